@@ -1,0 +1,113 @@
+//! One transcript, line by line, with the evidence for every number. It never touches the ledger.
+//!
+//! `read` runs the ledger's own scanner and shows each record to the collectors in `source`, `search`, `usage` and
+//! `tools`. Every event falls in a window by one time of its own, so adjacent windows add up to the whole.
+
+pub mod compare;
+mod read;
+pub mod search;
+pub mod source;
+pub mod spread;
+pub mod tools;
+pub mod usage;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::calendar::Window;
+use crate::totals::{Name, Totals};
+use search::{Hits, Occurrence};
+use source::Source;
+use spread::Spread;
+use tools::{Completeness, ToolUse};
+use usage::{CompactionRow, ReminderRow, UsageEvidence};
+
+pub const RULES: [&str; 5] = [
+    "A reply counts once, by message.id, in its version with the largest sum. XP is input + output + cache write.",
+    "A reminder is a block that the client added; a mention was typed, quoted or printed; a copy is not counted.",
+    "Usage beside reminders shows correlation, not cause.",
+    "The sum of the counters is not the size of the context.",
+    "Zero tags does not prove that none was sent: a reminder added on the server never reaches a transcript.",
+];
+
+#[derive(Default)]
+pub struct Request {
+    pub path: PathBuf,
+    pub subagents: bool,
+    pub window: Window,
+    /// Literal texts to count.
+    pub texts: Vec<String>,
+}
+
+/// Where a record stands.
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    /// `main`, `sidechain`, or the name of an agent's file.
+    pub agent: Name,
+    pub line: i64,
+    pub time: Timestamp,
+}
+
+#[derive(Serialize)]
+pub struct Audit {
+    pub generated_at: Timestamp,
+    pub redacted: bool,
+    pub from: Option<Timestamp>,
+    pub to: Option<Timestamp>,
+    pub source: Source,
+    pub subagent_sources: Vec<Source>,
+    /// From the first record in the window to the last.
+    pub duration_seconds: f64,
+    pub totals: Totals,
+    pub tags: BTreeMap<Name, Hits>,
+    pub texts: BTreeMap<String, Hits>,
+    pub usage: UsageEvidence,
+    pub after_reminders: Vec<Spread>,
+    pub completeness: Vec<Completeness>,
+    pub compactions: Vec<CompactionRow>,
+    pub tools: BTreeMap<String, ToolUse>,
+    pub rules: [&'static str; 5],
+    #[serde(flatten)]
+    pub evidence: Option<Evidence>,
+}
+
+/// The lists that name ids, paths and text.
+#[derive(Serialize)]
+pub struct Evidence {
+    pub largest_replies: Vec<usage::ReplyRow>,
+    pub replies: Vec<usage::ReplyRow>,
+    pub reminders: Vec<ReminderRow>,
+    pub occurrences: Vec<Occurrence>,
+    /// Usage objects that were not counted, by record kind and JSON path.
+    pub usage_elsewhere: BTreeMap<String, i64>,
+    pub loose_ends: Vec<tools::LooseEnd>,
+}
+
+impl Audit {
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        std::iter::once(&self.source).chain(&self.subagent_sources)
+    }
+
+    /// Leaves aggregates, hashes and rules.
+    pub fn redact(&mut self) {
+        self.redacted = true;
+        self.evidence = None;
+        for source in std::iter::once(&mut self.source).chain(&mut self.subagent_sources) {
+            source.path = None;
+        }
+        let texts = std::mem::take(&mut self.texts).into_values().zip(1..);
+        self.texts = texts.map(|(hits, number)| (format!("text {number}"), hits)).collect();
+        let agents: Vec<Name> = self.completeness.iter().map(|row| row.agent.clone()).collect();
+        let named = self.completeness.iter_mut().map(|row| &mut row.agent);
+        let named = named.chain(self.after_reminders.iter_mut().map(|row| &mut row.agent));
+        for agent in named
+            .chain(self.compactions.iter_mut().map(|row| &mut row.place.agent))
+            .filter(|agent| &***agent != read::MAIN)
+        {
+            *agent = format!("subagent {}", agents.iter().position(|known| known == agent).unwrap_or(0)).into();
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The contract with the Claude Code client: its payloads, our hook output, its folders and `settings.json`.
+//! `docs/client.md` has what was measured.
+
+pub mod folders;
+pub mod output;
+pub mod payload;
+pub mod plugin;
+pub mod settings;
+pub mod status_command;
+pub mod wrapped;

@@ -1,0 +1,142 @@
+//! What the client writes to a hook's or the status line's stdin. Any field may be missing, null or of a new type.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::json::Json;
+use crate::{os, text};
+
+const LARGEST: usize = 16 << 20;
+const STDIN_WAIT: Duration = Duration::from_millis(500);
+/// A pipe's whole buffer, and more than `Stdin` would buffer out of sight of `poll`.
+const READ: usize = 16 << 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum HookEvent {
+    SessionStart {
+        after_compaction: bool,
+    },
+    Stop,
+    /// One of our slash commands, without the plugin's prefix.
+    Command {
+        name: String,
+        arguments: String,
+    },
+    /// SessionEnd, and any other event that a user wires to us.
+    #[default]
+    Other,
+}
+
+/// A subscription's usage limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limit {
+    pub label: &'static str,
+    pub used_percent: f64,
+    pub resets_at: Option<i64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Payload {
+    pub event: HookEvent,
+    pub session: Option<String>,
+    pub transcript: Option<PathBuf>,
+    pub last_message: Option<String>,
+    pub model: Option<String>,
+    pub cost_usd: Option<f64>,
+    pub window_size: Option<i64>,
+    pub context_percent: Option<f64>,
+    pub limits: Vec<Limit>,
+}
+
+/// All of stdin, or what has come when its writer stalls. A terminal gives nothing.
+pub fn read_stdin() -> Result<Vec<u8>> {
+    let mut stdin = io::stdin();
+    let (mut bytes, mut size, mut chunk) = (Vec::new(), 0, [0; READ]);
+    let deadline = Instant::now() + STDIN_WAIT;
+    let is_terminal = stdin.is_terminal();
+    while !is_terminal
+        && Instant::now() < deadline
+        && os::readable(&stdin, deadline.saturating_duration_since(Instant::now()))
+    {
+        let count = stdin.read(&mut chunk).context("cannot read stdin")?;
+        if count == 0 {
+            break;
+        }
+        size += count;
+        if size <= LARGEST {
+            bytes.extend_from_slice(&chunk[..count]);
+        }
+    }
+    ensure!(size <= LARGEST, "the payload on stdin is larger than 16 MiB");
+    Ok(bytes)
+}
+
+impl Payload {
+    /// Nothing at all is an empty payload.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        ensure!(!text::is_utf16(bytes), "the payload on stdin is UTF-16 text, not UTF-8");
+        let bytes = text::without_mark(bytes).trim_ascii();
+        if bytes.is_empty() {
+            return Ok(Self::default());
+        }
+        let json =
+            Json::parse(bytes).filter(|json| json.is_object()).context("the payload on stdin is not a JSON object")?;
+        let [session, transcript, message, model, cost, window, limits] = json.fields([
+            "session_id",
+            "transcript_path",
+            "last_assistant_message",
+            "model",
+            "cost",
+            "context_window",
+            "rate_limits",
+        ]);
+        let transcript = transcript.bytes().filter(|path| !path.is_empty()).map(|path| os::path_from_bytes(&path));
+        let named_by_file = || Some(transcript.as_ref()?.file_stem()?.to_string_lossy().into_owned());
+        Ok(Self {
+            event: event(json),
+            session: owned(session).or_else(named_by_file),
+            last_message: owned(message),
+            model: model.fields(["display_name", "id"]).into_iter().chain([model]).find_map(owned),
+            cost_usd: amount(cost.field("total_cost_usd")),
+            window_size: amount(window.field("context_window_size")).map(|size| size as i64).filter(|&size| size > 0),
+            context_percent: amount(window.field("used_percentage")),
+            limits: [("5h", "five_hour"), ("7d", "seven_day")]
+                .into_iter()
+                .filter_map(|(label, key)| limit(label, limits.field(key)))
+                .collect(),
+            transcript,
+        })
+    }
+}
+
+fn owned(json: Json) -> Option<String> {
+    json.text().map(String::from)
+}
+
+fn amount(json: Json) -> Option<f64> {
+    json.number().filter(|number| (0.0..1e15).contains(number))
+}
+
+fn event(json: Json) -> HookEvent {
+    let [event, source, command, arguments] =
+        json.fields(["hook_event_name", "source", "command_name", "command_args"]);
+    let command = command.text().unwrap_or_default();
+    match (event.text().as_deref(), command.strip_prefix("xptally:")) {
+        (Some("SessionStart"), _) => HookEvent::SessionStart { after_compaction: source.is("compact") },
+        (Some("Stop"), _) => HookEvent::Stop,
+        (Some("UserPromptExpansion"), Some(name)) => {
+            HookEvent::Command { name: name.into(), arguments: owned(arguments).unwrap_or_default() }
+        }
+        _ => HookEvent::Other,
+    }
+}
+
+fn limit(label: &'static str, json: Json) -> Option<Limit> {
+    let [used, resets] = json.fields(["used_percentage", "resets_at"]);
+    let written_out = || Some(resets.text()?.parse::<jiff::Timestamp>().ok()?.as_millisecond());
+    let resets_at = amount(resets).map(|seconds| (seconds * 1000.0) as i64).or_else(written_out);
+    Some(Limit { label, used_percent: amount(used)?, resets_at })
+}

@@ -1,0 +1,65 @@
+//! Runs the status line that the user had before ours, so that whatever it does the badge still shows.
+
+use std::io::{Read, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::os;
+
+const LARGEST_OUTPUT: u64 = 64 << 10;
+const POLL: Duration = Duration::from_millis(10);
+
+pub struct Wrapped {
+    child: Child,
+    output: Receiver<Vec<u8>>,
+    started: Instant,
+}
+
+impl Wrapped {
+    /// Starts the user's own command, to run while we count.
+    pub fn start(script: &str, payload: Vec<u8>) -> Result<Self> {
+        let mut command = os::shell(script);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = os::spawn_in_own_group(&mut command).context("cannot start the wrapped status line")?;
+        let (mut stdin, stdout) =
+            child.stdin.take().zip(child.stdout.take()).context("the wrapped status line has no pipes")?;
+        let (sender, output) = mpsc::channel();
+        thread::Builder::new().spawn(move || stdin.write_all(&payload))?;
+        thread::Builder::new().spawn(move || {
+            let (mut stdout, mut chunk) = (stdout.take(LARGEST_OUTPUT), [0; 4096]);
+            while let Ok(count @ 1..) = stdout.read(&mut chunk) {
+                let _ = sender.send(chunk[..count].to_vec());
+            }
+        })?;
+        Ok(Self { child, output, started: Instant::now() })
+    }
+
+    /// What it printed, and what went wrong if anything did.
+    pub fn finish(mut self, timeout: Duration) -> (String, Result<()>) {
+        let mut bytes = Vec::new();
+        let outcome = loop {
+            // Asked before the pipe is, so that all it wrote before it ended is still collected. The pipe's end is no
+            // sign: a child of its own may keep it open.
+            let status = self.child.try_wait().ok().flatten();
+            match (self.output.recv_timeout(POLL), status) {
+                (Ok(chunk), _) => bytes.extend(chunk),
+                (Err(_), Some(status)) if status.success() => break Ok(()),
+                (Err(_), Some(status)) => break Err(anyhow!("the wrapped status line failed ({status})")),
+                (Err(RecvTimeoutError::Disconnected), None) => thread::sleep(Duration::from_micros(200)),
+                (Err(RecvTimeoutError::Timeout), None) => {}
+            }
+            if self.started.elapsed() > timeout {
+                os::kill_group(&self.child);
+                break Err(anyhow!(
+                    "the wrapped status line took over {} ms; raise wrapped_timeout_ms in config.toml",
+                    timeout.as_millis()
+                ));
+            }
+        };
+        (String::from_utf8_lossy(&bytes).trim_end().to_owned(), outcome)
+    }
+}

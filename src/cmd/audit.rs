@@ -1,0 +1,84 @@
+//! `xptally audit`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
+
+use super::output::{Output, write_private};
+use super::{WrongCall, set_up, wrong_call};
+use crate::audit::{Audit, Request};
+use crate::calendar::{Window, parse_moment};
+use crate::claude::folders;
+use crate::transcript::files;
+use crate::view::{self, Paint};
+use crate::{json, os};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A transcript, or a session's id or the start of it
+    file: PathBuf,
+    /// Add the files of the session's subagents
+    #[arg(long)]
+    subagents: bool,
+    /// Also count this literal text; can be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    count: Vec<String>,
+    /// Only from this time on: 2026-11-03T10:00:00Z, or local without the Z
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    from: Option<i64>,
+    /// Only before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    to: Option<i64>,
+    /// Leave only aggregates, hashes and the rules: no path, id or excerpt
+    #[arg(long)]
+    redact: bool,
+    /// Print JSON, which lists everything
+    #[arg(long)]
+    json: bool,
+    /// Write to this file, with mode 600
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Result<()> {
+    set_up(out)?;
+    let mut audit = read(&args.file, args.subagents, Window { from: args.from, to: args.to }, args.count)?;
+    if let Some(path) = &args.out {
+        refuse_source(path, &audit)?;
+    }
+    if args.redact {
+        audit.redact();
+    }
+    let paint = Paint { colour: out.paint.colour && args.out.is_none(), ..out.paint };
+    let report = if args.json { json::write::pretty(&audit)? } else { view::audit::render(&audit, paint) };
+    args.out.map_or_else(|| out.write(&report), |path| write_private(&path, &report))
+}
+
+/// Audits a transcript that is named by its path or its session.
+pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) -> Result<Audit> {
+    ensure!(!window.is_backwards(), WrongCall("the window ends before it begins".into()));
+    let mut path = name.to_owned();
+    if !name.is_file() && name.components().count() == 1 && name.extension().is_none() {
+        let id = name.to_string_lossy();
+        path = match &files::sessions_beginning(&folders::existing_roots(), &id)[..] {
+            [one] => one.clone(),
+            [] if name.exists() => path,
+            [] => {
+                return Err(
+                    WrongCall(format!("there is no file `{id}`, and no transcript of a session with that id")).into()
+                );
+            }
+            many => return Err(WrongCall(format!("{} sessions begin with `{id}`", many.len())).into()),
+        };
+    }
+    Audit::new(&Request { path, subagents, window, texts }).map_err(wrong_call)
+}
+
+/// Transcripts are only ever read.
+pub fn refuse_source(out: &Path, audit: &Audit) -> Result<()> {
+    let is_source =
+        audit.sources().flat_map(|source| &source.path).any(|source| os::is_same_file(out, Path::new(source)));
+    ensure!(!is_source, WrongCall(format!("--out would overwrite the transcript {}", out.display())));
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! `xptally`: the profile card.
+
+use anyhow::Result;
+
+use super::backfill::SyncArgs;
+use super::output::Output;
+use super::set_up;
+use crate::calendar::{self, Calendar};
+use crate::price::Prices;
+use crate::report::profile::Profile;
+use crate::view;
+
+pub fn run(sync: &SyncArgs, out: &mut Output) -> Result<()> {
+    let (home, config) = set_up(out)?;
+    let calendar = Calendar::new(None, calendar::now());
+    let profile = sync.read(&home, |ledger| Profile::new(ledger, &calendar, Prices::new(&config.prices)))?;
+    out.write(view::card::render(&profile, out.paint))
+}

@@ -1,0 +1,98 @@
+//! The command line, as `--help` shows it.
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::output::Output;
+use super::{audit, backfill, card, compare, doctor, export, hook, import, install, report, statusline, uninstall};
+use crate::claude::status_command::StatusCommand;
+
+/// Your lifetime Claude Code usage as level and XP. Without a command, shows the profile card.
+#[derive(Parser)]
+#[command(name = "xptally", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:\n  xptally\n  xptally report --by day --since 7d\n  xptally help audit")]
+pub struct Cli {
+    #[command(flatten)]
+    card: backfill::SyncArgs,
+    #[command(subcommand)]
+    verb: Option<Verb>,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Show totals, and rows by day, project, model and more
+    #[command(
+        after_help = "Examples:\n  xptally report --by day --since 7d\n  xptally report --by model --project . --csv"
+    )]
+    Report(report::Args),
+    /// Count transcripts that no hook saw; safe to repeat
+    #[command(after_help = "Examples:\n  xptally backfill\n  xptally backfill old-laptop/projects")]
+    Backfill(backfill::Args),
+    /// Show the evidence for one transcript's numbers
+    #[command(
+        after_help = "Examples:\n  xptally audit session.jsonl --subagents\n  xptally audit session.jsonl --redact --json --out audit.json"
+    )]
+    Audit(audit::Args),
+    /// Tell whether run A used fewer tokens than run B
+    #[command(after_help = "Example:\n  xptally compare with-hook.jsonl without.jsonl --absent-in-b 'Search first'")]
+    Compare(compare::Args),
+    /// Check the installation, the ledger and what was missed
+    #[command(after_help = "Examples:\n  xptally doctor\n  xptally doctor --repair")]
+    Doctor(doctor::Args),
+    /// Write the ledger to stdout as JSON Lines
+    #[command(after_help = "Example:\n  xptally export > laptop.jsonl")]
+    Export(backfill::SyncArgs),
+    /// Merge an export into the ledger; safe to repeat
+    #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
+    Import(import::Args),
+    /// Add the plugin and the badge to Claude Code
+    #[command(after_help = "Example:\n  xptally install")]
+    Install,
+    /// Take them out again, and keep the ledger
+    #[command(after_help = "Example:\n  xptally uninstall")]
+    Uninstall,
+    /// Print the badge, from the client's JSON on stdin
+    #[command(after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak")]
+    Statusline {
+        /// Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits
+        #[arg(long, value_name = "LIST")]
+        segments: Option<String>,
+        /// Also run this status line, with the same stdin, and show it under the badge
+        #[arg(long, value_name = "COMMAND")]
+        wrap: Option<String>,
+    },
+    /// Handle a hook event, from the client's JSON on stdin
+    #[command(after_help = "Example:\n  echo '{\"hook_event_name\": \"SessionStart\"}' | xptally hook")]
+    Hook,
+    /// Print completions for a shell
+    #[command(after_help = "Example:\n  xptally completions bash > xptally.bash")]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub(super) fn run(self, out: &mut Output) -> Result<()> {
+        let Some(verb) = self.verb else { return card::run(&self.card, out) };
+        match verb {
+            Verb::Report(args) => report::run(args, out)?,
+            Verb::Backfill(args) => backfill::run(&args, out)?,
+            Verb::Audit(args) => audit::run(args, out)?,
+            Verb::Compare(args) => compare::run(&args, out)?,
+            Verb::Doctor(args) => doctor::run(&args, out)?,
+            Verb::Export(args) => export::run(&args, out)?,
+            Verb::Import(args) => import::run(&args, out)?,
+            Verb::Install => install::run(out)?,
+            Verb::Uninstall => uninstall::run(out)?,
+            Verb::Statusline { segments, wrap } => {
+                statusline::run(StatusCommand { segments, wrapped: wrap, ..StatusCommand::default() })
+            }
+            Verb::Hook => hook::run(),
+            Verb::Completions { shell } => {
+                // The generator panics on a closed pipe, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "xptally", &mut script);
+                out.write(script)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! `xptally compare`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::NonEmptyStringValueParser;
+
+use super::output::{Output, write_private};
+use super::{audit, set_up};
+use crate::audit::compare::Comparison;
+use crate::calendar::{Window, parse_moment};
+use crate::{json, os, view};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run with the change: a transcript or a session's id
+    a: PathBuf,
+    /// The run without it
+    b: PathBuf,
+    /// Only A from this time on: 2026-11-03T10:00:00Z, or local without the Z
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    a_from: Option<i64>,
+    /// Only A before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    a_to: Option<i64>,
+    /// Only B from this time on
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    b_from: Option<i64>,
+    /// Only B before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    b_to: Option<i64>,
+    /// Add a row that counts this literal text; can be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    count: Vec<String>,
+    /// The runs are not comparable if this text occurs in B; can be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    absent_in_b: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Keep each side's usage, tool mix and hash in this folder, and no transcript
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
+    set_up(out)?;
+    let texts = [&args.count[..], &args.absent_in_b].concat();
+    let mut a = audit::read(&args.a, true, Window { from: args.a_from, to: args.a_to }, texts.clone())?;
+    let mut b = audit::read(&args.b, true, Window { from: args.b_from, to: args.b_to }, texts)?;
+    let comparison = Comparison::new(&a, &b, &args.absent_in_b);
+    if let Some(dir) = &args.out {
+        let paths = ["a.json", "b.json", "comparison.json"].map(|name| dir.join(name));
+        paths.iter().try_for_each(|path| audit::refuse_source(path, &a).and(audit::refuse_source(path, &b)))?;
+        a.redact();
+        b.redact();
+        os::create_private_dir(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        for (path, content) in
+            paths.iter().zip([json::write::pretty(&a)?, json::write::pretty(&b)?, json::write::pretty(&comparison)?])
+        {
+            write_private(path, &content)?;
+        }
+    }
+    if args.json { out.json(&comparison) } else { out.write(view::compare::render(&comparison, out.paint)) }
+}

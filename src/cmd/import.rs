@@ -1,0 +1,57 @@
+//! `xptally import`.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::output::Output;
+use super::{set_up, wrong_call};
+use crate::exchange;
+use crate::ledger::{Ledger, Patience};
+use crate::level::Level;
+use crate::view::messages::greeting;
+use crate::view::number::{counted, exact};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An export, or - for stdin
+    file: PathBuf,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
+    let (home, _) = set_up(out)?;
+    let from_stdin = args.file.as_os_str() == "-";
+    let name = if from_stdin { "stdin".into() } else { args.file.to_string_lossy() };
+    let mut input: Box<dyn Read> = if from_stdin {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(&args.file).with_context(|| format!("cannot read {name}")).map_err(wrong_call)?)
+    };
+    // A copy of our own can be read twice, and cannot change between the check and the merge.
+    let mut copy = home
+        .create()
+        .and_then(|()| tempfile::tempfile_in(&home.dir))
+        .with_context(|| format!("cannot write in {}", home.dir.display()))?;
+    io::copy(&mut input, &mut copy).with_context(|| format!("cannot copy {name} to {}", home.dir.display()))?;
+    copy.rewind()?;
+    let rows = exchange::check(BufReader::new(&copy)).with_context(|| format!("nothing was imported from {name}"))?;
+    copy.rewind()?;
+
+    let mut ledger = Ledger::open(&home, Patience::COMMAND)?;
+    let stored = exchange::merge(&mut ledger, BufReader::new(&copy))?;
+    // No log on this machine can bring these back.
+    if stored.new_replies > 0 {
+        ledger.back_up()?;
+    }
+    let level = Level::at(ledger.lifetime()?.totals.xp());
+    ledger.close();
+    out.say(format!(
+        "Merged {}: {}, +{} XP.",
+        counted(rows, "row"),
+        counted(stored.new_replies, "new reply"),
+        exact(stored.tokens.xp())
+    ))?;
+    out.write(greeting(level, false, out.paint) + "\n")
+}

@@ -1,0 +1,66 @@
+//! Where a command writes, and how the environment wants it to look.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::config::{Config, Style};
+use crate::view::Paint;
+use crate::{json, os, text};
+
+const PIPED_WIDTH: usize = 120;
+
+pub struct Output<'a> {
+    pub writer: &'a mut dyn Write,
+    pub paint: Paint,
+}
+
+fn colour_is_allowed() -> bool {
+    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn columns() -> Option<usize> {
+    env::var("COLUMNS").ok()?.trim().parse().ok().filter(|&columns| columns > 0)
+}
+
+/// For what the client shows. It reads us through a pipe, and passes the colour on.
+pub fn client_paint(config: &Config) -> Paint {
+    Paint { colour: colour_is_allowed(), ascii: config.style == Style::Ascii, width: columns().unwrap_or(usize::MAX) }
+}
+
+impl<'a> Output<'a> {
+    pub fn terminal(writer: &'a mut dyn Write) -> Self {
+        let colour =
+            colour_is_allowed() && io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let width = columns().or_else(|| Some(console::Term::stdout().size_checked()?.1.into()));
+        Self { writer, paint: Paint { colour, ascii: false, width: width.unwrap_or(PIPED_WIDTH) } }
+    }
+
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        Ok(self.writer.write_all(bytes.as_ref())?)
+    }
+
+    /// One line that may hold paths or other text from outside.
+    pub fn say(&mut self, line: impl AsRef<str>) -> Result<()> {
+        self.write(text::escape(line.as_ref()) + "\n")
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        self.write(json::write::pretty(value)?)
+    }
+}
+
+/// Writes a file that only its owner can read, whatever mode one that was there had.
+pub fn write_private(path: &Path, content: &str) -> Result<()> {
+    let written = || -> io::Result<()> {
+        let mut file = os::open_options().write(true).create(true).truncate(true).open(path)?;
+        if file.metadata()?.is_file() {
+            os::set_mode(path, 0o600)?;
+        }
+        file.write_all(content.as_bytes())
+    };
+    written().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,70 @@
+//! What `hook` and `statusline` share: they log their errors instead of failing, and count one session on a budget.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Error, Result};
+
+use crate::claude::folders;
+use crate::claude::payload::Payload;
+use crate::config::Config;
+use crate::errorlog;
+use crate::home::Home;
+use crate::ingest::live::{self, Live, Outcome};
+use crate::ledger::{Fault, Ledger};
+use crate::view::badge::Notice;
+
+pub struct Silent {
+    pub home: Home,
+    pub config: Config,
+    command: &'static str,
+}
+
+/// The client may have stopped listening, which is no reason to fail.
+pub fn print(line: &str) {
+    let _ = io::stdout().write_all(format!("{line}\n").as_bytes());
+}
+
+impl Silent {
+    /// From here on a panic is logged, prints `last_words` if there are any, and exits 0.
+    pub fn begin(command: &'static str, last_words: Option<&'static str>) -> Result<Self> {
+        std::panic::set_hook(Box::new(move |panic| {
+            let _ = Home::from_env().map(|home| errorlog::record(&home, command, &panic.to_string()));
+            last_words.into_iter().for_each(print);
+            std::process::exit(0);
+        }));
+        let mut silent = Self { home: Home::from_env()?, config: Config::default(), command };
+        silent.config = silent.logged(Config::load(&silent.home.config)).unwrap_or_default();
+        Ok(silent)
+    }
+
+    pub fn logged<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.notice(&error)).ok()
+    }
+
+    /// Logs an error, unless it is only that another process was in the way, and puts it in a few words.
+    pub fn notice(&self, error: &Error) -> Notice {
+        let fault = Fault::noted(&self.home, error);
+        if fault == Some(Fault::Busy) {
+            return Notice::CatchingUp;
+        }
+        errorlog::record(&self.home, self.command, &format!("{error:#}"));
+        fault.map_or(Notice::NotCounting, |fault| Notice::Unusable(fault.remedy()))
+    }
+
+    pub fn transcript(&self, payload: &Payload) -> Result<Option<PathBuf>> {
+        let Some(session) = &payload.session else { return Ok(None) };
+        live::locate(payload.transcript.as_deref(), session, folders::roots)
+    }
+
+    /// Counts what the session has gained. The notice says why the numbers may still be behind.
+    pub fn catch_up(&self, live: &Live, ledger: &Ledger, payload: &Payload) -> (Outcome, Option<Notice>) {
+        let mut outcome = Outcome::default();
+        let ran = self
+            .transcript(payload)
+            .and_then(|main| main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome)));
+        let error = ran.err().or(outcome.unreadable.take());
+        let notice = error.map(|error| self.notice(&error)).or(outcome.behind.then_some(Notice::CatchingUp));
+        (outcome, notice)
+    }
+}

@@ -1,0 +1,118 @@
+//! `config.toml`. Every key is optional, and `docs/configuration.md` lists them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+use crate::price::{self, Price};
+use crate::text;
+use crate::transcript::files;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Segment {
+    Level,
+    Bar,
+    Xp,
+    Session,
+    Reminders,
+    Context,
+    Today,
+    Streak,
+    Model,
+    Cost,
+    Limits,
+}
+
+impl Segment {
+    pub fn parse_list(text: &str) -> Result<Vec<Self>, serde::de::value::Error> {
+        text.split(',').map(|name| Self::deserialize(name.trim().into_deserializer())).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Style {
+    Unicode,
+    Ascii,
+}
+
+/// When to show a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum When {
+    Always,
+    LevelUp,
+    Never,
+}
+
+impl When {
+    pub fn shows(self, level_up: bool) -> bool {
+        self == Self::Always || (self == Self::LevelUp && level_up)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub segments: Vec<Segment>,
+    pub style: Style,
+    pub greeting: When,
+    pub summary: When,
+    /// 0 turns the compaction watch off.
+    pub context_warning_percent: u8,
+    pub wrapped_timeout_ms: u16,
+    pub prices: BTreeMap<String, Price>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        use Segment::{Bar, Context, Level, Limits, Reminders, Session, Xp};
+        Self {
+            segments: vec![Level, Bar, Xp, Session, Reminders, Context, Limits],
+            style: Style::Unicode,
+            greeting: When::Always,
+            summary: When::Always,
+            context_warning_percent: 80,
+            wrapped_timeout_ms: 1500,
+            prices: BTreeMap::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let config = match files::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(Self::default())
+            }
+            Err(error) => Err(error.into()),
+            Ok(_) => text::decode(&bytes).and_then(Self::parse),
+        };
+        config.with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn parse(source: &str) -> Result<Self> {
+        let config: Self = toml::from_str(source).map_err(|error| {
+            anyhow!(
+                "line {}: {}",
+                text::line_at(source.as_bytes(), error.span().unwrap_or_default().start),
+                error.message()
+            )
+        })?;
+        ensure!(config.context_warning_percent <= 100, "context_warning_percent must be from 0 to 100");
+        ensure!(!config.segments.is_empty(), "segments must name at least one segment");
+        config.prices.iter().try_for_each(|(model, price)| price::check_override(model, price))?;
+        Ok(config)
+    }
+
+    /// Whether a context of this share of its window calls for a warning.
+    pub fn context_is_high(&self, percent: f64) -> bool {
+        self.context_warning_percent > 0 && percent >= self.context_warning_percent.into()
+    }
+}

@@ -1,0 +1,117 @@
+//! The ledger as JSON Lines, for merging between machines. The format is in `docs/machines.md`.
+
+mod row;
+
+use std::io::{BufRead, Read, Write};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::json::{self, Json};
+use crate::ledger::{Item, Ledger, Stored};
+use crate::text;
+use crate::transcript::event::Events;
+use row::Row;
+
+const FORMAT: &str = "xptally-export";
+/// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
+const VERSION: i64 = 1;
+const LONGEST_LINE: u64 = 64 << 10;
+const EVENTS_IN_A_TRANSACTION: usize = 20_000;
+
+pub fn export(ledger: &Ledger, out: &mut dyn Write) -> Result<()> {
+    let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
+    write(Row::Header { format: FORMAT.into(), version: VERSION })?;
+    let mut rows = 0;
+    ledger.dump(|item| {
+        rows += 1;
+        write(item.into())
+    })?;
+    write(Row::End { rows })
+}
+
+/// Reads an export to its end without storing anything, and returns the number of its rows.
+pub fn check(input: impl BufRead) -> Result<i64> {
+    read(input, |_| Ok(()))
+}
+
+/// Merges an export that has passed [`check`], in transactions short enough not to hold up a hook.
+pub fn merge(ledger: &mut Ledger, input: impl BufRead) -> Result<Stored> {
+    ledger.begin_bulk()?;
+    let (mut events, mut stored) = (Events::default(), Stored::default());
+    let mut store = |events: &mut Events| {
+        stored += ledger.store_events(&std::mem::take(events))?;
+        ledger.tidy_bulk()
+    };
+    read(input, |item| {
+        match item {
+            Item::Session(id, facts) => events.add_session(&id, facts),
+            Item::Reply(reply) => events.replies.push((reply, 0)),
+            Item::Tag(tag) => events.tags.push(tag),
+            Item::Compaction(compaction) => events.compactions.push(compaction),
+        }
+        if events.count() >= EVENTS_IN_A_TRANSACTION { store(&mut events) } else { Ok(()) }
+    })?;
+    store(&mut events)?;
+    Ok(stored)
+}
+
+/// Where a reader stands. Several exports may follow each other, as `cat` joins them.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Start,
+    Inside { rows: i64 },
+    Closed,
+}
+
+fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<i64> {
+    let (mut state, mut total, mut number, mut line) = (State::Start, 0, 0, Vec::new());
+    while input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+        number += 1;
+        if let Some(item) = step(&mut state, &line).with_context(|| format!("line {number}"))? {
+            total += 1;
+            visit(item)?;
+        }
+        line.clear();
+    }
+    match state {
+        State::Start => bail!("line 1: it is empty, not an xptally export"),
+        State::Inside { .. } => bail!("line {number}: the export is cut short, its closing count is missing"),
+        State::Closed => Ok(total),
+    }
+}
+
+fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
+    ensure!(!text::is_utf16(line), "it is UTF-16 text; convert it to UTF-8");
+    let line = text::without_mark(line).trim_ascii();
+    if line.is_empty() {
+        return Ok(None);
+    }
+    let State::Inside { rows } = *state else {
+        check_header(line)?;
+        *state = State::Inside { rows: 0 };
+        return Ok(None);
+    };
+    match serde_json::from_slice(line) {
+        Err(error) if error.is_eof() => bail!("the row is cut short"),
+        Err(error) => bail!("not a row of an export: {}", error.to_string().replace(" line 1 ", " ")),
+        Ok(Row::End { rows: count }) => {
+            ensure!(count == rows, "the closing count is {count}, but {rows} rows came before it");
+            *state = State::Closed;
+            Ok(None)
+        }
+        Ok(row) => {
+            *state = State::Inside { rows: rows + 1 };
+            row.try_into().map(Some)
+        }
+    }
+}
+
+/// Read leniently, so that a newer header is known as one whatever else it holds.
+fn check_header(line: &[u8]) -> Result<()> {
+    let [format, version] = Json::parse(line).unwrap_or_default().fields(["format", "version"]);
+    ensure!(format.is(FORMAT), "not an xptally export, which begins with one line that names its format");
+    let version = version.number().context("the header has no version")?;
+    ensure!(version <= VERSION as f64, "format version {version} is newer than this xptally knows; upgrade it");
+    ensure!(version == VERSION as f64, "there is no format version {version}");
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Where our own files are.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+
+use crate::os;
+
+pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub const HOUR: Duration = Duration::from_secs(60 * 60);
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub dir: PathBuf,
+    pub config: PathBuf,
+}
+
+impl Home {
+    /// `XPTALLY_HOME`, or else the system's folders for data and for configuration.
+    pub fn from_env() -> Result<Self> {
+        if let Some(dir) = std::env::var_os("XPTALLY_HOME").filter(|dir| !dir.is_empty()) {
+            return Ok(Self::at(std::path::absolute(dir)?));
+        }
+        let (data, config) =
+            dirs::data_dir().zip(dirs::config_dir()).context("no home folder: set HOME or XPTALLY_HOME")?;
+        Ok(Self { dir: data.join("xptally"), config: config.join("xptally/config.toml") })
+    }
+
+    pub fn at(dir: PathBuf) -> Self {
+        Self { config: dir.join("config.toml"), dir }
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.dir.join(name)
+    }
+
+    pub fn ledger(&self) -> PathBuf {
+        self.file("ledger.db")
+    }
+
+    /// Makes the folder, with mode 700 unless it holds someone else's files.
+    pub fn create(&self) -> io::Result<()> {
+        os::create_private_dir(&self.dir)?;
+        let mut others = fs::read_dir(&self.dir)?.flatten().filter(|entry| entry.path() != self.config);
+        if others.next().is_none() { os::set_mode(&self.dir, 0o700) } else { Ok(()) }
+    }
+
+    /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.
+    pub fn open(&self, name: &str) -> io::Result<File> {
+        let path = self.file(name);
+        let open = || os::open_options().append(true).create(true).open(&path);
+        open().or_else(|_| {
+            self.create()?;
+            os::create_private_dir(path.parent().unwrap_or(&self.dir))?;
+            open()
+        })
+    }
+}
+
+/// Whether the file changed within `age`. A time ahead of a clock that was set back does not count.
+pub fn changed_within(path: &Path, age: Duration) -> bool {
+    let modified = fs::metadata(path).and_then(|meta| meta.modified());
+    modified.is_ok_and(|time| SystemTime::now().duration_since(time).is_ok_and(|passed| passed < age))
+}

@@ -1,0 +1,143 @@
+//! Counts what one session's files have gained, for a hook or the status line.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use crate::home::Home;
+use crate::ledger::{Ledger, lock};
+use crate::os;
+use crate::transcript::activity::Activity;
+use crate::transcript::cursor::{Cursor, Progress, Stamp};
+use crate::transcript::files;
+use crate::transcript::lines::Budget;
+use crate::transcript::scan::Scan;
+
+pub struct Live<'a> {
+    pub home: &'a Home,
+    pub session: &'a str,
+    pub budget: Budget,
+    /// Until when to wait for another process that is reading this session.
+    pub lock_deadline: Instant,
+    /// Also look for the agent files of clients before 2.1. That lists the whole project folder.
+    pub look_beside: bool,
+}
+
+/// What a run learned. It is true as far as the run got, also when that ended in an error.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub activity: Activity,
+    /// Whether the session has a main transcript.
+    pub found: bool,
+    /// When a subagent's file last changed.
+    pub subagent_wrote: i64,
+    /// Whether something is left to read.
+    pub behind: bool,
+    /// The first file that could not be read.
+    pub unreadable: Option<anyhow::Error>,
+}
+
+/// The session's main transcript under the name that a backfill would give it, or None if there is none yet.
+pub fn locate(named: Option<&Path>, session: &str, roots: impl FnOnce() -> Vec<PathBuf>) -> Result<Option<PathBuf>> {
+    if let Some(path) = named {
+        match fs::canonicalize(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            found => return found.map(Some).with_context(|| format!("cannot read {}", path.display())),
+        }
+    }
+    // In a worktree the client can name a file in the wrong project folder.
+    let mut roots = roots();
+    roots.extend(
+        named.and_then(|path| path.ancestors().nth(2)).filter(|root| root.ends_with("projects")).map(Path::to_owned),
+    );
+    roots.dedup();
+    Ok(files::find_session(&roots, session).and_then(|path| fs::canonicalize(path).ok()))
+}
+
+impl Live<'_> {
+    pub fn catch_up(&self, ledger: &Ledger, main: &Path, outcome: &mut Outcome) -> Result<()> {
+        outcome.found = true;
+        let cursor = ledger.cursor(main)?;
+        outcome.activity = cursor.as_ref().map(|cursor| cursor.context.activity).unwrap_or_default();
+        let is_current = fs::metadata(main).is_ok_and(|meta| cursor.is_some_and(|cursor| cursor.is_current(&meta)));
+        let mut changed = if is_current { Vec::new() } else { vec![main.to_owned()] };
+        self.changed_agent_files(ledger, main, outcome, &mut changed)?;
+        outcome.behind = !changed.is_empty();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let _session = lock::session(self.home, self.session, self.lock_deadline)?;
+        let mut behind = false;
+        for (index, path) in changed.iter().enumerate() {
+            if index > 0 && self.budget.is_spent() {
+                return Ok(());
+            }
+            match self.read(ledger, path)? {
+                Ok(cursor) => {
+                    behind |= cursor.progress == Progress::Behind;
+                    if path == main {
+                        outcome.activity = cursor.context.activity;
+                    }
+                }
+                Err(error) => {
+                    ledger.add_gap(&files::unreadable(path, &error))?;
+                    outcome
+                        .unreadable
+                        .get_or_insert(anyhow::Error::new(error).context(format!("cannot read {}", path.display())));
+                }
+            }
+        }
+        outcome.behind = behind;
+        Ok(())
+    }
+
+    fn changed_agent_files(
+        &self,
+        ledger: &Ledger,
+        main: &Path,
+        outcome: &mut Outcome,
+        changed: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        let folder = files::subagent_folder(main);
+        let agents: Vec<(PathBuf, Metadata)> = files::walk(&folder).flatten().collect();
+        if !agents.is_empty() {
+            let finished = ledger.finished_under(&folder)?;
+            for (path, meta) in agents {
+                outcome.subagent_wrote = outcome.subagent_wrote.max(files::modified(&meta));
+                if finished.get(os::path_bytes(&path)) != Some(&Stamp::of(&meta)) {
+                    changed.push(path);
+                }
+            }
+        }
+        if self.look_beside {
+            for (path, meta) in files::agent_files_beside(main).take_while(|_| !self.budget.is_spent()) {
+                if Cursor::unread(ledger.cursor(&path)?.as_ref(), &meta) > 0
+                    && files::begins_with_session(&path, self.session)
+                {
+                    changed.push(path);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads one file as far as the budget goes. The outer error is the ledger's, the inner one the file's.
+    fn read(&self, ledger: &Ledger, path: &Path) -> Result<io::Result<Cursor>> {
+        let stored = ledger.cursor(path)?;
+        let mut reached = stored.clone().unwrap_or_default();
+        for batch in Scan::new(path, stored, false, self.budget) {
+            let batch = match batch {
+                Ok(batch) => batch,
+                Err(error) => return Ok(Err(error)),
+            };
+            if batch.began.as_ref() != Some(&batch.cursor) {
+                ledger.store_batches(std::slice::from_ref(&batch))?;
+            }
+            reached = batch.cursor;
+        }
+        Ok(Ok(reached))
+    }
+}

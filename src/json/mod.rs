@@ -1,0 +1,132 @@
+//! JSON as transcripts hold it: validated once, borrowed, and read leniently.
+//!
+//! This is not `serde_json` for two reasons. Skipping strings is most of a backfill's work, and 64 bytes a step is
+//! several times faster (`docs/performance.md`). And a record must survive invalid UTF-8 and be walked to any depth in
+//! linear time, which `Value` and `RawValue` cannot do. A property test holds the two to the same grammar.
+
+mod parser;
+mod string;
+mod walk;
+pub mod write;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserializer, Visitor};
+
+pub use parser::Parser;
+pub use walk::{Node, Step};
+
+/// The bytes of one valid JSON value. Asking for a type that it does not have gives nothing, never an error.
+#[derive(Clone, Copy, Debug)]
+pub struct Json<'a>(&'a [u8]);
+
+impl Default for Json<'_> {
+    /// `null`, which is what a missing field means everywhere.
+    fn default() -> Self {
+        Self(b"null")
+    }
+}
+
+impl<'a> Json<'a> {
+    /// The value that `bytes` hold, if they hold exactly one.
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let mut parser = Parser::new(bytes);
+        parser.value().filter(|_| parser.peek().is_none())
+    }
+
+    pub fn raw(self) -> &'a [u8] {
+        self.0
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0[0] == b'n'
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0[0] == b't'
+    }
+
+    pub fn is_string(self) -> bool {
+        self.0[0] == b'"'
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0[0] == b'{'
+    }
+
+    pub fn number(self) -> Option<f64> {
+        let digits = matches!(self.0[0], b'0'..=b'9' | b'-').then_some(self.0)?;
+        std::str::from_utf8(digits).ok()?.parse().ok()
+    }
+
+    /// A string's content with its escapes undone. It need not be valid UTF-8.
+    pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
+        let inner = self.is_string().then(|| &self.0[1..self.0.len() - 1])?;
+        if memchr::memchr(b'\\', inner).is_none() {
+            return Some(Cow::Borrowed(inner));
+        }
+        serde_json::Deserializer::from_slice(self.0).deserialize_bytes(Unescaped).ok().map(Cow::Owned)
+    }
+
+    /// A string's content as text, unless it is empty.
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        match self.bytes()? {
+            Cow::Borrowed([]) => None,
+            Cow::Borrowed(bytes) => {
+                Some(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from))
+            }
+            Cow::Owned(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned().into()),
+        }
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.bytes().is_some_and(|bytes| *bytes == *text.as_bytes())
+    }
+
+    pub fn each_field(self, mut each: impl FnMut(&[u8], Json<'a>)) {
+        if self.is_object() {
+            Parser::new(self.0).object(|key, parser| parser.value().map(|value| each(key, value)));
+        }
+    }
+
+    /// The named fields, in one pass. Of a repeated key the last counts, as in the client's own parser.
+    pub fn fields<const N: usize>(self, names: [&str; N]) -> [Json<'a>; N] {
+        let mut found = [Json::default(); N];
+        self.each_field(|key, value| {
+            if let Some(index) = names.iter().position(|name| name.as_bytes() == key) {
+                found[index] = value;
+            }
+        });
+        found
+    }
+
+    pub fn field(self, name: &str) -> Json<'a> {
+        self.fields([name])[0]
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Json<'a>> {
+        let mut parser = Parser::new(self.0.strip_prefix(b"[").unwrap_or_default());
+        std::iter::from_fn(move || {
+            parser.eat(b',');
+            parser.value()
+        })
+    }
+}
+
+struct Unescaped;
+
+impl Visitor<'_> for Unescaped {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+        Ok(bytes.to_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests;

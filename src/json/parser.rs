@@ -1,0 +1,174 @@
+//! The JSON grammar, without recursion. `None` always means "not valid JSON".
+
+use super::{Json, string};
+
+pub struct Parser<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    /// The bytes consumed so far.
+    pub fn consumed(&self) -> Json<'a> {
+        Json(&self.bytes[..self.at])
+    }
+
+    /// The next byte that is not white space.
+    #[inline]
+    pub fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.bytes.get(self.at)? {
+                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    /// Consumes an object. `each` gets every key and must consume its value.
+    #[inline]
+    pub fn object(&mut self, mut each: impl FnMut(&[u8], &mut Self) -> Option<()>) -> Option<()> {
+        self.eat(b'{').then_some(())?;
+        if self.eat(b'}') {
+            return Some(());
+        }
+        loop {
+            match self.key()? {
+                (key, false) => each(&key.0[1..key.0.len() - 1], self)?,
+                (key, true) => each(&key.bytes()?, self)?,
+            }
+            if !self.eat(b',') {
+                return self.eat(b'}').then_some(());
+            }
+        }
+    }
+
+    /// Consumes any value.
+    #[inline]
+    pub fn value(&mut self) -> Option<Json<'a>> {
+        let first = self.peek()?;
+        let start = self.at;
+        match first {
+            b'{' | b'[' => self.container()?,
+            _ => self.scalar(first)?,
+        }
+        Some(Json(&self.bytes[start..self.at]))
+    }
+
+    /// Consumes `"key":`, and tells whether the key may hold an escape.
+    #[inline]
+    pub(super) fn key(&mut self) -> Option<(Json<'a>, bool)> {
+        (self.peek()? == b'"').then_some(())?;
+        let start = self.at;
+        let (end, escaped) = string::end(self.bytes, start + 1)?;
+        self.at = end;
+        self.eat(b':').then_some((Json(&self.bytes[start..end]), escaped))
+    }
+
+    fn container(&mut self) -> Option<()> {
+        let mut open = Nesting::default();
+        loop {
+            match self.peek()? {
+                bracket @ (b'{' | b'[') => {
+                    self.at += 1;
+                    let is_object = bracket == b'{';
+                    if !self.eat(closing(is_object)) {
+                        open.push(is_object);
+                        if is_object {
+                            self.key()?;
+                        }
+                        continue;
+                    }
+                }
+                first => self.scalar(first)?,
+            }
+            loop {
+                let Some(is_object) = open.innermost() else { return Some(()) };
+                if self.eat(b',') {
+                    if is_object {
+                        self.key()?;
+                    }
+                    break;
+                }
+                self.eat(closing(is_object)).then_some(())?;
+                open.pop();
+            }
+        }
+    }
+
+    #[inline]
+    fn scalar(&mut self, first: u8) -> Option<()> {
+        match first {
+            b'"' => string::end(self.bytes, self.at + 1).map(|(end, _)| self.at = end),
+            b't' => self.word(b"true"),
+            b'f' => self.word(b"false"),
+            b'n' => self.word(b"null"),
+            _ => self.number(),
+        }
+    }
+
+    #[inline]
+    fn word(&mut self, word: &[u8]) -> Option<()> {
+        self.bytes[self.at..].starts_with(word).then(|| self.at += word.len())
+    }
+
+    fn number(&mut self) -> Option<()> {
+        self.word(b"-");
+        self.word(b"0").or_else(|| self.digits())?;
+        if self.word(b".").is_some() {
+            self.digits()?;
+        }
+        if self.word(b"e").or_else(|| self.word(b"E")).is_some() {
+            self.word(b"+").or_else(|| self.word(b"-"));
+            self.digits()?;
+        }
+        Some(())
+    }
+
+    fn digits(&mut self) -> Option<()> {
+        let count = self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        self.at += count;
+        (count > 0).then_some(())
+    }
+}
+
+fn closing(is_object: bool) -> u8 {
+    if is_object { b'}' } else { b']' }
+}
+
+/// One bit for each open container, set for an object. Only depths over 64 allocate.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    inner: u64,
+    outer: Vec<u64>,
+}
+
+impl Nesting {
+    fn push(&mut self, is_object: bool) {
+        if self.depth > 0 && self.depth.is_multiple_of(64) {
+            self.outer.push(self.inner);
+        }
+        self.inner = self.inner << 1 | u64::from(is_object);
+        self.depth += 1;
+    }
+
+    fn pop(&mut self) {
+        self.depth -= 1;
+        self.inner = if self.depth.is_multiple_of(64) { self.outer.pop().unwrap_or(0) } else { self.inner >> 1 };
+    }
+
+    fn innermost(&self) -> Option<bool> {
+        (self.depth > 0).then_some(self.inner & 1 == 1)
+    }
+}

@@ -1,0 +1,30 @@
+//! xptally shows your lifetime Claude Code usage as level and XP.
+//!
+//! This library exists for the `xptally` binary, whose command line is the supported interface.
+//! `docs/architecture.md` is the map.
+
+mod audit;
+mod calendar;
+mod claude;
+mod cmd;
+mod config;
+mod doctor;
+mod errorlog;
+mod exchange;
+mod home;
+mod ingest;
+mod json;
+mod ledger;
+mod level;
+mod os;
+mod price;
+mod report;
+mod text;
+mod totals;
+mod transcript;
+mod view;
+
+#[cfg(test)]
+mod properties;
+
+pub use cmd::run;

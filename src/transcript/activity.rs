@@ -1,0 +1,81 @@
+//! What the main thread of a session is doing, as far as its transcript shows.
+
+use sha2::{Digest, Sha256};
+use strum::FromRepr;
+
+use super::record::Record;
+
+const INTERRUPTED: &str = "[Request interrupted by user";
+/// How the client's records of local commands begin. No request to the model follows them.
+const LOCAL: [&str; 5] = ["<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
+pub enum Phase {
+    #[default]
+    Waiting = 0,
+    Prompted = 1,
+    UsingTools = 2,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Activity {
+    pub phase: Phase,
+    /// The time of the record that set the phase.
+    pub since: i64,
+    /// The [`fingerprint`] of the text that ended the turn, if the last record is such a reply.
+    pub last_words: Option<u16>,
+    /// The tokens in the context.
+    pub context: i64,
+}
+
+impl Activity {
+    pub(super) fn see_user(&mut self, record: &Record, at: i64) {
+        if record.is_meta.is_true() || record.is_compact_summary.is_true() {
+            return;
+        }
+        let phase = if record.tool_use_result.is_null() {
+            let text = record.message.last_text().unwrap_or_default();
+            let asks_nothing = text.starts_with(INTERRUPTED) || LOCAL.iter().any(|start| text.starts_with(start));
+            if asks_nothing { Phase::Waiting } else { Phase::Prompted }
+        } else {
+            Phase::UsingTools
+        };
+        *self = Self { phase, since: at, last_words: None, ..*self };
+    }
+
+    pub(super) fn see_assistant(&mut self, record: &Record, at: i64) {
+        let (phase, last_words) = if record.message.stop_reason.is("tool_use") {
+            (Phase::UsingTools, None)
+        } else {
+            (Phase::Waiting, record.message.last_text().map(|text| fingerprint(&text)))
+        };
+        *self = Self { phase, since: at, last_words, ..*self };
+    }
+
+    /// Whether Claude is working at `now`. An early Esc writes nothing, so silence has to end the work.
+    /// `subagent_wrote` is when a subagent's file last changed, which shows that a long tool call is alive.
+    pub fn is_working(&self, now: i64, subagent_wrote: i64) -> bool {
+        let (minutes, sign_of_life) = match self.phase {
+            Phase::Waiting => return false,
+            Phase::Prompted => (2, self.since),
+            Phase::UsingTools => (5, self.since.max(subagent_wrote)),
+        };
+        (now - sign_of_life).abs() < minutes * 60_000
+    }
+
+    /// How full the context is. Where its size or the window's is unknown, there is no guess.
+    pub fn context_percent(&self, window_size: Option<i64>) -> Option<f64> {
+        Some(self.context as f64 * 100.0 / window_size? as f64).filter(|_| self.context > 0)
+    }
+
+    /// Whether the transcript ends with the reply that ended a turn, and with `message` if that is known.
+    pub fn ends_turn(&self, message: Option<&str>) -> bool {
+        self.phase == Phase::Waiting && message.is_none_or(|message| self.last_words == Some(fingerprint(message)))
+    }
+}
+
+/// Enough to recognise a reply by its last line, and far too little to recover a word of it.
+fn fingerprint(text: &str) -> u16 {
+    let digest = Sha256::digest(text.trim_end().lines().next_back().unwrap_or_default().trim());
+    u16::from_be_bytes([digest[0], digest[1]])
+}

@@ -1,0 +1,64 @@
+//! What could not be counted, or was counted with a doubt. A gap never holds conversation text.
+
+use serde::Serialize;
+use strum::{EnumString, IntoStaticStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum GapKind {
+    BadLine,
+    LongLine,
+    Rewritten,
+    Vanished,
+    UnfinishedTail,
+    Skipped,
+    Unreadable,
+    UnusableCounter,
+    IdConflict,
+    NoId,
+    NoUsage,
+    /// Records of a kind that we do not know and that carry `message.usage`.
+    UnknownKindWithUsage,
+    UnknownKind,
+}
+
+impl GapKind {
+    /// The gaps that describe a file as it is now, and end when that changes.
+    pub const CONDITIONS: [Self; 3] = [Self::UnfinishedTail, Self::Skipped, Self::Unreadable];
+    /// The gaps that are counted per file instead of listed per line.
+    pub const COUNTED: [Self; 2] = [Self::UnknownKindWithUsage, Self::UnknownKind];
+
+    /// Whether usage on the line may have gone uncounted.
+    pub fn loses_data(self) -> bool {
+        matches!(self, Self::BadLine | Self::LongLine | Self::UnusableCounter | Self::NoUsage)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Gap {
+    pub kind: GapKind,
+    /// From 1; 0 where the gap concerns the whole file.
+    pub line: i64,
+    pub detail: String,
+}
+
+impl Gap {
+    pub fn new(kind: GapKind, line: i64, detail: impl Into<String>) -> Self {
+        Self { kind, line, detail: detail.into() }
+    }
+}
+
+/// A gap with its file, as it is shown to the user.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct FileGap {
+    pub file: String,
+    #[serde(flatten)]
+    pub gap: Gap,
+}
+
+impl FileGap {
+    pub fn new(path: &std::path::Path, gap: Gap) -> Self {
+        Self { file: path.to_string_lossy().into_owned(), gap }
+    }
+}

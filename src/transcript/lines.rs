@@ -1,0 +1,193 @@
+//! Cuts a file into lines from any offset, in bounded memory.
+//!
+//! Reads are small enough to stay in the CPU's cache. A line too long for the buffer is first measured, without being
+//! held, and then either loaded at its exact size or skipped.
+
+use std::fs::File;
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::os;
+
+const READ: usize = 128 << 10;
+const LONGEST_BUFFERED: u64 = 4 << 20;
+const LONGEST_LINE: u64 = 64 << 20;
+
+/// Held with a line that outgrew the buffer, so that all threads together hold one at a time.
+static HUGE_LINE: Mutex<()> = Mutex::new(());
+
+pub struct Line<'a> {
+    /// None if the line is too long to read.
+    pub bytes: Option<&'a [u8]>,
+    /// Whether a newline ends it.
+    pub finished: bool,
+}
+
+/// When to stop short of the file's end.
+#[derive(Clone, Copy, Default)]
+pub struct Budget {
+    pub deadline: Option<Instant>,
+    /// Stop before a line of over 4 MiB.
+    pub leave_huge_lines: bool,
+}
+
+impl Budget {
+    pub fn is_spent(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// Just past the last newline.
+    pub offset: u64,
+    /// How far the file has been looked at. If this is over 4 MiB past the offset, no newline lies between.
+    pub frontier: u64,
+}
+
+/// Is shown each byte once, as the frontier passes it.
+pub trait Witness {
+    fn see(&mut self, bytes: &[u8]);
+}
+
+pub struct Lines<W> {
+    pub position: Position,
+    pub witness: W,
+    pub bytes_read: u64,
+    /// Whether every line has been given out, the unfinished last one included.
+    pub at_end: bool,
+    file: File,
+    size: u64,
+    buffer: Vec<u8>,
+    /// `buffer[start..filled]` is the file from `position.offset` on.
+    start: usize,
+    filled: usize,
+    huge: Option<MutexGuard<'static, ()>>,
+}
+
+impl<W: Witness> Lines<W> {
+    /// Reads up to `size`, however the file grows meanwhile.
+    pub fn new(file: File, size: u64, position: Position, witness: W) -> Self {
+        Self {
+            position,
+            witness,
+            bytes_read: 0,
+            at_end: false,
+            file,
+            size,
+            buffer: Vec::new(),
+            start: 0,
+            filled: 0,
+            huge: None,
+        }
+    }
+
+    /// The next line, or None at the end or where the budget says to stop.
+    pub fn next(&mut self, budget: &Budget) -> io::Result<Option<Line<'_>>> {
+        if self.huge.is_some() {
+            self.buffer = Vec::new();
+            self.huge = None;
+        }
+        let mut searched = 0;
+        while !self.at_end {
+            let held = self.filled - self.start;
+            if let Some(index) = memchr::memchr(b'\n', &self.buffer[self.start + searched..self.filled]) {
+                let line = self.start..self.start + searched + index;
+                self.start = line.end + 1;
+                self.position.offset += line.len() as u64 + 1;
+                return Ok(Some(Line { bytes: Some(&self.buffer[line]), finished: true }));
+            }
+            searched = held;
+            if self.position.frontier - self.position.offset > LONGEST_BUFFERED {
+                return self.next_huge(budget);
+            }
+            if !self.read_more()? {
+                self.at_end = true;
+                return Ok(
+                    (held > 0).then(|| Line { bytes: Some(&self.buffer[self.start..self.filled]), finished: false })
+                );
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_more(&mut self) -> io::Result<bool> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.filled, 0);
+            (self.start, self.filled) = (0, self.filled - self.start);
+        }
+        let from = self.position.offset + self.filled as u64;
+        let count = self.read(from, self.filled, READ)?;
+        self.witness(from, self.filled, count);
+        self.filled += count;
+        Ok(count > 0)
+    }
+
+    fn next_huge(&mut self, budget: &Budget) -> io::Result<Option<Line<'_>>> {
+        (self.start, self.filled) = (0, 0);
+        if budget.leave_huge_lines {
+            return Ok(None);
+        }
+        let finished = loop {
+            let from = self.position.frontier;
+            let count = self.read(from, 0, READ)?;
+            let newline = memchr::memchr(b'\n', &self.buffer[..count]);
+            self.witness(from, 0, newline.map_or(count, |index| index + 1));
+            if newline.is_some() || count == 0 {
+                break newline.is_some();
+            }
+            if budget.is_spent() {
+                return Ok(None);
+            }
+        };
+        let from = self.position.offset;
+        let length = self.position.frontier - from - u64::from(finished);
+        if finished {
+            self.position.offset = self.position.frontier;
+        }
+        self.at_end = !finished;
+        if length > LONGEST_LINE {
+            return Ok(Some(Line { bytes: None, finished }));
+        }
+        self.buffer = Vec::new();
+        self.huge = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
+        let count = self.read(from, 0, length as usize)?;
+        Ok(Some(Line { bytes: Some(&self.buffer[..count]), finished }))
+    }
+
+    /// Reads up to `most` bytes at `from` into the buffer at `into`.
+    fn read(&mut self, from: u64, into: usize, most: usize) -> io::Result<usize> {
+        let end = into + self.size.saturating_sub(from).min(most as u64) as usize;
+        if self.buffer.len() < end {
+            self.buffer.try_reserve_exact(end - self.buffer.len())?;
+            self.buffer.resize(end, 0);
+        }
+        let count = read_fully(&self.file, &mut self.buffer[into..end], from)?;
+        self.bytes_read += count as u64;
+        Ok(count)
+    }
+
+    /// Moves the frontier past `count` bytes that were read at `from` into the buffer at `into`.
+    fn witness(&mut self, from: u64, into: usize, count: usize) {
+        let known = (self.position.frontier - from) as usize;
+        if count > known {
+            self.witness.see(&self.buffer[into + known..into + count]);
+            self.position.frontier = from + count as u64;
+        }
+    }
+}
+
+/// Fills `buffer` from `offset`, or as much of it as the file has.
+pub fn read_fully(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    let mut count = 0;
+    while count < buffer.len() {
+        match os::read_at(file, &mut buffer[count..], offset + count as u64) {
+            Ok(0) => break,
+            Ok(more) => count += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(count)
+}

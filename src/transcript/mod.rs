@@ -1,0 +1,19 @@
+//! Bytes to typed events: the only code that knows the log format. The rules are in `docs/counting.md`.
+//!
+//! `lines` cuts a file into lines, `split` a line into records, and `extract` a record into events. `scan` runs the
+//! three from a cursor for the ledger; the audit runs them itself, to look at each record on the way.
+
+pub mod activity;
+pub mod cursor;
+pub mod event;
+pub mod extract;
+pub mod files;
+pub mod gap;
+pub mod lines;
+pub mod record;
+pub mod reminders;
+pub mod scan;
+pub mod split;
+pub mod tags;
+pub mod tools;
+pub mod usage;

@@ -1,0 +1,173 @@
+//! One record: the fields we need, borrowed from its line in the same pass that validates it.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+use super::event::{Key, TIME_RANGE, hashed_key, key_of};
+use crate::json::{Json, Parser};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    User,
+    Assistant,
+    Attachment,
+    System,
+    CostState,
+    /// A kind that we know to hold nothing to count.
+    Uncounted,
+    Unknown,
+}
+
+/// The kind of a record that names none.
+pub const NO_KIND: &str = "(none)";
+
+const UNCOUNTED_KINDS: [&str; 19] = [
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "custom-title",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "summary",
+    "tools-used",
+    "worktree-state",
+];
+
+#[derive(Default)]
+pub struct Message<'a> {
+    pub id: Json<'a>,
+    pub role: Json<'a>,
+    pub model: Json<'a>,
+    pub content: Json<'a>,
+    pub stop_reason: Json<'a>,
+    pub usage: Json<'a>,
+}
+
+#[derive(Default)]
+pub struct Record<'a> {
+    /// All of it, `{` to `}`, for fields that few records have.
+    pub whole: Json<'a>,
+    pub message: Message<'a>,
+    pub r#type: Json<'a>,
+    pub subtype: Json<'a>,
+    pub uuid: Json<'a>,
+    pub timestamp: Json<'a>,
+    pub session_id: Json<'a>,
+    pub request_id: Json<'a>,
+    pub request_session_id: Json<'a>,
+    pub forked_from: Json<'a>,
+    pub cwd: Json<'a>,
+    pub version: Json<'a>,
+    pub is_sidechain: Json<'a>,
+    pub is_meta: Json<'a>,
+    pub is_compact_summary: Json<'a>,
+    pub prompt_source: Json<'a>,
+    pub tool_use_result: Json<'a>,
+    pub attachment: Json<'a>,
+    pub rendered: Json<'a>,
+}
+
+impl<'a> Record<'a> {
+    /// The record with which `bytes` begin, if they begin with a whole one.
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let mut record = Self::default();
+        let mut parser = Parser::new(bytes);
+        parser.object(|key, parser| {
+            let field = match key {
+                b"message" => return Message::parse(parser).map(|message| record.message = message),
+                b"type" => &mut record.r#type,
+                b"subtype" => &mut record.subtype,
+                b"uuid" => &mut record.uuid,
+                b"timestamp" => &mut record.timestamp,
+                b"sessionId" => &mut record.session_id,
+                b"requestId" => &mut record.request_id,
+                b"requestSessionId" => &mut record.request_session_id,
+                b"forkedFrom" => &mut record.forked_from,
+                b"cwd" => &mut record.cwd,
+                b"version" => &mut record.version,
+                b"isSidechain" => &mut record.is_sidechain,
+                b"isMeta" => &mut record.is_meta,
+                b"isCompactSummary" => &mut record.is_compact_summary,
+                b"promptSource" => &mut record.prompt_source,
+                b"toolUseResult" => &mut record.tool_use_result,
+                b"attachment" => &mut record.attachment,
+                b"rendered" => &mut record.rendered,
+                _ => return parser.value().map(drop),
+            };
+            parser.value().map(|value| *field = value)
+        })?;
+        record.whole = parser.consumed();
+        Some(record)
+    }
+
+    pub fn kind_name(&self) -> Cow<'a, str> {
+        self.r#type.text().or_else(|| self.message.role.text()).unwrap_or(Cow::Borrowed(NO_KIND))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &*self.kind_name() {
+            "user" => Kind::User,
+            "assistant" => Kind::Assistant,
+            "attachment" => Kind::Attachment,
+            "system" => Kind::System,
+            "cost-state" => Kind::CostState,
+            name if UNCOUNTED_KINDS.contains(&name) => Kind::Uncounted,
+            _ => Kind::Unknown,
+        }
+    }
+
+    /// The record's own timestamp, in milliseconds since 1970.
+    pub fn time(&self) -> Option<i64> {
+        let time: Timestamp = self.timestamp.text()?.parse().ok()?;
+        Some(time.as_millisecond()).filter(|time| TIME_RANGE.contains(time))
+    }
+
+    /// What identifies this record in every copy of it.
+    pub fn key(&self) -> Key {
+        self.uuid.text().map_or_else(|| hashed_key(self.whole.raw()), |uuid| key_of(&uuid))
+    }
+
+    /// The session in which a copied record says that it was first written.
+    pub fn named_origin(&self) -> Option<Cow<'a, str>> {
+        self.request_session_id.text().or_else(|| self.forked_from.field("sessionId").text())
+    }
+}
+
+impl<'a> Message<'a> {
+    fn parse(parser: &mut Parser<'a>) -> Option<Self> {
+        let mut message = Self::default();
+        if parser.peek()? != b'{' {
+            return parser.value().map(|_| message);
+        }
+        parser.object(|key, parser| {
+            let value = parser.value()?;
+            match key {
+                b"id" => message.id = value,
+                b"role" => message.role = value,
+                b"model" => message.model = value,
+                b"content" => message.content = value,
+                b"stop_reason" => message.stop_reason = value,
+                b"usage" => message.usage = value,
+                _ => {}
+            }
+            Some(())
+        })?;
+        Some(message)
+    }
+
+    /// The last text of the content, which is a string or a list of blocks.
+    pub fn last_text(&self) -> Option<Cow<'a, str>> {
+        self.content.text().or_else(|| self.content.items().filter_map(|block| block.field("text").text()).last())
+    }
+}

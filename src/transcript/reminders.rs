@@ -1,0 +1,108 @@
+//! Decides what each tag in a record counts as.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::record::{Kind, Record};
+use super::tags::{Opening, may_hold_tag, openings};
+use crate::json::Json;
+use crate::totals::SYSTEM_REMINDER;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Class {
+    Reminder,
+    Mention,
+    /// Not counted: it stands outside the conversation, or inside a block that is counted already.
+    Copy,
+}
+
+/// The part of a record whose tags can count. Tags anywhere else are copies.
+pub fn counted_part<'a>(record: &Record<'a>, kind: Kind) -> Json<'a> {
+    match kind {
+        Kind::User | Kind::Assistant => record.message.content,
+        Kind::Attachment => record.rendered,
+        _ => Json::default(),
+    }
+}
+
+/// Whether this is a reminder as clients before 2.1.260 logged one: an attachment with a type and no text.
+pub fn is_unrendered_reminder(record: &Record, kind: Kind) -> bool {
+    kind == Kind::Attachment
+        && record.rendered.is_null()
+        && record.attachment.field("type").text().is_some_and(|name| name.ends_with("_reminder"))
+}
+
+/// Visits every opening tag in the record's counted part, in order, with the string that it stands in.
+pub fn classify<'a>(record: &Record<'a>, kind: Kind, mut visit: impl FnMut(Json<'a>, &Opening, Class)) {
+    let texts = texts_with_tags(counted_part(record, kind));
+    if texts.is_empty() {
+        return;
+    }
+    let printed = if kind == Kind::User { printed_blocks(&texts, record.tool_use_result) } else { HashSet::new() };
+    let quoting = !record.prompt_source.is_null() || record.is_compact_summary.is_true();
+    for (string, text) in &texts {
+        each_opening(text, |opening, block, nested| {
+            let class = match (kind, block) {
+                _ if nested => Class::Copy,
+                (Kind::Attachment, None) => Class::Copy,
+                (Kind::Attachment, Some(_)) => Class::Reminder,
+                (Kind::User, Some(block)) if printed.contains(block) => Class::Mention,
+                (Kind::User, Some(_)) if !quoting || opening.name == SYSTEM_REMINDER => Class::Reminder,
+                _ => Class::Mention,
+            };
+            visit(*string, opening, class);
+        });
+    }
+}
+
+type Text<'a> = (Json<'a>, Cow<'a, [u8]>);
+
+fn texts_with_tags(value: Json<'_>) -> Vec<Text<'_>> {
+    let mut texts = Vec::new();
+    if may_hold_tag(value.raw()) {
+        value.each_string(|string| {
+            if may_hold_tag(string.raw()) {
+                texts.extend(string.bytes().map(|text| (string, text)));
+            }
+        });
+    }
+    texts
+}
+
+/// Visits each opening tag with the block that it begins, and whether it stands inside an earlier block.
+fn each_opening<'t>(text: &'t [u8], mut visit: impl FnMut(&Opening, Option<&'t [u8]>, bool)) {
+    let mut block_end = 0;
+    for opening in openings(text) {
+        let nested = opening.span.start < block_end;
+        let block = opening.block(text).filter(|_| !nested);
+        block_end = block.as_ref().map_or(block_end, |block| block.end);
+        visit(&opening, block.map(|block| &text[block]), nested);
+    }
+}
+
+/// The blocks of `texts` whose exact text is also inside a string of the tool's own result.
+fn printed_blocks<'t>(texts: &'t [Text], result: Json) -> HashSet<&'t [u8]> {
+    let outputs = texts_with_tags(result);
+    if outputs.is_empty() {
+        return HashSet::new();
+    }
+    // By length first, so that a long run of opening tags does not hash the same bytes again for each.
+    let mut blocks: HashMap<usize, HashSet<&[u8]>> = HashMap::new();
+    for (_, text) in texts {
+        each_opening(text, |_, block, _| {
+            if let Some(block) = block {
+                blocks.entry(block.len()).or_default().insert(block);
+            }
+        });
+    }
+    let mut printed = HashSet::new();
+    for (_, output) in &outputs {
+        let candidates = openings(output).filter_map(|opening| Some(&output[opening.span.start..opening.closed_at?]));
+        printed.extend(candidates.filter_map(|text| blocks.get(&text.len())?.get(text).copied()));
+    }
+    printed
+}

@@ -1,0 +1,139 @@
+//! Reads what a file gained since its cursor, a bounded batch at a time.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::cursor::{Cursor, Edges, Progress, Stamp};
+use super::extract::{Extractor, Found};
+use super::files;
+use super::gap::{Gap, GapKind};
+use super::lines::{Budget, Lines};
+
+const EVENTS_IN_A_BATCH: usize = 1024;
+/// So that a cursor also moves through a long stretch with little to count.
+const BYTES_IN_A_BATCH: u64 = 32 << 20;
+
+/// Events, and the cursor that is true once they are stored.
+#[derive(Debug)]
+pub struct Batch {
+    pub path: PathBuf,
+    /// The cursor that the ledger held when the batch began.
+    pub began: Option<Cursor>,
+    pub cursor: Cursor,
+    /// Whether the batch begins at the file's first byte.
+    pub from_start: bool,
+    pub found: Found,
+    pub bytes_read: u64,
+}
+
+/// The batches of one file. It is opened at the first, and an error is the last.
+pub struct Scan {
+    path: PathBuf,
+    stored: Option<Cursor>,
+    rescan: bool,
+    budget: Budget,
+    reader: Option<Reader>,
+    failed: bool,
+}
+
+impl Scan {
+    /// Goes on from `stored`, unless the file no longer has what was read or `rescan` asks for all of it.
+    pub fn new(path: &Path, stored: Option<Cursor>, rescan: bool, budget: Budget) -> Self {
+        Self { path: path.to_owned(), stored, rescan, budget, reader: None, failed: false }
+    }
+
+    fn next_batch(&mut self) -> io::Result<Option<Batch>> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            unopened => unopened.insert(Reader::open(&self.path, self.stored.take(), self.rescan)?),
+        };
+        reader.next_batch(&self.budget)
+    }
+}
+
+impl Iterator for Scan {
+    type Item = io::Result<Batch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.failed {
+            return None;
+        }
+        self.next_batch().inspect_err(|_| self.failed = true).transpose()
+    }
+}
+
+struct Reader {
+    path: PathBuf,
+    stamp: Stamp,
+    began: Option<Cursor>,
+    lines: Lines<Edges>,
+    extractor: Extractor,
+    stopped: bool,
+}
+
+impl Reader {
+    fn open(path: &Path, stored: Option<Cursor>, rescan: bool) -> io::Result<Self> {
+        let (file, meta) = files::open(path)?;
+        let mut start = stored.clone().unwrap_or_default();
+        let mut edges = Edges::read(&file, start.position.frontier)?;
+        let bytes_read = edges.size();
+        let rewritten = stored.as_ref().filter(|stored| stored.digest != edges.digest());
+        if rescan || rewritten.is_some() {
+            (start, edges) = Default::default();
+        }
+        let mut extractor = Extractor::new(path, files::modified(&meta), start.context);
+        extractor.found.gaps.extend(rewritten.map(|old| {
+            let change = if meta.len() < old.position.frontier { "shortened" } else { "rewritten" };
+            Gap::new(
+                GapKind::Rewritten,
+                old.context.lines,
+                format!("{change} after {} bytes were read", old.position.frontier),
+            )
+        }));
+        let mut lines = Lines::new(file, meta.len(), start.position, edges);
+        lines.bytes_read = bytes_read;
+        Ok(Self { path: path.to_owned(), stamp: Stamp::of(&meta), began: stored, lines, extractor, stopped: false })
+    }
+
+    /// The next batch, which holds at least one line however little budget is left.
+    fn next_batch(&mut self, budget: &Budget) -> io::Result<Option<Batch>> {
+        if self.stopped {
+            return Ok(None);
+        }
+        let from_start = self.lines.position.offset == 0;
+        let mut waiting = false;
+        while !self.stopped
+            && self.extractor.found.count() < EVENTS_IN_A_BATCH
+            && self.lines.bytes_read < BYTES_IN_A_BATCH
+        {
+            let Some(line) = self.lines.next(budget)? else {
+                self.stopped = true;
+                break;
+            };
+            let finished = line.finished;
+            waiting = self.extractor.line(line, |_, _| {}).is_some() && !finished;
+            self.stopped = !finished || budget.is_spent();
+        }
+        let progress = match (self.lines.at_end || self.lines.position.offset == self.stamp.size, waiting) {
+            (false, _) => Progress::Behind,
+            (true, false) => Progress::Done,
+            (true, true) => Progress::Waiting,
+        };
+        self.stopped |= progress != Progress::Behind;
+        let cursor = Cursor {
+            stamp: self.stamp,
+            progress,
+            position: self.lines.position,
+            digest: self.lines.witness.digest(),
+            context: self.extractor.context.clone(),
+        };
+        Ok(Some(Batch {
+            path: self.path.clone(),
+            began: self.began.replace(cursor.clone()),
+            cursor,
+            from_start,
+            found: std::mem::take(&mut self.extractor.found),
+            bytes_read: std::mem::take(&mut self.lines.bytes_read),
+        }))
+    }
+}

@@ -1,0 +1,89 @@
+//! Numbers as people read them.
+
+use crate::report::Extras;
+
+/// `1,234,567`
+pub fn exact(number: i64) -> String {
+    let digits = number.unsigned_abs().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}", if number < 0 { "-" } else { "" }, groups.join(","))
+}
+
+/// `950`, `3.5k`, `184k`, `31.6M`
+pub fn short(number: i64) -> String {
+    let mut value = number as f64;
+    for unit in ["", "k", "M", "B"] {
+        if value.abs() < 999.5 {
+            return one_decimal(value) + unit;
+        }
+        value /= 1000.0;
+    }
+    one_decimal(value) + "T"
+}
+
+/// With one decimal below 100, unless that is 0.
+pub fn one_decimal(value: f64) -> String {
+    let tenths = (value * 10.0).round();
+    if tenths.abs() >= 1000.0 { (value.round() as i64).to_string() } else { (tenths / 10.0).to_string() }
+}
+
+pub fn percent(part: i64, whole: i64) -> String {
+    one_decimal(part as f64 * 100.0 / whole.max(1) as f64) + "%"
+}
+
+pub fn bytes(count: u64) -> String {
+    let short = short(count as i64).replace('B', "G");
+    let (value, unit) = short.split_at(short.find(char::is_alphabetic).unwrap_or(short.len()));
+    format!("{value} {unit}B")
+}
+
+pub fn usd(amount: f64) -> String {
+    let cents = (amount * 100.0).round() as i64;
+    if cents == 0 && amount > 0.0 { "<$0.01".into() } else { format!("${}.{:02}", exact(cents / 100), cents % 100) }
+}
+
+/// A cost that never passes off a model without a price as free: `+` marks a sum that leaves one out.
+pub fn cost(extras: &Extras) -> String {
+    match (extras.cost_usd, extras.unpriced_models.is_empty()) {
+        (Some(amount), true) => usd(amount),
+        (Some(amount), false) => usd(amount) + "+",
+        (None, true) => "-".into(),
+        (None, false) => "unpriced".into(),
+    }
+}
+
+/// `1 reply`, `2 replies`
+pub fn counted(count: i64, noun: &str) -> String {
+    let noun = match noun.strip_suffix("ly") {
+        _ if count == 1 => noun.into(),
+        Some(stem) => format!("{stem}lies"),
+        None => format!("{noun}s"),
+    };
+    format!("{} {noun}", exact(count))
+}
+
+/// `45m`, `2h10m`, `3d4h`
+pub fn duration(millis: i64) -> String {
+    match (millis + 59_999) / 60_000 {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ 60..1440 => format!("{}h{:02}m", minutes / 60, minutes % 60),
+        minutes => format!("{}d{}h", minutes / 1440, minutes % 1440 / 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_carries_into_the_next_unit() {
+        let numbers = [0, 999, 1000, 3_460, 99_949, 99_950, 184_400, 999_499, 999_500, 31_640_000, 1_200_000_000];
+        assert_eq!(
+            numbers.map(short),
+            ["0", "999", "1k", "3.5k", "99.9k", "100k", "184k", "999k", "1M", "31.6M", "1.2B"]
+        );
+        assert_eq!([0, 1500, 1_000_000_000].map(bytes), ["0 B", "1.5 kB", "1 GB"]);
+        assert_eq!([0.0, 0.004, 0.995, 1234.5].map(usd), ["$0.00", "<$0.01", "$1.00", "$1,234.50"]);
+        assert_eq!([-1234, 999, 1000].map(exact), ["-1,234", "999", "1,000"]);
+    }
+}
