@@ -43,3 +43,7 @@ pub fn escape(text: &str) -> String {
     }
     escaped
 }
+
+pub fn escape_lines(text: &str) -> String {
+    text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
+}

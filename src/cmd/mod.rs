@@ -40,9 +40,19 @@ pub fn run() -> ExitCode {
     match words.first().map(String::as_str).filter(|_| !asks_help) {
         Some("hook") => hook::run(),
         Some("statusline") => statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1))),
-        _ => return run_command(cli::Cli::parse()),
+        _ => return cli::Cli::try_parse().map_or_else(|error| explain(&error), run_command),
     }
     ExitCode::SUCCESS
+}
+
+/// Prints the help, the version, or what is wrong with the call.
+fn explain(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let _ = write!(io::stderr(), "{}", text::escape_lines(&error.to_string()));
+    ExitCode::from(2)
 }
 
 fn run_command(cli: cli::Cli) -> ExitCode {

@@ -8,6 +8,7 @@ use super::describe;
 use super::output::{Output, client_paint};
 use super::silent::Silent;
 use crate::claude::payload::Payload;
+use crate::text;
 use crate::view::Paint;
 
 /// What the client puts to the left of an answer, and a little to spare.
@@ -40,7 +41,7 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint) -> Result<String> {
     let arguments = arguments.into_iter().filter(|word| !is_card || word.starts_with('-'));
     let cli = match Cli::try_parse_from(["xptally".into()].into_iter().chain(words).chain(arguments)) {
         Ok(cli) => cli,
-        Err(help) => return Ok(help.to_string()),
+        Err(help) => return Ok(text::escape_lines(&help.to_string())),
     };
     let mut text = Vec::new();
     cli.run(&mut Output { writer: &mut text, paint })?;

@@ -1,15 +1,16 @@
 //! What has not been read yet, and what could not be counted.
 
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::{Area, Check, Finding, Status};
-use crate::calendar;
 use crate::home::{DAY, HOUR, changed_within};
 use crate::ingest::backfill;
 use crate::ledger::{GapGroup, Ledger};
-use crate::transcript::gap::GapKind;
+use crate::transcript::gap::{FileGap, GapKind};
+use crate::{calendar, os};
 
 const EXAMPLES: usize = 100;
 /// A sign of a changed log format asks for action this long after it was last met, and is a note from then on.
@@ -46,6 +47,12 @@ fn unread(ledger: &Ledger, roots: &[PathBuf]) -> Result<Finding> {
     Ok(Finding { status: if overdue { Status::Action } else { Status::Note }, count: Some(count), details, ..finding })
 }
 
+/// Backfill clears this gap only under the folders that it walks.
+fn is_still_unreadable(gap: &FileGap) -> bool {
+    let error = os::open_options().read(true).open(&gap.file).err();
+    error.is_some_and(|error| error.kind() != io::ErrorKind::NotFound)
+}
+
 fn gaps(group: GapGroup) -> Finding {
     let recent = calendar::now() - group.latest < ALARM_DAYS * DAY.as_millis() as i64;
     let (what, needs_action, advice) = match group.kind {
@@ -75,7 +82,11 @@ fn gaps(group: GapGroup) -> Finding {
             false,
             "To count what a link leads to, name it: `xptally backfill PATH`.",
         ),
-        GapKind::Unreadable => ("unreadable files", true, "Make them readable, then run `xptally backfill`."),
+        GapKind::Unreadable => (
+            "unreadable files",
+            group.examples.iter().any(is_still_unreadable),
+            "Make them readable, then run `xptally backfill`.",
+        ),
         GapKind::UnusableCounter => {
             ("unusable counters", false, "Each was counted as 0. `xptally audit FILE` shows the replies.")
         }

@@ -83,7 +83,9 @@ impl Live<'_> {
                     }
                 }
                 Err(error) => {
-                    ledger.add_gap(&files::unreadable(path, &error))?;
+                    if path.is_file() {
+                        ledger.add_gap(&files::unreadable(path, &error))?;
+                    }
                     outcome
                         .unreadable
                         .get_or_insert(anyhow::Error::new(error).context(format!("cannot read {}", path.display())));

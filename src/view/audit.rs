@@ -137,11 +137,12 @@ impl Page<'_> {
             names.into_iter().map(|(name, hits)| vec![name, exact(hits.occurrences), exact(hits.records_with_match)]);
         text += &self.listing(&["with copies", "occurrences", "records"], rows, 1, SOME + audit.texts.len(), ".tags");
         let Some(evidence) = self.evidence else { return text };
-        // The rarest tags first, since they are what people come looking for.
+        // One of each name, the rarest first, since those are what people come looking for.
         let mut found: Vec<_> = evidence.occurrences.iter().collect();
         found.sort_by_key(|each| {
-            (audit.tags.get(&each.name).map(|hits| hits.occurrences), each.counts_as == Some(Class::Copy))
+            (audit.tags.get(&each.name).map(|hits| hits.occurrences), &each.name, each.counts_as == Some(Class::Copy))
         });
+        found.dedup_by_key(|each| &each.name);
         for each in found.iter().take(FEW) {
             let class = each.counts_as.map_or("text", <&str>::from);
             let heading =
@@ -154,7 +155,7 @@ impl Page<'_> {
             );
             text += &format!("  {}\n    {excerpt}\n", self.paint.dim(self.paint.cut_end(&heading, 96)));
         }
-        text + &self.rest(found.len(), FEW, ".occurrences")
+        text + &self.rest(evidence.occurrences.len(), found.len().min(FEW), ".occurrences")
     }
 
     fn after_reminders(&self) -> String {

@@ -91,3 +91,34 @@ fn tops(profile: &Profile, paint: Paint) -> String {
     });
     lines.collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+    use crate::calendar::add_days;
+    use crate::report::Measure;
+
+    /// The binary cannot be given a day, so the calendar's layout is pinned here.
+    #[test]
+    fn a_year_of_work() {
+        let today = date(2026, 12, 23);
+        let days = (0..300)
+            .filter(|ago| ago % 7 != 3 && ago % 11 != 9)
+            .map(|ago| (add_days(today, -ago), (ago * 7919 % 97 + 1) * 2000));
+        let row = |key: &str, xp: i64| {
+            let mut measure = Measure::default();
+            measure.totals.add_replies(xp / 2000, [xp / 100, xp / 5, xp - xp / 100 - xp / 5, xp * 20].into());
+            measure.totals.add_tags(&"system-reminder".into(), false, 1200);
+            Row { key: key.into(), project: None, measure }
+        };
+        let projects =
+            vec![row("/home/me/a/very/long/path/to/the/main/project", 20_000_000), row("/home/me/site", 3_000_000)];
+        let (lifetime, models) = (row("", 23_000_000).measure, vec![row("claude-opus-4-6", 23_000_000)]);
+        let profile = Profile { today, lifetime, days: days.collect(), streak: 3, projects, models };
+        insta::assert_snapshot!(
+            [false, true].map(|ascii| render(&profile, Paint { colour: false, ascii, width: 200 })).join("\n")
+        );
+    }
+}

@@ -1,0 +1,159 @@
+//! `xptally hook`.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use insta::assert_snapshot;
+
+use crate::support::*;
+
+#[test]
+fn a_session_from_greeting_to_level_up() {
+    let sandbox = Sandbox::with(&[reply("before", 500)]);
+    let mut said = vec![sandbox.hook("session-start")];
+    sandbox.add("s1", &[prompt("u", BLOCK), reply("a", 40)]);
+    sandbox.add("s1/subagents/workflows/w/agent-a", &[reply("sub", 90)]);
+    sandbox.badge();
+    said.push(sandbox.hook("stop"));
+    for id in ["b", "c"] {
+        sandbox.add("s1", &[reply(id, 5)]);
+        said.push(sandbox.hook("stop"));
+    }
+    sandbox.add("s1", &[reply("last", 5)]);
+    assert_eq!(sandbox.hook("session-end"), "");
+    assert_eq!(sandbox.totals()["replies"], 6);
+    assert_snapshot!(said.join("\n\n"));
+}
+
+#[test]
+fn stop_waits_for_the_turns_last_reply_even_if_it_repeats_the_one_before() {
+    for words in ["Done.", "Other\nwords \n"] {
+        let sandbox = Sandbox::with(&[reply("a", 5)]);
+        sandbox.hook("stop");
+        let mut payload = sandbox.payload("stop", "s1");
+        payload["last_assistant_message"] = json!(words.trim());
+        let hook = sandbox.spawn(&["hook"], &payload);
+        sleep(Duration::from_millis(50));
+        sandbox.add("s1", &[prompt("u", "again"), reply("b", 77).saying(words)]);
+        assert_has(&String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap(), "+187 XP this turn");
+    }
+}
+
+#[test]
+fn a_reply_that_comes_too_late_joins_the_next_turn() {
+    let sandbox = Sandbox::with(&[prompt("u", "go")]);
+    assert_has(&sandbox.hook("stop"), "+0 XP this turn");
+    sandbox.add("s1", &[reply("a", 5), reply("b", 5)]);
+    sandbox.badge();
+    assert_has(&sandbox.hook("stop"), "+230 XP this turn");
+}
+
+#[test]
+fn messages_can_be_kept_for_level_ups_or_turned_off() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.configure("greeting = 'level-up'\nsummary = 'level-up'");
+    assert_eq!([sandbox.hook("session-start"), sandbox.hook("stop")], ["", ""]);
+    sandbox.add("s1", &[reply("b", 1000)]);
+    assert_has(&sandbox.hook("stop"), "Level up! Lv 2");
+    sandbox.add("s1", &[reply("c", 9000)]);
+    assert_has(&sandbox.hook("session-start"), "Level up! Lv 3");
+    assert_eq!(sandbox.hook("session-start"), "");
+    sandbox.configure("greeting = 'never'\nsummary = 'never'");
+    sandbox.add("s1", &[reply("d", 90_000)]);
+    assert_eq!([sandbox.hook("stop"), sandbox.hook("session-start")], ["", ""]);
+    assert_eq!(sandbox.totals()["replies"], 4);
+}
+
+#[test]
+fn a_level_that_backfill_showed_is_not_announced_again() {
+    let sandbox = Sandbox::with(&[reply("a", 50_000), reply("a", 50_000)]);
+    assert_snapshot!(sandbox.text(&["backfill"]));
+    assert_lacks(&sandbox.hook("stop"), "Level up");
+}
+
+#[test]
+fn session_start_catches_up_in_the_background_once_an_hour() {
+    let sandbox = Sandbox::new();
+    sandbox.add("unseen", &[reply("a", 5)]);
+    let start = || sandbox.hook_for(&sandbox.payload("session-start", "s1"));
+    start();
+    let backed_up = (0..3000).any(|_| {
+        sleep(Duration::from_millis(10));
+        sandbox.own("ledger.backup-1.db").exists()
+    });
+    assert!(backed_up && sandbox.totals()["replies"] == 1);
+    let stamp = || sandbox.own("catch-up.stamp").metadata().unwrap().modified().unwrap();
+    let before = stamp();
+    start();
+    assert_eq!(stamp(), before);
+}
+
+fn filled(id: &str, context: i64) -> Record {
+    reply(id, 5).usage("cache_read_input_tokens", context - 110)
+}
+
+#[test]
+fn a_full_context_is_told_once_per_crossing_and_a_compaction_once() {
+    let sandbox = Sandbox::new();
+    let turn = |records: &[Record]| {
+        sandbox.add("s1", records);
+        sandbox.hook("stop")
+    };
+    let said = [
+        turn(&[filled("a", 790_000)]),
+        turn(&[filled("b", 810_000)]),
+        turn(&[filled("c", 850_000)]),
+        turn(&[compaction("k", 418_000, 3_455), filled("d", 5_000)]),
+        turn(&[filled("e", 900_000)]),
+    ];
+    assert_snapshot!(said.join("\n\n"));
+}
+
+#[test]
+fn a_compaction_in_mid_turn_is_told_at_once_and_keeps_the_turns_gain() {
+    let sandbox = Sandbox::with(&[compaction("old", 9, 3)]);
+    assert_lacks(&sandbox.hook("session-start"), "compacted");
+    let old_client =
+        compaction("k", 150_000, 0).with("compactMetadata.postTokens", Value::Null).at("2026-11-03T11:00:00Z");
+    sandbox.add("s1", &[reply("a", 5), old_client]);
+    let mut payload = sandbox.payload("session-start", "s1");
+    payload["source"] = json!("compact");
+    assert_eq!(sandbox.hook_for(&payload), "Context compacted (auto): from 150k tokens");
+    sandbox.add("s1", &[reply("b", 5)]);
+    let summary = sandbox.hook("stop");
+    assert!(summary.contains("+230 XP this turn") && summary.ends_with("2 compactions"), "{summary}");
+}
+
+#[test]
+fn the_windows_size_is_never_guessed_and_the_mark_can_be_moved() {
+    let sandbox = Sandbox::with(&[filled("a", 990_000)]);
+    let mut payload = sandbox.payload("stop", "s1");
+    payload["context_window"] = Value::Null;
+    assert_lacks(&sandbox.hook_for(&payload), "/compact");
+    sandbox.configure("context_warning_percent = 30");
+    sandbox.badge();
+    sandbox.add("s1", &[filled("b", 310_000)]);
+    assert_has(&sandbox.hook_for(&payload), "The context is 31% full");
+}
+
+#[test]
+fn slash_commands_are_answered_without_a_request() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let ask = |name: &str, arguments: &str| {
+        let payload = json!({"hook_event_name": "UserPromptExpansion", "session_id": "s1", "command_name": name, "command_args": arguments});
+        run(sandbox.command(&["hook"]), payload.to_string()).exits(0)
+    };
+    for (name, arguments, expected) in [
+        ("xptally:card", "uninstall", "Lv 1 Novice"),
+        ("xptally:report", "--by 'day'", "2026-11-03"),
+        ("xptally:report", "--by=$(>x)", "possible values: day"),
+        ("xptally:report", "--session nope", "no session `nope`"),
+        ("xptally:audit", "--count Done", "\"Done\""),
+    ] {
+        let answer = ask(name, arguments).json();
+        assert_eq!(answer["decision"], "block");
+        assert_has(answer["reason"].as_str().unwrap(), expected);
+    }
+    assert_eq!(ask("other:report", "").stdout, "");
+    assert!(!sandbox.home.join("x").exists());
+}

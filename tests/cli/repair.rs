@@ -1,0 +1,137 @@
+//! A damaged ledger, and one from the future.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::*;
+
+/// 300 turns that only the ledger and its backup still know, and 20 that only the ledger and the logs do.
+fn with_history() -> Sandbox {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("old"), turns("old", 0..300));
+    sandbox.backfill();
+    fs::remove_file(sandbox.transcript("old")).unwrap();
+    append(&sandbox.transcript("s1"), turns("s1", 0..20));
+    sandbox.hook("session-end");
+    sandbox.sql().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    sandbox
+}
+
+fn scribble(path: &Path, range: impl std::slice::SliceIndex<[u8], Output = [u8]>) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[range].fill(0x5a);
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn damage_is_never_overwritten_and_repair_brings_everything_back() {
+    let damages: [fn(&Path); 6] = [
+        |path| fs::write(path, "").unwrap(),
+        |path| fs::remove_file(path).unwrap(),
+        |path| scribble(path, ..),
+        |path| scribble(path, 4096..),
+        |path| scribble(path, 100..4096),
+        |path| fs::write(path, &fs::read(path).unwrap()[..20_000]).unwrap(),
+    ];
+    for damage in damages {
+        let sandbox = with_history();
+        let ledger = sandbox.own("ledger.db");
+        damage(&ledger);
+        let damaged = fs::read(&ledger).ok();
+        for said in [sandbox.badge(), sandbox.hook("session-start"), sandbox.hook("stop")] {
+            assert_has(&said, "xptally doctor --repair");
+            assert_lacks(&said, "Lv");
+        }
+        for verb in ["backfill", "report", "export"] {
+            assert_has(&sandbox.run(&[verb]).exits(1).stderr, "xptally doctor --repair");
+        }
+        assert_eq!(sandbox.finding("integrity")["status"], "action");
+        assert_eq!(fs::read(&ledger).ok(), damaged);
+
+        let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
+        assert_eq!((&repair["replies_kept"], &repair["replies_from_logs"]), (&json!(300), &json!(20)));
+        assert_eq!(fs::read(Path::new(repair["set_aside"].as_str().unwrap()).join("ledger.db")).ok(), damaged);
+        assert_eq!(sandbox.totals(), totals_of_turns(320));
+        assert_eq!(sandbox.sql().query_row("PRAGMA journal_mode", [], |row| row.get(0)), Ok("wal".to_string()));
+        assert_has(&sandbox.badge(), "36.8k XP");
+    }
+}
+
+#[test]
+fn damage_that_only_the_backup_meets_reaches_the_badge_and_spares_the_backups() {
+    let sandbox = with_history();
+    let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'ties'";
+    let page = sandbox.sql().query_row(sql, [], |row| row.get::<_, u32>(0)).unwrap() as usize;
+    let (sound, backup) = (fs::read(sandbox.own("ledger.db")).unwrap(), sandbox.own("ledger.backup-1.db"));
+    scribble(&sandbox.own("ledger.db"), page..page + 64);
+    set_age(&backup, 25);
+    let backed_up = fs::read(&backup).unwrap();
+    sandbox.run(&["backfill", "--background"]).exits(0);
+    assert_has(&sandbox.badge(), "xptally doctor --repair");
+    assert_eq!(fs::read(&backup).unwrap(), backed_up);
+
+    // A sound copy put back by hand is accepted too.
+    fs::write(sandbox.own("ledger.db"), sound).unwrap();
+    assert_has(&sandbox.badge(), "36.8k XP");
+}
+
+#[test]
+fn backups_are_daily_and_repair_passes_over_a_damaged_one() {
+    let sandbox = with_history();
+    sandbox.backfill();
+    assert!(!sandbox.own("ledger.backup-2.db").exists());
+    set_age(&sandbox.own("ledger.backup-1.db"), 25);
+    sandbox.backfill();
+    scribble(&sandbox.own("ledger.backup-1.db"), 8192..);
+    scribble(&sandbox.own("ledger.db"), ..);
+    assert_has(&sandbox.text(&["doctor", "--repair"]), "Restored 300 replies from ~/tally/ledger.backup-2.db");
+    assert_eq!(sandbox.totals(), totals_of_turns(320));
+}
+
+#[test]
+fn without_a_backup_repair_says_what_is_not_recovered() {
+    let sandbox = with_history();
+    fs::remove_file(sandbox.own("ledger.backup-1.db")).unwrap();
+    scribble(&sandbox.own("ledger.db"), ..);
+    assert_has(&sandbox.text(&["doctor", "--repair"]), "replies whose logs are deleted are not recovered");
+    assert_eq!(sandbox.totals(), totals_of_turns(20));
+}
+
+#[test]
+fn wrong_running_totals_are_found_and_rebuilt_from_their_rows() {
+    for change in [
+        "UPDATE rollup SET output = 1",
+        "UPDATE sessions SET input = 7 WHERE id = 0",
+        "DELETE FROM session_tags",
+        "DELETE FROM tag_rollup",
+    ] {
+        let sandbox = with_history();
+        sandbox.sql().execute_batch(change).unwrap();
+        assert_has(sandbox.finding("integrity")["message"].as_str().unwrap(), "running totals differ");
+        assert_eq!(sandbox.json(&["doctor", "--repair"])["repair"]["totals_rebuilt"], true);
+        assert_eq!(sandbox.totals(), totals_of_turns(320));
+        assert_has(&sandbox.badge(), "36.8k XP │ session +2.3k │ reminders 20");
+    }
+}
+
+#[test]
+fn repairing_a_sound_ledger_changes_nothing() {
+    let sandbox = with_history();
+    assert_has(&sandbox.text(&["doctor", "--repair"]), "The ledger was sound.");
+    assert_eq!(sandbox.totals(), totals_of_turns(320));
+}
+
+#[test]
+fn a_newer_ledger_is_refused_untouched() {
+    let sandbox = with_history();
+    sandbox.sql().execute_batch("PRAGMA user_version = 99").unwrap();
+    sandbox.add("s1", &[reply("new", 5)]);
+    let before = fs::read(sandbox.own("ledger.db")).unwrap();
+    assert_has(&sandbox.badge(), "newer version");
+    assert_has(&sandbox.hook("stop"), "newer version");
+    for args in [&["backfill"][..], &["report"], &["doctor", "--repair"]] {
+        assert_has(&sandbox.run(args).exits(1).stderr, "format version 99");
+    }
+    assert_eq!(fs::read(sandbox.own("ledger.db")).unwrap(), before);
+    assert_eq!(fs::read(sandbox.own("ledger.db-wal")).unwrap_or_default().len(), 0);
+}

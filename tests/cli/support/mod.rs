@@ -1,0 +1,17 @@
+mod records;
+mod sandbox;
+
+pub use records::*;
+pub use sandbox::*;
+pub use serde_json::{Value, json};
+
+/// Asserts that a text holds a part, and shows both if it does not.
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+}
