@@ -68,7 +68,13 @@ impl Add for Tokens {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        std::array::from_fn(|index| self.counters()[index] + other.counters()[index]).into()
+        [
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_write + other.cache_write,
+            self.cache_read + other.cache_read,
+        ]
+        .into()
     }
 }
 

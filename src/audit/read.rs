@@ -56,7 +56,7 @@ fn agent_files(main: &Path) -> Vec<PathBuf> {
     let beside = files::agent_files_beside(main)
         .filter(|(path, _)| path.file_name() != main.file_name() && files::begins_with_session(path, &session));
     let mut paths: Vec<PathBuf> =
-        files::walk(&files::subagent_folder(main)).flatten().chain(beside).map(|(path, _)| path).collect();
+        files::transcripts(&files::subagent_folder(main)).chain(beside).map(|(path, _)| path).collect();
     paths.sort();
     paths
 }

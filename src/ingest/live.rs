@@ -104,7 +104,7 @@ impl Live<'_> {
         changed: &mut Vec<PathBuf>,
     ) -> Result<()> {
         let folder = files::subagent_folder(main);
-        let agents: Vec<(PathBuf, Metadata)> = files::walk(&folder).flatten().collect();
+        let agents: Vec<(PathBuf, Metadata)> = files::transcripts(&folder).collect();
         if !agents.is_empty() {
             let finished = ledger.finished_under(&folder)?;
             for (path, meta) in agents {

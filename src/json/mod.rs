@@ -57,7 +57,11 @@ impl<'a> Json<'a> {
 
     pub fn number(self) -> Option<f64> {
         let digits = matches!(self.0[0], b'0'..=b'9' | b'-').then_some(self.0)?;
-        std::str::from_utf8(digits).ok()?.parse().ok()
+        // Nearly every number is a short whole one, which needs no float parser.
+        if digits.len() <= 15 && digits.iter().all(u8::is_ascii_digit) {
+            return Some(digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')) as f64);
+        }
+        str::from_utf8(digits).ok()?.parse().ok()
     }
 
     /// A string's content with its escapes undone. It need not be valid UTF-8.

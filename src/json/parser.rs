@@ -66,7 +66,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Consumes `"key":`, and tells whether the key may hold an escape.
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&mut self) -> Option<(Json<'a>, bool)> {
         (self.peek()? == b'"').then_some(())?;
         let start = self.at;
@@ -106,7 +106,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, first: u8) -> Option<()> {
         match first {
             b'"' => string::end(self.bytes, self.at + 1).map(|(end, _)| self.at = end),
@@ -125,6 +125,9 @@ impl<'a> Parser<'a> {
     fn number(&mut self) -> Option<()> {
         self.word(b"-");
         self.word(b"0").or_else(|| self.digits())?;
+        if matches!(self.bytes.get(self.at), Some(b',' | b'}')) {
+            return Some(());
+        }
         if self.word(b".").is_some() {
             self.digits()?;
         }

@@ -5,12 +5,11 @@ use wide::u8x16;
 const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 
 /// From just past an opening quote: the index past the closing one, and whether the string may hold an escape.
-#[inline]
+#[inline(always)]
 pub fn end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
-    // Keys and most values are short and plain, and end within one vector.
-    if let Some(&first) = bytes[start..].first_chunk::<16>() {
-        let lanes = u8x16::from(first);
-        let stops = (equal(lanes, b'"') | equal(lanes, b'\\') | control(lanes)).to_bitmask();
+    // Keys and most values are short and plain.
+    if let Some(first) = bytes[start..].first_chunk::<48>() {
+        let stops = mask(first, |lanes| equal(lanes, b'"') | equal(lanes, b'\\') | control(lanes));
         let stop = stops.trailing_zeros() as usize;
         if first.get(stop) == Some(&b'"') {
             return Some((start + stop + 1, false));
@@ -75,7 +74,7 @@ fn is_escape(after_backslash: &[u8]) -> bool {
 }
 
 #[inline(always)]
-fn mask(block: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
+fn mask<const N: usize>(block: &[u8; N], test: impl Fn(u8x16) -> u8x16) -> u64 {
     let (vectors, _) = block.as_chunks::<16>();
     vectors.iter().rev().fold(0, |bits, &vector| bits << 16 | u64::from(test(vector.into()).to_bitmask()))
 }

@@ -55,7 +55,7 @@ impl Patience {
 
 /// The first process to open the ledger reads the whole write-ahead log, so a long one slows every start.
 const LIVE_LOG: u64 = 256 << 10;
-const BULK_LOG: u64 = 16 << 20;
+const BULK_LOG: u64 = 1 << 20;
 const BULK_CACHE_KIB: i64 = 8 << 10;
 
 pub struct Ledger {

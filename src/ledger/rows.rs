@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 use rusqlite::{Connection, Row, Statement};
+use sha2::{Digest, Sha256};
 
 use super::fault::damaged;
 use super::names::{Ids, Interner};
-use super::running::{Running, Slot};
+use super::running::{Bucket, Running};
 use crate::totals::Tokens;
 use crate::transcript::event::{Body, Claim, Compaction, Event, Origin, Reply, Tag, Time, TimeSource, Usage};
 
 /// The columns that every event table begins with.
-const SHARED_COLUMNS: usize = 7;
+const SHARED_COLUMNS: usize = 8;
 
 pub trait Table: Body {
     const NAME: &'static str;
@@ -19,7 +20,7 @@ pub trait Table: Body {
     fn values(&self, names: &mut Interner) -> Result<impl IntoIterator<Item = Option<i64>>>;
     fn from_row(row: &Row, first: usize, names: &mut Interner) -> Result<Self>;
     /// Adds the event to the running totals, or with a negative sign takes it out.
-    fn tally(&self, slot: Slot, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()>;
+    fn tally(&self, bucket: Bucket, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()>;
 }
 
 impl Table for Reply {
@@ -47,8 +48,8 @@ impl Table for Reply {
         Ok(Self { usage, subagent, unfinished, without_id, conflict })
     }
 
-    fn tally(&self, slot: Slot, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()> {
-        running.add_reply(slot, [names.id(&self.usage.model)?, names.id(&self.usage.speed)?], self, sign);
+    fn tally(&self, bucket: Bucket, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()> {
+        running.add_reply(bucket, [names.id(&self.usage.model)?, names.id(&self.usage.speed)?], self, sign);
         Ok(())
     }
 }
@@ -66,9 +67,9 @@ impl Table for Tag {
         Ok(Self { mention: mention != 0, name: names.name(name)?, attachment: names.name(attachment)?, count })
     }
 
-    fn tally(&self, slot: Slot, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()> {
+    fn tally(&self, bucket: Bucket, sign: i64, running: &mut Running, names: &mut Interner) -> Result<()> {
         running.add_tag(
-            slot,
+            bucket,
             [self.mention.into(), names.id(&self.name)?, names.id(&self.attachment)?],
             self.count * sign,
         );
@@ -89,8 +90,8 @@ impl Table for Compaction {
         Ok(Self { tokens_before: row.get(first)?, tokens_after: row.get(first + 1)?, trigger })
     }
 
-    fn tally(&self, slot: Slot, sign: i64, running: &mut Running, _: &mut Interner) -> Result<()> {
-        running.add_compaction(slot, sign);
+    fn tally(&self, bucket: Bucket, sign: i64, running: &mut Running, _: &mut Interner) -> Result<()> {
+        running.add_compaction(bucket, sign);
         Ok(())
     }
 }
@@ -117,21 +118,33 @@ pub fn placeholders(count: usize) -> String {
     vec!["?"; count].join(",")
 }
 
-/// `INSERT OR <on_conflict>` of a whole row.
-pub fn insert_sql<B: Table>(on_conflict: &str) -> String {
-    format!("INSERT OR {on_conflict} INTO {} VALUES ({})", B::NAME, placeholders(SHARED_COLUMNS + B::OWN_COLUMNS))
+/// The first slot to try for an event. Events are never deleted, so a search can stop at the first free one.
+pub fn first_slot<B>(event: &Event<B>) -> i64 {
+    let digest = Sha256::new().chain_update(&*event.key).chain_update(event.place.to_be_bytes()).finalize();
+    i32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]).into()
 }
 
-/// Runs a statement of [`insert_sql`], and tells whether it changed a row.
-pub fn insert<B: Table>(statement: &mut Statement, event: &Event<B>, ids: &mut Ids) -> Result<bool> {
+/// Fills a slot if it is free.
+pub fn insert_sql<B: Table>() -> String {
+    format!("INSERT OR IGNORE INTO {} VALUES ({})", B::NAME, placeholders(SHARED_COLUMNS + B::OWN_COLUMNS))
+}
+
+/// Fills a slot whatever it holds.
+pub fn replace_sql<B: Table>() -> String {
+    insert_sql::<B>().replacen("IGNORE", "REPLACE", 1)
+}
+
+/// Runs a statement of [`insert_sql`] or [`replace_sql`], and tells whether it changed a row.
+pub fn write<B: Table>(statement: &mut Statement, slot: i64, event: &Event<B>, ids: &mut Ids) -> Result<bool> {
     let Origin { time, claim } = &event.origin;
     let shared =
         [event.place.into(), time.at, time.source as i64, ids.sessions.id(&claim.session)?, claim.names_origin.into()];
     let values =
         shared.map(Some).into_iter().chain([claim.at.map(|at| at - time.at)]).chain(event.body.values(&mut ids.names)?);
-    statement.raw_bind_parameter(1, &*event.key)?;
+    statement.raw_bind_parameter(1, slot)?;
+    statement.raw_bind_parameter(2, &*event.key)?;
     for (index, value) in values.enumerate() {
-        statement.raw_bind_parameter(index + 2, value)?;
+        statement.raw_bind_parameter(index + 3, value)?;
     }
     Ok(statement.raw_execute()? > 0)
 }
@@ -146,11 +159,11 @@ pub fn each<B: Table>(
     let mut statement = db.prepare_cached(&format!("SELECT * FROM {} {clause}", B::NAME))?;
     let mut rows = statement.query(parameters)?;
     while let Some(row) = rows.next()? {
-        let time = Time { at: row.get(2)?, source: variant(row, 3, TimeSource::from_repr)? };
-        let at = row.get::<_, Option<i64>>(6)?.map(|lag| time.at + lag);
-        let claim = Claim { session: ids.sessions.name(row.get(4)?)?, names_origin: row.get(5)?, at };
+        let time = Time { at: row.get(3)?, source: variant(row, 4, TimeSource::from_repr)? };
+        let at = row.get::<_, Option<i64>>(7)?.map(|lag| time.at + lag);
+        let claim = Claim { session: ids.sessions.name(row.get(5)?)?, names_origin: row.get(6)?, at };
         let body = B::from_row(row, SHARED_COLUMNS, &mut ids.names)?;
-        visit(Event { key: row.get(0)?, place: row.get(1)?, origin: Origin { time, claim }, body }, ids)?;
+        visit(Event { key: row.get(1)?, place: row.get(2)?, origin: Origin { time, claim }, body }, ids)?;
     }
     Ok(())
 }
@@ -169,7 +182,11 @@ pub fn last<B: Table>(
     Ok(found)
 }
 
+pub fn in_slot<B: Table>(db: &Connection, ids: &mut Ids, slot: i64) -> Result<Event<B>> {
+    last(db, ids, ("WHERE slot = ?", &[&slot]))?.ok_or_else(|| damaged("an event is missing from its slot"))
+}
+
 pub fn tally<B: Table>(event: &Event<B>, sign: i64, running: &mut Running, ids: &mut Ids) -> Result<()> {
-    let slot = Slot::new(event.origin.time.at, ids.sessions.id(&event.origin.claim.session)?);
-    event.body.tally(slot, sign, running, &mut ids.names)
+    let bucket = Bucket::new(event.origin.time.at, ids.sessions.id(&event.origin.claim.session)?);
+    event.body.tally(bucket, sign, running, &mut ids.names)
 }

@@ -19,12 +19,12 @@ const SESSION_SUMS: [&str; 6] = ["replies", "input", "output", "write", "read", 
 
 /// The quarter-hour and the session that an event is added to.
 #[derive(Clone, Copy)]
-pub struct Slot {
+pub struct Bucket {
     quarter: i64,
     session: i64,
 }
 
-impl Slot {
+impl Bucket {
     pub fn new(at: i64, session: i64) -> Self {
         Self { quarter: at.div_euclid(QUARTER_HOUR), session }
     }
@@ -81,10 +81,10 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn add_reply(&mut self, slot: Slot, [model, speed]: [i64; 2], reply: &Reply, sign: i64) {
+    pub fn add_reply(&mut self, bucket: Bucket, [model, speed]: [i64; 2], reply: &Reply, sign: i64) {
         let usage = &reply.usage;
         let [input, output, write, read] = usage.tokens.counters();
-        let key = [slot.quarter, slot.session, model, speed, Band::of(usage.tokens) as i64, reply.subagent.into()];
+        let key = [bucket.quarter, bucket.session, model, speed, Band::of(usage.tokens) as i64, reply.subagent.into()];
         let sums = [
             1,
             reply.unfinished.into(),
@@ -96,20 +96,20 @@ impl Running {
             usage.web_searches,
         ];
         self.rollup.add(key, sums.map(|sum| sum * sign));
-        for session in [slot.session, LIFETIME] {
+        for session in [bucket.session, LIFETIME] {
             self.sessions.add([session], [1, input, output, write, read, 0].map(|sum| sum * sign));
         }
     }
 
-    pub fn add_tag(&mut self, slot: Slot, [mention, name, attachment]: [i64; 3], count: i64) {
-        self.tag_rollup.add([slot.quarter, slot.session, mention, name, attachment], [count]);
-        for session in [slot.session, LIFETIME] {
+    pub fn add_tag(&mut self, bucket: Bucket, [mention, name, attachment]: [i64; 3], count: i64) {
+        self.tag_rollup.add([bucket.quarter, bucket.session, mention, name, attachment], [count]);
+        for session in [bucket.session, LIFETIME] {
             self.session_tags.add([session, mention, name], [count]);
         }
     }
 
-    pub fn add_compaction(&mut self, slot: Slot, count: i64) {
-        for session in [slot.session, LIFETIME] {
+    pub fn add_compaction(&mut self, bucket: Bucket, count: i64) {
+        for session in [bucket.session, LIFETIME] {
             self.sessions.add([session], [0, 0, 0, 0, 0, count]);
         }
     }

@@ -13,26 +13,25 @@ replies, input, output, write, read, compactions,
 told_xp, told_level, told_compactions, told_context, window_size);
 INSERT INTO sessions (id, name) VALUES (0, '');
 
--- Events. All three begin with the same seven columns. `claim_lag` is the winning copy's timestamp less `at`.
+-- Events. All three begin with the same eight columns. `claim_lag` is the winning copy's timestamp less `at`.
+-- Keys are random, so a bulk import rewrites every page of their index in each transaction. `slot` keeps that index
+-- small: it is 32 bits of the SHA-256 of key and place, or if another event has that number, the next free one.
 CREATE TABLE replies (
-key, place, at, time_source, session, names_origin, claim_lag,
-input, output, write, read, write_5m, write_1h, searches, model, speed, subagent, unfinished, without_id, conflict,
-PRIMARY KEY (key, place)) WITHOUT ROWID;
+slot UNIQUE, key, place, at, time_source, session, names_origin, claim_lag,
+input, output, write, read, write_5m, write_1h, searches, model, speed, subagent, unfinished, without_id, conflict);
 
 CREATE TABLE tags (
-key, place, at, time_source, session, names_origin, claim_lag,
-mention, name, attachment, count,
-PRIMARY KEY (key, place)) WITHOUT ROWID;
+slot UNIQUE, key, place, at, time_source, session, names_origin, claim_lag,
+mention, name, attachment, count);
 
 CREATE TABLE compactions (
-key, place, at, time_source, session, names_origin, claim_lag,
-tokens_before, tokens_after, cause,
-PRIMARY KEY (key, place)) WITHOUT ROWID;
+slot UNIQUE, key, place, at, time_source, session, names_origin, claim_lag,
+tokens_before, tokens_after, cause);
 
 -- Claims that lost a tie, to be heard again if the winner turns out to be a fork.
 CREATE TABLE ties (
-winner, kind, key, place, loser, names_origin, at,
-PRIMARY KEY (winner, kind, key, place, loser)) WITHOUT ROWID;
+winner, kind, slot, loser, names_origin, at,
+PRIMARY KEY (winner, kind, slot, loser)) WITHOUT ROWID;
 
 -- Running totals. Each is a function of the events, and changes in the same transaction.
 CREATE TABLE rollup (

@@ -8,7 +8,7 @@ use super::rows::{self, Table};
 use super::running::Running;
 use super::{Ledger, cursors, gaps, sessions};
 use crate::totals::{Name, Tokens};
-use crate::transcript::event::{Body, Claim, Compaction, Event, Events, Key, Reply, Session, Tag};
+use crate::transcript::event::{Body, Claim, Compaction, Event, Events, Origin, Reply, Session, Tag};
 use crate::transcript::gap::{Gap, GapKind};
 use crate::transcript::scan::Batch;
 
@@ -110,49 +110,45 @@ impl<'db> Store<'db> {
         events: impl Iterator<Item = (&'e Event<B>, T)>,
         mut done: impl FnMut(&B, T, Outcome<B>),
     ) -> Result<()> {
-        let mut events: Vec<_> = events.collect();
+        let mut events: Vec<_> = events.map(|(event, extra)| (rows::first_slot(event), event, extra)).collect();
         if events.is_empty() {
             return Ok(());
         }
-        // In key order, each page of the table is visited once.
-        events.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
-        let mut insert = self.db.prepare_cached(&rows::insert_sql::<B>("IGNORE"))?;
-        for (event, extra) in events {
-            let outcome = if rows::insert(&mut insert, event, &mut self.ids)? {
-                rows::tally(event, 1, &mut self.running, &mut self.ids)?;
-                Outcome::New
-            } else {
-                self.merge(&event.key, event.place, |_| event.clone())?
+        // In this order, each page of the index is visited once.
+        events.sort_by_key(|(slot, ..)| *slot);
+        let mut insert = self.db.prepare_cached(&rows::insert_sql::<B>())?;
+        for (mut slot, event, extra) in events {
+            let outcome = loop {
+                if rows::write(&mut insert, slot, event, &mut self.ids)? {
+                    rows::tally(event, 1, &mut self.running, &mut self.ids)?;
+                    break Outcome::New;
+                }
+                let stored = rows::in_slot(self.db, &mut self.ids, slot)?;
+                if (&stored.key, stored.place) == (&event.key, event.place) {
+                    break self.merge(slot, stored, event)?;
+                }
+                slot += 1;
             };
             done(&event.body, extra, outcome);
         }
         Ok(())
     }
 
-    /// Merges a copy into the stored event with this key.
-    fn merge<B: Table>(
-        &mut self,
-        key: &str,
-        place: u32,
-        copy: impl FnOnce(&Event<B>) -> Event<B>,
-    ) -> Result<Outcome<B>> {
-        let Some(old) = rows::last::<B>(self.db, &mut self.ids, ("WHERE key = ? AND place = ?", params![key, place]))?
-        else {
-            return Ok(Outcome::Same);
-        };
-        let (copy, mut new) = (copy(&old), old.clone());
+    /// Merges a copy into the event that a slot holds.
+    fn merge<B: Table>(&mut self, slot: i64, old: Event<B>, copy: &Event<B>) -> Result<Outcome<B>> {
+        let mut new = old.clone();
         new.body.merge(&copy.body);
         let forks = self.forks_among([&old.origin.claim.session, &copy.origin.claim.session])?;
         if let Some(loser) = new.origin.merge(&copy.origin, |session| forks.contains(session)) {
             let (winner, loser_id) =
                 (self.ids.sessions.id(&new.origin.claim.session)?, self.ids.sessions.id(&loser.session)?);
-            let tie = params![winner, self.ids.names.id(B::NAME)?, key, place, loser_id, loser.names_origin, loser.at];
-            self.db.prepare_cached("INSERT OR REPLACE INTO ties VALUES (?,?,?,?,?,?,?)")?.execute(tie)?;
+            let tie = params![winner, self.ids.names.id(B::NAME)?, slot, loser_id, loser.names_origin, loser.at];
+            self.db.prepare_cached("INSERT OR REPLACE INTO ties VALUES (?,?,?,?,?,?)")?.execute(tie)?;
         }
         if new == old {
             return Ok(Outcome::Same);
         }
-        rows::insert(&mut *self.db.prepare_cached(&rows::insert_sql::<B>("REPLACE"))?, &new, &mut self.ids)?;
+        rows::write(&mut *self.db.prepare_cached(&rows::replace_sql::<B>())?, slot, &new, &mut self.ids)?;
         rows::tally(&old, -1, &mut self.running, &mut self.ids)?;
         rows::tally(&new, 1, &mut self.running, &mut self.ids)?;
         Ok(Outcome::Changed { old: old.body, new: new.body })
@@ -187,19 +183,14 @@ impl<'db> Store<'db> {
 
     /// A fork's copies can be read before the record that shows it to be a fork. Those it won by a tie go back.
     fn reopen_ties<B: Table>(&mut self, fork: i64) -> Result<()> {
-        let mut select = self
-            .db
-            .prepare_cached("SELECT key, place, loser, names_origin, at FROM ties WHERE winner = ? AND kind = ?")?;
+        let mut select =
+            self.db.prepare_cached("SELECT slot, loser, names_origin, at FROM ties WHERE winner = ? AND kind = ?")?;
         let ties = select.query_map([fork, self.ids.names.id(B::NAME)?], |row| row.try_into())?;
-        for (key, place, loser, names_origin, at) in
-            ties.collect::<Result<Vec<(Key, u32, i64, bool, Option<i64>)>, _>>()?
-        {
+        for (slot, loser, names_origin, at) in ties.collect::<Result<Vec<(i64, i64, bool, Option<i64>)>, _>>()? {
             let claim = Claim { session: self.ids.sessions.name(loser)?, names_origin, at };
-            self.merge::<B>(&key, place, |stored| {
-                let mut copy = stored.clone();
-                copy.origin.claim = claim;
-                copy
-            })?;
+            let stored = rows::in_slot::<B>(self.db, &mut self.ids, slot)?;
+            let copy = Event { origin: Origin { claim, ..stored.origin }, ..stored.clone() };
+            self.merge(slot, stored, &copy)?;
         }
         Ok(())
     }

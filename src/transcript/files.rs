@@ -6,15 +6,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use walkdir::WalkDir;
-
 use super::event::TIME_RANGE;
 use super::gap::{FileGap, Gap, GapKind};
 use super::lines::read_fully;
 use crate::{calendar, os};
 
-/// A transcript, or why something in its place was passed over.
-pub type Entry = Result<(PathBuf, Metadata), FileGap>;
+/// What a walk meets.
+pub enum Entry {
+    Folder(PathBuf),
+    Transcript(PathBuf, Metadata),
+    PassedOver(FileGap),
+}
 
 /// Opens a regular file. Anything else could block or never end.
 pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
@@ -30,33 +32,68 @@ pub fn modified(meta: &Metadata) -> i64 {
     calendar::millis(meta.modified().unwrap_or(SystemTime::UNIX_EPOCH)).min(*TIME_RANGE.end())
 }
 
+pub fn is_gone(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+}
+
 pub fn unreadable(path: &Path, error: &io::Error) -> FileGap {
     FileGap::new(path, Gap::new(GapKind::Unreadable, 0, error.to_string()))
 }
 
-/// Every transcript at any depth under `root`, or `root` itself if it is a file. No link below it is followed.
-pub fn walk(root: &Path) -> impl Iterator<Item = Entry> + use<> {
-    let root_path = root.to_owned();
-    WalkDir::new(root).into_iter().filter_map(move |entry| {
-        let failed = |error: walkdir::Error| -> Option<Entry> {
-            let path = error.path().unwrap_or(&root_path).to_owned();
-            // The client deletes files while we walk.
-            let error = error.into_io_error().filter(|error| error.kind() != io::ErrorKind::NotFound)?;
-            Some(Err(unreadable(&path, &error)))
-        };
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => return failed(error),
-        };
-        let (kind, named) = (entry.file_type(), entry.depth() == 0);
-        let skipped = |what: &str| Some(Err(FileGap::new(entry.path(), Gap::new(GapKind::Skipped, 0, what))));
-        match has_extension(entry.path()) {
-            true if kind.is_dir() && !named => skipped("a folder"),
-            _ if kind.is_dir() => None,
-            transcript if kind.is_symlink() && (transcript || entry.path().is_dir()) => skipped("a link"),
-            false if !named => None,
-            _ if !kind.is_file() => skipped("not a regular file"),
-            _ => entry.metadata().map_or_else(failed, |meta| Some(Ok((entry.into_path(), meta)))),
+fn skipped(path: &Path, what: &str) -> Entry {
+    Entry::PassedOver(FileGap::new(path, Gap::new(GapKind::Skipped, 0, what)))
+}
+
+/// None if the path is gone: the client deletes files while we walk.
+fn failed(path: &Path, error: &io::Error) -> Option<Entry> {
+    (error.kind() != io::ErrorKind::NotFound).then(|| Entry::PassedOver(unreadable(path, error)))
+}
+
+/// What a root, or a path that the user named, is. It may be a link, and a file may have any name.
+pub fn named(path: &Path) -> Option<Entry> {
+    match fs::metadata(path) {
+        Ok(meta) if meta.is_dir() => Some(Entry::Folder(path.into())),
+        Ok(meta) if meta.is_file() => Some(Entry::Transcript(path.into(), meta)),
+        Ok(_) => Some(skipped(path, "not a regular file")),
+        Err(error) => failed(path, &error),
+    }
+}
+
+/// One folder's entries. No link is followed.
+///
+/// This is a step and not a whole walk, so that a backfill can spread folders over its threads. It also asks for
+/// metadata relative to the open folder, which saves the kernel a path look-up for each file.
+pub fn list(folder: &Path) -> Vec<Entry> {
+    let entry_of = |entry: io::Result<fs::DirEntry>| -> io::Result<Option<Entry>> {
+        let entry = entry?;
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        Ok(match has_extension(&path) {
+            true if kind.is_file() => entry
+                .metadata()
+                .map_or_else(|error| failed(&path, &error), |meta| Some(Entry::Transcript(path.clone(), meta))),
+            transcript if kind.is_symlink() && (transcript || path.is_dir()) => Some(skipped(&path, "a link")),
+            true => Some(skipped(&path, "not a regular file")),
+            false => kind.is_dir().then_some(Entry::Folder(path)),
+        })
+    };
+    match fs::read_dir(folder) {
+        Ok(entries) => {
+            entries.filter_map(|entry| entry_of(entry).unwrap_or_else(|error| failed(folder, &error))).collect()
+        }
+        Err(error) => Vec::from_iter(failed(folder, &error)),
+    }
+}
+
+/// Every transcript at any depth under a path.
+pub fn transcripts(root: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> + use<> {
+    let mut pending = Vec::from_iter(named(root));
+    std::iter::from_fn(move || {
+        loop {
+            match pending.pop()? {
+                Entry::Folder(folder) => pending.extend(list(&folder)),
+                Entry::Transcript(path, meta) => return Some((path, meta)),
+                Entry::PassedOver(_) => {}
+            }
         }
     })
 }

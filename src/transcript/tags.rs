@@ -76,7 +76,7 @@ fn find_word(text: &[u8], mut at: usize) -> Option<usize> {
     let is_word = |at: &usize| text[*at..].get(..WORD.len()).is_some_and(|word| word.eq_ignore_ascii_case(WORD));
     while let Some(window) = text[at..].first_chunk::<24>() {
         let letter = |index: usize| {
-            let lanes: [u8; 16] = std::array::from_fn(|lane| window[index + lane]);
+            let lanes = window[index..].first_chunk::<16>().copied().unwrap_or_default();
             (u8x16::from(lanes) | u8x16::splat(0x20)).simd_eq(u8x16::splat(WORD[index]))
         };
         if (letter(0) & letter(2) & letter(5)).to_bitmask() != 0

@@ -251,3 +251,14 @@ fn unlogged_usage_goes_to_the_meters_first_owner_and_never_to_a_fork() {
     assert!((report["unlogged_cost_usd"].as_f64().unwrap() - (1.0 - 0.0013)).abs() < 1e-9);
     assert_eq!(sandbox.json(&["report", "--session", "branch"])["unlogged"]["input_tokens"], 0);
 }
+
+#[test]
+fn two_ids_that_hash_to_one_slot_stay_two_replies() {
+    let ids = ["msg_3632", "msg_145015"];
+    let sandbox = Sandbox::with(&ids.map(|id| reply(id, 1)));
+    sandbox.backfill();
+    assert_eq!(sandbox.sql().query_row("SELECT max(slot) - min(slot) FROM replies", [], |row| row.get(0)), Ok(1));
+    sandbox.add("s2", &[reply(ids[1], 20), reply(ids[0], 300)]);
+    assert_eq!(sandbox.backfill()["new_replies"], 0);
+    assert_eq!((&sandbox.totals()["replies"], &sandbox.totals()["output_tokens"]), (&json!(2), &json!(320)));
+}
