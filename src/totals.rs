@@ -88,7 +88,13 @@ impl Sub for Tokens {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        self + other.map(|count| -count)
+        [
+            self.input - other.input,
+            self.output - other.output,
+            self.cache_write - other.cache_write,
+            self.cache_read - other.cache_read,
+        ]
+        .into()
     }
 }
 

@@ -18,9 +18,9 @@ use crate::transcript::files;
 use crate::transcript::gap::{FileGap, GapKind};
 use crate::transcript::scan::Batch;
 
-const QUEUED_BATCHES: usize = 256;
+const QUEUED_BATCHES: usize = 512;
 /// Larger transactions rewrite fewer pages; smaller ones use less memory and keep hooks waiting less.
-const EVENTS_IN_A_TRANSACTION: usize = 16_000;
+const EVENTS_IN_A_TRANSACTION: usize = 24_000;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
 const PROBLEMS_KEPT: usize = 100;

@@ -3,6 +3,7 @@
 //! Copying `ledger.db` would miss the commits that are still in its log, so SQLite makes the copy.
 
 use std::fs;
+use std::thread;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
@@ -36,14 +37,17 @@ impl Ledger {
         let [newest, older] = GENERATIONS.map(|name| self.home.file(name));
         let staging = self.home.file(STAGING);
         let made = || -> Result<()> {
-            connect::check_pages(&self.db)?;
             let _ = fs::remove_file(&staging);
             let file = self.home.open(STAGING)?;
             let mut copy = Connection::open(&staging)?;
             copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
             ensure!(Backup::new(&self.db, &mut copy)?.step(-1)? == StepResult::Done, Fault::Busy);
             drop(copy);
-            file.sync_all()?;
+            thread::scope(|scope| -> Result<()> {
+                let syncing = thread::Builder::new().spawn_scoped(scope, || file.sync_all())?;
+                connect::check_pages(&self.db)?;
+                Ok(syncing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+            })?;
             if newest.exists() {
                 fs::rename(&newest, &older)?;
             }

@@ -55,7 +55,7 @@ impl Patience {
 
 /// The first process to open the ledger reads the whole write-ahead log, so a long one slows every start.
 const LIVE_LOG: u64 = 256 << 10;
-const BULK_LOG: u64 = 1 << 20;
+const LONGEST_BULK_LOG: u64 = 32 << 20;
 const BULK_CACHE_KIB: i64 = 8 << 10;
 
 pub struct Ledger {
@@ -107,9 +107,10 @@ impl Ledger {
         Ok(self.db.pragma_update(None, "cache_size", -BULK_CACHE_KIB)?)
     }
 
-    /// Between bulk writes: empties the log if it has grown large.
+    /// Between bulk writes: empties the log once it is a quarter of the ledger. Doing so while the readers still work
+    /// leaves little for the end, and doing it less often as the ledger grows writes fewer pages twice.
     pub fn tidy_bulk(&mut self) -> Result<()> {
-        if self.log_size() > BULK_LOG {
+        if self.log_size() > (self.size("ledger.db") / 4).clamp(LIVE_LOG, LONGEST_BULK_LOG) {
             self.checkpoint(Duration::from_millis(200))?;
         }
         connect::set_patience(&mut self.db, Patience::COMMAND)
@@ -127,7 +128,11 @@ impl Ledger {
     }
 
     fn log_size(&self) -> u64 {
-        fs::metadata(self.home.file("ledger.db-wal")).map_or(0, |meta| meta.len())
+        self.size("ledger.db-wal")
+    }
+
+    fn size(&self, name: &str) -> u64 {
+        fs::metadata(self.home.file(name)).map_or(0, |meta| meta.len())
     }
 
     fn checkpoint(&mut self, wait: Duration) -> Result<()> {

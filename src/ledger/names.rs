@@ -1,8 +1,7 @@
 //! Short texts are stored once and referred to by id. A cache is good for one transaction.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
+use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::fault::damaged;
@@ -17,7 +16,7 @@ pub struct Interner<'db> {
 
 impl<'db> Interner<'db> {
     pub fn names(db: &'db Connection) -> Self {
-        Self { db, table: "names", ids: HashMap::new(), names: HashMap::new() }
+        Self { db, table: "names", ids: HashMap::default(), names: HashMap::default() }
     }
 
     pub fn sessions(db: &'db Connection) -> Self {

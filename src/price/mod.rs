@@ -1,8 +1,9 @@
 //! What replies would cost at list prices. Nothing here is stored, so a corrected price also corrects the past.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use foldhash::HashMap;
 use once_cell::sync::Lazy;
 use serde::Deserialize;
 
@@ -137,7 +138,7 @@ pub struct Prices<'a> {
 
 impl<'a> Prices<'a> {
     pub fn new(overrides: &'a BTreeMap<String, Price>) -> Self {
-        Self { overrides, known: HashMap::new() }
+        Self { overrides, known: HashMap::default() }
     }
 
     /// None if the model has no price.

@@ -1,8 +1,8 @@
 //! Rows by one key.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::measure::Measure;
@@ -46,7 +46,7 @@ pub struct Breakdown<'a> {
 
 impl<'a> Breakdown<'a> {
     pub fn new(by: By, calendar: &'a Calendar, selection: &'a Selection) -> Self {
-        Self { by, calendar, selection, rows: Vec::new(), by_key: HashMap::new(), by_number: HashMap::new() }
+        Self { by, calendar, selection, rows: Vec::new(), by_key: HashMap::default(), by_number: HashMap::default() }
     }
 
     pub fn row_of_replies(&mut self, group: &ReplyGroup) -> &mut Measure {

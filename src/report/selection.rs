@@ -1,9 +1,10 @@
 //! Which sessions and times a report covers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
+use foldhash::HashMap;
 
 use crate::calendar::Window;
 use crate::ledger::{Ledger, SessionRow};

@@ -9,7 +9,9 @@ use super::files;
 use super::gap::{Gap, GapKind};
 use super::lines::{Budget, Lines};
 
-const EVENTS_IN_A_BATCH: usize = 1024;
+/// A live run commits each batch by itself. A backfill queues many, so small ones bound its memory.
+const EVENTS_IN_A_LIVE_BATCH: usize = 4096;
+const EVENTS_IN_A_QUEUED_BATCH: usize = 96;
 /// So that a cursor also moves through a long stretch with little to count.
 const BYTES_IN_A_BATCH: u64 = 32 << 20;
 
@@ -101,11 +103,9 @@ impl Reader {
             return Ok(None);
         }
         let from_start = self.lines.position.offset == 0;
+        let most_events = budget.deadline.map_or(EVENTS_IN_A_QUEUED_BATCH, |_| EVENTS_IN_A_LIVE_BATCH);
         let mut waiting = false;
-        while !self.stopped
-            && self.extractor.found.count() < EVENTS_IN_A_BATCH
-            && self.lines.bytes_read < BYTES_IN_A_BATCH
-        {
+        while !self.stopped && self.extractor.found.count() < most_events && self.lines.bytes_read < BYTES_IN_A_BATCH {
             let Some(line) = self.lines.next(budget)? else {
                 self.stopped = true;
                 break;
@@ -120,6 +120,7 @@ impl Reader {
             (true, true) => Progress::Waiting,
         };
         self.stopped |= progress != Progress::Behind;
+        self.extractor.found.events.replies.shrink_to_fit();
         let cursor = Cursor {
             stamp: self.stamp,
             progress,

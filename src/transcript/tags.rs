@@ -74,17 +74,18 @@ fn lower(name: &[u8]) -> String {
 /// The next "reminder" in any letter case. `memchr` has no such search, and this one sees half of all bytes.
 fn find_word(text: &[u8], mut at: usize) -> Option<usize> {
     let is_word = |at: &usize| text[*at..].get(..WORD.len()).is_some_and(|word| word.eq_ignore_ascii_case(WORD));
-    while let Some(window) = text[at..].first_chunk::<24>() {
-        let letter = |index: usize| {
-            let lanes = window[index..].first_chunk::<16>().copied().unwrap_or_default();
+    while let Some(window) = text[at..].first_chunk::<72>() {
+        let letter = |start: usize, index: usize| {
+            let lanes = window[start + index..].first_chunk::<16>().copied().unwrap_or_default();
             (u8x16::from(lanes) | u8x16::splat(0x20)).simd_eq(u8x16::splat(WORD[index]))
         };
-        if (letter(0) & letter(2) & letter(5)).to_bitmask() != 0
-            && let Some(found) = (at..at + 16).find(is_word)
+        let likely = |start: usize| letter(start, 0) & letter(start, 2) & letter(start, 5);
+        if (likely(0) | likely(16) | likely(32) | likely(48)).to_bitmask() != 0
+            && let Some(found) = (at..at + 64).find(is_word)
         {
             return Some(found);
         }
-        at += 16;
+        at += 64;
     }
-    (at..text.len()).find(is_word)
+    memchr::memchr2_iter(b'm', b'M', text.get(at + 2..)?).map(|index| at + index).find(is_word)
 }

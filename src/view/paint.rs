@@ -85,6 +85,10 @@ impl Paint {
 
     /// Cuts off the end of a text that is too wide.
     pub fn cut_end(self, text: &str, width: usize) -> String {
+        // No text is wider than its bytes, and measuring is slow.
+        if text.len() <= width {
+            return text.into();
+        }
         let mark = Some(self.glyph("…", "~")).filter(|_| width > 1).unwrap_or_default();
         console::truncate_str(text, width, mark).into_owned()
     }

@@ -96,7 +96,7 @@ pub(super) fn tag_counts(counts: &TagCounts, paint: Paint) -> Vec<String> {
         .collect();
     match counts.len() {
         0 => items.push("none".into()),
-        ..=TAGS_LISTED => {}
+        1..=TAGS_LISTED => {}
         all => items.push(format!("{} more", all - TAGS_LISTED)),
     }
     items

@@ -1,18 +1,33 @@
 //! A plain table: text columns on the left, numbers on the right, and a dim heading.
+//!
+//! It only pads: a table crate's layout was a quarter of the work of a report on 12,000 sessions.
 
-use comfy_table::{CellAlignment, Table, presets};
+use std::iter::repeat_n;
 
 use super::Paint;
 
-/// One line per row, all of the same width. The first `text_columns` are aligned left.
+/// One line per row. The first `text_columns` are aligned left.
 pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -> Vec<String> {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((if index == 0 { 0 } else { 2 }, 0));
-        column.set_cell_alignment(if index < text_columns { CellAlignment::Left } else { CellAlignment::Right });
-    }
-    table.lines().collect()
+    let rows: Vec<Vec<String>> = rows.into_iter().collect();
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widest =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..columns).map(widest).collect();
+    let line = |row: &Vec<String>| {
+        let mut line = String::new();
+        for (column, cell) in row.iter().enumerate() {
+            let (gap, padding) = (if column == 0 { 0 } else { 2 }, widths[column] - width(cell));
+            let (before, after) = if column < text_columns { (gap, padding) } else { (gap + padding, 0) };
+            line.extend(repeat_n(" ", before).chain([&**cell]).chain(repeat_n(" ", after)));
+        }
+        line
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Cells hold no escape sequences, and nearly all are ASCII.
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() { cell.len() } else { console::measure_text_width(cell) }
 }
 
 /// A table under its heading, indented by two.
