@@ -1,0 +1,45 @@
+"""A file system that really fills up. This mounts one, so it runs inside `unshare -m`."""
+
+import json
+import subprocess
+
+import pytest
+from home import HISTORY_XP
+
+
+@pytest.fixture
+def disk(home, built):
+    home.binary, folder = built, home.path / "tally"
+    folder.mkdir()
+    home.run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", folder)
+    yield folder
+    home.run("umount", folder)
+
+
+@pytest.mark.parametrize("free_kib", [0, 4, 32, 40])
+@pytest.mark.parametrize("left_behind", [(), ("ledger.db-shm",)])
+def test_the_badge_stays_true_and_counting_resumes(home, disk, free_kib, left_behind):
+    transcript = home.add_history()
+    home.run(home.binary, "backfill")
+    for name in left_behind:
+        (disk / name).unlink()
+    with transcript.open("a") as file:
+        for number in range(2000):
+            message = {"id": str(number), "usage": {"output_tokens": 1}}
+            print(json.dumps({"type": "assistant", "message": message}), file=file)
+    (disk / "spare").write_bytes(bytes(free_kib * 1024))
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(4 << 20))
+    (disk / "spare").unlink()
+
+    payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(transcript)})
+    for verb in ("statusline", "hook"):
+        said = home.run(home.binary, verb, stdin=payload)
+        assert "2.7k XP" in said and "not counting" in said
+    failed = subprocess.run([home.binary, "backfill"], env=home.env, capture_output=True, text=True)
+    assert failed.returncode == 1 and "ledger.db" in failed.stderr
+
+    (disk / "filler").unlink()
+    home.run(home.binary, "hook", stdin=payload)
+    assert home.totals()["xp"] == HISTORY_XP + 2000
+    assert home.json("doctor", "--repair")["repair"]["set_aside"] is None
