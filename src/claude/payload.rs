@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::json::Json;
+use crate::transcript::usage::RawUsage;
 use crate::{os, text};
 
 const LARGEST: usize = 16 << 20;
@@ -101,7 +102,7 @@ impl Payload {
             last_message: owned(message),
             model: model.fields(["display_name", "id"]).into_iter().chain([model]).find_map(owned),
             cost_usd: amount(cost.field("total_cost_usd")),
-            window_size: amount(window.field("context_window_size")).map(|size| size as i64).filter(|&size| size > 0),
+            window_size: window_size(window),
             context_percent: amount(window.field("used_percentage")),
             limits: [("5h", "five_hour"), ("7d", "seven_day")]
                 .into_iter()
@@ -118,6 +119,20 @@ fn owned(json: Json) -> Option<String> {
 
 fn amount(json: Json) -> Option<f64> {
     json.number().filter(|number| (0.0..1e15).contains(number))
+}
+
+/// The window that the context has to fit. The client may compact long before `context_window_size`, as at 400k of a
+/// million, and then only its percentage shows the smaller window.
+fn window_size(window: Json) -> Option<i64> {
+    let [size, percent, usage] = window.fields(["context_window_size", "used_percentage", "current_usage"]);
+    let size = amount(size).filter(|&size| size >= 1.0)?;
+    let tokens = RawUsage::of(usage).tokens().0.request_size() as f64;
+    // The percentage is a whole number, so a small one says little and any one only so much.
+    let telling =
+        amount(percent).filter(|&percent| (10.0..100.0).contains(&percent) && percent - tokens * 100.0 / size > 1.0);
+    let smaller =
+        telling.map(|percent| (tokens * 100.0 / percent / 1e4).round() * 1e4).filter(|&smaller| smaller >= 5e4);
+    Some(smaller.unwrap_or(size) as i64)
 }
 
 fn event(json: Json) -> HookEvent {

@@ -18,7 +18,7 @@ const STATUS_LINE: &str = "statusLine";
 const MARKETPLACES: &str = "extraKnownMarketplaces";
 const PLUGINS: &str = "enabledPlugins";
 /// Without one, the working look would outlast an Esc.
-const REFRESH_SECONDS: u32 = 3;
+const REFRESH_SECONDS: u32 = 2;
 
 #[derive(Clone)]
 pub struct Settings {

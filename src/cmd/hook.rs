@@ -140,7 +140,9 @@ impl Hook<'_> {
                 self.payload.transcript.clone().unwrap_or_default().display()
             ));
         }
-        let percent = outcome.activity.context_percent(self.payload.window_size.or(standing.told.window_size));
+        let percent = outcome
+            .activity
+            .context_percent(self.payload.window_size.into_iter().chain(standing.told.window_size).min());
         let high = percent.filter(|&percent| config.context_is_high(percent));
         let told = Told {
             xp: Some(standing.totals.xp()),

@@ -103,7 +103,7 @@ fn count(silent: &Silent, payload: &Payload, segments: &[Segment], badge: &mut B
         (badge.today, badge.streak) = (today, streak);
         Ok(session.map(|session| ledger.standing(session)).transpose()?.flatten())
     })?;
-    // An older client's Stop is not told the size of the window, and the compaction watch needs it.
+    // Stop's own payload gives the model's whole window, or in older clients none.
     if let (Some(session), Some(standing), Some(size), None) = (session, &standing, payload.window_size, notice)
         && standing.told.window_size != Some(size)
     {

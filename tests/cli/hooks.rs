@@ -137,6 +137,18 @@ fn the_windows_size_is_never_guessed_and_the_mark_can_be_moved() {
 }
 
 #[test]
+fn the_warning_follows_the_window_at_which_the_client_compacts() {
+    let sandbox = Sandbox::with(&[filled("a", 300_000)]);
+    let mut status = sandbox.payload("statusline", "s1");
+    status["context_window"]["current_usage"]["cache_read_input_tokens"] = json!(300_000);
+    status["context_window"]["used_percentage"] = json!(75);
+    assert_has(&sandbox.badge_for(&status), "ctx 75%");
+    assert_lacks(&sandbox.hook("stop"), "/compact");
+    sandbox.add("s1", &[filled("b", 332_000)]);
+    assert_has(&sandbox.hook("stop"), "The context is 83% full");
+}
+
+#[test]
 fn slash_commands_are_answered_without_a_request() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     let ask = |name: &str, arguments: &str| {

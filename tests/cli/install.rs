@@ -42,7 +42,7 @@ fn on_a_bare_machine_it_wires_up_a_badge_and_hooks_that_run() {
     assert_eq!(settings["extraKnownMarketplaces"]["xptally"]["source"], json!({"source": "directory", "path": plugin}));
     assert_eq!(
         (&settings["enabledPlugins"], &settings["statusLine"]["refreshInterval"]),
-        (&json!({"xptally@xptally": true}), &json!(3))
+        (&json!({"xptally@xptally": true}), &json!(2))
     );
     sandbox.add("s1", &[reply("a", 5)]);
     assert_has(&through_shell(&sandbox, &hook_script(&plugin, "Stop"), &plugin, "stop"), "+115 XP this turn");

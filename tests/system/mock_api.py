@@ -4,7 +4,8 @@ The last `DO:<word>` in the user's text scripts the reply:
   text (default)  thinking and text
   tools           two tool calls, then a final text
   agent           a subagent that does `tools`
-  big             text, on a context that fills a third of a million tokens
+  slow            text, after some seconds
+  big             text, on a context of 330k tokens
 """
 
 import json
@@ -47,7 +48,7 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
         return word, [think, call(0, "Bash", command="echo hello"), call(1, "Read", file_path=str(notes))]
     if word == "agent":
         job = {"description": "Mock job", "prompt": "DO:tools", "subagent_type": "general-purpose"}
-        return word, [say("Delegating."), call(0, "Agent", **job, run_in_background=False)]
+        return word, [say("Delegating."), call(0, "Agent", **job)]
     return word, [think, say(f"FINAL-{number}")]
 
 
@@ -118,7 +119,7 @@ class Handler(BaseHTTPRequestHandler):
         self.event("message_start", message=message | opening)
         for index, block in enumerate(content):
             self.stream_block(index, block)
-            time.sleep(SECONDS_BETWEEN_BLOCKS)
+            time.sleep(3 if kind == "slow" else SECONDS_BETWEEN_BLOCKS)
         self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": usage["output_tokens"]})
         self.event("message_stop")
 

@@ -53,24 +53,26 @@ def test_install_then_tools_a_subagent_and_a_fork(home, client):
     client.wait_for("⚔ Lv 2 Novice ▰▰▱▱▱▱▱▱▱▱ 2.7k XP │ 5.3k to Lv 3")
     client.wait_for("⚔ Lv 2 ▰▰▱▱▱▱▱▱▱▱ 2.7k XP │ session +0 │ reminders 0")
     turn(client, "DO:tools")
-    before = len(client.mock.logged)
-    client.send("DO:agent")
+    client.send("DO:slow")
     client.wait_for("✦ Lv 2")
     client.wait_for("XP this turn", 2)
+    # The agent runs in the background, so this prompt ends two turns.
+    client.send("DO:agent")
+    client.wait_for("XP this turn", 4)
     gained = xp(client.mock.logged)
     screen = client.wait(lambda screen: re.search(rf"⚔ Lv 2 \S+ \S+ XP │ session \+{gained / 1000:.1f}k", screen))
-    assert f"+{xp(client.mock.logged[before:]):,} XP this turn" in screen
+    assert sum(int(gain.replace(",", "")) for gain in re.findall(r"\+([\d,]+) XP this turn", screen)) == gained
     print(screen.rstrip())
     client.quit()
-    assert events() == ["SessionStart", "Stop", "Stop", "SessionEnd"]
+    assert events() == ["SessionStart", *["Stop"] * 4, "SessionEnd"]
 
     client.start("--continue", "--fork-session")
     turn(client, "DO:text")
     client.quit()
-    assert events()[4:] == ["SessionStart", "Stop", "SessionEnd"]
+    assert events()[6:] == ["SessionStart", "Stop", "SessionEnd"]
 
     counted, billed = home.totals(), client.mock.logged
-    assert (counted["replies"] - history["replies"], len(billed)) == (7, 7)
+    assert (counted["replies"] - history["replies"], len(billed)) == (9, 9)
     assert [counted[name] - history[name] for name in COUNTERS] == [
         sum(each[name] for each in billed) for name in COUNTERS
     ]
@@ -86,8 +88,6 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
     (home.config / "settings.json").write_text(json.dumps(home.settings() | theirs))
     home.add_binary(built)
     home.run(home.binary, "install")
-    (home.path / "tally").mkdir()
-    (home.path / "tally/config.toml").write_text("context_warning_percent = 30")
 
     client.start()
     client.wait_for("THEIRS 1")
@@ -98,8 +98,9 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
         client.wait_for(shown)
     assert len(client.mock.requests) == requests
 
-    assert "The context is 33% full" in turn(client, "DO:big")
-    client.wait_for("ctx 33%!")
+    turn(client, "DO:big")
+    client.wait_for("ctx 83%!")
+    assert "The context is 83% full" in turn(client, "DO:big")
     client.send("/compact")
     client.wait_for("Compacted")
     screen = turn(client, "DO:text")
