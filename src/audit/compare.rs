@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::Audit;
 use super::tools::retrieves;
-use crate::transcript::gap::GapKind;
 
 pub const CAUTION: &str = "One pair is one observation: runs of the same task vary, so repeat it before you conclude.";
 
@@ -103,15 +102,12 @@ fn rows(a: &Audit, b: &Audit) -> Vec<Row> {
 fn obstacles(a: &Audit, b: &Audit, absent_in_b: &[String]) -> Vec<String> {
     let mut reasons = Vec::new();
     for (name, side) in [("A", a), ("B", b)] {
-        let gaps = |kind: GapKind| {
-            side.sources().flat_map(|source| &source.gaps).filter(|gap| gap.kind == kind).count() as i64
-        };
         if side.totals.replies == 0 {
             reasons.push(format!("{name} is empty: it has no replies"));
         }
         let faults = [
-            (gaps(GapKind::BadLine), "bad lines"),
-            (gaps(GapKind::LongLine), "over-long lines"),
+            (side.sources().map(|source| source.bad_lines).sum(), "bad lines"),
+            (side.sources().map(|source| source.long_lines).sum(), "over-long lines"),
             (side.usage.unfinished_replies, "unfinished replies"),
         ];
         reasons.extend(

@@ -14,6 +14,8 @@ use crate::transcript::gap::{Gap, GapKind};
 use crate::transcript::lines::{Budget, Lines, Position, Witness};
 use crate::transcript::record::NO_KIND;
 
+const GAPS_LISTED: usize = 10_000;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Source {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,7 +26,8 @@ pub struct Source {
     pub lines: i64,
     pub parsed_records: i64,
     pub bad_lines: i64,
-    /// Bad lines and other lines that could not be counted in full.
+    pub long_lines: i64,
+    /// The first bad lines, and other lines that could not be counted in full.
     pub gaps: Vec<Gap>,
     /// What is wrong with a last line that has no newline yet.
     pub unfinished_last_line: Option<&'static str>,
@@ -52,9 +55,12 @@ impl Source {
             });
             source.lines += 1;
             source.unfinished_last_line = fault.filter(|_| !finished);
-            source.gaps.extend(extractor.found.gaps.drain(..).filter(|gap| gap.kind.loses_data()));
+            for gap in extractor.found.gaps.drain(..).filter(|gap| gap.kind.loses_data()) {
+                source.bad_lines += i64::from(gap.kind == GapKind::BadLine);
+                source.long_lines += i64::from(gap.kind == GapKind::LongLine);
+                source.gaps.extend((source.gaps.len() < GAPS_LISTED).then_some(gap));
+            }
         }
-        source.bad_lines = source.gaps.iter().filter(|gap| gap.kind == GapKind::BadLine).count() as i64;
         source.bytes = lines.position.frontier;
         source.sha256 = hex(&lines.witness.finalize());
         source.grew_meanwhile = path.metadata().is_ok_and(|now| now.len() > source.bytes);

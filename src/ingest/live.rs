@@ -16,6 +16,8 @@ use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::Scan;
 
+const FILES_ALWAYS_READ: usize = 3;
+
 pub struct Live<'a> {
     pub home: &'a Home,
     pub session: &'a str,
@@ -72,7 +74,7 @@ impl Live<'_> {
         let _session = lock::session(self.home, self.session, self.lock_deadline)?;
         let mut behind = false;
         for (index, path) in changed.iter().enumerate() {
-            if index > 0 && self.budget.is_spent() {
+            if index >= FILES_ALWAYS_READ && self.budget.is_spent() {
                 return Ok(());
             }
             match self.read(ledger, path)? {

@@ -12,7 +12,7 @@ use rayon_core::{Scope, ThreadPoolBuilder};
 
 use crate::calendar;
 use crate::home::{DAY, Home};
-use crate::ledger::{Ledger, Patience};
+use crate::ledger::Ledger;
 use crate::transcript::cursor::{Cursor, Progress};
 use crate::transcript::files::{self, Entry};
 use crate::transcript::gap::{FileGap, Gap, GapKind};
@@ -90,7 +90,7 @@ impl Readers<'_> {
     fn with_ledger(&self, look_up: impl FnOnce(&Ledger) -> Result<()>) {
         let idle = lock(&self.idle).pop();
         let used = idle
-            .map_or_else(|| Ledger::open(self.home, Patience::COMMAND), Ok)
+            .map_or_else(|| Ledger::open_again(self.home), Ok)
             .and_then(|ledger| ledger.snapshot(|| look_up(&ledger)).map(|()| ledger));
         match used {
             Ok(ledger) => lock(&self.idle).push(ledger),

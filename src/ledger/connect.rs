@@ -12,10 +12,12 @@ use super::fault::{Fault, damaged};
 use super::{Patience, backup, lock};
 use crate::home::Home;
 use crate::os;
+use crate::transcript::files;
 
 /// Raise this with every change to `schema.sql`, migrate older ledgers under the exclusive lock, and add a ledger of
 /// the new version to `tests/formats/`.
 pub(super) const VERSION: i64 = 1;
+const HEADER: &[u8; 16] = b"SQLite format 3\0";
 const PAGE_SIZE: i64 = 4096;
 pub(super) const STAGING: &str = "ledger.new";
 
@@ -58,11 +60,21 @@ pub(super) fn put_in_place(home: &Home) -> Result<()> {
     Ok(fs::rename(home.file(STAGING), home.ledger())?)
 }
 
-pub(super) fn open(path: &Path, patience: Patience) -> Result<Connection> {
-    // SQLite would take an empty file for a new database, and delete the log that may hold the last commits.
-    if fs::metadata(path)?.len() < PAGE_SIZE as u64 {
-        return Err(damaged("the file is empty or cut short"));
+/// SQLite would take an empty file for a new database and delete its log, and would not look at the start of a file
+/// whose first page is in the log. Call this only while the process has no connection: closing any handle on a file
+/// drops all the process's locks on it.
+pub(super) fn check_header(path: &Path) -> Result<()> {
+    let (file, meta) = files::open(path)?;
+    let mut header = [0; HEADER.len()];
+    os::read_at(&file, &mut header, 0)?;
+    match (meta.len() >= PAGE_SIZE as u64, header == *HEADER) {
+        (false, _) => Err(damaged("the file is empty or cut short")),
+        (_, false) => Err(damaged("the file is not a database")),
+        _ => Ok(()),
     }
+}
+
+pub(super) fn open(path: &Path, patience: Patience) -> Result<Connection> {
     let writable =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX);
     set_up(writable, patience).or_else(|error| {

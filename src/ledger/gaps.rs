@@ -14,6 +14,7 @@ use crate::calendar;
 use crate::transcript::gap::{FileGap, Gap, GapKind};
 use crate::transcript::scan::Batch;
 
+const ROWS_FOR_A_FILE: i64 = 500;
 const LISTED: &str = "SELECT files.name, line, details.name FROM gaps
     JOIN names files ON files.id = file JOIN names details ON details.id = detail WHERE kind = ?";
 
@@ -53,7 +54,9 @@ impl Ledger {
     }
 
     pub fn gap_count(&self, kind: GapKind) -> Result<i64> {
-        Ok(self.db.query_row("SELECT count(*) FROM gaps WHERE kind = ?", [name(kind)], |row| row.get(0))?)
+        Ok(self
+            .db
+            .query_row("SELECT ifnull(sum(count), 0) FROM gaps WHERE kind = ?", [name(kind)], |row| row.get(0))?)
     }
 
     pub fn add_gap(&self, gap: &FileGap) -> Result<()> {
@@ -111,11 +114,38 @@ fn remove(db: &Connection, names: &mut Interner, kind: GapKind, file: &str) -> R
     Ok(())
 }
 
+/// Adds gaps of one kind, in the order of their lines. Once a file has many, its last row stands for all the rest, so
+/// that a file that is no transcript cannot flood the ledger.
+fn add_lines(db: &Connection, names: &mut Interner, file: &str, gaps: Vec<&Gap>) -> Result<()> {
+    let Some(last) = gaps.last() else { return Ok(()) };
+    let (kind, file_id) = (name(last.kind), names.id(file)?);
+    let mut select =
+        db.prepare_cached("SELECT count(*), ifnull(max(line), 0) FROM gaps WHERE kind = ? AND file = ?")?;
+    let (rows, last_line): (i64, i64) = select.query_row(params![kind, file_id], |row| row.try_into())?;
+    if rows < ROWS_FOR_A_FILE {
+        return gaps.iter().try_for_each(|gap| add(db, names, file, gap, 1));
+    }
+    let more = gaps.iter().filter(|gap| gap.line > last_line).count() as i64;
+    if more > 0 {
+        let sql = "UPDATE OR REPLACE gaps SET count = count + ?, line = ?, detail = ?, at = ? WHERE kind = ? AND file = ? AND line = ?";
+        db.prepare_cached(sql)?.execute(params![
+            more,
+            last.line,
+            names.id(&last.detail)?,
+            calendar::now(),
+            kind,
+            file_id,
+            last_line
+        ])?;
+    }
+    Ok(())
+}
+
 /// Counts are not idempotent, so only a batch that `follows_on` from the stored cursor adds to them.
 pub(super) fn add_batch(db: &Connection, names: &mut Interner, batch: &Batch, follows_on: bool) -> Result<()> {
     let file = batch.path.to_string_lossy();
-    for gap in &batch.found.gaps {
-        add(db, names, &file, gap, 1)?;
+    for kind in batch.found.gaps.iter().map(|gap| gap.kind).collect::<BTreeSet<_>>() {
+        add_lines(db, names, &file, batch.found.gaps.iter().filter(|gap| gap.kind == kind).collect())?;
     }
     if follows_on {
         if batch.from_start && batch.began.is_some() {

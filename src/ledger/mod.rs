@@ -19,6 +19,7 @@ mod sessions;
 mod store;
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -56,6 +57,7 @@ impl Patience {
 /// The first process to open the ledger reads the whole write-ahead log, so a long one slows every start.
 const LIVE_LOG: u64 = 256 << 10;
 const LONGEST_BULK_LOG: u64 = 32 << 20;
+const BULK_CHECKPOINT_WAIT: Duration = Duration::from_millis(200);
 const BULK_CACHE_KIB: i64 = 8 << 10;
 
 pub struct Ledger {
@@ -68,9 +70,19 @@ pub struct Ledger {
 impl Ledger {
     /// Opens the ledger, making it if there has never been one. Where it cannot be written, it opens for reading.
     pub fn open(home: &Home, patience: Patience) -> Result<Self> {
+        Self::open_after(connect::check_header, home, patience)
+    }
+
+    /// One more connection in a process that has the ledger open.
+    pub fn open_again(home: &Home) -> Result<Self> {
+        Self::open_after(|_| Ok(()), home, Patience::COMMAND)
+    }
+
+    fn open_after(check: fn(&Path) -> Result<()>, home: &Home, patience: Patience) -> Result<Self> {
         let path = home.ledger();
         let opened = lock::share(home, patience.deadline(), || connect::create(home)).and_then(|shared| {
             fault::check_marker(home)?;
+            check(&path)?;
             Ok(Self { db: connect::open(&path, patience)?, home: home.clone(), bulk: None, _shared: shared })
         });
         opened.with_context(|| format!("cannot open {}", path.display()))
@@ -111,19 +123,18 @@ impl Ledger {
     /// leaves little for the end, and doing it less often as the ledger grows writes fewer pages twice.
     pub fn tidy_bulk(&mut self) -> Result<()> {
         if self.log_size() > (self.size("ledger.db") / 4).clamp(LIVE_LOG, LONGEST_BULK_LOG) {
-            self.checkpoint(Duration::from_millis(200))?;
+            self.checkpoint(BULK_CHECKPOINT_WAIT)?;
         }
         connect::set_patience(&mut self.db, Patience::COMMAND)
     }
 
-    /// Closes the ledger, emptying a long log if nobody is in the way. Failing to is harmless.
+    /// Closes the ledger. If nobody is in the way it empties a long log, or any after bulk writes. Failing to is harmless.
     pub fn close(mut self) {
-        if self.log_size() > LIVE_LOG {
-            if self.bulk.is_some() {
-                let _ = self.checkpoint(Duration::from_millis(200));
-            } else if !lock::bulk_is_running(&self.home) {
-                let _ = self.checkpoint(Duration::ZERO);
-            }
+        let is_long = self.log_size() > LIVE_LOG;
+        if self.bulk.is_some() && (is_long || self.db.total_changes() > 0) {
+            let _ = self.checkpoint(BULK_CHECKPOINT_WAIT);
+        } else if is_long && !lock::bulk_is_running(&self.home) {
+            let _ = self.checkpoint(Duration::ZERO);
         }
     }
 

@@ -63,6 +63,7 @@ pub fn repair(home: &Home) -> Result<Repair> {
 /// Mends what can be mended in place. None if the file is damaged beyond that.
 fn mend(path: &Path) -> Result<Option<(Connection, Repair)>> {
     let mended = || -> Result<(Connection, Repair)> {
+        connect::check_header(path)?;
         let db = connect::open(path, Patience::COMMAND)?;
         connect::check_pages(&db)?;
         if running::equal_their_rows(&db)? {

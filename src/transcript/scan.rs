@@ -14,6 +14,8 @@ const EVENTS_IN_A_LIVE_BATCH: usize = 4096;
 const EVENTS_IN_A_QUEUED_BATCH: usize = 96;
 /// So that a cursor also moves through a long stretch with little to count.
 const BYTES_IN_A_BATCH: u64 = 32 << 20;
+/// A usual turn, which takes a fraction of a millisecond. A run that a busy machine has delayed still counts it.
+const BYTES_ALWAYS_READ: u64 = 128 << 10;
 
 /// Events, and the cursor that is true once they are stored.
 #[derive(Debug)]
@@ -70,6 +72,8 @@ struct Reader {
     began: Option<Cursor>,
     lines: Lines<Edges>,
     extractor: Extractor,
+    /// The offset up to which the budget is not asked.
+    floor: u64,
     stopped: bool,
 }
 
@@ -94,7 +98,16 @@ impl Reader {
         }));
         let mut lines = Lines::new(file, meta.len(), start.position, edges);
         lines.bytes_read = bytes_read;
-        Ok(Self { path: path.to_owned(), stamp: Stamp::of(&meta), began: stored, lines, extractor, stopped: false })
+        let floor = start.position.offset + BYTES_ALWAYS_READ;
+        Ok(Self {
+            path: path.to_owned(),
+            stamp: Stamp::of(&meta),
+            began: stored,
+            lines,
+            extractor,
+            floor,
+            stopped: false,
+        })
     }
 
     /// The next batch, which holds at least one line however little budget is left.
@@ -112,7 +125,7 @@ impl Reader {
             };
             let finished = line.finished;
             waiting = self.extractor.line(line, |_, _| {}).is_some() && !finished;
-            self.stopped = !finished || budget.is_spent();
+            self.stopped = !finished || (self.lines.position.offset > self.floor && budget.is_spent());
         }
         let progress = match (self.lines.at_end || self.lines.position.offset == self.stamp.size, waiting) {
             (false, _) => Progress::Behind,

@@ -72,3 +72,16 @@ fn a_payload_over_16_mib_is_ignored() {
     assert_eq!(sandbox.hook_for(&payload), "");
     assert_eq!(sandbox.badge_for(&payload), "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP");
 }
+
+#[test]
+fn a_file_of_bad_lines_is_counted_exactly_and_does_not_flood_the_ledger() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    for (args, total) in [(&["backfill"][..], 30_000), (&["backfill"], 60_000), (&["backfill", "--rescan"], 90_000)] {
+        append(&sandbox.transcript("s1"), "bad\n".repeat(30_000));
+        sandbox.text(args);
+        assert_eq!(sandbox.json(&["report"])["bad_lines"], total);
+    }
+    assert!(sandbox.own("ledger.db").metadata().unwrap().len() < 200_000);
+    let source = sandbox.json(&["audit", "s1"])["source"].take();
+    assert_eq!((&source["bad_lines"], source["gaps"].as_array().unwrap().len()), (&json!(90_000), 10_000));
+}

@@ -58,6 +58,18 @@ fn damage_is_never_overwritten_and_repair_brings_everything_back() {
 }
 
 #[test]
+fn a_log_that_holds_the_first_page_does_not_hide_damage() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..200));
+    sandbox.hook("session-end");
+    assert!(fs::metadata(sandbox.own("ledger.db-wal")).unwrap().len() > 0);
+    scribble(&sandbox.own("ledger.db"), ..100);
+    assert_has(&sandbox.badge(), "xptally doctor --repair");
+    sandbox.text(&["doctor", "--repair"]);
+    assert_eq!(sandbox.totals(), totals_of_turns(200));
+}
+
+#[test]
 fn damage_that_only_the_backup_meets_reaches_the_badge_and_spares_the_backups() {
     let sandbox = with_history();
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'ties'";
