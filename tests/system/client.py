@@ -58,7 +58,7 @@ class Client:
     def start(self, *words: str) -> None:
         self.stop()
         script = f"{shlex.join(self.argv(*words))}; echo CLIENT-EXITED; sleep 600"
-        self.tmux("new-session", "-d", "-x", "130", "-y", "150", "-c", str(self.project), script)
+        self.tmux("new-session", "-d", "-x", "130", "-y", "400", "-c", str(self.project), script)
         self.wait_for("❯")
         time.sleep(1.5)
         if "Make auto mode your default" in self.screen():

@@ -3,7 +3,7 @@
 The last `DO:<word>` in the user's text scripts the reply:
   text (default)  thinking and text
   tools           two tool calls, then a final text
-  agent           a subagent that does `tools`
+  agent           a subagent that does `work`, which is `tools` at a pace that outlasts its parent's turn
   slow            text, after some seconds
   big             text, on a context of 330k tokens
 """
@@ -19,6 +19,7 @@ from typing import Any
 Json = dict[str, Any]
 # The pace of a real stream, at which Stop fires before the reply is in the transcript.
 SECONDS_BETWEEN_BLOCKS = 0.2
+SLOWER = {"slow": 3, "work": 1.5}
 
 
 def blocks_of(message: Json) -> list[Json]:
@@ -44,10 +45,10 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
     if "SUGGESTION MODE" in text or not request.get("tools"):
         return "unlogged", [say('{"title": "Mock title"}')]
     word = (re.findall(r"DO:(\w+)", text) or ["text"])[-1]
-    if word == "tools":
+    if word in ("tools", "work"):
         return word, [think, call(0, "Bash", command="echo hello"), call(1, "Read", file_path=str(notes))]
     if word == "agent":
-        job = {"description": "Mock job", "prompt": "DO:tools", "subagent_type": "general-purpose"}
+        job = {"description": "Mock job", "prompt": "DO:work", "subagent_type": "general-purpose"}
         return word, [say("Delegating."), call(0, "Agent", **job)]
     return word, [think, say(f"FINAL-{number}")]
 
@@ -119,7 +120,7 @@ class Handler(BaseHTTPRequestHandler):
         self.event("message_start", message=message | opening)
         for index, block in enumerate(content):
             self.stream_block(index, block)
-            time.sleep(3 if kind == "slow" else SECONDS_BETWEEN_BLOCKS)
+            time.sleep(SLOWER.get(kind, SECONDS_BETWEEN_BLOCKS))
         self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": usage["output_tokens"]})
         self.event("message_stop")
 

@@ -60,7 +60,9 @@ def test_install_then_tools_a_subagent_and_a_fork(home, client):
     client.send("DO:agent")
     client.wait_for("XP this turn", 4)
     gained = xp(client.mock.logged)
-    screen = client.wait(lambda screen: re.search(rf"⚔ Lv 2 \S+ \S+ XP │ session \+{gained / 1000:.1f}k", screen))
+    screen = client.wait(
+        lambda screen: re.search(rf"⚔ Lv 2 \S+ \S+ XP │ session \+{round(gained / 1000, 1):g}k", screen)
+    )
     assert sum(int(gain.replace(",", "")) for gain in re.findall(r"\+([\d,]+) XP this turn", screen)) == gained
     print(screen.rstrip())
     client.quit()
@@ -79,6 +81,7 @@ def test_install_then_tools_a_subagent_and_a_fork(home, client):
     report = home.json("report", "--by", "session")
     assert (report["totals"], report["subagent_replies"]) == (counted, 2)
     assert sorted(row["xp"] for row in report["rows"]) == sorted([HISTORY_XP, gained, xp(billed[-1:])])
+    home.binary.with_name("real").replace(home.binary)
     assert [finding for finding in home.json("doctor")["findings"] if finding["status"] != "ok"] == []
     assert_model_saw_nothing(client)
 
