@@ -15,6 +15,8 @@ use crate::transcript::reminders::{self, Class};
 use crate::transcript::tags;
 
 const CHARACTERS_AROUND: usize = 32;
+/// A text can be as common as a letter, so it is counted in full and listed only this often.
+const LISTED_OF_A_TEXT: i64 = 100;
 const LONGEST_PATH: usize = 40;
 const LONGEST_KEY: usize = 200;
 
@@ -66,6 +68,7 @@ impl Search {
             classes.insert((string.raw().as_ptr(), opening.span.start), class);
         });
         let first_new = self.occurrences.len();
+        let texts_before: Vec<i64> = self.texts.iter().map(|(.., hits)| hits.occurrences).collect();
         let (kind, role): (Name, Option<Name>) =
             (record.kind_name().into(), record.message.role.text().map(Name::from));
         record.whole.walk(|steps, node| match node {
@@ -77,9 +80,15 @@ impl Search {
                 let class = |start: usize| classes.get(&(string.raw().as_ptr(), start)).copied().unwrap_or(Class::Copy);
                 let tags =
                     tags::openings(&text).map(|tag| (Name::from(tag.name), Some(class(tag.span.start)), tag.span));
-                let texts = self.texts.iter().flat_map(|(wanted, finder, _)| {
-                    finder.find_iter(&text).map(|start| (Name::from(&**wanted), None, start..start + wanted.len()))
-                });
+                let mut texts = Vec::new();
+                for (wanted, finder, hits) in &mut self.texts {
+                    for start in finder.find_iter(&text) {
+                        hits.occurrences += 1;
+                        if hits.occurrences <= LISTED_OF_A_TEXT {
+                            texts.push((Name::from(&**wanted), None, start..start + wanted.len()));
+                        }
+                    }
+                }
                 let mut shared_path: Option<Name> = None;
                 self.occurrences.extend(tags.chain(texts).map(|(name, counts_as, span)| Occurrence {
                     name,
@@ -94,17 +103,14 @@ impl Search {
             }
             _ => {}
         });
-        self.count_from(first_new);
-    }
-
-    /// Counts the occurrences of one record.
-    fn count_from(&mut self, first: usize) {
+        for ((.., hits), before) in self.texts.iter_mut().zip(texts_before) {
+            hits.records_with_match += i64::from(hits.occurrences > before);
+        }
         let mut met = BTreeSet::new();
-        for Occurrence { name, counts_as, .. } in &self.occurrences[first..] {
-            let text = self.texts.iter_mut().find(|(text, ..)| counts_as.is_none() && **text == **name);
-            let hits = text.map_or_else(|| self.tags.entry(name.clone()).or_default(), |(.., hits)| hits);
+        for tag in self.occurrences[first_new..].iter().filter(|each| each.counts_as.is_some()) {
+            let hits = self.tags.entry(tag.name.clone()).or_default();
             hits.occurrences += 1;
-            hits.records_with_match += i64::from(met.insert((name, counts_as.is_none())));
+            hits.records_with_match += i64::from(met.insert(&tag.name));
         }
     }
 }

@@ -88,6 +88,14 @@ fn the_hash_and_the_occurrences_equal_an_independent_count() {
 }
 
 #[test]
+fn a_common_text_is_counted_in_full_and_listed_in_part() {
+    let audit =
+        Sandbox::with(&[prompt("a", &"§".repeat(5000)), prompt("b", "§")]).json(&["audit", "s1", "--count", "§"]);
+    assert_eq!(audit["texts"]["§"], json!({"occurrences": 5001, "records_with_match": 2}));
+    assert_eq!(audit["occurrences"].as_array().unwrap().len(), 100);
+}
+
+#[test]
 fn adjacent_windows_add_up_to_the_whole() {
     let sandbox = session();
     let fields = [
