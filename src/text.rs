@@ -33,6 +33,9 @@ pub fn steers_terminal(character: char) -> bool {
 
 /// Text from outside, fit to print on one line.
 pub fn escape(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         if steers_terminal(character) {

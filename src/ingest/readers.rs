@@ -13,7 +13,7 @@ use rayon_core::{Scope, ThreadPoolBuilder};
 use crate::calendar;
 use crate::home::{DAY, Home};
 use crate::ledger::Ledger;
-use crate::transcript::cursor::{Cursor, Progress};
+use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::files::{self, Entry};
 use crate::transcript::gap::{FileGap, Gap, GapKind};
 use crate::transcript::lines::Budget;
@@ -75,9 +75,13 @@ impl Readers<'_> {
         if transcripts.is_empty() {
             return;
         }
-        lock(&self.survey).files += transcripts.len() as i64;
+        let (files, mut done) = (transcripts.len() as i64, 0);
         self.with_ledger(|ledger| {
             for (path, meta) in transcripts {
+                if !self.rescan && ledger.is_done(&path, Stamp::of(&meta))? {
+                    done += 1;
+                    continue;
+                }
                 match ledger.cursor(&path)? {
                     Some(cursor) if cursor.is_current(&meta) && !self.rescan => self.note_end(&path, &meta, &cursor),
                     stored => scope.spawn(move |_| self.read(&path, &meta, stored)),
@@ -85,6 +89,9 @@ impl Readers<'_> {
             }
             Ok(())
         });
+        let mut survey = lock(&self.survey);
+        survey.files += files;
+        survey.with_cursor += done;
     }
 
     fn with_ledger(&self, look_up: impl FnOnce(&Ledger) -> Result<()>) {

@@ -23,6 +23,13 @@ impl Ledger {
         get(&self.db, path)
     }
 
+    /// Whether the file was read to its end, with no line waiting, when it had this stamp. Quicker than its cursor.
+    pub fn is_done(&self, path: &Path, stamp: Stamp) -> Result<bool> {
+        let mut select =
+            self.db.prepare_cached("SELECT 1 FROM cursors WHERE (path, size, changed, progress) = (?,?,?,?)")?;
+        Ok(select.exists(params![os::path_bytes(path), stamp.size as i64, stamp.changed, Progress::Done as i64])?)
+    }
+
     /// The stamps of the files under a folder that were read to their end.
     pub fn finished_under(&self, folder: &Path) -> Result<HashMap<Vec<u8>, Stamp>> {
         let behind = Progress::Behind as i64;

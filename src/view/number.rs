@@ -5,8 +5,13 @@ use crate::report::Extras;
 /// `1,234,567`
 pub fn exact(number: i64) -> String {
     let digits = number.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if number < 0 { "-" } else { "" }, groups.join(","))
+    let mut text = String::with_capacity(32);
+    text.extend((number < 0).then_some('-'));
+    for (index, digit) in digits.char_indices() {
+        text.extend((index > 0 && (digits.len() - index).is_multiple_of(3)).then_some(','));
+        text.push(digit);
+    }
+    text
 }
 
 /// `950`, `3.5k`, `184k`, `31.6M`
@@ -23,8 +28,12 @@ pub fn short(number: i64) -> String {
 
 /// With one decimal below 100, unless that is 0.
 pub fn one_decimal(value: f64) -> String {
-    let tenths = (value * 10.0).round();
-    if tenths.abs() >= 1000.0 { (value.round() as i64).to_string() } else { (tenths / 10.0).to_string() }
+    match (value * 10.0).round() as i64 {
+        tenths @ -999..=999 if tenths % 10 != 0 => {
+            format!("{}{}.{}", if tenths < 0 { "-" } else { "" }, tenths.abs() / 10, tenths.abs() % 10)
+        }
+        _ => (value.round() as i64).to_string(),
+    }
 }
 
 pub fn percent(part: i64, whole: i64) -> String {
@@ -84,6 +93,7 @@ mod tests {
         );
         assert_eq!([0, 1500, 1_000_000_000].map(bytes), ["0 B", "1.5 kB", "1 GB"]);
         assert_eq!([0.0, 0.004, 0.995, 1234.5].map(usd), ["$0.00", "<$0.01", "$1.00", "$1,234.50"]);
+        assert_eq!([-0.04, -0.5, 1.96, -63.64, 121.4].map(one_decimal), ["0", "-0.5", "2", "-63.6", "121"]);
         assert_eq!([-1234, 999, 1000].map(exact), ["-1,234", "999", "1,000"]);
     }
 }

@@ -131,15 +131,15 @@ impl Rows<'_> {
         let room = paint.width.saturating_sub(measure_text_width(&lines[0]) + 2).min(LONGEST_BAR);
         let mut text = paint.dim(&lines[0]) + "\n";
         for (line, row) in lines[1..].iter().zip(&rows) {
-            text += format!("{line}  {}", paint.bar(size(row), largest, room)).trim_end();
-            text += "\n";
+            let bar = paint.bar(size(row), largest, room);
+            text.extend([line.as_str(), if bar.is_empty() { "" } else { "  " }, &bar, "\n"]);
         }
         text + &paint.bold(&lines[lines.len() - 1]) + "\n"
     }
 
     /// Exact numbers if they fit, else short ones, else fewer columns. The total has the widest numbers, near enough.
     fn fit(&self, whole: &Row, all: &'static [Column]) -> (Vec<&'static Column>, Number) {
-        let widest = self.report.rows.iter().max_by_key(|row| measure_text_width(&self.label(row)));
+        let widest = self.report.rows.iter().max_by_key(|row| table::width(&self.label(row)));
         let mut columns: Vec<&Column> = all.iter().collect();
         let fits = |columns: &[&Column], number: Number| {
             let lines = self.lines(widest.into_iter().chain([whole]), columns, number);

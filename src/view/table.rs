@@ -26,7 +26,7 @@ pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -
 }
 
 /// Cells hold no escape sequences, and nearly all are ASCII.
-fn width(cell: &str) -> usize {
+pub fn width(cell: &str) -> usize {
     if cell.is_ascii() { cell.len() } else { console::measure_text_width(cell) }
 }
 
