@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/screenshot.png from what the binary prints for a generated history.
+"""Draws docs/screenshot.png from what the binary prints for a generated history; `--light` picks a light theme.
 
 Needs `rich` from PyPI, `rsvg-convert`, `script` from util-linux, and the DejaVu fonts.
 """
@@ -50,16 +50,14 @@ def play(home: Path) -> list[tuple[str, str]]:
 
 
 def main() -> None:
-    """Takes `--light` to draw on a light terminal, and prints nothing."""
     with tempfile.TemporaryDirectory() as home:
         parts = [f"\x1b[2;3m{caption}\x1b[0m\n{text.rstrip()}" for caption, text in play(Path(home))]
     console = Console(record=True, width=90, file=io.StringIO(), color_system="standard")
     console.print(Text.from_ansi("\n\n".join(parts)))
     theme = DEFAULT_TERMINAL_THEME if "--light" in sys.argv else MONOKAI
     svg = console.export_svg(title="xptally", theme=theme, font_aspect_ratio=0.602)
-    output(
-        "rsvg-convert", "--output", ROOT / "docs/screenshot.png", stdin=svg.replace("Fira Code,", "DejaVu Sans Mono,")
-    )
+    svg = svg.replace("Fira Code,", "DejaVu Sans Mono,").replace("<text ", '<text xml:space="preserve" ')
+    output("rsvg-convert", "--output", ROOT / "docs/screenshot.png", stdin=svg.replace("&#160;", " "))
 
 
 if __name__ == "__main__":
