@@ -11,6 +11,7 @@ use super::Ledger;
 use super::fault::damaged;
 use super::names::Interner;
 use crate::calendar;
+use crate::home::DAY;
 use crate::transcript::gap::{FileGap, Gap, GapKind};
 use crate::transcript::scan::Batch;
 
@@ -28,14 +29,15 @@ pub struct GapGroup {
     pub latest: i64,
     /// The commonest details, each with its count.
     pub details: Vec<(String, i64)>,
-    /// The latest gaps.
+    /// The gaps of the latest days, in the order of their files and lines.
     pub examples: Vec<FileGap>,
 }
 
 impl Ledger {
     pub fn gap_groups(&self, examples: i64) -> Result<Vec<GapGroup>> {
         let mut kinds = self.db.prepare("SELECT kind, sum(count), max(at) FROM gaps GROUP BY kind")?;
-        let mut listed = self.db.prepare(&format!("{LISTED} ORDER BY at DESC, files.name, line LIMIT ?"))?;
+        let day = DAY.as_millis();
+        let mut listed = self.db.prepare(&format!("{LISTED} ORDER BY at / {day} DESC, 1, 2, 3 LIMIT ?"))?;
         let mut details = self.db.prepare(
             "SELECT name, sum(count) FROM gaps JOIN names ON id = detail WHERE kind = ? GROUP BY detail ORDER BY 2 DESC, 1 LIMIT ?",
         )?;
