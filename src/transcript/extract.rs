@@ -89,11 +89,16 @@ impl Extractor {
             self.gap(GapKind::LongLine, number, "longer than 64 MiB");
             return None;
         };
+        let before = (!line.finished).then(|| self.context.clone());
         let fault = split::records(bytes, line.finished, |record| {
             let seen = self.see(record, number);
             self.record(&seen, line.finished);
             observe(&seen, &mut self.found);
         });
+        // An unfinished line is read again, and must then meet what it met now.
+        if let Some(before) = before {
+            self.context = Context { activity: self.context.activity, ..before };
+        }
         if let Some(cause) = fault.filter(|_| line.finished) {
             self.gap(GapKind::BadLine, number, cause);
         }
@@ -114,7 +119,10 @@ impl Extractor {
     fn record(&mut self, seen: &Seen, finished: bool) {
         let record = seen.record;
         let session = record.session_id.text().map_or_else(|| self.file_session.clone(), |id| self.placed_or_new(&id));
-        if self.context.placed_session.as_ref() != Some(&session) && self.place(&session, seen, seen.subagent) {
+        let placed =
+            self.context.placed_session.as_ref() != Some(&session) && self.place(&session, seen, seen.subagent);
+        // A sidechain inside a main transcript does not speak for the main thread.
+        if placed && seen.subagent == self.agent_file {
             self.context.placed_session = Some(session.clone());
         }
         match seen.kind {

@@ -233,6 +233,17 @@ fn a_project_is_the_first_cwd_of_the_main_transcript() {
 }
 
 #[test]
+fn neither_a_leading_sidechain_nor_a_line_read_twice_moves_a_project() {
+    let side = reply("a", 5).with("isSidechain", true).with("cwd", "/side");
+    let sandbox = Sandbox::with(&[side, reply("b", 5)]);
+    let later_cwd = reply("c", 5).with("cwd", "/later").at("2020-01-01T00:00:00Z");
+    append(&sandbox.transcript("s1"), format!("{}{}", later_cwd.0, reply("d", 5).session("s2").0));
+    sandbox.backfill();
+    append(&sandbox.transcript("s1"), "\n");
+    assert_eq!(sandbox.json(&["report", "--by", "session", "--session", "s1"])["rows"][0]["project"], "/work/app");
+}
+
+#[test]
 fn unlogged_usage_goes_to_the_meters_first_owner_and_never_to_a_fork() {
     let sandbox = Sandbox::with(&[
         reply("a", 5),
