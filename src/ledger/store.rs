@@ -32,8 +32,8 @@ impl Ledger {
         self.write(|| {
             let mut store = Store::new(&self.db);
             let events: Vec<&Events> = batches.iter().map(|batch| &batch.found.events).collect();
-            for (index, line) in store.events(&events)? {
-                let gap = Gap::new(GapKind::IdConflict, line, "one id with different input counts");
+            for (index, line, key) in store.events(&events)? {
+                let gap = Gap::new(GapKind::IdConflict, line, format!("{key} has different input counts"));
                 gaps::add(&self.db, &mut store.ids.names, &batches[index].path.to_string_lossy(), &gap, 1)?;
             }
             for batch in batches {
@@ -78,15 +78,14 @@ impl<'db> Store<'db> {
         Ok(self.stored)
     }
 
-    /// Returns where new conflicts were met: the index in `all`, and the line.
-    fn events(&mut self, all: &[&Events]) -> Result<Vec<(usize, i64)>> {
+    /// Returns where new conflicts were met: the index in `all`, the line, and the key.
+    fn events<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<(usize, i64, &'e str)>> {
         for (name, facts) in all.iter().flat_map(|events| &events.sessions) {
             self.session(name, facts)?;
         }
-        let replies = all
-            .iter()
-            .enumerate()
-            .flat_map(|(index, events)| events.replies.iter().map(move |(reply, line)| (reply, (index, *line))));
+        let replies = all.iter().enumerate().flat_map(|(index, events)| {
+            events.replies.iter().map(move |(reply, line)| (reply, (index, *line, &*reply.key)))
+        });
         let (mut stored, mut conflicts) = (Stored::default(), Vec::new());
         self.put_all(replies, |reply, place, outcome| match outcome {
             Outcome::New => {

@@ -110,6 +110,15 @@ fn versions_of_equal_sum_are_settled_by_output_and_reported_as_a_conflict() {
 }
 
 #[test]
+fn two_conflicts_on_one_line_are_two_gaps() {
+    let sandbox = Sandbox::with(&[reply("a", 5), reply("b", 5)]);
+    let other = |id| reply(id, 5).usage("input_tokens", 1).0;
+    append(&sandbox.transcript("s1"), format!("{}{}\n", other("a"), other("b")));
+    sandbox.backfill();
+    assert_eq!(sandbox.finding("id_conflict")["count"], 2);
+}
+
+#[test]
 fn odd_bytes_depth_and_repeated_keys_do_not_cost_the_record() {
     let sandbox = Sandbox::new();
     let deep = format!("{}{}{}", "[".repeat(200_000), json!(BLOCK), "]".repeat(200_000));
