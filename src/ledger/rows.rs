@@ -124,17 +124,12 @@ pub fn first_slot<B>(event: &Event<B>) -> i64 {
     i32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]).into()
 }
 
-/// Fills a slot if it is free.
-pub fn insert_sql<B: Table>() -> String {
-    format!("INSERT OR IGNORE INTO {} VALUES ({})", B::NAME, placeholders(SHARED_COLUMNS + B::OWN_COLUMNS))
+/// The statement that fills a slot. One that is taken is left alone with `IGNORE`, and overwritten with `REPLACE`.
+pub fn insert_sql<B: Table>(if_taken: &str) -> String {
+    format!("INSERT OR {if_taken} INTO {} VALUES ({})", B::NAME, placeholders(SHARED_COLUMNS + B::OWN_COLUMNS))
 }
 
-/// Fills a slot whatever it holds.
-pub fn replace_sql<B: Table>() -> String {
-    insert_sql::<B>().replacen("IGNORE", "REPLACE", 1)
-}
-
-/// Runs a statement of [`insert_sql`] or [`replace_sql`], and tells whether it changed a row.
+/// Runs a statement of [`insert_sql`], and tells whether it changed a row.
 pub fn write<B: Table>(statement: &mut Statement, slot: i64, event: &Event<B>, ids: &mut Ids) -> Result<bool> {
     let Origin { time, claim } = &event.origin;
     let shared =

@@ -115,7 +115,7 @@ impl<'db> Store<'db> {
         }
         // In this order, each page of the index is visited once.
         events.sort_by_key(|(slot, ..)| *slot);
-        let mut insert = self.db.prepare_cached(&rows::insert_sql::<B>())?;
+        let mut insert = self.db.prepare_cached(&rows::insert_sql::<B>("IGNORE"))?;
         for (mut slot, event, extra) in events {
             let outcome = loop {
                 if rows::write(&mut insert, slot, event, &mut self.ids)? {
@@ -147,7 +147,7 @@ impl<'db> Store<'db> {
         if new == old {
             return Ok(Outcome::Same);
         }
-        rows::write(&mut *self.db.prepare_cached(&rows::replace_sql::<B>())?, slot, &new, &mut self.ids)?;
+        rows::write(&mut *self.db.prepare_cached(&rows::insert_sql::<B>("REPLACE"))?, slot, &new, &mut self.ids)?;
         rows::tally(&old, -1, &mut self.running, &mut self.ids)?;
         rows::tally(&new, 1, &mut self.running, &mut self.ids)?;
         Ok(Outcome::Changed { old: old.body, new: new.body })
