@@ -6,11 +6,13 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
-const DAY_FORMS: &str = "a date (2026-11-03), `today`, `yesterday`, or the last N days or weeks (7d, 4w)";
+const DAY_FORMS: &str =
+    "a date (2026-11-03), `today`, `yesterday`, or the last N days or weeks (7d, 4w)";
 
 /// Milliseconds since 1970, the unit of every time in this crate.
 pub fn millis(time: SystemTime) -> i64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |passed| passed.as_millis() as i64)
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .map_or(0, |passed| passed.as_millis() as i64)
 }
 
 pub fn now() -> i64 {
@@ -55,7 +57,10 @@ impl Calendar {
     /// In the system's time zone unless another is given.
     pub fn new(zone: Option<TimeZone>, now: i64) -> Self {
         let zone = zone.unwrap_or_else(TimeZone::system);
-        Self { today: zone.to_datetime(timestamp(now)).date(), zone }
+        Self {
+            today: zone.to_datetime(timestamp(now)).date(),
+            zone,
+        }
     }
 
     pub fn date(&self, at: i64) -> Date {
@@ -70,8 +75,15 @@ impl Calendar {
     }
 
     pub fn start_of(&self, date: Date) -> i64 {
-        let beyond = if date.year() < 0 { Timestamp::MIN } else { Timestamp::MAX };
-        self.zone.to_timestamp(date.into()).unwrap_or(beyond).as_millisecond()
+        let beyond = if date.year() < 0 {
+            Timestamp::MIN
+        } else {
+            Timestamp::MAX
+        };
+        self.zone
+            .to_timestamp(date.into())
+            .unwrap_or(beyond)
+            .as_millisecond()
     }
 
     /// From the start of `first` to the end of `last`.
@@ -92,13 +104,24 @@ pub fn monday_of(date: Date) -> Date {
 }
 
 pub fn parse_day(text: &str) -> Result<Day, String> {
-    let count = |unit: char| text.strip_suffix(unit)?.parse::<u16>().ok().filter(|&count| count > 0).map(i64::from);
+    let count = |unit: char| {
+        text.strip_suffix(unit)?
+            .parse::<u16>()
+            .ok()
+            .filter(|&count| count > 0)
+            .map(i64::from)
+    };
     match (text, count('d').or(count('w').map(|weeks| weeks * 7))) {
         ("today", _) => Ok(Day::Ago(0)),
         ("yesterday", _) => Ok(Day::Ago(1)),
         (_, Some(days)) => Ok(Day::Ago(days - 1)),
         // The parser would also take a time, and drop it without a word.
-        _ => text.parse().ok().filter(|_| text.len() <= 10).map(Day::Date).ok_or(format!("expected {DAY_FORMS}")),
+        _ => text
+            .parse()
+            .ok()
+            .filter(|_| text.len() <= 10)
+            .map(Day::Date)
+            .ok_or(format!("expected {DAY_FORMS}")),
     }
 }
 
@@ -107,14 +130,25 @@ pub fn parse_zone(text: &str) -> Result<TimeZone, String> {
         "local" => Ok(TimeZone::system()),
         _ => jiff::fmt::temporal::DateTimeParser::new()
             .parse_time_zone(text)
-            .map_err(|_| "expected `local`, `UTC`, a name such as Europe/Berlin, or an offset such as +05:30".into()),
+            .map_err(|_| {
+                "expected `local`, `UTC`, a name such as Europe/Berlin, or an offset such as +05:30"
+                    .into()
+            }),
     }
 }
 
 /// A moment. Without an offset it is local time.
 pub fn parse_moment(text: &str) -> Result<i64, String> {
-    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let moment = text.parse::<Timestamp>().ok().or_else(local).map(Timestamp::as_millisecond);
+    let local = || {
+        TimeZone::system()
+            .to_timestamp(text.parse::<DateTime>().ok()?)
+            .ok()
+    };
+    let moment = text
+        .parse::<Timestamp>()
+        .ok()
+        .or_else(local)
+        .map(Timestamp::as_millisecond);
     moment
         .ok_or("expected a time (2026-11-03T10:00:00Z), a local time (2026-11-03T10:00) or a date (2026-11-03)".into())
 }

@@ -30,7 +30,9 @@ pub enum Segment {
 
 impl Segment {
     pub fn parse_list(text: &str) -> Result<Vec<Self>, serde::de::value::Error> {
-        text.split(',').map(|name| Self::deserialize(name.trim().into_deserializer())).collect()
+        text.split(',')
+            .map(|name| Self::deserialize(name.trim().into_deserializer()))
+            .collect()
     }
 }
 
@@ -87,8 +89,14 @@ impl Default for Config {
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
-        let config = match files::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        let config = match files::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes))
+        {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 Ok(Self::default())
             }
             Err(error) => Err(error.into()),
@@ -105,9 +113,18 @@ impl Config {
                 error.message()
             )
         })?;
-        ensure!(config.context_warning_percent <= 100, "context_warning_percent must be from 0 to 100");
-        ensure!(!config.segments.is_empty(), "segments must name at least one segment");
-        config.prices.iter().try_for_each(|(model, price)| price::check_override(model, price))?;
+        ensure!(
+            config.context_warning_percent <= 100,
+            "context_warning_percent must be from 0 to 100"
+        );
+        ensure!(
+            !config.segments.is_empty(),
+            "segments must name at least one segment"
+        );
+        config
+            .prices
+            .iter()
+            .try_for_each(|(model, price)| price::check_override(model, price))?;
         Ok(config)
     }
 

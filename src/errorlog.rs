@@ -26,7 +26,11 @@ pub fn record(home: &Home, command: &str, error: &str) {
         let _ = fs::rename(home.file(CURRENT), home.file(PREVIOUS));
     }
     let error = error[..error.floor_char_boundary(LONGEST_MESSAGE)].to_owned();
-    let entry = Entry { time: calendar::timestamp(calendar::now() / 1000 * 1000), command: command.into(), error };
+    let entry = Entry {
+        time: calendar::timestamp(calendar::now() / 1000 * 1000),
+        command: command.into(),
+        error,
+    };
     if let (Ok(mut file), Ok(line)) = (home.open(CURRENT), serde_json::to_string(&entry)) {
         let _ = file.write_all(format!("{line}\n").as_bytes());
     }
@@ -34,8 +38,16 @@ pub fn record(home: &Home, command: &str, error: &str) {
 
 /// The latest distinct errors, newest first.
 pub fn latest(home: &Home, most: usize) -> Vec<Entry> {
-    let text = [PREVIOUS, CURRENT].map(|name| fs::read_to_string(home.file(name)).unwrap_or_default()).concat();
+    let text = [PREVIOUS, CURRENT]
+        .map(|name| fs::read_to_string(home.file(name)).unwrap_or_default())
+        .concat();
     let mut seen = std::collections::HashSet::new();
-    let entries = text.lines().rev().filter_map(|line| serde_json::from_str::<Entry>(line).ok());
-    entries.filter(|entry| seen.insert(entry.error.clone())).take(most).collect()
+    let entries = text
+        .lines()
+        .rev()
+        .filter_map(|line| serde_json::from_str::<Entry>(line).ok());
+    entries
+        .filter(|entry| seen.insert(entry.error.clone()))
+        .take(most)
+        .collect()
 }

@@ -24,13 +24,20 @@ impl Home {
         if let Some(dir) = std::env::var_os("XPTALLY_HOME").filter(|dir| !dir.is_empty()) {
             return Ok(Self::at(std::path::absolute(dir)?));
         }
-        let (data, config) =
-            dirs::data_dir().zip(dirs::config_dir()).context("no home folder: set HOME or XPTALLY_HOME")?;
-        Ok(Self { dir: data.join("xptally"), config: config.join("xptally/config.toml") })
+        let (data, config) = dirs::data_dir()
+            .zip(dirs::config_dir())
+            .context("no home folder: set HOME or XPTALLY_HOME")?;
+        Ok(Self {
+            dir: data.join("xptally"),
+            config: config.join("xptally/config.toml"),
+        })
     }
 
     pub fn at(dir: PathBuf) -> Self {
-        Self { config: dir.join("config.toml"), dir }
+        Self {
+            config: dir.join("config.toml"),
+            dir,
+        }
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -44,8 +51,14 @@ impl Home {
     /// Makes the folder, with mode 700 unless it holds someone else's files.
     pub fn create(&self) -> io::Result<()> {
         os::create_private_dir(&self.dir)?;
-        let mut others = fs::read_dir(&self.dir)?.flatten().filter(|entry| entry.path() != self.config);
-        if others.next().is_none() { os::set_mode(&self.dir, 0o700) } else { Ok(()) }
+        let mut others = fs::read_dir(&self.dir)?
+            .flatten()
+            .filter(|entry| entry.path() != self.config);
+        if others.next().is_none() {
+            os::set_mode(&self.dir, 0o700)
+        } else {
+            Ok(())
+        }
     }
 
     /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.
@@ -63,5 +76,9 @@ impl Home {
 /// Whether the file changed within `age`. A time ahead of a clock that was set back does not count.
 pub fn changed_within(path: &Path, age: Duration) -> bool {
     let modified = fs::metadata(path).and_then(|meta| meta.modified());
-    modified.is_ok_and(|time| SystemTime::now().duration_since(time).is_ok_and(|passed| passed < age))
+    modified.is_ok_and(|time| {
+        SystemTime::now()
+            .duration_since(time)
+            .is_ok_and(|passed| passed < age)
+    })
 }

@@ -34,7 +34,11 @@ impl Level {
         while level > 1 && start_of(level) > xp {
             level -= 1;
         }
-        Self { level, xp, next_at: start_of(level + 1) }
+        Self {
+            level,
+            xp,
+            next_at: start_of(level + 1),
+        }
     }
 
     /// How much of this level is done, from 0 up to but not including 1.
@@ -48,7 +52,11 @@ impl Level {
     }
 
     pub fn title(self) -> &'static str {
-        TITLES.iter().rfind(|(from, _)| self.level >= *from).unwrap_or(&TITLES[0]).1
+        TITLES
+            .iter()
+            .rfind(|(from, _)| self.level >= *from)
+            .unwrap_or(&TITLES[0])
+            .1
     }
 }
 
@@ -58,7 +66,8 @@ mod tests {
 
     #[test]
     fn landmarks() {
-        let levels = [0, 999, 1000, 1_000_000, 31_600_000, 1_000_000_000].map(|xp| Level::at(xp).level);
+        let levels =
+            [0, 999, 1000, 1_000_000, 31_600_000, 1_000_000_000].map(|xp| Level::at(xp).level);
         assert_eq!(levels, [1, 1, 2, 11, 32, 101]);
     }
 

@@ -44,7 +44,8 @@ mod unix {
 
     /// A number that changes whenever the file does, even if a tool puts its mtime back.
     pub fn change_stamp(meta: &Metadata) -> i64 {
-        let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+        let nanos =
+            |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
         nanos(meta.mtime(), meta.mtime_nsec()).wrapping_add(nanos(meta.ctime(), meta.ctime_nsec()))
     }
 
@@ -91,7 +92,10 @@ mod unix {
     /// glibc reserves 64 MiB of address space per thread, which under `ulimit -v` leaves none for a long line.
     pub fn share_heap_if_capped() {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        if rustix::process::getrlimit(rustix::process::Resource::As)
+            .current
+            .is_some()
+        {
             // SAFETY: `mallopt` takes two integers and does its own locking.
             unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
         }
@@ -114,7 +118,12 @@ mod unix {
     /// The name of the network file system that holds `path`, if it is on one.
     #[cfg(not(target_os = "linux"))]
     pub fn network_file_system(path: &Path) -> Option<&'static str> {
-        let name = rustix::fs::statfs(path).ok()?.f_fstypename.map(|byte| byte as u8);
-        ["nfs", "smbfs", "afpfs", "webdav"].into_iter().find(|known| name.starts_with(known.as_bytes()))
+        let name = rustix::fs::statfs(path)
+            .ok()?
+            .f_fstypename
+            .map(|byte| byte as u8);
+        ["nfs", "smbfs", "afpfs", "webdav"]
+            .into_iter()
+            .find(|known| name.starts_with(known.as_bytes()))
     }
 }

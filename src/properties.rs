@@ -20,18 +20,47 @@ use crate::transcript::scan::Scan;
 use crate::view::{self, Paint};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    let factor: Option<u32> = std::env::var("XPTALLY_FUZZ").ok().and_then(|factor| factor.parse().ok());
+    let factor: Option<u32> = std::env::var("XPTALLY_FUZZ")
+        .ok()
+        .and_then(|factor| factor.parse().ok());
     let rng_seed = factor.map_or(RngSeed::Fixed(1), |_| RngSeed::Random);
-    ProptestConfig { cases: cases * factor.unwrap_or(1), rng_seed, failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases: cases * factor.unwrap_or(1),
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 /// Few ids, sessions and times, so that copies, ties and conflicts are common.
 fn line() -> impl Strategy<Value = Vec<u8>> {
-    let texts = ["<a-reminder>x</a-reminder>", "é <a-reminder>\n<b_reminder k>\n</b_reminder>", "plain"];
+    let texts = [
+        "<a-reminder>x</a-reminder>",
+        "é <a-reminder>\n<b_reminder k>\n</b_reminder>",
+        "plain",
+    ];
     let sessions = || select(vec![json!("s0"), json!("s1"), json!("s2")]);
     let origin = prop_oneof![4 => Just(Value::Null), 1 => sessions()];
-    let kind = select(vec!["assistant", "assistant", "user", "user", "system", "cost-state", "novel"]);
-    let record = (kind, 0..4, sessions(), origin, 0..2, 0..3, 0..3, select(texts.to_vec()), any::<[bool; 2]>());
+    let kind = select(vec![
+        "assistant",
+        "assistant",
+        "user",
+        "user",
+        "system",
+        "cost-state",
+        "novel",
+    ]);
+    let record = (
+        kind,
+        0..4,
+        sessions(),
+        origin,
+        0..2,
+        0..3,
+        0..3,
+        select(texts.to_vec()),
+        any::<[bool; 2]>(),
+    );
     let record = record.prop_map(|(kind, id, session, origin, hour, input, output, text, [stop, sidechain])| {
         let usage = json!({"input_tokens": input, "output_tokens": output});
         let message = json!({"id": format!("m{id}"), "content": text, "usage": usage, "stop_reason": stop.then_some("end_turn")});
@@ -42,7 +71,18 @@ fn line() -> impl Strategy<Value = Vec<u8>> {
         });
         format!("{{\"parentUuid\":null,{}", &rest.to_string()[1..]).into_bytes()
     });
-    let ending = select(vec!["\n", "\n", "\n", "\n", "\r\n", "", "\n\0\0", "\n\n", "{\"cut\":\"", "\nbad\n"]);
+    let ending = select(vec![
+        "\n",
+        "\n",
+        "\n",
+        "\n",
+        "\r\n",
+        "",
+        "\n\0\0",
+        "\n\n",
+        "{\"cut\":\"",
+        "\nbad\n",
+    ]);
     (record, ending).prop_map(|(record, ending)| [record, ending.into()].concat())
 }
 
@@ -58,13 +98,21 @@ struct Machine {
 impl Machine {
     fn new() -> Self {
         let dir = TempDir::new().unwrap();
-        Self { ledger: Ledger::open(&Home::at(dir.path().into()), Patience::COMMAND).unwrap(), dir }
+        Self {
+            ledger: Ledger::open(&Home::at(dir.path().into()), Patience::COMMAND).unwrap(),
+            dir,
+        }
     }
 
     fn read(&self, name: usize, bytes: &[u8], rescan: bool) {
         let path = self.dir.path().join(format!("{name}.jsonl"));
         fs::write(&path, bytes).unwrap();
-        for batch in Scan::new(&path, self.ledger.cursor(&path).unwrap(), rescan, Budget::default()) {
+        for batch in Scan::new(
+            &path,
+            self.ledger.cursor(&path).unwrap(),
+            rescan,
+            Budget::default(),
+        ) {
             self.ledger.store_batches(&[batch.unwrap()]).unwrap();
         }
     }
@@ -78,12 +126,22 @@ impl Machine {
     }
 
     fn gaps(&self) -> Vec<(GapKind, i64)> {
-        self.ledger.gap_groups(0).unwrap().iter().map(|group| (group.kind, group.count)).collect()
+        self.ledger
+            .gap_groups(0)
+            .unwrap()
+            .iter()
+            .map(|group| (group.kind, group.count))
+            .collect()
     }
 }
 
 fn audit(path: &Path) -> Option<Audit> {
-    Audit::new(&Request { path: path.into(), texts: vec!["a".into()], ..Request::default() }).ok()
+    Audit::new(&Request {
+        path: path.into(),
+        texts: vec!["a".into()],
+        ..Request::default()
+    })
+    .ok()
 }
 
 proptest! {

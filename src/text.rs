@@ -5,19 +5,31 @@ use anyhow::{Result, anyhow, ensure};
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
+    matches!(
+        bytes,
+        [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=255, 0, 1..=255, 0, ..]
+            | [0, 1..=255, 0, 1..=255, ..]
+    )
 }
 
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes)
+    bytes
+        .strip_prefix(BYTE_ORDER_MARK.as_bytes())
+        .unwrap_or(bytes)
 }
 
 /// The text after any byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<&str> {
     ensure!(!is_utf16(bytes), "it is UTF-16 text; save it as UTF-8");
     let bytes = without_mark(bytes);
-    str::from_utf8(bytes)
-        .map_err(|error| anyhow!("line {} is not UTF-8 text; save it as UTF-8", line_at(bytes, error.valid_up_to())))
+    str::from_utf8(bytes).map_err(|error| {
+        anyhow!(
+            "line {} is not UTF-8 text; save it as UTF-8",
+            line_at(bytes, error.valid_up_to())
+        )
+    })
 }
 
 /// The number of the line that holds this byte, from 1.

@@ -11,8 +11,12 @@ use serde::{Deserialize, Serialize, Serializer};
 pub type Name = Arc<str>;
 
 /// The counters' names in transcripts and in our JSON, in the order of [`Tokens::counters`].
-pub const COUNTERS: [&str; 4] =
-    ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+pub const COUNTERS: [&str; 4] = [
+    "input_tokens",
+    "output_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+];
 
 /// The reminder tag that the client itself writes. Every other one is rare.
 pub const SYSTEM_REMINDER: &str = "system-reminder";
@@ -60,7 +64,12 @@ impl Tokens {
 
 impl From<[i64; 4]> for Tokens {
     fn from([input, output, cache_write, cache_read]: [i64; 4]) -> Self {
-        Self { input, output, cache_write, cache_read }
+        Self {
+            input,
+            output,
+            cache_write,
+            cache_read,
+        }
     }
 }
 
@@ -124,7 +133,11 @@ impl Totals {
     }
 
     pub fn add_tags(&mut self, name: &Name, mention: bool, count: i64) {
-        let counts = if mention { &mut self.mentions } else { &mut self.reminders };
+        let counts = if mention {
+            &mut self.mentions
+        } else {
+            &mut self.reminders
+        };
         *counts.entry(name.clone()).or_default() += count;
     }
 

@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::Audit;
 use super::tools::retrieves;
 
-pub const CAUTION: &str = "One pair is one observation: runs of the same task vary, so repeat it before you conclude.";
+pub const CAUTION: &str =
+    "One pair is one observation: runs of the same task vary, so repeat it before you conclude.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Verdict {
@@ -44,7 +45,12 @@ fn primary(audit: &Audit) -> i64 {
 }
 
 fn retrieved(audit: &Audit) -> i64 {
-    audit.tools.iter().filter(|(class, _)| retrieves(class)).map(|(_, used)| used.result_bytes as i64).sum()
+    audit
+        .tools
+        .iter()
+        .filter(|(class, _)| retrieves(class))
+        .map(|(_, used)| used.result_bytes as i64)
+        .sum()
 }
 
 impl Comparison {
@@ -56,9 +62,15 @@ impl Comparison {
             ("bytes from reads, searches and MCP tools", retrieved),
         ];
         let findings = measures.map(|(name, of)| {
-            format!("{name}: A is {}", ["lower", "equal", "higher"][(of(a).cmp(&of(b)) as isize + 1) as usize])
+            format!(
+                "{name}: A is {}",
+                ["lower", "equal", "higher"][(of(a).cmp(&of(b)) as isize + 1) as usize]
+            )
         });
-        let (verdict, reasons) = match (obstacles.is_empty(), measures.iter().all(|(_, of)| of(a) < of(b))) {
+        let (verdict, reasons) = match (
+            obstacles.is_empty(),
+            measures.iter().all(|(_, of)| of(a) < of(b)),
+        ) {
             (false, _) => (Verdict::NotComparable, obstacles),
             (true, true) => (Verdict::ASaves, findings.into()),
             (true, false) => (Verdict::NoSaving, findings.into()),
@@ -79,7 +91,13 @@ fn rows(a: &Audit, b: &Audit) -> Vec<Row> {
     let mut add = |measure: &str, of: &dyn Fn(&Audit) -> i64| {
         let (a, b) = (of(a), of(b));
         let percent_of_b = (b != 0).then(|| (a - b) as f64 * 100.0 / b as f64);
-        rows.push(Row { measure: measure.into(), a, b, difference: a - b, percent_of_b });
+        rows.push(Row {
+            measure: measure.into(),
+            a,
+            b,
+            difference: a - b,
+            percent_of_b,
+        });
     };
     add("cache write + output", &primary);
     add("cache write", &|side| side.totals.tokens.cache_write);
@@ -87,14 +105,29 @@ fn rows(a: &Audit, b: &Audit) -> Vec<Row> {
     add("cache read", &|side| side.totals.tokens.cache_read);
     add("replies", &|side| side.totals.replies);
     add("read, search and MCP bytes", &retrieved);
-    for class in a.tools.keys().chain(b.tools.keys()).collect::<BTreeSet<_>>() {
-        add(&format!("{class} calls"), &|side| side.tools.get(class).map_or(0, |used| used.calls));
-        add(&format!("{class} bytes"), &|side| side.tools.get(class).map_or(0, |used| used.result_bytes as i64));
+    for class in a
+        .tools
+        .keys()
+        .chain(b.tools.keys())
+        .collect::<BTreeSet<_>>()
+    {
+        add(&format!("{class} calls"), &|side| {
+            side.tools.get(class).map_or(0, |used| used.calls)
+        });
+        add(&format!("{class} bytes"), &|side| {
+            side.tools
+                .get(class)
+                .map_or(0, |used| used.result_bytes as i64)
+        });
     }
-    add("duration in seconds", &|side| side.duration_seconds.round() as i64);
+    add("duration in seconds", &|side| {
+        side.duration_seconds.round() as i64
+    });
     add("reminders", &|side| side.totals.reminder_count());
     for text in a.texts.keys() {
-        add(&format!("\"{text}\""), &|side| side.texts.get(text).map_or(0, |hits| hits.occurrences));
+        add(&format!("\"{text}\""), &|side| {
+            side.texts.get(text).map_or(0, |hits| hits.occurrences)
+        });
     }
     rows
 }
@@ -106,20 +139,37 @@ fn obstacles(a: &Audit, b: &Audit, absent_in_b: &[String]) -> Vec<String> {
             reasons.push(format!("{name} is empty: it has no replies"));
         }
         let faults = [
-            (side.sources().map(|source| source.bad_lines).sum(), "bad lines"),
-            (side.sources().map(|source| source.long_lines).sum(), "over-long lines"),
+            (
+                side.sources().map(|source| source.bad_lines).sum(),
+                "bad lines",
+            ),
+            (
+                side.sources().map(|source| source.long_lines).sum(),
+                "over-long lines",
+            ),
             (side.usage.unfinished_replies, "unfinished replies"),
         ];
         reasons.extend(
-            faults.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{name} has {what} ({count})")),
+            faults
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, what)| format!("{name} has {what} ({count})")),
         );
     }
-    let [in_a, in_b] =
-        [a, b].map(|side| side.usage.by_model.keys().map(|model| &**model).collect::<Vec<_>>().join(", "));
+    let [in_a, in_b] = [a, b].map(|side| {
+        side.usage
+            .by_model
+            .keys()
+            .map(|model| &**model)
+            .collect::<Vec<_>>()
+            .join(", ")
+    });
     if in_a != in_b && !in_a.is_empty() && !in_b.is_empty() {
         reasons.push(format!("the models differ: A has {in_a}; B has {in_b}"));
     }
-    let present = absent_in_b.iter().filter(|text| b.texts.get(*text).is_some_and(|hits| hits.occurrences > 0));
+    let present = absent_in_b
+        .iter()
+        .filter(|text| b.texts.get(*text).is_some_and(|hits| hits.occurrences > 0));
     reasons.extend(present.map(|text| format!("\"{text}\" occurs in B")));
     reasons
 }

@@ -99,15 +99,25 @@ impl Audit {
             source.path = None;
         }
         let texts = std::mem::take(&mut self.texts).into_values().zip(1..);
-        self.texts = texts.map(|(hits, number)| (format!("text {number}"), hits)).collect();
-        let agents: Vec<Name> = self.completeness.iter().map(|row| row.agent.clone()).collect();
+        self.texts = texts
+            .map(|(hits, number)| (format!("text {number}"), hits))
+            .collect();
+        let agents: Vec<Name> = self
+            .completeness
+            .iter()
+            .map(|row| row.agent.clone())
+            .collect();
         let named = self.completeness.iter_mut().map(|row| &mut row.agent);
         let named = named.chain(self.after_reminders.iter_mut().map(|row| &mut row.agent));
         for agent in named
             .chain(self.compactions.iter_mut().map(|row| &mut row.place.agent))
             .filter(|agent| &***agent != read::MAIN)
         {
-            *agent = format!("subagent {}", agents.iter().position(|known| known == agent).unwrap_or(0)).into();
+            *agent = format!(
+                "subagent {}",
+                agents.iter().position(|known| known == agent).unwrap_or(0)
+            )
+            .into();
         }
     }
 }

@@ -27,18 +27,34 @@ struct Collectors {
 
 impl Collectors {
     fn read(&mut self, path: &Path) -> Result<Source> {
-        let own: Name = if files::is_agent_file(path) { stem(path).into() } else { MAIN.into() };
-        let sidechain: Name = if &*own == MAIN { "sidechain".into() } else { own.clone() };
+        let own: Name = if files::is_agent_file(path) {
+            stem(path).into()
+        } else {
+            MAIN.into()
+        };
+        let sidechain: Name = if &*own == MAIN {
+            "sidechain".into()
+        } else {
+            own.clone()
+        };
         self.tools.meet(&own);
         let source = Source::read(path, |seen: &Seen, found: &mut Found| {
             let (at, agent) = (seen.time.at, if seen.subagent { &sidechain } else { &own });
-            let place = Place { agent: agent.clone(), line: seen.line, time: timestamp(at) };
-            self.usage.see(seen, &place, std::mem::take(&mut found.events));
+            let place = Place {
+                agent: agent.clone(),
+                line: seen.line,
+                time: timestamp(at),
+            };
+            self.usage
+                .see(seen, &place, std::mem::take(&mut found.events));
             self.tools.see(seen, &place);
             if self.window.contains(at) {
                 self.search.see(seen, &place);
                 if seen.record.time().is_some() {
-                    self.times = Some(self.times.map_or((at, at), |(first, last)| (first.min(at), last.max(at))));
+                    self.times = Some(
+                        self.times
+                            .map_or((at, at), |(first, last)| (first.min(at), last.max(at))),
+                    );
                 }
             }
         });
@@ -47,16 +63,22 @@ impl Collectors {
 }
 
 fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// The files of a session's subagents, in either layout.
 fn agent_files(main: &Path) -> Vec<PathBuf> {
     let session = files::session_of(main);
-    let beside = files::agent_files_beside(main)
-        .filter(|(path, _)| path.file_name() != main.file_name() && files::begins_with_session(path, &session));
-    let mut paths: Vec<PathBuf> =
-        files::transcripts(&files::subagent_folder(main)).chain(beside).map(|(path, _)| path).collect();
+    let beside = files::agent_files_beside(main).filter(|(path, _)| {
+        path.file_name() != main.file_name() && files::begins_with_session(path, &session)
+    });
+    let mut paths: Vec<PathBuf> = files::transcripts(&files::subagent_folder(main))
+        .chain(beside)
+        .map(|(path, _)| path)
+        .collect();
     paths.sort();
     paths
 }
@@ -72,10 +94,15 @@ impl Audit {
             times: None,
         };
         let source = all.read(&request.path)?;
-        source.check_format().with_context(|| format!("cannot audit {}", request.path.display()))?;
+        source
+            .check_format()
+            .with_context(|| format!("cannot audit {}", request.path.display()))?;
         let agent_files = agent_files(&std::path::absolute(&request.path)?);
-        let subagent_sources =
-            agent_files.iter().filter(|_| request.subagents).map(|path| all.read(path)).collect::<Result<_>>()?;
+        let subagent_sources = agent_files
+            .iter()
+            .filter(|_| request.subagents)
+            .map(|path| all.read(path))
+            .collect::<Result<_>>()?;
         let agents_on_disk: BTreeSet<String> = agent_files.iter().map(|path| stem(path)).collect();
         let (tools, completeness, loose_ends) = all.tools.finish(window, &agents_on_disk);
         let mut usage = all.usage.finish(window);
@@ -87,10 +114,17 @@ impl Audit {
             to: window.to.map(timestamp),
             source,
             subagent_sources,
-            duration_seconds: all.times.map_or(0.0, |(first, last)| (last - first) as f64 / 1000.0),
+            duration_seconds: all
+                .times
+                .map_or(0.0, |(first, last)| (last - first) as f64 / 1000.0),
             totals: usage.totals,
             tags: all.search.tags,
-            texts: all.search.texts.into_iter().map(|(text, _, hits)| (text, hits)).collect(),
+            texts: all
+                .search
+                .texts
+                .into_iter()
+                .map(|(text, _, hits)| (text, hits))
+                .collect(),
             usage: usage.evidence,
             after_reminders: spread::of(&usage.replies),
             completeness,

@@ -46,7 +46,10 @@ impl Source {
         let (file, meta) = files::open(path)?;
         let mut lines = Lines::new(file, meta.len(), Position::default(), Sha256::new());
         let mut extractor = Extractor::new(path, files::modified(&meta), Context::default());
-        let mut source = Self { path: Some(path.to_string_lossy().into_owned()), ..Self::default() };
+        let mut source = Self {
+            path: Some(path.to_string_lossy().into_owned()),
+            ..Self::default()
+        };
         while let Some(line) = lines.next(&Budget::default())? {
             let finished = line.finished;
             let fault = extractor.line(line, |seen, found| {
@@ -55,10 +58,17 @@ impl Source {
             });
             source.lines += 1;
             source.unfinished_last_line = fault.filter(|_| !finished);
-            for gap in extractor.found.gaps.drain(..).filter(|gap| gap.kind.loses_data()) {
+            for gap in extractor
+                .found
+                .gaps
+                .drain(..)
+                .filter(|gap| gap.kind.loses_data())
+            {
                 source.bad_lines += i64::from(gap.kind == GapKind::BadLine);
                 source.long_lines += i64::from(gap.kind == GapKind::LongLine);
-                source.gaps.extend((source.gaps.len() < GAPS_LISTED).then_some(gap));
+                source
+                    .gaps
+                    .extend((source.gaps.len() < GAPS_LISTED).then_some(gap));
             }
         }
         source.bytes = lines.position.frontier;
@@ -69,9 +79,15 @@ impl Source {
 
     fn count(&mut self, seen: &Seen) {
         self.parsed_records += 1;
-        *self.record_kinds.entry(seen.record.kind_name().into_owned()).or_default() += 1;
+        *self
+            .record_kinds
+            .entry(seen.record.kind_name().into_owned())
+            .or_default() += 1;
         if let Some(version) = seen.record.version.text() {
-            *self.client_versions.entry(version.into_owned()).or_default() += 1;
+            *self
+                .client_versions
+                .entry(version.into_owned())
+                .or_default() += 1;
         }
     }
 

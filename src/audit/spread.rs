@@ -35,28 +35,42 @@ pub struct Range {
 pub(super) fn of(replies: &[ReplyRow]) -> Vec<Spread> {
     let mut groups: BTreeMap<(bool, Name, i64, Name), [Vec<Tokens>; 2]> = BTreeMap::new();
     for row in replies {
-        let key = (row.reply.subagent, row.place.agent.clone(), row.compactions_before, row.reply.usage.model.clone());
-        groups.entry(key).or_default()[usize::from(row.after_reminder)].push(row.reply.usage.tokens);
+        let key = (
+            row.reply.subagent,
+            row.place.agent.clone(),
+            row.compactions_before,
+            row.reply.usage.model.clone(),
+        );
+        groups.entry(key).or_default()[usize::from(row.after_reminder)]
+            .push(row.reply.usage.tokens);
     }
-    let spreads = groups.into_iter().map(|((_, agent, compactions_before, model), [others, after])| Spread {
-        agent,
-        model,
-        compactions_before,
-        after_reminder: Sample::of(&after),
-        others: Sample::of(&others),
-    });
+    let spreads = groups.into_iter().map(
+        |((_, agent, compactions_before, model), [others, after])| Spread {
+            agent,
+            model,
+            compactions_before,
+            after_reminder: Sample::of(&after),
+            others: Sample::of(&others),
+        },
+    );
     spreads.collect()
 }
 
 impl Sample {
     fn of(replies: &[Tokens]) -> Self {
         let range = |index: usize| {
-            let mut counts: Vec<i64> = replies.iter().map(|tokens| tokens.counters()[index]).collect();
+            let mut counts: Vec<i64> = replies
+                .iter()
+                .map(|tokens| tokens.counters()[index])
+                .collect();
             counts.sort_unstable();
             let (min, max) = (*counts.first()?, *counts.last()?);
             let median = (counts[(counts.len() - 1) / 2] + counts[counts.len() / 2]) as f64 / 2.0;
             Some((COUNTERS[index], Range { min, median, max }))
         };
-        Self { replies: replies.len(), ranges: (0..4).filter_map(range).collect() }
+        Self {
+            replies: replies.len(),
+            ranges: (0..4).filter_map(range).collect(),
+        }
     }
 }

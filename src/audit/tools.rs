@@ -56,10 +56,14 @@ fn class_of(name: &str, input: Json) -> String {
 }
 
 fn is_search(command: &str) -> bool {
-    let mut first_words = command
-        .split("&&")
-        .map(|part| part.split(|c: char| c.is_whitespace() || ";|".contains(c)).find(|word| !word.is_empty()));
-    first_words.find(|&word| word != Some("cd")).flatten().is_some_and(|word| SEARCH_COMMANDS.contains(&word))
+    let mut first_words = command.split("&&").map(|part| {
+        part.split(|c: char| c.is_whitespace() || ";|".contains(c))
+            .find(|word| !word.is_empty())
+    });
+    first_words
+        .find(|&word| word != Some("cd"))
+        .flatten()
+        .is_some_and(|word| SEARCH_COMMANDS.contains(&word))
 }
 
 /// Everything is kept by id, so a record that is written twice counts once.
@@ -83,15 +87,21 @@ impl Tools {
         for block in tools::blocks(seen.record, seen.kind) {
             match block {
                 ToolBlock::Call { id, name, input } => {
-                    self.calls.entry(id.into_owned()).or_insert_with(|| (place.clone(), class_of(&name, input)));
+                    self.calls
+                        .entry(id.into_owned())
+                        .or_insert_with(|| (place.clone(), class_of(&name, input)));
                 }
                 ToolBlock::Result { id, bytes } => {
-                    self.results.entry(id.into_owned()).or_insert_with(|| (place.clone(), bytes));
+                    self.results
+                        .entry(id.into_owned())
+                        .or_insert_with(|| (place.clone(), bytes));
                 }
             }
         }
         if let Some(id) = tools::subagent_id(seen.record) {
-            self.subagents.entry(id.into_owned()).or_insert_with(|| place.clone());
+            self.subagents
+                .entry(id.into_owned())
+                .or_insert_with(|| place.clone());
         }
     }
 
@@ -106,30 +116,43 @@ impl Tools {
         let mut rows: BTreeMap<Name, Completeness> = BTreeMap::new();
         let mut loose_ends = Vec::new();
         let mut loose = |is_loose: bool, kind: &'static str, id: &String, place: &Place| {
-            loose_ends.extend(is_loose.then(|| LooseEnd { kind, id: id.clone(), place: place.clone() }));
+            loose_ends.extend(is_loose.then(|| LooseEnd {
+                kind,
+                id: id.clone(),
+                place: place.clone(),
+            }));
             i64::from(is_loose)
         };
         for (id, (place, class)) in self.calls.iter().filter(|(_, (place, _))| within(place)) {
             mix.entry(class.clone()).or_default().calls += 1;
             let row = rows.entry(place.agent.clone()).or_default();
             row.tool_calls += 1;
-            row.calls_without_result += loose(!self.results.contains_key(id), "call_without_result", id, place);
+            row.calls_without_result += loose(
+                !self.results.contains_key(id),
+                "call_without_result",
+                id,
+                place,
+            );
         }
         for (id, (place, bytes)) in self.results.iter().filter(|(_, (place, _))| within(place)) {
             let class = self.calls.get(id).map(|(_, class)| &**class);
-            mix.entry(class.unwrap_or(OTHER).into()).or_default().result_bytes += bytes;
-            rows.entry(place.agent.clone()).or_default().results_without_call +=
-                loose(class.is_none(), "result_without_call", id, place);
+            mix.entry(class.unwrap_or(OTHER).into())
+                .or_default()
+                .result_bytes += bytes;
+            rows.entry(place.agent.clone())
+                .or_default()
+                .results_without_call += loose(class.is_none(), "result_without_call", id, place);
         }
         for (id, place) in self.subagents.iter().filter(|(_, place)| within(place)) {
             let missing = !agent_files.contains(&format!("agent-{id}"));
-            rows.entry(place.agent.clone()).or_default().subagents_without_file +=
-                loose(missing, "subagent_without_file", id, place);
+            rows.entry(place.agent.clone())
+                .or_default()
+                .subagents_without_file += loose(missing, "subagent_without_file", id, place);
         }
-        let in_order = self
-            .agents
-            .into_iter()
-            .map(|agent| Completeness { agent: agent.clone(), ..rows.remove(&agent).unwrap_or_default() });
+        let in_order = self.agents.into_iter().map(|agent| Completeness {
+            agent: agent.clone(),
+            ..rows.remove(&agent).unwrap_or_default()
+        });
         (mix, in_order.collect(), loose_ends)
     }
 }
@@ -140,6 +163,9 @@ mod tests {
     fn a_search_is_known_by_its_first_word_after_any_cd() {
         let searches = ["ls", " rg x && make", "cd a && cd 'b c'&& cat x", "ls|wc"];
         let others = ["", "cd a", "make && ls", "lsof", "cd a && make | tail"];
-        assert_eq!((searches.map(super::is_search), others.map(super::is_search)), ([true; 4], [false; 5]));
+        assert_eq!(
+            (searches.map(super::is_search), others.map(super::is_search)),
+            ([true; 4], [false; 5])
+        );
     }
 }

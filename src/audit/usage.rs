@@ -93,7 +93,10 @@ struct Merged<B, N> {
 
 impl<B, N> Default for Merged<B, N> {
     fn default() -> Self {
-        Self { events: Vec::new(), index: HashMap::new() }
+        Self {
+            events: Vec::new(),
+            index: HashMap::new(),
+        }
     }
 }
 
@@ -115,7 +118,9 @@ impl<B: Body, N> Merged<B, N> {
     }
 
     fn within(&self, window: Window) -> impl Iterator<Item = &(Event<B>, N)> {
-        self.events.iter().filter(move |(event, _)| window.contains(event.origin.time.at))
+        self.events
+            .iter()
+            .filter(move |(event, _)| window.contains(event.origin.time.at))
     }
 }
 
@@ -153,7 +158,9 @@ impl Usage {
         let thread = self.threads.entry(place.agent.clone()).or_default();
         for event in &events.tags {
             let (index, new) = self.tags.add(event, || (place.clone(), None));
-            thread.pending.extend((new && !event.body.mention).then_some(index));
+            thread
+                .pending
+                .extend((new && !event.body.mention).then_some(index));
         }
         for event in &events.compactions {
             thread.compactions += i64::from(self.compactions.add(event, || place.clone()).1);
@@ -173,15 +180,24 @@ impl Usage {
             versions_differ: false,
             after_reminder: !thread.pending.is_empty(),
             compactions_before: thread.compactions,
-            other_rules: OtherRules { first_line: tokens, ..OtherRules::default() },
+            other_rules: OtherRules {
+                first_line: tokens,
+                ..OtherRules::default()
+            },
         });
         let (merged, row) = &mut self.replies.events[index];
         if new || event.body.usage.beats(&row.reply.usage) {
             let usage = RawUsage::of(seen.record.message.usage);
-            let advisor = event.place.checked_sub(1).and_then(|number| usage.advisors().nth(number as usize));
+            let advisor = event
+                .place
+                .checked_sub(1)
+                .and_then(|number| usage.advisors().nth(number as usize));
             let present = advisor.unwrap_or(usage).present();
-            row.counters_present =
-                COUNTERS.into_iter().zip(present).filter_map(|(name, present)| present.then_some(name)).collect();
+            row.counters_present = COUNTERS
+                .into_iter()
+                .zip(present)
+                .filter_map(|(name, present)| present.then_some(name))
+                .collect();
             row.place = place.clone();
         }
         row.place.time = timestamp(merged.origin.time.at);
@@ -200,14 +216,22 @@ impl Usage {
     pub fn finish(self, window: Window) -> Finished {
         let mut done = Finished::default();
         for (event, (place, next)) in self.tags.within(window) {
-            let Tag { mention, name, attachment, count } = &event.body;
+            let Tag {
+                mention,
+                name,
+                attachment,
+                count,
+            } = &event.body;
             done.totals.add_tags(name, *mention, *count);
             let next = next.map(|index| &self.replies.events[index].0);
             done.reminders.extend((!mention).then(|| ReminderRow {
                 place: place.clone(),
                 tag: name.clone(),
                 attachment: Some(attachment.clone()).filter(|name| !name.is_empty()),
-                next_reply: next.map(|reply| NextReply { key: reply.key.clone(), tokens: reply.body.usage.tokens }),
+                next_reply: next.map(|reply| NextReply {
+                    key: reply.key.clone(),
+                    tokens: reply.body.usage.tokens,
+                }),
             }));
         }
         for (Event { body, .. }, place) in self.compactions.within(window) {
@@ -228,7 +252,10 @@ impl Usage {
 
 impl UsageEvidence {
     fn add(&mut self, row: &ReplyRow) {
-        let model = self.by_model.entry(row.reply.usage.model.clone()).or_default();
+        let model = self
+            .by_model
+            .entry(row.reply.usage.model.clone())
+            .or_default();
         model.replies += 1;
         model.tokens += row.reply.usage.tokens;
         self.other_rules.all_lines += row.other_rules.all_lines;

@@ -71,20 +71,27 @@ pub fn read_stdin() -> Result<Vec<u8>> {
             bytes.extend_from_slice(&chunk[..count]);
         }
     }
-    ensure!(size <= LARGEST, "the payload on stdin is larger than 16 MiB");
+    ensure!(
+        size <= LARGEST,
+        "the payload on stdin is larger than 16 MiB"
+    );
     Ok(bytes)
 }
 
 impl Payload {
     /// Nothing at all is an empty payload.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        ensure!(!text::is_utf16(bytes), "the payload on stdin is UTF-16 text, not UTF-8");
+        ensure!(
+            !text::is_utf16(bytes),
+            "the payload on stdin is UTF-16 text, not UTF-8"
+        );
         let bytes = text::without_mark(bytes).trim_ascii();
         if bytes.is_empty() {
             return Ok(Self::default());
         }
-        let json =
-            Json::parse(bytes).filter(|json| json.is_object()).context("the payload on stdin is not a JSON object")?;
+        let json = Json::parse(bytes)
+            .filter(|json| json.is_object())
+            .context("the payload on stdin is not a JSON object")?;
         let [session, transcript, message, model, cost, window, limits] = json.fields([
             "session_id",
             "transcript_path",
@@ -94,13 +101,28 @@ impl Payload {
             "context_window",
             "rate_limits",
         ]);
-        let transcript = transcript.bytes().filter(|path| !path.is_empty()).map(|path| os::path_from_bytes(&path));
-        let named_by_file = || Some(transcript.as_ref()?.file_stem()?.to_string_lossy().into_owned());
+        let transcript = transcript
+            .bytes()
+            .filter(|path| !path.is_empty())
+            .map(|path| os::path_from_bytes(&path));
+        let named_by_file = || {
+            Some(
+                transcript
+                    .as_ref()?
+                    .file_stem()?
+                    .to_string_lossy()
+                    .into_owned(),
+            )
+        };
         Ok(Self {
             event: event(json),
             session: owned(session).or_else(named_by_file),
             last_message: owned(message),
-            model: model.fields(["display_name", "id"]).into_iter().chain([model]).find_map(owned),
+            model: model
+                .fields(["display_name", "id"])
+                .into_iter()
+                .chain([model])
+                .find_map(owned),
             cost_usd: amount(cost.field("total_cost_usd")),
             window_size: window_size(window),
             context_percent: amount(window.field("used_percentage")),
@@ -124,14 +146,17 @@ fn amount(json: Json) -> Option<f64> {
 /// The window that the context has to fit. The client may compact long before `context_window_size`, as at 400k of a
 /// million, and then only its percentage shows the smaller window.
 fn window_size(window: Json) -> Option<i64> {
-    let [size, percent, usage] = window.fields(["context_window_size", "used_percentage", "current_usage"]);
+    let [size, percent, usage] =
+        window.fields(["context_window_size", "used_percentage", "current_usage"]);
     let size = amount(size).filter(|&size| size >= 1.0)?;
     let tokens = RawUsage::of(usage).tokens().0.request_size() as f64;
     // The percentage is a whole number, so a small one says little and any one only so much.
-    let telling =
-        amount(percent).filter(|&percent| (10.0..100.0).contains(&percent) && percent - tokens * 100.0 / size > 1.0);
-    let smaller =
-        telling.map(|percent| (tokens * 100.0 / percent / 1e4).round() * 1e4).filter(|&smaller| smaller >= 5e4);
+    let telling = amount(percent).filter(|&percent| {
+        (10.0..100.0).contains(&percent) && percent - tokens * 100.0 / size > 1.0
+    });
+    let smaller = telling
+        .map(|percent| (tokens * 100.0 / percent / 1e4).round() * 1e4)
+        .filter(|&smaller| smaller >= 5e4);
     Some(smaller.unwrap_or(size) as i64)
 }
 
@@ -140,18 +165,35 @@ fn event(json: Json) -> HookEvent {
         json.fields(["hook_event_name", "source", "command_name", "command_args"]);
     let command = command.text().unwrap_or_default();
     match (event.text().as_deref(), command.strip_prefix("xptally:")) {
-        (Some("SessionStart"), _) => HookEvent::SessionStart { after_compaction: source.is("compact") },
+        (Some("SessionStart"), _) => HookEvent::SessionStart {
+            after_compaction: source.is("compact"),
+        },
         (Some("Stop"), _) => HookEvent::Stop,
-        (Some("UserPromptExpansion"), Some(name)) => {
-            HookEvent::Command { name: name.into(), arguments: owned(arguments).unwrap_or_default() }
-        }
+        (Some("UserPromptExpansion"), Some(name)) => HookEvent::Command {
+            name: name.into(),
+            arguments: owned(arguments).unwrap_or_default(),
+        },
         _ => HookEvent::Other,
     }
 }
 
 fn limit(label: &'static str, json: Json) -> Option<Limit> {
     let [used, resets] = json.fields(["used_percentage", "resets_at"]);
-    let written_out = || Some(resets.text()?.parse::<jiff::Timestamp>().ok()?.as_millisecond());
-    let resets_at = amount(resets).map(|seconds| (seconds * 1000.0) as i64).or_else(written_out);
-    Some(Limit { label, used_percent: amount(used)?, resets_at })
+    let written_out = || {
+        Some(
+            resets
+                .text()?
+                .parse::<jiff::Timestamp>()
+                .ok()?
+                .as_millisecond(),
+        )
+    };
+    let resets_at = amount(resets)
+        .map(|seconds| (seconds * 1000.0) as i64)
+        .or_else(written_out);
+    Some(Limit {
+        label,
+        used_percent: amount(used)?,
+        resets_at,
+    })
 }

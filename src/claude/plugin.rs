@@ -38,14 +38,20 @@ fn holds(path: &Path, content: &str) -> bool {
 
 /// Whether the folder holds this version's files, and a link to a binary that exists.
 pub fn is_current(folder: &Path) -> bool {
-    FILES.iter().all(|(name, content)| holds(&folder.join(name), content)) && folder.join(BINARY_LINK).is_file()
+    FILES
+        .iter()
+        .all(|(name, content)| holds(&folder.join(name), content))
+        && folder.join(BINARY_LINK).is_file()
 }
 
 /// Writes what differs, and tells whether anything did.
 pub fn write(folder: &Path, binary: &Path) -> Result<bool> {
     let written = || -> Result<bool> {
         let mut changed = false;
-        for (name, content) in FILES.into_iter().filter(|(name, content)| !holds(&folder.join(name), content)) {
+        for (name, content) in FILES
+            .into_iter()
+            .filter(|(name, content)| !holds(&folder.join(name), content))
+        {
             let path = folder.join(name);
             let parent = path.parent().unwrap_or(folder);
             os::create_private_dir(parent)?;

@@ -19,8 +19,11 @@ impl StatusCommand {
     pub fn from_arguments(mut words: impl Iterator<Item = String>) -> Self {
         let mut command = Self::default();
         while let Some(word) = words.next() {
-            let (flag, attached) =
-                word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value.to_owned())));
+            let (flag, attached) = word
+                .split_once('=')
+                .map_or((&*word, None), |(flag, value)| {
+                    (flag, Some(value.to_owned()))
+                });
             match flag {
                 "--segments" => command.segments = attached.or_else(|| words.next()),
                 "--wrap" => command.wrapped = attached.or_else(|| words.next()),
@@ -34,15 +37,24 @@ impl StatusCommand {
     pub fn parse(script: &str) -> Option<Self> {
         let mut words = shlex::split(script)?.into_iter();
         let binary = words.next().filter(|binary| {
-            Path::new(binary).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"xptally"))
+            Path::new(binary)
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"xptally"))
         })?;
         words.next().filter(|verb| verb == "statusline")?;
-        Some(Self { binary, ..Self::from_arguments(words) }).filter(|command| command.unknown.is_empty())
+        Some(Self {
+            binary,
+            ..Self::from_arguments(words)
+        })
+        .filter(|command| command.unknown.is_empty())
     }
 
     pub fn script(&self) -> Result<String> {
         let options = [("--segments", &self.segments), ("--wrap", &self.wrapped)];
-        let options = options.into_iter().filter_map(|(flag, value)| Some([flag, value.as_deref()?])).flatten();
+        let options = options
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag, value.as_deref()?]))
+            .flatten();
         shlex::try_join([&*self.binary, "statusline"].into_iter().chain(options))
             .context("cannot quote the status line's command")
     }

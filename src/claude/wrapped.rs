@@ -23,10 +23,17 @@ impl Wrapped {
     /// Starts the user's own command, to run while we count.
     pub fn start(script: &str, payload: Vec<u8>) -> Result<Self> {
         let mut command = os::shell(script);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = os::spawn_in_own_group(&mut command).context("cannot start the wrapped status line")?;
-        let (mut stdin, stdout) =
-            child.stdin.take().zip(child.stdout.take()).context("the wrapped status line has no pipes")?;
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child =
+            os::spawn_in_own_group(&mut command).context("cannot start the wrapped status line")?;
+        let (mut stdin, stdout) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .context("the wrapped status line has no pipes")?;
         let (sender, output) = mpsc::channel();
         thread::Builder::new().spawn(move || stdin.write_all(&payload))?;
         thread::Builder::new().spawn(move || {
@@ -35,7 +42,11 @@ impl Wrapped {
                 let _ = sender.send(chunk[..count].to_vec());
             }
         })?;
-        Ok(Self { child, output, started: Instant::now() })
+        Ok(Self {
+            child,
+            output,
+            started: Instant::now(),
+        })
     }
 
     /// What it printed, and what went wrong if anything did.
@@ -48,8 +59,12 @@ impl Wrapped {
             match (self.output.recv_timeout(POLL), status) {
                 (Ok(chunk), _) => bytes.extend(chunk),
                 (Err(_), Some(status)) if status.success() => break Ok(()),
-                (Err(_), Some(status)) => break Err(anyhow!("the wrapped status line failed ({status})")),
-                (Err(RecvTimeoutError::Disconnected), None) => thread::sleep(Duration::from_micros(200)),
+                (Err(_), Some(status)) => {
+                    break Err(anyhow!("the wrapped status line failed ({status})"));
+                }
+                (Err(RecvTimeoutError::Disconnected), None) => {
+                    thread::sleep(Duration::from_micros(200))
+                }
                 (Err(RecvTimeoutError::Timeout), None) => {}
             }
             if self.started.elapsed() > timeout {
@@ -60,6 +75,9 @@ impl Wrapped {
                 ));
             }
         };
-        (String::from_utf8_lossy(&bytes).trim_end().to_owned(), outcome)
+        (
+            String::from_utf8_lossy(&bytes).trim_end().to_owned(),
+            outcome,
+        )
     }
 }

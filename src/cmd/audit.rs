@@ -43,21 +43,40 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> Result<()> {
     set_up(out)?;
-    let mut audit = read(&args.file, args.subagents, Window { from: args.from, to: args.to }, args.count)?;
+    let mut audit = read(
+        &args.file,
+        args.subagents,
+        Window {
+            from: args.from,
+            to: args.to,
+        },
+        args.count,
+    )?;
     if let Some(path) = &args.out {
         refuse_source(path, &audit)?;
     }
     if args.redact {
         audit.redact();
     }
-    let paint = Paint { colour: out.paint.colour && args.out.is_none(), ..out.paint };
-    let report = if args.json { json::write::pretty(&audit)? } else { view::audit::render(&audit, paint) };
-    args.out.map_or_else(|| out.write(&report), |path| write_private(&path, &report))
+    let paint = Paint {
+        colour: out.paint.colour && args.out.is_none(),
+        ..out.paint
+    };
+    let report = if args.json {
+        json::write::pretty(&audit)?
+    } else {
+        view::audit::render(&audit, paint)
+    };
+    args.out
+        .map_or_else(|| out.write(&report), |path| write_private(&path, &report))
 }
 
 /// Audits a transcript that is named by its path or its session.
 pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) -> Result<Audit> {
-    ensure!(!window.is_backwards(), WrongCall("the window ends before it begins".into()));
+    ensure!(
+        !window.is_backwards(),
+        WrongCall("the window ends before it begins".into())
+    );
     let mut path = name.to_owned();
     if !name.is_file() && name.components().count() == 1 && name.extension().is_none() {
         let id = name.to_string_lossy();
@@ -65,20 +84,37 @@ pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) ->
             [one] => one.clone(),
             [] if name.exists() => path,
             [] => {
-                return Err(
-                    WrongCall(format!("there is no file `{id}`, and no transcript of a session with that id")).into()
-                );
+                return Err(WrongCall(format!(
+                    "there is no file `{id}`, and no transcript of a session with that id"
+                ))
+                .into());
             }
-            many => return Err(WrongCall(format!("{} sessions begin with `{id}`", many.len())).into()),
+            many => {
+                return Err(WrongCall(format!("{} sessions begin with `{id}`", many.len())).into());
+            }
         };
     }
-    Audit::new(&Request { path, subagents, window, texts }).map_err(wrong_call)
+    Audit::new(&Request {
+        path,
+        subagents,
+        window,
+        texts,
+    })
+    .map_err(wrong_call)
 }
 
 /// Transcripts are only ever read.
 pub fn refuse_source(out: &Path, audit: &Audit) -> Result<()> {
-    let is_source =
-        audit.sources().flat_map(|source| &source.path).any(|source| os::is_same_file(out, Path::new(source)));
-    ensure!(!is_source, WrongCall(format!("--out would overwrite the transcript {}", out.display())));
+    let is_source = audit
+        .sources()
+        .flat_map(|source| &source.path)
+        .any(|source| os::is_same_file(out, Path::new(source)));
+    ensure!(
+        !is_source,
+        WrongCall(format!(
+            "--out would overwrite the transcript {}",
+            out.display()
+        ))
+    );
     Ok(())
 }

@@ -52,7 +52,10 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (named, missing): (Vec<_>, Vec<_>) = args
         .paths
         .iter()
-        .map(|path| path.canonicalize().with_context(|| format!("cannot read {}", path.display())))
+        .map(|path| {
+            path.canonicalize()
+                .with_context(|| format!("cannot read {}", path.display()))
+        })
         .partition(Result::is_ok);
     let roots = if args.paths.is_empty() {
         folders::existing_roots()
@@ -77,9 +80,16 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 
     warn(&view::backfill::problems(&summary));
     if args.json {
-        out.json(&Json { summary: &summary, level })?;
+        out.json(&Json {
+            summary: &summary,
+            level,
+        })?;
     } else if summary.files == 0 && !args.quiet {
-        let searched = if args.paths.is_empty() { folders::roots() } else { roots };
+        let searched = if args.paths.is_empty() {
+            folders::roots()
+        } else {
+            roots
+        };
         let searched: Vec<_> = searched.iter().map(|root| root.to_string_lossy()).collect();
         out.say(format!("No transcripts in {} yet.", searched.join(" or ")))?;
         out.say("Use Claude Code and they count as they come. For logs elsewhere, run `xptally backfill PATH`.")?;
@@ -92,7 +102,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 fn in_background() -> Result<()> {
     let silent = Silent::begin("backfill", None)?;
     let counted = Ledger::open(&silent.home, Patience::COMMAND).and_then(|mut ledger| {
-        let summary = backfill::run(&silent.home, &mut ledger, &folders::existing_roots(), false, |_| {})?;
+        let summary = backfill::run(
+            &silent.home,
+            &mut ledger,
+            &folders::existing_roots(),
+            false,
+            |_| {},
+        )?;
         ledger.back_up_if_due(summary.new_replies)?;
         ledger.close();
         Ok(())
@@ -101,13 +117,20 @@ fn in_background() -> Result<()> {
     Ok(())
 }
 
-fn with_progress(home: &Home, ledger: &mut Ledger, roots: &[PathBuf], rescan: bool, show: bool) -> Result<Summary> {
+fn with_progress(
+    home: &Home,
+    ledger: &mut Ledger,
+    roots: &[PathBuf],
+    rescan: bool,
+    show: bool,
+) -> Result<Summary> {
     let mut bar = ProgressBar::hidden();
     if show && io::stderr().is_terminal() && io::stdout().is_terminal() {
         let mut total = 0;
         backfill::each_unread(ledger, roots, rescan, |_, _, bytes| total += bytes)?;
-        bar = ProgressBar::new(total)
-            .with_style(ProgressStyle::with_template("Counting {wide_bar} {decimal_bytes} of {decimal_total_bytes}")?);
+        bar = ProgressBar::new(total).with_style(ProgressStyle::with_template(
+            "Counting {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
+        )?);
     }
     let summary = backfill::run(home, ledger, roots, rescan, |bytes| bar.inc(bytes));
     bar.finish_and_clear();
@@ -131,8 +154,13 @@ impl SyncArgs {
         let mut ledger = Ledger::open(home, Patience::COMMAND)?;
         if !self.no_sync {
             match backfill::run(home, &mut ledger, &folders::existing_roots(), false, |_| {}) {
-                Err(error) if matches!(Fault::of(&error), Some(Fault::Damaged(_))) => return Err(error),
-                Err(error) => warn(&format!("{}\nxptally: showing what was counted before\n", describe(&error))),
+                Err(error) if matches!(Fault::of(&error), Some(Fault::Damaged(_))) => {
+                    return Err(error);
+                }
+                Err(error) => warn(&format!(
+                    "{}\nxptally: showing what was counted before\n",
+                    describe(&error)
+                )),
                 Ok(_) => {}
             }
         }

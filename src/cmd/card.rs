@@ -13,6 +13,8 @@ use crate::view;
 pub fn run(sync: &SyncArgs, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let profile = sync.read(&home, |ledger| Profile::new(ledger, &calendar, Prices::new(&config.prices)))?;
+    let profile = sync.read(&home, |ledger| {
+        Profile::new(ledger, &calendar, Prices::new(&config.prices))
+    })?;
     out.write(view::card::render(&profile, out.paint))
 }

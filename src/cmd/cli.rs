@@ -4,13 +4,18 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::output::Output;
-use super::{audit, backfill, card, compare, doctor, export, hook, import, install, report, statusline, uninstall};
+use super::{
+    audit, backfill, card, compare, doctor, export, hook, import, install, report, statusline,
+    uninstall,
+};
 use crate::claude::status_command::StatusCommand;
 
 /// Your lifetime Claude Code usage as level and XP. Without a command, shows the profile card.
 #[derive(Parser)]
 #[command(name = "xptally", version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Examples:\n  xptally\n  xptally report --by day --since 7d\n  xptally help audit")]
+#[command(
+    after_help = "Examples:\n  xptally\n  xptally report --by day --since 7d\n  xptally help audit"
+)]
 pub struct Cli {
     #[command(flatten)]
     card: backfill::SyncArgs,
@@ -34,7 +39,9 @@ enum Verb {
     )]
     Audit(audit::Args),
     /// Tell whether run A used fewer tokens than run B
-    #[command(after_help = "Example:\n  xptally compare with-hook.jsonl without.jsonl --absent-in-b 'Search first'")]
+    #[command(
+        after_help = "Example:\n  xptally compare with-hook.jsonl without.jsonl --absent-in-b 'Search first'"
+    )]
     Compare(compare::Args),
     /// Check the installation, the ledger and what was missed
     #[command(after_help = "Examples:\n  xptally doctor\n  xptally doctor --repair")]
@@ -52,7 +59,9 @@ enum Verb {
     #[command(after_help = "Example:\n  xptally uninstall")]
     Uninstall,
     /// Print the badge, from the client's JSON on stdin
-    #[command(after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak")]
+    #[command(
+        after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak"
+    )]
     Statusline {
         /// Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits
         #[arg(long, value_name = "LIST")]
@@ -62,7 +71,9 @@ enum Verb {
         wrap: Option<String>,
     },
     /// Handle a hook event, from the client's JSON on stdin
-    #[command(after_help = "Example:\n  echo '{\"hook_event_name\": \"SessionStart\"}' | xptally hook")]
+    #[command(
+        after_help = "Example:\n  echo '{\"hook_event_name\": \"SessionStart\"}' | xptally hook"
+    )]
     Hook,
     /// Print completions for a shell
     #[command(after_help = "Example:\n  xptally completions bash > xptally.bash")]
@@ -71,7 +82,9 @@ enum Verb {
 
 impl Cli {
     pub(super) fn run(self, out: &mut Output) -> Result<()> {
-        let Some(verb) = self.verb else { return card::run(&self.card, out) };
+        let Some(verb) = self.verb else {
+            return card::run(&self.card, out);
+        };
         match verb {
             Verb::Report(args) => report::run(args, out)?,
             Verb::Backfill(args) => backfill::run(&args, out)?,
@@ -82,9 +95,11 @@ impl Cli {
             Verb::Import(args) => import::run(&args, out)?,
             Verb::Install => install::run(out)?,
             Verb::Uninstall => uninstall::run(out)?,
-            Verb::Statusline { segments, wrap } => {
-                statusline::run(StatusCommand { segments, wrapped: wrap, ..StatusCommand::default() })
-            }
+            Verb::Statusline { segments, wrap } => statusline::run(StatusCommand {
+                segments,
+                wrapped: wrap,
+                ..StatusCommand::default()
+            }),
             Verb::Hook => hook::run(),
             Verb::Completions { shell } => {
                 // The generator panics on a closed pipe, so it writes to memory.

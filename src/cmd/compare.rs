@@ -46,20 +46,44 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     set_up(out)?;
     let texts = [&args.count[..], &args.absent_in_b].concat();
-    let mut a = audit::read(&args.a, true, Window { from: args.a_from, to: args.a_to }, texts.clone())?;
-    let mut b = audit::read(&args.b, true, Window { from: args.b_from, to: args.b_to }, texts)?;
+    let mut a = audit::read(
+        &args.a,
+        true,
+        Window {
+            from: args.a_from,
+            to: args.a_to,
+        },
+        texts.clone(),
+    )?;
+    let mut b = audit::read(
+        &args.b,
+        true,
+        Window {
+            from: args.b_from,
+            to: args.b_to,
+        },
+        texts,
+    )?;
     let comparison = Comparison::new(&a, &b, &args.absent_in_b);
     if let Some(dir) = &args.out {
         let paths = ["a.json", "b.json", "comparison.json"].map(|name| dir.join(name));
-        paths.iter().try_for_each(|path| audit::refuse_source(path, &a).and(audit::refuse_source(path, &b)))?;
+        paths.iter().try_for_each(|path| {
+            audit::refuse_source(path, &a).and(audit::refuse_source(path, &b))
+        })?;
         a.redact();
         b.redact();
         os::create_private_dir(dir).with_context(|| format!("cannot create {}", dir.display()))?;
-        for (path, content) in
-            paths.iter().zip([json::write::pretty(&a)?, json::write::pretty(&b)?, json::write::pretty(&comparison)?])
-        {
+        for (path, content) in paths.iter().zip([
+            json::write::pretty(&a)?,
+            json::write::pretty(&b)?,
+            json::write::pretty(&comparison)?,
+        ]) {
             write_private(path, &content)?;
         }
     }
-    if args.json { out.json(&comparison) } else { out.write(view::compare::render(&comparison, out.paint)) }
+    if args.json {
+        out.json(&comparison)
+    } else {
+        out.write(view::compare::render(&comparison, out.paint))
+    }
 }

@@ -21,10 +21,20 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     // A broken configuration is one of the findings.
-    let home = set_up(out).map(|(home, _)| home).or_else(|_| Home::from_env())?;
+    let home = set_up(out)
+        .map(|(home, _)| home)
+        .or_else(|_| Home::from_env())?;
     let roots = folders::existing_roots();
-    let diagnosis = if args.repair { Diagnosis::repair(&home, &roots)? } else { Diagnosis::examine(&home, &roots) };
-    if args.json { out.json(&diagnosis) } else { out.write(view::doctor::render(&diagnosis, out.paint)) }?;
+    let diagnosis = if args.repair {
+        Diagnosis::repair(&home, &roots)?
+    } else {
+        Diagnosis::examine(&home, &roots)
+    };
+    if args.json {
+        out.json(&diagnosis)
+    } else {
+        out.write(view::doctor::render(&diagnosis, out.paint))
+    }?;
     ensure!(diagnosis.ok, AlreadyShown);
     Ok(())
 }

@@ -30,8 +30,14 @@ const CATCH_UP_STAMP: &str = "catch-up.stamp";
 
 pub fn run() {
     let started = Instant::now();
-    let Ok(silent) = Silent::begin("hook", None) else { return };
-    let Some(payload) = silent.logged(payload::read_stdin().and_then(|stdin| Payload::parse(&stdin))) else { return };
+    let Ok(silent) = Silent::begin("hook", None) else {
+        return;
+    };
+    let Some(payload) =
+        silent.logged(payload::read_stdin().and_then(|stdin| Payload::parse(&stdin)))
+    else {
+        return;
+    };
     let paint = client_paint(&silent.config);
     let when = match &payload.event {
         HookEvent::Command { name, arguments } => {
@@ -46,13 +52,21 @@ pub fn run() {
     };
     let opened = Ledger::open(&silent.home, Patience::Until(started + WAITING));
     let lines = opened.and_then(|ledger| {
-        let hook = Hook { silent: &silent, payload: &payload, ledger, started, paint };
+        let hook = Hook {
+            silent: &silent,
+            payload: &payload,
+            ledger,
+            started,
+            paint,
+        };
         let lines = hook.handle()?;
         hook.ledger.close();
         Ok(lines)
     });
     let lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
-        notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => vec![notice.alone(paint)],
+        notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
+            vec![notice.alone(paint)]
+        }
         _ => Vec::new(),
     });
     if !lines.is_empty() {
@@ -72,7 +86,11 @@ impl Hook<'_> {
     fn handle(&self) -> Result<Vec<String>> {
         match self.payload.event {
             HookEvent::SessionStart { after_compaction } => self.start(after_compaction),
-            HookEvent::Stop => self.payload.session.as_ref().map_or(Ok(Vec::new()), |session| self.stop(session)),
+            HookEvent::Stop => self
+                .payload
+                .session
+                .as_ref()
+                .map_or(Ok(Vec::new()), |session| self.stop(session)),
             _ => {
                 self.catch_up(true);
                 Ok(Vec::new())
@@ -81,9 +99,21 @@ impl Hook<'_> {
     }
 
     fn catch_up(&self, look_beside: bool) -> (Outcome, Option<Notice>) {
-        let (deadline, session) = (self.started + READING, self.payload.session.as_deref().unwrap_or_default());
-        let budget = Budget { deadline: Some(deadline), leave_huge_lines: false };
-        let live = Live { home: &self.silent.home, session, budget, lock_deadline: deadline, look_beside };
+        let (deadline, session) = (
+            self.started + READING,
+            self.payload.session.as_deref().unwrap_or_default(),
+        );
+        let budget = Budget {
+            deadline: Some(deadline),
+            leave_huge_lines: false,
+        };
+        let live = Live {
+            home: &self.silent.home,
+            session,
+            budget,
+            lock_deadline: deadline,
+            look_beside,
+        };
         self.silent.catch_up(&live, &self.ledger, self.payload)
     }
 
@@ -92,21 +122,40 @@ impl Hook<'_> {
         if let Some(notice @ Notice::Unusable(_)) = notice {
             return Ok(vec![notice.alone(self.paint)]);
         }
-        self.silent.logged(catch_up_in_background(&self.silent.home));
+        self.silent
+            .logged(catch_up_in_background(&self.silent.home));
         let mut lines = Vec::new();
         if let Some(session) = &self.payload.session {
             let standing = self.standing(session)?;
             // Compaction can come in the middle of a turn. Any other start makes all that went before old news.
-            let xp = if after_compaction { standing.told.xp } else { notice.is_none().then(|| standing.totals.xp()) };
+            let xp = if after_compaction {
+                standing.told.xp
+            } else {
+                notice.is_none().then(|| standing.totals.xp())
+            };
             let context = standing.told.context && !after_compaction;
-            let before =
-                self.tell(session, &standing, Told { xp, compactions: standing.compactions, context, ..standing.told });
-            lines.extend(self.compaction_news(session, &standing, before.filter(|_| after_compaction))?);
+            let before = self.tell(
+                session,
+                &standing,
+                Told {
+                    xp,
+                    compactions: standing.compactions,
+                    context,
+                    ..standing.told
+                },
+            );
+            lines.extend(self.compaction_news(
+                session,
+                &standing,
+                before.filter(|_| after_compaction),
+            )?);
         }
         let when = self.silent.config.greeting;
         // While both are shown in full, a level-up is the summary's news.
-        let (level, level_up) =
-            self.level(when == When::LevelUp || (when == When::Always && self.silent.config.summary == When::Never))?;
+        let (level, level_up) = self.level(
+            when == When::LevelUp
+                || (when == When::Always && self.silent.config.summary == When::Never),
+        )?;
         lines.extend(
             (when.shows(level_up) && (level_up || !after_compaction))
                 .then(|| messages::greeting(level, level_up, self.paint)),
@@ -123,9 +172,14 @@ impl Hook<'_> {
             let standing = self.standing(session)?;
             // The turn before may have ended with the same words, so there must also be something new.
             let arrived = outcome.found
-                && outcome.activity.ends_turn(self.payload.last_message.as_deref())
+                && outcome
+                    .activity
+                    .ends_turn(self.payload.last_message.as_deref())
                 && at_start.told.xp != Some(standing.totals.xp());
-            if arrived || notice.is_some() || config.summary == When::Never || self.started.elapsed() >= LAST_REPLY_WAIT
+            if arrived
+                || notice.is_some()
+                || config.summary == When::Never
+                || self.started.elapsed() >= LAST_REPLY_WAIT
             {
                 break (outcome, notice, standing);
             }
@@ -137,12 +191,20 @@ impl Hook<'_> {
         if !outcome.found && notice.is_none() {
             self.silent.notice(&anyhow!(
                 "no transcript of session {session} at {}",
-                self.payload.transcript.clone().unwrap_or_default().display()
+                self.payload
+                    .transcript
+                    .clone()
+                    .unwrap_or_default()
+                    .display()
             ));
         }
-        let percent = outcome
-            .activity
-            .context_percent(self.payload.window_size.into_iter().chain(standing.told.window_size).min());
+        let percent = outcome.activity.context_percent(
+            self.payload
+                .window_size
+                .into_iter()
+                .chain(standing.told.window_size)
+                .min(),
+        );
         let high = percent.filter(|&percent| config.context_is_high(percent));
         let told = Told {
             xp: Some(standing.totals.xp()),
@@ -152,13 +214,27 @@ impl Hook<'_> {
         };
         let before = self.tell(session, &standing, told);
         let (level, level_up) = self.level(config.summary != When::Never)?;
-        let summary =
-            Summary { gained: (standing.totals.xp() - turn_began).max(0), level, level_up, session: &standing, notice };
+        let summary = Summary {
+            gained: (standing.totals.xp() - turn_began).max(0),
+            level,
+            level_up,
+            session: &standing,
+            notice,
+        };
 
-        let mut lines = Vec::from_iter(config.summary.shows(level_up).then(|| summary.render(self.paint)));
+        let mut lines = Vec::from_iter(
+            config
+                .summary
+                .shows(level_up)
+                .then(|| summary.render(self.paint)),
+        );
         lines.extend(self.compaction_news(session, &standing, before)?);
-        let crossed = before.is_some_and(|before| !before.context || before.compactions < standing.compactions);
-        lines.extend(high.filter(|_| crossed).map(|percent| messages::context_warning(percent, self.paint)));
+        let crossed = before
+            .is_some_and(|before| !before.context || before.compactions < standing.compactions);
+        lines.extend(
+            high.filter(|_| crossed)
+                .map(|percent| messages::context_warning(percent, self.paint)),
+        );
         Ok(lines)
     }
 
@@ -172,7 +248,8 @@ impl Hook<'_> {
         if told == standing.told {
             return Some(told);
         }
-        self.silent.logged(self.ledger.tell(session, |stored| *stored = told))
+        self.silent
+            .logged(self.ledger.tell(session, |stored| *stored = told))
     }
 
     /// The level, and whether this hook is the one to announce it.
@@ -180,16 +257,27 @@ impl Hook<'_> {
         let lifetime = self.ledger.lifetime()?;
         let level = Level::at(lifetime.totals.xp());
         let is_news = may_announce && level.level > lifetime.told.level.max(1);
-        Ok((level, is_news && self.silent.logged(self.ledger.announce_level(level.level)) == Some(true)))
+        Ok((
+            level,
+            is_news && self.silent.logged(self.ledger.announce_level(level.level)) == Some(true),
+        ))
     }
 
-    fn compaction_news(&self, session: &str, standing: &Standing, before: Option<Told>) -> Result<Option<String>> {
+    fn compaction_news(
+        &self,
+        session: &str,
+        standing: &Standing,
+        before: Option<Told>,
+    ) -> Result<Option<String>> {
         if self.silent.config.context_warning_percent == 0
             || before.is_none_or(|before| before.compactions >= standing.compactions)
         {
             return Ok(None);
         }
-        Ok(self.ledger.latest_compaction(session)?.map(|compaction| messages::compacted(&compaction, self.paint)))
+        Ok(self
+            .ledger
+            .latest_compaction(session)?
+            .map(|compaction| messages::compacted(&compaction, self.paint)))
     }
 }
 
@@ -201,7 +289,11 @@ fn catch_up_in_background(home: &Home) -> Result<()> {
     let start = || -> Result<()> {
         home.open(CATCH_UP_STAMP)?.set_modified(SystemTime::now())?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(["backfill", "--background"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(["backfill", "--background"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Ok(os::spawn_in_own_group(&mut command).map(drop)?)
     };
     start().context("cannot start the background catch-up")

@@ -23,20 +23,30 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;
     let from_stdin = args.file.as_os_str() == "-";
-    let name = if from_stdin { "stdin".into() } else { args.file.to_string_lossy() };
+    let name = if from_stdin {
+        "stdin".into()
+    } else {
+        args.file.to_string_lossy()
+    };
     let mut input: Box<dyn Read> = if from_stdin {
         Box::new(io::stdin())
     } else {
-        Box::new(File::open(&args.file).with_context(|| format!("cannot read {name}")).map_err(wrong_call)?)
+        Box::new(
+            File::open(&args.file)
+                .with_context(|| format!("cannot read {name}"))
+                .map_err(wrong_call)?,
+        )
     };
     // A copy of our own can be read twice, and cannot change between the check and the merge.
     let mut copy = home
         .create()
         .and_then(|()| tempfile::tempfile_in(&home.dir))
         .with_context(|| format!("cannot write in {}", home.dir.display()))?;
-    io::copy(&mut input, &mut copy).with_context(|| format!("cannot copy {name} to {}", home.dir.display()))?;
+    io::copy(&mut input, &mut copy)
+        .with_context(|| format!("cannot copy {name} to {}", home.dir.display()))?;
     copy.rewind()?;
-    let rows = exchange::check(BufReader::new(&copy)).with_context(|| format!("nothing was imported from {name}"))?;
+    let rows = exchange::check(BufReader::new(&copy))
+        .with_context(|| format!("nothing was imported from {name}"))?;
     copy.rewind()?;
 
     let mut ledger = Ledger::open(&home, Patience::COMMAND)?;

@@ -35,11 +35,16 @@ use output::Output;
 pub fn run() -> ExitCode {
     os::survive_file_size_limit();
     // These two run all day and must never exit with a usage error, so they are routed before the parser is built.
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let asks_help = matches!(&words[..], [_, flag] if flag == "--help" || flag == "-h");
     match words.first().map(String::as_str).filter(|_| !asks_help) {
         Some("hook") => hook::run(),
-        Some("statusline") => statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1))),
+        Some("statusline") => {
+            statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1)))
+        }
         _ => return cli::Cli::try_parse().map_or_else(|error| explain(&error), run_command),
     }
     ExitCode::SUCCESS
@@ -58,20 +63,33 @@ fn explain(error: &clap::Error) -> ExitCode {
 fn run_command(cli: cli::Cli) -> ExitCode {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     let ran = cli.run(&mut Output::terminal(&mut stdout));
-    let Err(error) = ran.and(stdout.flush().map_err(Error::from)) else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    let Err(error) = ran.and(stdout.flush().map_err(Error::from)) else {
+        return ExitCode::SUCCESS;
+    };
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     if !error.is::<AlreadyShown>() {
         let _ = writeln!(io::stderr(), "{}", describe(&error));
     }
-    ExitCode::from(if error.is::<WrongCall>() || error.is::<NoMatch>() { 2 } else { 1 })
+    ExitCode::from(if error.is::<WrongCall>() || error.is::<NoMatch>() {
+        2
+    } else {
+        1
+    })
 }
 
 /// An error for the user, with the remedy if it is the ledger's.
 fn describe(error: &Error) -> String {
-    let fault = Home::from_env().ok().and_then(|home| Fault::noted(&home, error));
-    let remedy = fault.map(|fault| format!("\nxptally: {}", fault.remedy())).unwrap_or_default();
+    let fault = Home::from_env()
+        .ok()
+        .and_then(|home| Fault::noted(&home, error));
+    let remedy = fault
+        .map(|fault| format!("\nxptally: {}", fault.remedy()))
+        .unwrap_or_default();
     format!("xptally: {}{remedy}", text::escape(&format!("{error:#}")))
 }
 

@@ -23,20 +23,37 @@ fn colour_is_allowed() -> bool {
 }
 
 fn columns() -> Option<usize> {
-    env::var("COLUMNS").ok()?.trim().parse().ok().filter(|&columns| columns > 0)
+    env::var("COLUMNS")
+        .ok()?
+        .trim()
+        .parse()
+        .ok()
+        .filter(|&columns| columns > 0)
 }
 
 /// For what the client shows. It reads us through a pipe, and passes the colour on.
 pub fn client_paint(config: &Config) -> Paint {
-    Paint { colour: colour_is_allowed(), ascii: config.style == Style::Ascii, width: columns().unwrap_or(usize::MAX) }
+    Paint {
+        colour: colour_is_allowed(),
+        ascii: config.style == Style::Ascii,
+        width: columns().unwrap_or(usize::MAX),
+    }
 }
 
 impl<'a> Output<'a> {
     pub fn terminal(writer: &'a mut dyn Write) -> Self {
-        let colour =
-            colour_is_allowed() && io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let colour = colour_is_allowed()
+            && io::stdout().is_terminal()
+            && env::var_os("TERM").is_none_or(|term| term != "dumb");
         let width = columns().or_else(|| Some(console::Term::stdout().size_checked()?.1.into()));
-        Self { writer, paint: Paint { colour, ascii: false, width: width.unwrap_or(PIPED_WIDTH) } }
+        Self {
+            writer,
+            paint: Paint {
+                colour,
+                ascii: false,
+                width: width.unwrap_or(PIPED_WIDTH),
+            },
+        }
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -56,7 +73,11 @@ impl<'a> Output<'a> {
 /// Writes a file that only its owner can read, whatever mode one that was there had.
 pub fn write_private(path: &Path, content: &str) -> Result<()> {
     let written = || -> io::Result<()> {
-        let mut file = os::open_options().write(true).create(true).truncate(true).open(path)?;
+        let mut file = os::open_options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(path)?;
         if file.metadata()?.is_file() {
             os::set_mode(path, 0o600)?;
         }

@@ -47,10 +47,24 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone, calendar::now());
     let window = calendar.window(args.since, args.until);
-    ensure!(!window.is_backwards(), WrongCall("--since is after --until".into()));
-    let query = Query { window, session: args.session, project: args.project.map(absolute_if_dotted) };
-    let report =
-        args.sync.read(&home, |ledger| Report::new(ledger, &query, args.by, &calendar, Prices::new(&config.prices)))?;
+    ensure!(
+        !window.is_backwards(),
+        WrongCall("--since is after --until".into())
+    );
+    let query = Query {
+        window,
+        session: args.session,
+        project: args.project.map(absolute_if_dotted),
+    };
+    let report = args.sync.read(&home, |ledger| {
+        Report::new(
+            ledger,
+            &query,
+            args.by,
+            &calendar,
+            Prices::new(&config.prices),
+        )
+    })?;
     match (args.json, args.csv) {
         (true, _) => out.json(&report),
         (_, true) => out.write(view::csv::render(&report)?),
@@ -60,6 +74,8 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
 
 /// `.` and `../app` name folders here; the ledger knows projects by their full paths.
 fn absolute_if_dotted(project: String) -> String {
-    let path = Some(Path::new(&project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
-    path.and_then(|path| path.canonicalize().ok()).map_or(project, |path| path.to_string_lossy().into_owned())
+    let path =
+        Some(Path::new(&project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
+    path.and_then(|path| path.canonicalize().ok())
+        .map_or(project, |path| path.to_string_lossy().into_owned())
 }

@@ -29,12 +29,19 @@ impl Silent {
     /// From here on a panic is logged, prints `last_words` if there are any, and exits 0.
     pub fn begin(command: &'static str, last_words: Option<&'static str>) -> Result<Self> {
         std::panic::set_hook(Box::new(move |panic| {
-            let _ = Home::from_env().map(|home| errorlog::record(&home, command, &panic.to_string()));
+            let _ =
+                Home::from_env().map(|home| errorlog::record(&home, command, &panic.to_string()));
             last_words.into_iter().for_each(print);
             std::process::exit(0);
         }));
-        let mut silent = Self { home: Home::from_env()?, config: Config::default(), command };
-        silent.config = silent.logged(Config::load(&silent.home.config)).unwrap_or_default();
+        let mut silent = Self {
+            home: Home::from_env()?,
+            config: Config::default(),
+            command,
+        };
+        silent.config = silent
+            .logged(Config::load(&silent.home.config))
+            .unwrap_or_default();
         Ok(silent)
     }
 
@@ -49,22 +56,33 @@ impl Silent {
             return Notice::CatchingUp;
         }
         errorlog::record(&self.home, self.command, &format!("{error:#}"));
-        fault.map_or(Notice::NotCounting, |fault| Notice::Unusable(fault.remedy()))
+        fault.map_or(Notice::NotCounting, |fault| {
+            Notice::Unusable(fault.remedy())
+        })
     }
 
     pub fn transcript(&self, payload: &Payload) -> Result<Option<PathBuf>> {
-        let Some(session) = &payload.session else { return Ok(None) };
+        let Some(session) = &payload.session else {
+            return Ok(None);
+        };
         live::locate(payload.transcript.as_deref(), session, folders::roots)
     }
 
     /// Counts what the session has gained. The notice says why the numbers may still be behind.
-    pub fn catch_up(&self, live: &Live, ledger: &Ledger, payload: &Payload) -> (Outcome, Option<Notice>) {
+    pub fn catch_up(
+        &self,
+        live: &Live,
+        ledger: &Ledger,
+        payload: &Payload,
+    ) -> (Outcome, Option<Notice>) {
         let mut outcome = Outcome::default();
-        let ran = self
-            .transcript(payload)
-            .and_then(|main| main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome)));
+        let ran = self.transcript(payload).and_then(|main| {
+            main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome))
+        });
         let error = ran.err().or(outcome.unreadable.take());
-        let notice = error.map(|error| self.notice(&error)).or(outcome.behind.then_some(Notice::CatchingUp));
+        let notice = error
+            .map(|error| self.notice(&error))
+            .or(outcome.behind.then_some(Notice::CatchingUp));
         (outcome, notice)
     }
 }

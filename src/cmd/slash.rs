@@ -24,26 +24,43 @@ pub fn answer(name: &str, arguments: &str, silent: &Silent, payload: &Payload) -
         _ => return None,
     };
     let paint = client_paint(&silent.config);
-    let paint = Paint { width: paint.width.saturating_sub(CLIENT_MARGIN).min(WIDEST), ..paint };
-    let text = words.and_then(|words| run(words, arguments, paint)).unwrap_or_else(|error| describe(&error));
+    let paint = Paint {
+        width: paint.width.saturating_sub(CLIENT_MARGIN).min(WIDEST),
+        ..paint
+    };
+    let text = words
+        .and_then(|words| run(words, arguments, paint))
+        .unwrap_or_else(|error| describe(&error));
     Some(format!("\n{}\n", text.trim_end()))
 }
 
 fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
-    let transcript = silent.transcript(payload)?.context("this session has no transcript yet")?;
-    Ok(vec!["audit".into(), transcript.to_string_lossy().into_owned(), "--subagents".into()])
+    let transcript = silent
+        .transcript(payload)?
+        .context("this session has no transcript yet")?;
+    Ok(vec![
+        "audit".into(),
+        transcript.to_string_lossy().into_owned(),
+        "--subagents".into(),
+    ])
 }
 
 /// The arguments are split as a shell would split them, but no shell sees them.
 fn run(words: Vec<String>, arguments: &str, paint: Paint) -> Result<String> {
     let is_card = words.is_empty();
     let arguments = shlex::split(arguments).context("a quotation mark is not closed")?;
-    let arguments = arguments.into_iter().filter(|word| !is_card || word.starts_with('-'));
-    let cli = match Cli::try_parse_from(["xptally".into()].into_iter().chain(words).chain(arguments)) {
-        Ok(cli) => cli,
-        Err(help) => return Ok(text::escape_lines(&help.to_string())),
-    };
+    let arguments = arguments
+        .into_iter()
+        .filter(|word| !is_card || word.starts_with('-'));
+    let cli =
+        match Cli::try_parse_from(["xptally".into()].into_iter().chain(words).chain(arguments)) {
+            Ok(cli) => cli,
+            Err(help) => return Ok(text::escape_lines(&help.to_string())),
+        };
     let mut text = Vec::new();
-    cli.run(&mut Output { writer: &mut text, paint })?;
+    cli.run(&mut Output {
+        writer: &mut text,
+        paint,
+    })?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }

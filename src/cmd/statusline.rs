@@ -31,27 +31,37 @@ pub fn run(command: StatusCommand) {
     };
     let stdin = silent.logged(payload::read_stdin()).unwrap_or_default();
     let payload = silent.logged(Payload::parse(&stdin)).unwrap_or_default();
-    let wrapped = command.wrapped.as_ref().and_then(|script| silent.logged(Wrapped::start(script, stdin)));
+    let wrapped = command
+        .wrapped
+        .as_ref()
+        .and_then(|script| silent.logged(Wrapped::start(script, stdin)));
     let segments = segments(&command, &silent);
     let paint = client_paint(&silent.config);
 
     let mut badge = Badge {
-        context: payload.context_percent.map(|percent| context_use(percent, &silent)),
+        context: payload
+            .context_percent
+            .map(|percent| context_use(percent, &silent)),
         model: payload.model.clone(),
         cost_usd: payload.cost_usd,
         limits: payload.limits.clone(),
         now: calendar::now(),
         ..Badge::default()
     };
-    let ledger =
-        count(&silent, &payload, &segments, &mut badge).map_err(|error| badge.notice = Some(silent.notice(&error)));
+    let ledger = count(&silent, &payload, &segments, &mut badge)
+        .map_err(|error| badge.notice = Some(silent.notice(&error)));
     print(&badge.render(&segments, paint));
     let _ = ledger.map(Ledger::close);
 
     if let Some(wrapped) = wrapped {
-        let (text, outcome) = wrapped.finish(Duration::from_millis(silent.config.wrapped_timeout_ms.into()));
+        let (text, outcome) = wrapped.finish(Duration::from_millis(
+            silent.config.wrapped_timeout_ms.into(),
+        ));
         if !text.is_empty() {
-            print(&format!("{text}{}", if text.contains('\x1b') { RESET } else { "" }));
+            print(&format!(
+                "{text}{}",
+                if text.contains('\x1b') { RESET } else { "" }
+            ));
         }
         silent.logged(outcome);
     }
@@ -61,7 +71,8 @@ fn segments(command: &StatusCommand, silent: &Silent) -> Vec<Segment> {
     if let Some(word) = command.unknown.first() {
         silent.notice(&anyhow!("unknown argument `{word}`"));
     }
-    let parse = |list: &String| Segment::parse_list(list).map_err(|error| anyhow!("--segments: {error}"));
+    let parse =
+        |list: &String| Segment::parse_list(list).map_err(|error| anyhow!("--segments: {error}"));
     command
         .segments
         .as_ref()
@@ -70,15 +81,26 @@ fn segments(command: &StatusCommand, silent: &Silent) -> Vec<Segment> {
 }
 
 fn context_use(percent: f64, silent: &Silent) -> ContextUse {
-    ContextUse { percent, high: silent.config.context_is_high(percent) }
+    ContextUse {
+        percent,
+        high: silent.config.context_is_high(percent),
+    }
 }
 
 /// Fills in what the ledger knows.
-fn count(silent: &Silent, payload: &Payload, segments: &[Segment], badge: &mut Badge) -> Result<Ledger> {
+fn count(
+    silent: &Silent,
+    payload: &Payload,
+    segments: &[Segment],
+    badge: &mut Badge,
+) -> Result<Ledger> {
     let started = Instant::now();
     let ledger = Ledger::open(&silent.home, PATIENCE)?;
     let session = payload.session.as_deref();
-    let budget = Budget { deadline: Some(started + READING), leave_huge_lines: true };
+    let budget = Budget {
+        deadline: Some(started + READING),
+        leave_huge_lines: true,
+    };
     let live = Live {
         home: &silent.home,
         session: session.unwrap_or_default(),
@@ -91,20 +113,34 @@ fn count(silent: &Silent, payload: &Payload, segments: &[Segment], badge: &mut B
     if let Some(Notice::Unusable(_)) = notice {
         return Ok(ledger);
     }
-    badge.working = outcome.activity.is_working(badge.now, outcome.subagent_wrote);
+    badge.working = outcome
+        .activity
+        .is_working(badge.now, outcome.subagent_wrote);
     let logged_percent = outcome.activity.context_percent(payload.window_size);
-    badge.context = badge.context.or(logged_percent.map(|percent| context_use(percent, silent)));
+    badge.context = badge
+        .context
+        .or(logged_percent.map(|percent| context_use(percent, silent)));
 
     let standing = ledger.snapshot(|| {
         badge.level = Some(Level::at(ledger.lifetime()?.totals.xp()));
         let calendar = Lazy::new(|| Calendar::new(None, badge.now));
-        let today = segments.contains(&Segment::Today).then(|| profile::xp_today(&ledger, &calendar)).transpose()?;
-        let streak = segments.contains(&Segment::Streak).then(|| profile::streak(&ledger, &calendar)).transpose()?;
+        let today = segments
+            .contains(&Segment::Today)
+            .then(|| profile::xp_today(&ledger, &calendar))
+            .transpose()?;
+        let streak = segments
+            .contains(&Segment::Streak)
+            .then(|| profile::streak(&ledger, &calendar))
+            .transpose()?;
         (badge.today, badge.streak) = (today, streak);
-        Ok(session.map(|session| ledger.standing(session)).transpose()?.flatten())
+        Ok(session
+            .map(|session| ledger.standing(session))
+            .transpose()?
+            .flatten())
     })?;
     // Stop's own payload gives the model's whole window, or in older clients none.
-    if let (Some(session), Some(standing), Some(size), None) = (session, &standing, payload.window_size, notice)
+    if let (Some(session), Some(standing), Some(size), None) =
+        (session, &standing, payload.window_size, notice)
         && standing.told.window_size != Some(size)
     {
         silent.logged(ledger.tell(session, |told| told.window_size = Some(size)));

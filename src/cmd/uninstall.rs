@@ -19,7 +19,8 @@ pub fn run(out: &mut Output) -> Result<()> {
     }
     let folder = plugin::folder(&config_dir);
     if folder.exists() {
-        fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        fs::remove_dir_all(&folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
     }
 
     let path = new.path.display();
@@ -32,7 +33,12 @@ pub fn run(out: &mut Output) -> Result<()> {
         out.say(format!("Your status line `{wrapped}` is back."))?;
     }
     for id in new.enabled_plugins() {
-        out.say(format!("{id} came from another marketplace; remove it with /plugin in Claude Code."))?;
+        out.say(format!(
+            "{id} came from another marketplace; remove it with /plugin in Claude Code."
+        ))?;
     }
-    out.say(format!("Your history stays in {}.", Home::from_env()?.ledger().display()))
+    out.say(format!(
+        "Your history stays in {}.",
+        Home::from_env()?.ledger().display()
+    ))
 }

@@ -15,12 +15,17 @@ use crate::{calendar, os};
 const EXAMPLES: usize = 100;
 /// A sign of a changed log format asks for action this long after it was last met, and is a note from then on.
 const ALARM_DAYS: i64 = 7;
-const UPGRADE: &str = "The log format may have changed. Upgrade xptally, then run `xptally backfill --rescan`.";
+const UPGRADE: &str =
+    "The log format may have changed. Upgrade xptally, then run `xptally backfill --rescan`.";
 
 pub fn examine(ledger: &Ledger, roots: &[PathBuf]) -> Result<Vec<Finding>> {
     let mut findings = vec![unread(ledger, roots)?];
     let groups = ledger.gap_groups(EXAMPLES as i64)?;
-    findings.extend(groups.is_empty().then(|| Check(Area::Coverage, "gaps").ok("no gaps")));
+    findings.extend(
+        groups
+            .is_empty()
+            .then(|| Check(Area::Coverage, "gaps").ok("no gaps")),
+    );
     findings.extend(groups.into_iter().map(gaps));
     Ok(findings)
 }
@@ -38,13 +43,27 @@ fn unread(ledger: &Ledger, roots: &[PathBuf]) -> Result<Finding> {
         count += 1;
         // A session that is open now is always a little ahead of its cursor.
         overdue |= !known || !changed_within(&path, HOUR);
-        details.extend((details.len() < EXAMPLES).then(|| format!("{}: {bytes} bytes", path.display())));
+        details.extend(
+            (details.len() < EXAMPLES).then(|| format!("{}: {bytes} bytes", path.display())),
+        );
     })?;
     if count == 0 {
         return Ok(check.ok("every transcript has been read"));
     }
-    let finding = check.note(format!("transcripts not yet read to their end: {count}"), "Run `xptally backfill`.");
-    Ok(Finding { status: if overdue { Status::Action } else { Status::Note }, count: Some(count), details, ..finding })
+    let finding = check.note(
+        format!("transcripts not yet read to their end: {count}"),
+        "Run `xptally backfill`.",
+    );
+    Ok(Finding {
+        status: if overdue {
+            Status::Action
+        } else {
+            Status::Note
+        },
+        count: Some(count),
+        details,
+        ..finding
+    })
 }
 
 /// Backfill clears this gap only under the folders that it walks.
@@ -66,17 +85,21 @@ fn gaps(group: GapGroup) -> Finding {
             false,
             "Nothing to do: such lines hold progress or images, and a reply in one is not counted.",
         ),
-        GapKind::Rewritten => {
-            ("rewritten files", false, "Nothing to do: they were read again, and what had been counted was kept.")
-        }
+        GapKind::Rewritten => (
+            "rewritten files",
+            false,
+            "Nothing to do: they were read again, and what had been counted was kept.",
+        ),
         GapKind::Vanished => (
             "files that vanished before their end was read",
             false,
             "If you have a copy, run `xptally backfill` on it.",
         ),
-        GapKind::UnfinishedTail => {
-            ("last lines unfinished for a day", false, "Nothing to do: the client stopped in the middle of a record.")
-        }
+        GapKind::UnfinishedTail => (
+            "last lines unfinished for a day",
+            false,
+            "Nothing to do: the client stopped in the middle of a record.",
+        ),
         GapKind::Skipped => (
             "links and special files skipped",
             false,
@@ -87,27 +110,47 @@ fn gaps(group: GapGroup) -> Finding {
             group.examples.iter().any(is_still_unreadable),
             "Make them readable, then run `xptally backfill`.",
         ),
-        GapKind::UnusableCounter => {
-            ("unusable counters", false, "Each was counted as 0. `xptally audit FILE` shows the replies.")
-        }
-        GapKind::IdConflict => {
-            ("id conflicts", false, "Each id was counted once. If a gateway reuses ids, the totals are too low.")
-        }
+        GapKind::UnusableCounter => (
+            "unusable counters",
+            false,
+            "Each was counted as 0. `xptally audit FILE` shows the replies.",
+        ),
+        GapKind::IdConflict => (
+            "id conflicts",
+            false,
+            "Each id was counted once. If a gateway reuses ids, the totals are too low.",
+        ),
         GapKind::NoId => (
             "lines of replies without an id",
             false,
             "They were counted by another key. `xptally audit FILE` shows them.",
         ),
         GapKind::NoUsage => ("assistant records with no usage", recent, UPGRADE),
-        GapKind::UnknownKindWithUsage => ("records of unknown kinds that carry usage", recent, UPGRADE),
-        GapKind::UnknownKind => ("records of unknown kinds", false, "Nothing to do: they hold no usage."),
+        GapKind::UnknownKindWithUsage => {
+            ("records of unknown kinds that carry usage", recent, UPGRADE)
+        }
+        GapKind::UnknownKind => (
+            "records of unknown kinds",
+            false,
+            "Nothing to do: they hold no usage.",
+        ),
     };
-    let finding = Check(Area::Coverage, group.kind.into()).note(format!("{what}: {}", group.count), advice);
+    let finding =
+        Check(Area::Coverage, group.kind.into()).note(format!("{what}: {}", group.count), advice);
     let counted = GapKind::COUNTED.contains(&group.kind);
     Finding {
-        status: if needs_action { Status::Action } else { Status::Note },
+        status: if needs_action {
+            Status::Action
+        } else {
+            Status::Note
+        },
         count: Some(group.count),
-        details: group.details.iter().filter(|_| counted).map(|(detail, count)| format!("{detail}: {count}")).collect(),
+        details: group
+            .details
+            .iter()
+            .filter(|_| counted)
+            .map(|(detail, count)| format!("{detail}: {count}"))
+            .collect(),
         examples: group.examples,
         ..finding
     }

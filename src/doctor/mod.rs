@@ -69,11 +69,18 @@ impl Check {
     }
 
     fn note(self, message: impl Into<String>, advice: impl Into<String>) -> Finding {
-        Finding { status: Status::Note, advice: Some(advice.into()), ..self.ok(message) }
+        Finding {
+            status: Status::Note,
+            advice: Some(advice.into()),
+            ..self.ok(message)
+        }
     }
 
     fn action(self, message: impl Into<String>, advice: impl Into<String>) -> Finding {
-        Finding { status: Status::Action, ..self.note(message, advice) }
+        Finding {
+            status: Status::Action,
+            ..self.note(message, advice)
+        }
     }
 }
 
@@ -120,18 +127,38 @@ impl Diagnosis {
         ledger.close();
         let totals_rebuilt = repair == Repair::TotalsRebuilt;
         let (set_aside, backup) = match repair {
-            Repair::Replaced { set_aside, backup } => (Some(set_aside.display().to_string()), backup),
+            Repair::Replaced { set_aside, backup } => {
+                (Some(set_aside.display().to_string()), backup)
+            }
             _ => (None, None),
         };
         let (backup, backup_time) = backup
-            .map(|(path, time)| (path.display().to_string(), calendar::timestamp(calendar::millis(time))))
+            .map(|(path, time)| {
+                (
+                    path.display().to_string(),
+                    calendar::timestamp(calendar::millis(time)),
+                )
+            })
             .unzip();
-        let recovery =
-            Recovery { totals_rebuilt, set_aside, backup, backup_time, replies_kept, replies_from_logs, totals };
+        let recovery = Recovery {
+            totals_rebuilt,
+            set_aside,
+            backup,
+            backup_time,
+            replies_kept,
+            replies_from_logs,
+            totals,
+        };
         Ok(Self::new(Some(recovery), storage::examine(home, roots)))
     }
 
     fn new(repair: Option<Recovery>, findings: Vec<Finding>) -> Self {
-        Self { ok: findings.iter().all(|finding| finding.status != Status::Action), repair, findings }
+        Self {
+            ok: findings
+                .iter()
+                .all(|finding| finding.status != Status::Action),
+            repair,
+            findings,
+        }
     }
 }

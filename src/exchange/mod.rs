@@ -20,7 +20,10 @@ const EVENTS_IN_A_TRANSACTION: usize = 20_000;
 
 pub fn export(ledger: &Ledger, out: &mut dyn Write) -> Result<()> {
     let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
-    write(Row::Header { format: FORMAT.into(), version: VERSION })?;
+    write(Row::Header {
+        format: FORMAT.into(),
+        version: VERSION,
+    })?;
     let mut rows = 0;
     ledger.dump(|item| {
         rows += 1;
@@ -49,7 +52,11 @@ pub fn merge(ledger: &mut Ledger, input: impl BufRead) -> Result<Stored> {
             Item::Tag(tag) => events.tags.push(tag),
             Item::Compaction(compaction) => events.compactions.push(compaction),
         }
-        if events.count() >= EVENTS_IN_A_TRANSACTION { store(&mut events) } else { Ok(()) }
+        if events.count() >= EVENTS_IN_A_TRANSACTION {
+            store(&mut events)
+        } else {
+            Ok(())
+        }
     })?;
     store(&mut events)?;
     Ok(stored)
@@ -65,7 +72,12 @@ enum State {
 
 fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<i64> {
     let (mut state, mut total, mut number, mut line) = (State::Start, 0, 0, Vec::new());
-    while input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+    while input
+        .by_ref()
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         number += 1;
         if let Some(item) = step(&mut state, &line).with_context(|| format!("line {number}"))? {
             total += 1;
@@ -75,13 +87,18 @@ fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> R
     }
     match state {
         State::Start => bail!("line 1: it is empty, not an xptally export"),
-        State::Inside { .. } => bail!("line {number}: the export is cut short, its closing count is missing"),
+        State::Inside { .. } => {
+            bail!("line {number}: the export is cut short, its closing count is missing")
+        }
         State::Closed => Ok(total),
     }
 }
 
 fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
-    ensure!(!text::is_utf16(line), "it is UTF-16 text; convert it to UTF-8");
+    ensure!(
+        !text::is_utf16(line),
+        "it is UTF-16 text; convert it to UTF-8"
+    );
     let line = text::without_mark(line).trim_ascii();
     if line.is_empty() {
         return Ok(None);
@@ -93,9 +110,15 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
     };
     match serde_json::from_slice(line) {
         Err(error) if error.is_eof() => bail!("the row is cut short"),
-        Err(error) => bail!("not a row of an export: {}", error.to_string().replace(" line 1 ", " ")),
+        Err(error) => bail!(
+            "not a row of an export: {}",
+            error.to_string().replace(" line 1 ", " ")
+        ),
         Ok(Row::End { rows: count }) => {
-            ensure!(count == rows, "the closing count is {count}, but {rows} rows came before it");
+            ensure!(
+                count == rows,
+                "the closing count is {count}, but {rows} rows came before it"
+            );
             *state = State::Closed;
             Ok(None)
         }
@@ -108,10 +131,21 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
 
 /// Read leniently, so that a newer header is known as one whatever else it holds.
 fn check_header(line: &[u8]) -> Result<()> {
-    let [format, version] = Json::parse(line).unwrap_or_default().fields(["format", "version"]);
-    ensure!(format.is(FORMAT), "not an xptally export, which begins with one line that names its format");
+    let [format, version] = Json::parse(line)
+        .unwrap_or_default()
+        .fields(["format", "version"]);
+    ensure!(
+        format.is(FORMAT),
+        "not an xptally export, which begins with one line that names its format"
+    );
     let version = version.number().context("the header has no version")?;
-    ensure!(version <= VERSION as f64, "format version {version} is newer than this xptally knows; upgrade it");
-    ensure!(version == VERSION as f64, "there is no format version {version}");
+    ensure!(
+        version <= VERSION as f64,
+        "format version {version} is newer than this xptally knows; upgrade it"
+    );
+    ensure!(
+        version == VERSION as f64,
+        "there is no format version {version}"
+    );
     Ok(())
 }

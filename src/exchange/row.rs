@@ -8,7 +8,8 @@ use crate::calendar::timestamp;
 use crate::ledger::Item;
 use crate::totals::Name;
 use crate::transcript::event::{
-    Claim, Compaction, Event, Key, Meter, Origin, Project, Reply, Session, TIME_RANGE, Tag, Time, TimeSource,
+    Claim, Compaction, Event, Key, Meter, Origin, Project, Reply, Session, TIME_RANGE, Tag, Time,
+    TimeSource,
 };
 use crate::transcript::usage::{LARGEST_COUNTER, LARGEST_READING};
 
@@ -64,14 +65,28 @@ impl From<Item> for Row {
         match item {
             Item::Session(id, facts) => Self::Session(SessionRow::new(id, facts)),
             Item::Reply(event) => Self::Reply(EventRow::new(event, |reply| reply)),
-            Item::Compaction(event) => Self::Compaction(EventRow::new(event, |compaction| compaction)),
+            Item::Compaction(event) => {
+                Self::Compaction(EventRow::new(event, |compaction| compaction))
+            }
             Item::Tag(event) => {
-                let kind = if event.body.mention { Self::Mention } else { Self::Reminder };
-                kind(EventRow::new(event, |Tag { name, attachment, count, .. }| TagRow {
-                    tag: name,
-                    attachment: Some(attachment).filter(|name| !name.is_empty()),
-                    count,
-                }))
+                let kind = if event.body.mention {
+                    Self::Mention
+                } else {
+                    Self::Reminder
+                };
+                kind(EventRow::new(
+                    event,
+                    |Tag {
+                         name,
+                         attachment,
+                         count,
+                         ..
+                     }| TagRow {
+                        tag: name,
+                        attachment: Some(attachment).filter(|name| !name.is_empty()),
+                        count,
+                    },
+                ))
             }
         }
     }
@@ -86,8 +101,15 @@ impl TryFrom<Row> for Item {
             Row::Session(row) => row.into_item(),
             Row::Reply(row) => {
                 let usage = &row.body.usage;
-                let details = [usage.cache_write_5m, usage.cache_write_1h, usage.web_searches];
-                check_counts(usage.tokens.counters().into_iter().chain(details), LARGEST_COUNTER)?;
+                let details = [
+                    usage.cache_write_5m,
+                    usage.cache_write_1h,
+                    usage.web_searches,
+                ];
+                check_counts(
+                    usage.tokens.counters().into_iter().chain(details),
+                    LARGEST_COUNTER,
+                )?;
                 ensure!(usage.tokens.sum() > 0, "a reply has no tokens");
                 row.into_event(|reply| reply).map(Self::Reply)
             }
@@ -102,8 +124,15 @@ impl TryFrom<Row> for Item {
                 row.into_event(tag).map(Self::Tag)
             }
             Row::Compaction(row) => {
-                check_counts(row.body.tokens_before.into_iter().chain(row.body.tokens_after), LARGEST_COUNTER)?;
-                row.into_event(|compaction| compaction).map(Self::Compaction)
+                check_counts(
+                    row.body
+                        .tokens_before
+                        .into_iter()
+                        .chain(row.body.tokens_after),
+                    LARGEST_COUNTER,
+                )?;
+                row.into_event(|compaction| compaction)
+                    .map(Self::Compaction)
             }
             Row::Header { .. } | Row::End { .. } => {
                 bail!("the export is cut short: another begins before its closing count")
@@ -113,7 +142,15 @@ impl TryFrom<Row> for Item {
 }
 
 impl<B> EventRow<B> {
-    fn new<E>(Event { key, place, origin: Origin { time, claim }, body }: Event<E>, to_row: impl Fn(E) -> B) -> Self {
+    fn new<E>(
+        Event {
+            key,
+            place,
+            origin: Origin { time, claim },
+            body,
+        }: Event<E>,
+        to_row: impl Fn(E) -> B,
+    ) -> Self {
         Self {
             key,
             place,
@@ -127,19 +164,37 @@ impl<B> EventRow<B> {
     }
 
     fn into_event<E>(self, to_event: impl Fn(B) -> E) -> Result<Event<E>> {
-        ensure!(!self.key.is_empty() && !self.session.is_empty(), "a key or a session is empty");
-        let time = Time { source: self.time_source, at: millis(self.time)? };
+        ensure!(
+            !self.key.is_empty() && !self.session.is_empty(),
+            "a key or a session is empty"
+        );
+        let time = Time {
+            source: self.time_source,
+            at: millis(self.time)?,
+        };
         let claim = Claim {
             session: self.session,
             names_origin: self.session_named,
             at: self.session_time.map(millis).transpose()?,
         };
-        Ok(Event { key: self.key, place: self.place, origin: Origin { time, claim }, body: to_event(self.body) })
+        Ok(Event {
+            key: self.key,
+            place: self.place,
+            origin: Origin { time, claim },
+            body: to_event(self.body),
+        })
     }
 }
 
 impl SessionRow {
-    fn new(session: Name, Session { project, fork, meter }: Session) -> Self {
+    fn new(
+        session: Name,
+        Session {
+            project,
+            fork,
+            meter,
+        }: Session,
+    ) -> Self {
         Self {
             session,
             fork,
@@ -164,22 +219,46 @@ impl SessionRow {
             self.meter_cache_read_input_tokens,
         ]
         .map(Option::unwrap_or_default);
-        check_counts(counters.into_iter().chain(self.meter_micro_usd), LARGEST_READING)?;
+        check_counts(
+            counters.into_iter().chain(self.meter_micro_usd),
+            LARGEST_READING,
+        )?;
         let start = self.meter_start.map(millis).transpose()?;
-        let meter = self.meter_micro_usd.map(|micro_usd| Meter { tokens: counters.into(), start, micro_usd });
-        let (indirect, at) =
-            (self.project_indirect.unwrap_or(true), self.project_time.map_or(Ok(*TIME_RANGE.end()), millis)?);
+        let meter = self.meter_micro_usd.map(|micro_usd| Meter {
+            tokens: counters.into(),
+            start,
+            micro_usd,
+        });
+        let (indirect, at) = (
+            self.project_indirect.unwrap_or(true),
+            self.project_time.map_or(Ok(*TIME_RANGE.end()), millis)?,
+        );
         let project = self.project.map(|path| Project { indirect, at, path });
-        Ok(Item::Session(self.session, Session { project, fork: self.fork, meter }))
+        Ok(Item::Session(
+            self.session,
+            Session {
+                project,
+                fork: self.fork,
+                meter,
+            },
+        ))
     }
 }
 
 fn millis(time: Timestamp) -> Result<i64> {
-    ensure!(TIME_RANGE.contains(&time.as_millisecond()), "the time {time} is out of range");
+    ensure!(
+        TIME_RANGE.contains(&time.as_millisecond()),
+        "the time {time} is out of range"
+    );
     Ok(time.as_millisecond())
 }
 
 fn check_counts(counts: impl IntoIterator<Item = i64>, largest: i64) -> Result<()> {
-    ensure!(counts.into_iter().all(|count| (0..=largest).contains(&count)), "a count is out of range");
+    ensure!(
+        counts
+            .into_iter()
+            .all(|count| (0..=largest).contains(&count)),
+        "a count is out of range"
+    );
     Ok(())
 }

@@ -65,18 +65,26 @@ pub fn run(
     for root in roots {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
         let survey = thread::scope(|scope| -> Result<Survey> {
-            let reading = thread::Builder::new().spawn_scoped(scope, || readers::run(home, root, rescan, sender))?;
+            let reading = thread::Builder::new()
+                .spawn_scoped(scope, || readers::run(home, root, rescan, sender))?;
             write(ledger, receiver, &mut summary, &progress)?;
-            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            reading
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         summary.files += survey.files;
         if ledger.cursors_under(root)? > survey.with_cursor {
             ledger.forget_vanished(root, files::is_gone)?;
         }
         ledger.set_conditions(root, &survey.conditions, files::is_gone)?;
-        survey.conditions.into_iter().for_each(|condition| summary.add_problem(|| condition));
+        survey
+            .conditions
+            .into_iter()
+            .for_each(|condition| summary.add_problem(|| condition));
     }
-    summary.problems.sort_by(|a, b| (&a.file, a.gap.line).cmp(&(&b.file, b.gap.line)));
+    summary
+        .problems
+        .sort_by(|a, b| (&a.file, a.gap.line).cmp(&(&b.file, b.gap.line)));
     Ok(summary)
 }
 
@@ -97,7 +105,12 @@ pub fn each_unread(
     Ok(())
 }
 
-fn write(ledger: &mut Ledger, receiver: Receiver<Batch>, summary: &mut Summary, progress: impl Fn(u64)) -> Result<()> {
+fn write(
+    ledger: &mut Ledger,
+    receiver: Receiver<Batch>,
+    summary: &mut Summary,
+    progress: impl Fn(u64),
+) -> Result<()> {
     loop {
         let (mut batches, mut weight) = (Vec::new(), 0);
         while weight < EVENTS_IN_A_TRANSACTION

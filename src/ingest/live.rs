@@ -43,17 +43,28 @@ pub struct Outcome {
 }
 
 /// The session's main transcript under the name that a backfill would give it, or None if there is none yet.
-pub fn locate(named: Option<&Path>, session: &str, roots: impl FnOnce() -> Vec<PathBuf>) -> Result<Option<PathBuf>> {
+pub fn locate(
+    named: Option<&Path>,
+    session: &str,
+    roots: impl FnOnce() -> Vec<PathBuf>,
+) -> Result<Option<PathBuf>> {
     if let Some(path) = named {
         match fs::canonicalize(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            found => return found.map(Some).with_context(|| format!("cannot read {}", path.display())),
+            found => {
+                return found
+                    .map(Some)
+                    .with_context(|| format!("cannot read {}", path.display()));
+            }
         }
     }
     // In a worktree the client can name a file in the wrong project folder.
     let mut roots = roots();
     roots.extend(
-        named.and_then(|path| path.ancestors().nth(2)).filter(|root| root.ends_with("projects")).map(Path::to_owned),
+        named
+            .and_then(|path| path.ancestors().nth(2))
+            .filter(|root| root.ends_with("projects"))
+            .map(Path::to_owned),
     );
     roots.dedup();
     Ok(files::find_session(&roots, session).and_then(|path| fs::canonicalize(path).ok()))
@@ -63,9 +74,17 @@ impl Live<'_> {
     pub fn catch_up(&self, ledger: &Ledger, main: &Path, outcome: &mut Outcome) -> Result<()> {
         outcome.found = true;
         let cursor = ledger.cursor(main)?;
-        outcome.activity = cursor.as_ref().map(|cursor| cursor.context.activity).unwrap_or_default();
-        let is_current = fs::metadata(main).is_ok_and(|meta| cursor.is_some_and(|cursor| cursor.is_current(&meta)));
-        let mut changed = if is_current { Vec::new() } else { vec![main.to_owned()] };
+        outcome.activity = cursor
+            .as_ref()
+            .map(|cursor| cursor.context.activity)
+            .unwrap_or_default();
+        let is_current = fs::metadata(main)
+            .is_ok_and(|meta| cursor.is_some_and(|cursor| cursor.is_current(&meta)));
+        let mut changed = if is_current {
+            Vec::new()
+        } else {
+            vec![main.to_owned()]
+        };
         self.changed_agent_files(ledger, main, outcome, &mut changed)?;
         outcome.behind = !changed.is_empty();
         if changed.is_empty() {
@@ -88,9 +107,10 @@ impl Live<'_> {
                     if path.is_file() {
                         ledger.add_gap(&files::unreadable(path, &error))?;
                     }
-                    outcome
-                        .unreadable
-                        .get_or_insert(anyhow::Error::new(error).context(format!("cannot read {}", path.display())));
+                    outcome.unreadable.get_or_insert(
+                        anyhow::Error::new(error)
+                            .context(format!("cannot read {}", path.display())),
+                    );
                 }
             }
         }
@@ -117,7 +137,9 @@ impl Live<'_> {
             }
         }
         if self.look_beside {
-            for (path, meta) in files::agent_files_beside(main).take_while(|_| !self.budget.is_spent()) {
+            for (path, meta) in
+                files::agent_files_beside(main).take_while(|_| !self.budget.is_spent())
+            {
                 if Cursor::unread(ledger.cursor(&path)?.as_ref(), &meta) > 0
                     && files::begins_with_session(&path, self.session)
                 {

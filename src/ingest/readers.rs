@@ -39,7 +39,9 @@ pub fn run(home: &Home, root: &Path, rescan: bool, sender: SyncSender<Batch>) ->
         survey: Mutex::default(),
         stopped: AtomicBool::new(false),
     };
-    ThreadPoolBuilder::new().build()?.scope(|scope| readers.take(scope, Vec::from_iter(files::named(root))));
+    ThreadPoolBuilder::new()
+        .build()?
+        .scope(|scope| readers.take(scope, Vec::from_iter(files::named(root))));
     let mut survey = std::mem::take(&mut *lock(&readers.survey));
     survey.error.take().map_or(Ok(survey), Err)
 }
@@ -67,7 +69,9 @@ impl Readers<'_> {
         let mut transcripts = Vec::new();
         for entry in entries {
             match entry {
-                Entry::Folder(folder) => scope.spawn(move |scope| self.take(scope, files::list(&folder))),
+                Entry::Folder(folder) => {
+                    scope.spawn(move |scope| self.take(scope, files::list(&folder)))
+                }
                 Entry::Transcript(path, meta) => transcripts.push((path, meta)),
                 Entry::PassedOver(gap) => drop(lock(&self.survey).conditions.insert(gap)),
             }
@@ -83,7 +87,9 @@ impl Readers<'_> {
                     continue;
                 }
                 match ledger.cursor(&path)? {
-                    Some(cursor) if cursor.is_current(&meta) && !self.rescan => self.note_end(&path, &meta, &cursor),
+                    Some(cursor) if cursor.is_current(&meta) && !self.rescan => {
+                        self.note_end(&path, &meta, &cursor)
+                    }
                     stored => scope.spawn(move |_| self.read(&path, &meta, stored)),
                 }
             }
@@ -118,10 +124,15 @@ impl Readers<'_> {
                     if batch.cursor.progress != Progress::Behind {
                         self.note_end(path, meta, &batch.cursor);
                     }
-                    self.stopped.fetch_or(self.sender.send(batch).is_err(), Ordering::Relaxed);
+                    self.stopped
+                        .fetch_or(self.sender.send(batch).is_err(), Ordering::Relaxed);
                 }
                 Err(_) if files::is_gone(path) => {}
-                Err(error) => drop(lock(&self.survey).conditions.insert(files::unreadable(path, &error))),
+                Err(error) => drop(
+                    lock(&self.survey)
+                        .conditions
+                        .insert(files::unreadable(path, &error)),
+                ),
             }
         }
     }
@@ -129,8 +140,14 @@ impl Readers<'_> {
     fn note_end(&self, path: &Path, meta: &Metadata, cursor: &Cursor) {
         let mut survey = lock(&self.survey);
         survey.with_cursor += 1;
-        if cursor.progress == Progress::Waiting && calendar::now() - files::modified(meta) > DAY.as_millis() as i64 {
-            let gap = Gap::new(GapKind::UnfinishedTail, cursor.context.lines + 1, "the last line was never finished");
+        if cursor.progress == Progress::Waiting
+            && calendar::now() - files::modified(meta) > DAY.as_millis() as i64
+        {
+            let gap = Gap::new(
+                GapKind::UnfinishedTail,
+                cursor.context.lines + 1,
+                "the last line was never finished",
+            );
             survey.conditions.insert(FileGap::new(path, gap));
         }
     }

@@ -59,7 +59,12 @@ impl<'a> Json<'a> {
         let digits = matches!(self.0[0], b'0'..=b'9' | b'-').then_some(self.0)?;
         // Nearly every number is a short whole one, which needs no float parser.
         if digits.len() <= 15 && digits.iter().all(u8::is_ascii_digit) {
-            return Some(digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')) as f64);
+            return Some(
+                digits
+                    .iter()
+                    .fold(0, |number, digit| number * 10 + i64::from(digit - b'0'))
+                    as f64,
+            );
         }
         str::from_utf8(digits).ok()?.parse().ok()
     }
@@ -70,16 +75,19 @@ impl<'a> Json<'a> {
         if memchr::memchr(b'\\', inner).is_none() {
             return Some(Cow::Borrowed(inner));
         }
-        serde_json::Deserializer::from_slice(self.0).deserialize_bytes(Unescaped).ok().map(Cow::Owned)
+        serde_json::Deserializer::from_slice(self.0)
+            .deserialize_bytes(Unescaped)
+            .ok()
+            .map(Cow::Owned)
     }
 
     /// A string's content as text, unless it is empty.
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self.bytes()? {
             Cow::Borrowed([]) => None,
-            Cow::Borrowed(bytes) => {
-                Some(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from))
-            }
+            Cow::Borrowed(bytes) => Some(
+                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
+            ),
             Cow::Owned(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned().into()),
         }
     }

@@ -72,7 +72,8 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let (end, escaped) = string::end(self.bytes, start + 1)?;
         self.at = end;
-        self.eat(b':').then_some((Json(&self.bytes[start..end]), escaped))
+        self.eat(b':')
+            .then_some((Json(&self.bytes[start..end]), escaped))
     }
 
     fn container(&mut self) -> Option<()> {
@@ -93,7 +94,9 @@ impl<'a> Parser<'a> {
                 first => self.scalar(first)?,
             }
             loop {
-                let Some(is_object) = open.innermost() else { return Some(()) };
+                let Some(is_object) = open.innermost() else {
+                    return Some(());
+                };
                 if self.eat(b',') {
                     if is_object {
                         self.key()?;
@@ -119,7 +122,9 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn word(&mut self, word: &[u8]) -> Option<()> {
-        self.bytes[self.at..].starts_with(word).then(|| self.at += word.len())
+        self.bytes[self.at..]
+            .starts_with(word)
+            .then(|| self.at += word.len())
     }
 
     fn number(&mut self) -> Option<()> {
@@ -139,7 +144,10 @@ impl<'a> Parser<'a> {
     }
 
     fn digits(&mut self) -> Option<()> {
-        let count = self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let count = self.bytes[self.at..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
         self.at += count;
         (count > 0).then_some(())
     }
@@ -168,7 +176,11 @@ impl Nesting {
 
     fn pop(&mut self) {
         self.depth -= 1;
-        self.inner = if self.depth.is_multiple_of(64) { self.outer.pop().unwrap_or(0) } else { self.inner >> 1 };
+        self.inner = if self.depth.is_multiple_of(64) {
+            self.outer.pop().unwrap_or(0)
+        } else {
+            self.inner >> 1
+        };
     }
 
     fn innermost(&self) -> Option<bool> {

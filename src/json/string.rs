@@ -9,7 +9,9 @@ const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 pub fn end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
     // Keys and most values are short and plain.
     if let Some(first) = bytes[start..].first_chunk::<48>() {
-        let stops = mask(first, |lanes| equal(lanes, b'"') | equal(lanes, b'\\') | control(lanes));
+        let stops = mask(first, |lanes| {
+            equal(lanes, b'"') | equal(lanes, b'\\') | control(lanes)
+        });
         let stop = stops.trailing_zeros() as usize;
         if first.get(stop) == Some(&b'"') {
             return Some((start + stop + 1, false));
@@ -42,7 +44,8 @@ fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
             return None;
         }
         has_escape |= escaped & inside != 0;
-        let mut unusual = escaped & inside & !(quotes | backslashes | mask(block, |lanes| equal(lanes, b'n')));
+        let mut unusual =
+            escaped & inside & !(quotes | backslashes | mask(block, |lanes| equal(lanes, b'n')));
         while unusual != 0 {
             is_escape(&rest[unusual.trailing_zeros() as usize..]).then_some(())?;
             unusual &= unusual - 1;
@@ -68,7 +71,9 @@ fn escaped_bytes(backslashes: u64, first_is_escaped: &mut u64) -> u64 {
 fn is_escape(after_backslash: &[u8]) -> bool {
     match after_backslash {
         [b'/' | b'b' | b'f' | b'r' | b't', ..] => true,
-        [b'u', rest @ ..] => rest.get(..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit)),
+        [b'u', rest @ ..] => rest
+            .get(..4)
+            .is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit)),
         _ => false,
     }
 }
@@ -76,7 +81,9 @@ fn is_escape(after_backslash: &[u8]) -> bool {
 #[inline(always)]
 fn mask<const N: usize>(block: &[u8; N], test: impl Fn(u8x16) -> u8x16) -> u64 {
     let (vectors, _) = block.as_chunks::<16>();
-    vectors.iter().rev().fold(0, |bits, &vector| bits << 16 | u64::from(test(vector.into()).to_bitmask()))
+    vectors.iter().rev().fold(0, |bits, &vector| {
+        bits << 16 | u64::from(test(vector.into()).to_bitmask())
+    })
 }
 
 #[inline(always)]

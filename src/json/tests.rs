@@ -8,10 +8,25 @@ fn soup(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = S
     prop::collection::vec(prop::sample::select(pieces), 0..most).prop_map(|pieces| pieces.concat())
 }
 
-const GRAMMAR: &[&str] =
-    &["{", "}", "[", "]", ",", ":", "\"k\":", "\"s\"", " ", "0", "12", "-", ".", "e", "+", "true", "null", "{}", "[]"];
-const GOOD_TEXT: &[&str] =
-    &["a", "n", "é", "0123456789abc", "\\\\", "\\\\\\\\", "\\\"", "\\n", "\\t", "\\/", "\\u00e9", "\\ud83d", "\\udcb2"];
+const GRAMMAR: &[&str] = &[
+    "{", "}", "[", "]", ",", ":", "\"k\":", "\"s\"", " ", "0", "12", "-", ".", "e", "+", "true",
+    "null", "{}", "[]",
+];
+const GOOD_TEXT: &[&str] = &[
+    "a",
+    "n",
+    "é",
+    "0123456789abc",
+    "\\\\",
+    "\\\\\\\\",
+    "\\\"",
+    "\\n",
+    "\\t",
+    "\\/",
+    "\\u00e9",
+    "\\ud83d",
+    "\\udcb2",
+];
 const ANY_TEXT: &[&str] = &["", "", "\\", "\"", "\\x", "\\u12", "\t", "\0", "\x7f"];
 
 proptest! {
@@ -44,22 +59,43 @@ proptest! {
 
 #[test]
 fn reads_fields_leniently() {
-    let json = Json::parse(b"{\"a\":1,\"\\u0061\":\"C:\\\\x \xff\",\"b\":[1,\"two\"],\"c\":\"\"}").unwrap();
+    let json = Json::parse(b"{\"a\":1,\"\\u0061\":\"C:\\\\x \xff\",\"b\":[1,\"two\"],\"c\":\"\"}")
+        .unwrap();
     assert_eq!(json.field("a").text().unwrap(), "C:\\x \u{fffd}");
-    assert_eq!(json.field("b").items().map(Json::number).collect::<Vec<_>>(), [Some(1.0), None]);
+    assert_eq!(
+        json.field("b")
+            .items()
+            .map(Json::number)
+            .collect::<Vec<_>>(),
+        [Some(1.0), None]
+    );
     assert!(json.field("c").text().is_none() && json.field("b").field("x").is_null());
 }
 
 #[test]
 fn walks_with_paths() {
     let mut seen = Vec::new();
-    Json::parse(br#"{"a":[{},1,"x"],"b":{"c":[]},"d":"y"}"#).unwrap().walk(|path, node| {
-        let steps = path.iter().map(|step| match step {
-            Step::Key(key) => key.text().unwrap().into_owned(),
-            Step::Index(index) => index.to_string(),
+    Json::parse(br#"{"a":[{},1,"x"],"b":{"c":[]},"d":"y"}"#)
+        .unwrap()
+        .walk(|path, node| {
+            let steps = path.iter().map(|step| match step {
+                Step::Key(key) => key.text().unwrap().into_owned(),
+                Step::Index(index) => index.to_string(),
+            });
+            seen.push((
+                steps.collect::<Vec<_>>().join("."),
+                matches!(node, Node::Object),
+            ));
         });
-        seen.push((steps.collect::<Vec<_>>().join("."), matches!(node, Node::Object)));
-    });
-    let expected = [("", true), ("a.0", true), ("a.2", false), ("b", true), ("d", false)];
-    assert_eq!(seen, expected.map(|(path, object)| (path.to_string(), object)));
+    let expected = [
+        ("", true),
+        ("a.0", true),
+        ("a.2", false),
+        ("b", true),
+        ("d", false),
+    ];
+    assert_eq!(
+        seen,
+        expected.map(|(path, object)| (path.to_string(), object))
+    );
 }

@@ -19,7 +19,11 @@ fn finish(json: String) -> String {
         return json + "\n";
     }
     let escape = |character: char| {
-        if is_left(character) { format!("\\u{:04x}", u32::from(character)) } else { character.into() }
+        if is_left(character) {
+            format!("\\u{:04x}", u32::from(character))
+        } else {
+            character.into()
+        }
     };
     json.chars().chain(['\n']).map(escape).collect()
 }

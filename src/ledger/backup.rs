@@ -19,7 +19,9 @@ const STAGING: &str = "ledger.backup.new";
 
 impl Ledger {
     pub fn last_backup(&self) -> Option<SystemTime> {
-        GENERATIONS.iter().find_map(|name| fs::metadata(self.home.file(name)).ok()?.modified().ok())
+        GENERATIONS
+            .iter()
+            .find_map(|name| fs::metadata(self.home.file(name)).ok()?.modified().ok())
     }
 
     /// Backs up once a day, and at once when `new_replies` have doubled the ledger.
@@ -33,7 +35,9 @@ impl Ledger {
     }
 
     pub fn back_up(&self) -> Result<()> {
-        let Some(_only_one) = lock::backup(&self.home) else { return Ok(()) };
+        let Some(_only_one) = lock::backup(&self.home) else {
+            return Ok(());
+        };
         let [newest, older] = GENERATIONS.map(|name| self.home.file(name));
         let staging = self.home.file(STAGING);
         let made = || -> Result<()> {
@@ -41,12 +45,17 @@ impl Ledger {
             let file = self.home.open(STAGING)?;
             let mut copy = Connection::open(&staging)?;
             copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
-            ensure!(Backup::new(&self.db, &mut copy)?.step(-1)? == StepResult::Done, Fault::Busy);
+            ensure!(
+                Backup::new(&self.db, &mut copy)?.step(-1)? == StepResult::Done,
+                Fault::Busy
+            );
             drop(copy);
             thread::scope(|scope| -> Result<()> {
                 let syncing = thread::Builder::new().spawn_scoped(scope, || file.sync_all())?;
                 connect::check_pages(&self.db)?;
-                Ok(syncing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+                Ok(syncing
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
             })?;
             if newest.exists() {
                 fs::rename(&newest, &older)?;

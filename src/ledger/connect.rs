@@ -23,7 +23,10 @@ pub(super) const STAGING: &str = "ledger.new";
 
 /// Whether files are left that only a ledger would have made.
 pub(super) fn left_traces(home: &Home) -> bool {
-    ["ledger.db-wal"].iter().chain(&backup::GENERATIONS).any(|name| home.file(name).exists())
+    ["ledger.db-wal"]
+        .iter()
+        .chain(&backup::GENERATIONS)
+        .any(|name| home.file(name).exists())
 }
 
 /// Makes an empty ledger. The caller holds the exclusive lock.
@@ -75,22 +78,31 @@ pub(super) fn check_header(path: &Path) -> Result<()> {
 }
 
 pub(super) fn open(path: &Path, patience: Patience) -> Result<Connection> {
-    let writable =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX);
+    let writable = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    );
     set_up(writable, patience).or_else(|error| {
         if Fault::of(&error).is_some() {
             return Err(error);
         }
         // A full disk or a read-only folder has no room for the log's index; this way keeps it in memory.
         let has_log = fs::metadata(path.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
-        let uri = format!("file:{}?{}=1", percent_encoded(path), if has_log { "readonly_shm" } else { "immutable" });
+        let uri = format!(
+            "file:{}?{}=1",
+            percent_encoded(path),
+            if has_log { "readonly_shm" } else { "immutable" }
+        );
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         set_up(Connection::open_with_flags(uri, flags), patience).map_err(|_| error)
     })
 }
 
 fn percent_encoded(path: &Path) -> String {
-    os::path_bytes(path).iter().map(|byte| format!("%{byte:02x}")).collect()
+    os::path_bytes(path)
+        .iter()
+        .map(|byte| format!("%{byte:02x}"))
+        .collect()
 }
 
 fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<Connection> {
@@ -128,5 +140,9 @@ pub(super) fn set_patience(db: &mut Connection, patience: Patience) -> Result<()
 /// SQLite's own check of every page.
 pub(super) fn check_pages(db: &Connection) -> Result<()> {
     let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" { Ok(()) } else { Err(damaged(verdict.replace('\n', " "))) }
+    if verdict == "ok" {
+        Ok(())
+    } else {
+        Err(damaged(verdict.replace('\n', " ")))
+    }
 }

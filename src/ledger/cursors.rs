@@ -25,20 +25,34 @@ impl Ledger {
 
     /// Whether the file was read to its end, with no line waiting, when it had this stamp. Quicker than its cursor.
     pub fn is_done(&self, path: &Path, stamp: Stamp) -> Result<bool> {
-        let mut select =
-            self.db.prepare_cached("SELECT 1 FROM cursors WHERE (path, size, changed, progress) = (?,?,?,?)")?;
-        Ok(select.exists(params![os::path_bytes(path), stamp.size as i64, stamp.changed, Progress::Done as i64])?)
+        let mut select = self.db.prepare_cached(
+            "SELECT 1 FROM cursors WHERE (path, size, changed, progress) = (?,?,?,?)",
+        )?;
+        Ok(select.exists(params![
+            os::path_bytes(path),
+            stamp.size as i64,
+            stamp.changed,
+            Progress::Done as i64
+        ])?)
     }
 
     /// The stamps of the files under a folder that were read to their end.
     pub fn finished_under(&self, folder: &Path) -> Result<HashMap<Vec<u8>, Stamp>> {
         let behind = Progress::Behind as i64;
-        let mut select = self.db.prepare(&format!("SELECT path, size, changed {UNDER} AND progress != {behind}"))?;
-        Ok(select.query_map(bounds(folder), |row| Ok((row.get(0)?, stamp(row)?)))?.collect::<Result<_, _>>()?)
+        let mut select = self.db.prepare(&format!(
+            "SELECT path, size, changed {UNDER} AND progress != {behind}"
+        ))?;
+        Ok(select
+            .query_map(bounds(folder), |row| Ok((row.get(0)?, stamp(row)?)))?
+            .collect::<Result<_, _>>()?)
     }
 
     pub fn cursors_under(&self, folder: &Path) -> Result<i64> {
-        Ok(self.db.query_row(&format!("SELECT count(*) {UNDER}"), bounds(folder), |row| row.get(0))?)
+        Ok(self
+            .db
+            .query_row(&format!("SELECT count(*) {UNDER}"), bounds(folder), |row| {
+                row.get(0)
+            })?)
     }
 
     /// Drops the cursors under a folder whose files are gone. One that had not reached its file's end leaves a gap.
@@ -56,16 +70,27 @@ impl Ledger {
         }
         self.write(|| {
             for path in &gone {
-                if let Some(cursor) = self.cursor(path)?.filter(|cursor| cursor.progress != Progress::Done) {
+                if let Some(cursor) = self
+                    .cursor(path)?
+                    .filter(|cursor| cursor.progress != Progress::Done)
+                {
                     let unread = cursor.stamp.size.saturating_sub(cursor.position.offset);
                     let gap = Gap::new(
                         GapKind::Vanished,
                         cursor.context.lines + 1,
                         format!("{unread} bytes were not counted"),
                     );
-                    gaps::add(&self.db, &mut Interner::names(&self.db), &path.to_string_lossy(), &gap, 1)?;
+                    gaps::add(
+                        &self.db,
+                        &mut Interner::names(&self.db),
+                        &path.to_string_lossy(),
+                        &gap,
+                        1,
+                    )?;
                 }
-                self.db.prepare_cached("DELETE FROM cursors WHERE path = ?")?.execute([os::path_bytes(path)])?;
+                self.db
+                    .prepare_cached("DELETE FROM cursors WHERE path = ?")?
+                    .execute([os::path_bytes(path)])?;
             }
             Ok(())
         })
@@ -79,22 +104,37 @@ fn bounds(folder: &Path) -> [Vec<u8>; 2] {
 }
 
 fn stamp(row: &Row) -> rusqlite::Result<Stamp> {
-    numbers(row, 1).map(|[size, changed]| Stamp { size: size as u64, changed })
+    numbers(row, 1).map(|[size, changed]| Stamp {
+        size: size as u64,
+        changed,
+    })
 }
 
 fn get(db: &Connection, path: &Path) -> Result<Option<Cursor>> {
     let mut select = db.prepare_cached("SELECT * FROM cursors WHERE path = ?")?;
     let mut rows = select.query([os::path_bytes(path)])?;
-    let Some(row) = rows.next()? else { return Ok(None) };
+    let Some(row) = rows.next()? else {
+        return Ok(None);
+    };
     let [offset, frontier] = numbers(row, 4)?.map(|value| value as u64);
     let phase = variant(row, 10, Phase::from_repr)?;
-    let activity = Activity { phase, since: row.get(11)?, last_words: row.get(12)?, context: row.get(13)? };
+    let activity = Activity {
+        phase,
+        since: row.get(11)?,
+        last_words: row.get(12)?,
+        context: row.get(13)?,
+    };
     Ok(Some(Cursor {
         stamp: stamp(row)?,
         progress: variant(row, 3, Progress::from_repr)?,
         position: Position { offset, frontier },
         digest: row.get(6)?,
-        context: Context { lines: row.get(7)?, last_time: row.get(8)?, placed_session: row.get(9)?, activity },
+        context: Context {
+            lines: row.get(7)?,
+            last_time: row.get(8)?,
+            placed_session: row.get(9)?,
+            activity,
+        },
     }))
 }
 
@@ -105,25 +145,37 @@ fn get(db: &Connection, path: &Path) -> Result<Option<Cursor>> {
 pub(super) fn advance(db: &Connection, batch: &Batch) -> Result<bool> {
     let stored = get(db, &batch.path)?;
     let follows_on = stored == batch.began;
-    let Cursor { stamp, progress, position, digest, context } = &batch.cursor;
+    let Cursor {
+        stamp,
+        progress,
+        position,
+        digest,
+        context,
+    } = &batch.cursor;
     if follows_on || stored.is_none_or(|stored| stored.position.offset < position.offset) {
-        let Activity { phase, since, last_words, context: size } = context.activity;
-        db.prepare_cached("INSERT OR REPLACE INTO cursors VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?.execute(params![
-            os::path_bytes(&batch.path),
-            stamp.size as i64,
-            stamp.changed,
-            *progress as i64,
-            position.offset as i64,
-            position.frontier as i64,
-            digest,
-            context.lines,
-            context.last_time,
-            context.placed_session,
-            phase as i64,
+        let Activity {
+            phase,
             since,
             last_words,
-            size,
-        ])?;
+            context: size,
+        } = context.activity;
+        db.prepare_cached("INSERT OR REPLACE INTO cursors VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
+            .execute(params![
+                os::path_bytes(&batch.path),
+                stamp.size as i64,
+                stamp.changed,
+                *progress as i64,
+                position.offset as i64,
+                position.frontier as i64,
+                digest,
+                context.lines,
+                context.last_time,
+                context.placed_session,
+                phase as i64,
+                since,
+                last_words,
+                size,
+            ])?;
     }
     Ok(follows_on)
 }

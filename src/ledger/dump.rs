@@ -19,13 +19,18 @@ impl Ledger {
     pub fn dump(&self, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
         self.snapshot(|| {
             let mut sessions = self.sessions()?;
-            sessions.retain(|session| session.facts != Session::default() || session.tokens.sum() > 0);
+            sessions
+                .retain(|session| session.facts != Session::default() || session.tokens.sum() > 0);
             sessions.sort_by(|a, b| a.name.cmp(&b.name));
-            sessions.into_iter().try_for_each(|session| visit(Item::Session(session.name, session.facts)))?;
+            sessions
+                .into_iter()
+                .try_for_each(|session| visit(Item::Session(session.name, session.facts)))?;
             let (ids, all) = (&mut Ids::new(&self.db), ("ORDER BY key, place", &[][..]));
             rows::each(&self.db, ids, all, |event, _| visit(Item::Reply(event)))?;
             rows::each(&self.db, ids, all, |event, _| visit(Item::Tag(event)))?;
-            rows::each(&self.db, ids, all, |event, _| visit(Item::Compaction(event)))
+            rows::each(&self.db, ids, all, |event, _| {
+                visit(Item::Compaction(event))
+            })
         })
     }
 }

@@ -80,11 +80,17 @@ impl Ledger {
 
     fn open_after(check: fn(&Path) -> Result<()>, home: &Home, patience: Patience) -> Result<Self> {
         let path = home.ledger();
-        let opened = lock::share(home, patience.deadline(), || connect::create(home)).and_then(|shared| {
-            fault::check_marker(home)?;
-            check(&path)?;
-            Ok(Self { db: connect::open(&path, patience)?, home: home.clone(), bulk: None, _shared: shared })
-        });
+        let opened =
+            lock::share(home, patience.deadline(), || connect::create(home)).and_then(|shared| {
+                fault::check_marker(home)?;
+                check(&path)?;
+                Ok(Self {
+                    db: connect::open(&path, patience)?,
+                    home: home.clone(),
+                    bulk: None,
+                    _shared: shared,
+                })
+            });
         opened.with_context(|| format!("cannot open {}", path.display()))
     }
 
@@ -95,7 +101,11 @@ impl Ledger {
 
     /// Runs several queries on one state of the ledger.
     pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _transaction = self.db.is_autocommit().then(|| self.db.unchecked_transaction()).transpose()?;
+        let _transaction = self
+            .db
+            .is_autocommit()
+            .then(|| self.db.unchecked_transaction())
+            .transpose()?;
         read()
     }
 
@@ -150,7 +160,8 @@ impl Ledger {
         connect::set_patience(&mut self.db, Patience::EachStep(wait))?;
         // The passive pass does the slow copying, and keeps no writer out meanwhile.
         for mode in ["PASSIVE", "TRUNCATE"] {
-            self.db.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |_| Ok(()))?;
+            self.db
+                .query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |_| Ok(()))?;
         }
         Ok(())
     }

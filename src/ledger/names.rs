@@ -16,11 +16,19 @@ pub struct Interner<'db> {
 
 impl<'db> Interner<'db> {
     pub fn names(db: &'db Connection) -> Self {
-        Self { db, table: "names", ids: HashMap::default(), names: HashMap::default() }
+        Self {
+            db,
+            table: "names",
+            ids: HashMap::default(),
+            names: HashMap::default(),
+        }
     }
 
     pub fn sessions(db: &'db Connection) -> Self {
-        Self { table: "sessions", ..Self::names(db) }
+        Self {
+            table: "sessions",
+            ..Self::names(db)
+        }
     }
 
     /// Adds the name if it is new.
@@ -28,10 +36,15 @@ impl<'db> Interner<'db> {
         if let Some(&id) = self.ids.get(name) {
             return Ok(id);
         }
-        let mut select = self.db.prepare_cached(&format!("SELECT id FROM {} WHERE name = ?", self.table))?;
+        let mut select = self
+            .db
+            .prepare_cached(&format!("SELECT id FROM {} WHERE name = ?", self.table))?;
         let id = match select.query_row([name], |row| row.get(0)).optional()? {
             Some(id) => id,
-            None => self.db.prepare_cached(&format!("INSERT INTO {} (name) VALUES (?)", self.table))?.insert([name])?,
+            None => self
+                .db
+                .prepare_cached(&format!("INSERT INTO {} (name) VALUES (?)", self.table))?
+                .insert([name])?,
         };
         self.ids.insert(name.into(), id);
         Ok(id)
@@ -41,7 +54,9 @@ impl<'db> Interner<'db> {
         if let Some(name) = self.names.get(&id) {
             return Ok(name.clone());
         }
-        let mut select = self.db.prepare_cached(&format!("SELECT name FROM {} WHERE id = ?", self.table))?;
+        let mut select = self
+            .db
+            .prepare_cached(&format!("SELECT name FROM {} WHERE id = ?", self.table))?;
         let name: Option<Name> = select.query_row([id], |row| row.get(0)).optional()?;
         let name = name.ok_or_else(|| damaged(format!("row {id} of {} is missing", self.table)))?;
         self.names.insert(id, name.clone());
@@ -56,6 +71,9 @@ pub struct Ids<'db> {
 
 impl<'db> Ids<'db> {
     pub fn new(db: &'db Connection) -> Self {
-        Self { names: Interner::names(db), sessions: Interner::sessions(db) }
+        Self {
+            names: Interner::names(db),
+            sessions: Interner::sessions(db),
+        }
     }
 }

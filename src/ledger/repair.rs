@@ -41,7 +41,11 @@ impl Ledger {
 
     /// Fails if a write would. It changes nothing that can be read.
     pub fn try_write(&self) -> Result<()> {
-        self.write(|| Ok(self.db.pragma_update(None, "user_version", connect::VERSION)?))
+        self.write(|| {
+            Ok(self
+                .db
+                .pragma_update(None, "user_version", connect::VERSION)?)
+        })
     }
 }
 
@@ -100,8 +104,13 @@ fn replace(home: &Home) -> Result<Repair> {
 
 /// Copies the newest sound backup to the staging file.
 fn stage_backup(home: &Home) -> Result<Option<(PathBuf, SystemTime)>> {
-    for path in backup::GENERATIONS.map(|name| home.file(name)).into_iter().filter(|path| path.exists()) {
-        let mut source = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    for path in backup::GENERATIONS
+        .map(|name| home.file(name))
+        .into_iter()
+        .filter(|path| path.exists())
+    {
+        let mut source =
+            File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         io::copy(&mut source, &mut connect::clear_staging(home)?)?;
         if let Some((db, _)) = mend(&home.file(connect::STAGING))? {
             // Leaving WAL mode folds the log into the file, which is all that will be renamed.

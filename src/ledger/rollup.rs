@@ -60,14 +60,30 @@ pub struct TagGroup {
 /// The first quarter-hour that starts in the window, and the first that starts after it.
 fn quarters(window: Window) -> [i64; 2] {
     let from = |at: i64| (at + QUARTER_HOUR - 1).div_euclid(QUARTER_HOUR);
-    [window.from.map_or(i64::MIN, from), window.to.map_or(i64::MAX, from)]
+    [
+        window.from.map_or(i64::MIN, from),
+        window.to.map_or(i64::MAX, from),
+    ]
 }
 
 impl Ledger {
     /// Visits the groups in order of time.
-    pub fn each_reply_group(&self, window: Window, mut visit: impl FnMut(ReplyGroup)) -> Result<()> {
+    pub fn each_reply_group(
+        &self,
+        window: Window,
+        mut visit: impl FnMut(ReplyGroup),
+    ) -> Result<()> {
         self.each_in("rollup", window, |row, names| {
-            let [quarter, session, model, speed, _, subagent, replies, unfinished] = numbers(row, 0)?;
+            let [
+                quarter,
+                session,
+                model,
+                speed,
+                _,
+                subagent,
+                replies,
+                unfinished,
+            ] = numbers(row, 0)?;
             let [cache_write_1h, web_searches] = numbers(row, 12)?;
             visit(ReplyGroup {
                 at: quarter * QUARTER_HOUR,
@@ -90,7 +106,14 @@ impl Ledger {
         self.each_in("tag_rollup", window, |row, names| {
             let [quarter, session, mention, name, attachment, count] = numbers(row, 0)?;
             let (name, attachment) = (names.name(name)?, names.name(attachment)?);
-            visit(TagGroup { at: quarter * QUARTER_HOUR, session, mention: mention != 0, name, attachment, count });
+            visit(TagGroup {
+                at: quarter * QUARTER_HOUR,
+                session,
+                mention: mention != 0,
+                name,
+                attachment,
+                count,
+            });
             Ok(())
         })
     }
@@ -114,7 +137,9 @@ impl Ledger {
         mut visit: impl FnMut(&rusqlite::Row, &mut Interner) -> Result<()>,
     ) -> Result<()> {
         let mut names = Interner::names(&self.db);
-        let mut select = self.db.prepare(&format!("SELECT * FROM {table} WHERE quarter >= ? AND quarter < ?"))?;
+        let mut select = self.db.prepare(&format!(
+            "SELECT * FROM {table} WHERE quarter >= ? AND quarter < ?"
+        ))?;
         let mut rows = select.query(quarters(window))?;
         while let Some(row) = rows.next()? {
             visit(row, &mut names)?;

@@ -14,7 +14,16 @@ use super::rows::{self, Table, numbers, placeholders};
 use super::sessions::LIFETIME;
 use crate::transcript::event::{Compaction, Reply, Tag};
 
-const ROLLUP_SUMS: [&str; 8] = ["replies", "unfinished", "input", "output", "write", "read", "write_1h", "searches"];
+const ROLLUP_SUMS: [&str; 8] = [
+    "replies",
+    "unfinished",
+    "input",
+    "output",
+    "write",
+    "read",
+    "write_1h",
+    "searches",
+];
 const SESSION_SUMS: [&str; 6] = ["replies", "input", "output", "write", "read", "compactions"];
 
 /// The quarter-hour and the session that an event is added to.
@@ -26,7 +35,10 @@ pub struct Bucket {
 
 impl Bucket {
     pub fn new(at: i64, session: i64) -> Self {
-        Self { quarter: at.div_euclid(QUARTER_HOUR), session }
+        Self {
+            quarter: at.div_euclid(QUARTER_HOUR),
+            session,
+        }
     }
 }
 
@@ -36,7 +48,9 @@ struct Sums<const KEYS: usize, const SUMS: usize>(BTreeMap<[i64; KEYS], [i64; SU
 impl<const KEYS: usize, const SUMS: usize> Sums<KEYS, SUMS> {
     fn add(&mut self, key: [i64; KEYS], values: [i64; SUMS]) {
         let sums = self.0.entry(key).or_insert([0; SUMS]);
-        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        sums.iter_mut()
+            .zip(values)
+            .for_each(|(sum, value)| *sum += value);
     }
 
     fn nonzero(&self) -> impl Iterator<Item = (&[i64; KEYS], &[i64; SUMS])> {
@@ -48,14 +62,21 @@ impl<const KEYS: usize, const SUMS: usize> Sums<KEYS, SUMS> {
         if self.nonzero().next().is_none() {
             return Ok(());
         }
-        let add = sums.map(|sum| format!("{sum} = {sum} + excluded.{sum}")).join(",");
+        let add = sums
+            .map(|sum| format!("{sum} = {sum} + excluded.{sum}"))
+            .join(",");
         let values = placeholders(KEYS + SUMS);
-        let mut upsert =
-            db.prepare_cached(&format!("INSERT INTO {table} VALUES ({values}) ON CONFLICT DO UPDATE SET {add}"))?;
+        let mut upsert = db.prepare_cached(&format!(
+            "INSERT INTO {table} VALUES ({values}) ON CONFLICT DO UPDATE SET {add}"
+        ))?;
         for (key, values) in self.nonzero() {
             upsert.execute(params_from_iter(key.iter().chain(values)))?;
             if values[0] < 0 {
-                let sql = format!("DELETE FROM {table} WHERE ({keys}) = ({}) AND {} = 0", placeholders(KEYS), sums[0]);
+                let sql = format!(
+                    "DELETE FROM {table} WHERE ({keys}) = ({}) AND {} = 0",
+                    placeholders(KEYS),
+                    sums[0]
+                );
                 db.prepare_cached(&sql)?.execute(params_from_iter(key))?;
             }
         }
@@ -64,7 +85,10 @@ impl<const KEYS: usize, const SUMS: usize> Sums<KEYS, SUMS> {
 
     fn equals_query(&self, db: &Connection, sql: &str) -> Result<bool> {
         let mut stored = Self(BTreeMap::new());
-        for row in db.prepare(sql)?.query_map([], |row| Ok((numbers(row, 0)?, numbers(row, KEYS)?)))? {
+        for row in db
+            .prepare(sql)?
+            .query_map([], |row| Ok((numbers(row, 0)?, numbers(row, KEYS)?)))?
+        {
             let (key, sums) = row?;
             stored.add(key, sums);
         }
@@ -81,10 +105,23 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn add_reply(&mut self, bucket: Bucket, [model, speed]: [i64; 2], reply: &Reply, sign: i64) {
+    pub fn add_reply(
+        &mut self,
+        bucket: Bucket,
+        [model, speed]: [i64; 2],
+        reply: &Reply,
+        sign: i64,
+    ) {
         let usage = &reply.usage;
         let [input, output, write, read] = usage.tokens.counters();
-        let key = [bucket.quarter, bucket.session, model, speed, Band::of(usage.tokens) as i64, reply.subagent.into()];
+        let key = [
+            bucket.quarter,
+            bucket.session,
+            model,
+            speed,
+            Band::of(usage.tokens) as i64,
+            reply.subagent.into(),
+        ];
         let sums = [
             1,
             reply.unfinished.into(),
@@ -97,12 +134,18 @@ impl Running {
         ];
         self.rollup.add(key, sums.map(|sum| sum * sign));
         for session in [bucket.session, LIFETIME] {
-            self.sessions.add([session], [1, input, output, write, read, 0].map(|sum| sum * sign));
+            self.sessions.add(
+                [session],
+                [1, input, output, write, read, 0].map(|sum| sum * sign),
+            );
         }
     }
 
     pub fn add_tag(&mut self, bucket: Bucket, [mention, name, attachment]: [i64; 3], count: i64) {
-        self.tag_rollup.add([bucket.quarter, bucket.session, mention, name, attachment], [count]);
+        self.tag_rollup.add(
+            [bucket.quarter, bucket.session, mention, name, attachment],
+            [count],
+        );
         for session in [bucket.session, LIFETIME] {
             self.session_tags.add([session, mention, name], [count]);
         }
@@ -115,20 +158,36 @@ impl Running {
     }
 
     pub fn apply(&self, db: &Connection) -> Result<()> {
-        self.rollup.apply(db, "rollup", "quarter, session, model, speed, band, subagent", ROLLUP_SUMS)?;
-        self.tag_rollup.apply(db, "tag_rollup", "quarter, session, mention, name, attachment", ["count"])?;
-        self.session_tags.apply(db, "session_tags", "session, mention, name", ["count"])?;
-        let add = SESSION_SUMS.map(|sum| format!("{sum} = ifnull({sum}, 0) + ?")).join(",");
+        self.rollup.apply(
+            db,
+            "rollup",
+            "quarter, session, model, speed, band, subagent",
+            ROLLUP_SUMS,
+        )?;
+        self.tag_rollup.apply(
+            db,
+            "tag_rollup",
+            "quarter, session, mention, name, attachment",
+            ["count"],
+        )?;
+        self.session_tags
+            .apply(db, "session_tags", "session, mention, name", ["count"])?;
+        let add = SESSION_SUMS
+            .map(|sum| format!("{sum} = ifnull({sum}, 0) + ?"))
+            .join(",");
         let update = format!("UPDATE sessions SET {add} WHERE id = ?");
         for (id, sums) in self.sessions.nonzero() {
-            db.prepare_cached(&update)?.execute(params_from_iter(sums.iter().chain(id)))?;
+            db.prepare_cached(&update)?
+                .execute(params_from_iter(sums.iter().chain(id)))?;
         }
         Ok(())
     }
 
     fn of_all_events(db: &Connection) -> Result<Self> {
         fn add<B: Table>(db: &Connection, running: &mut Running) -> Result<()> {
-            rows::each::<B>(db, &mut Ids::new(db), ("", &[]), |event, ids| rows::tally(&event, 1, running, ids))
+            rows::each::<B>(db, &mut Ids::new(db), ("", &[]), |event, ids| {
+                rows::tally(&event, 1, running, ids)
+            })
         }
         let mut running = Self::default();
         add::<Reply>(db, &mut running)?;
@@ -141,9 +200,16 @@ impl Running {
 pub fn equal_their_rows(db: &Connection) -> Result<bool> {
     let running = Running::of_all_events(db)?;
     Ok(running.rollup.equals_query(db, "SELECT * FROM rollup")?
-        && running.tag_rollup.equals_query(db, "SELECT * FROM tag_rollup")?
-        && running.session_tags.equals_query(db, "SELECT * FROM session_tags")?
-        && running.sessions.equals_query(db, &format!("SELECT id, {} FROM sessions", SESSION_SUMS.join(",")))?)
+        && running
+            .tag_rollup
+            .equals_query(db, "SELECT * FROM tag_rollup")?
+        && running
+            .session_tags
+            .equals_query(db, "SELECT * FROM session_tags")?
+        && running.sessions.equals_query(
+            db,
+            &format!("SELECT id, {} FROM sessions", SESSION_SUMS.join(",")),
+        )?)
 }
 
 pub fn rebuild(db: &Connection) -> Result<()> {

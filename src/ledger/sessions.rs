@@ -57,9 +57,15 @@ impl Ledger {
 
     /// The standing of a session, or with an empty name of the lifetime. None if the ledger has not met the session.
     pub fn standing(&self, session: &str) -> Result<Option<Standing>> {
-        let Some((id, mut standing)) = self.standing_row(session)? else { return Ok(None) };
+        let Some((id, mut standing)) = self.standing_row(session)? else {
+            return Ok(None);
+        };
         let sql = "SELECT names.name, mention, count FROM session_tags JOIN names ON id = session_tags.name WHERE session = ?";
-        for row in self.db.prepare_cached(sql)?.query_map([id], |row| row.try_into())? {
+        for row in self
+            .db
+            .prepare_cached(sql)?
+            .query_map([id], |row| row.try_into())?
+        {
             let (name, mention, count): (Name, bool, i64) = row?;
             standing.totals.add_tags(&name, mention, count);
         }
@@ -83,7 +89,11 @@ impl Ledger {
             Ok((
                 id,
                 Standing {
-                    totals: Totals { replies, tokens: tokens(row, 0)?, ..Totals::default() },
+                    totals: Totals {
+                        replies,
+                        tokens: tokens(row, 0)?,
+                        ..Totals::default()
+                    },
                     compactions,
                     told,
                 },
@@ -110,12 +120,19 @@ impl Ledger {
 
     /// Notes that a level has been shown. Tells whether it is the first time.
     pub fn announce_level(&self, level: i64) -> Result<bool> {
-        Ok(self.tell("", |told| told.level = told.level.max(level))?.level < level)
+        Ok(self
+            .tell("", |told| told.level = told.level.max(level))?
+            .level
+            < level)
     }
 
     pub fn latest_compaction(&self, session: &str) -> Result<Option<Compaction>> {
-        let clause = "WHERE session = (SELECT id FROM sessions WHERE name = ?) ORDER BY at DESC LIMIT 1";
-        Ok(rows::last(&self.db, &mut Ids::new(&self.db), (clause, &[&session]))?.map(|event| event.body))
+        let clause =
+            "WHERE session = (SELECT id FROM sessions WHERE name = ?) ORDER BY at DESC LIMIT 1";
+        Ok(
+            rows::last(&self.db, &mut Ids::new(&self.db), (clause, &[&session]))?
+                .map(|event| event.body),
+        )
     }
 
     pub fn sessions(&self) -> Result<Vec<SessionRow>> {
@@ -123,50 +140,96 @@ impl Ledger {
             "SELECT {FACTS}, sessions.id, sessions.name, input, output, write, read {WITH_PROJECT} WHERE sessions.id > {LIFETIME}"
         );
         let session = |row: &Row| {
-            Ok(SessionRow { facts: read_facts(row)?, id: row.get(10)?, name: row.get(11)?, tokens: tokens(row, 12)? })
+            Ok(SessionRow {
+                facts: read_facts(row)?,
+                id: row.get(10)?,
+                name: row.get(11)?,
+                tokens: tokens(row, 12)?,
+            })
         };
-        Ok(self.db.prepare(&sql)?.query_map([], session)?.collect::<Result<_, _>>()?)
+        Ok(self
+            .db
+            .prepare(&sql)?
+            .query_map([], session)?
+            .collect::<Result<_, _>>()?)
     }
 
     /// The time of the first reply of each of these sessions that has one. This reads every reply.
     pub fn first_replies(&self, sessions: &[i64]) -> Result<HashMap<i64, i64>> {
-        let ids = sessions.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
-        let mut select = self
-            .db
-            .prepare(&format!("SELECT session, min(at) FROM replies WHERE session IN ({ids}) GROUP BY session"))?;
-        Ok(select.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+        let ids = sessions
+            .iter()
+            .map(i64::to_string)
+            .collect::<Vec<_>>()
+            .join(",");
+        let mut select = self.db.prepare(&format!(
+            "SELECT session, min(at) FROM replies WHERE session IN ({ids}) GROUP BY session"
+        ))?;
+        Ok(select
+            .query_map([], |row| row.try_into())?
+            .collect::<Result<_, _>>()?)
     }
 }
 
 fn read_facts(row: &Row) -> rusqlite::Result<Session> {
     let [fork] = numbers(row, 0)?;
     let [indirect, at] = numbers(row, 2)?;
-    let project = row.get::<_, Option<Name>>(1)?.map(|path| Project { indirect: indirect != 0, at, path });
+    let project = row.get::<_, Option<Name>>(1)?.map(|path| Project {
+        indirect: indirect != 0,
+        at,
+        path,
+    });
     let (tokens, start) = (tokens(row, 4)?, row.get(8)?);
-    let meter = row.get::<_, Option<i64>>(9)?.map(|micro_usd| Meter { tokens, start, micro_usd });
-    Ok(Session { project, fork: fork != 0, meter })
+    let meter = row.get::<_, Option<i64>>(9)?.map(|micro_usd| Meter {
+        tokens,
+        start,
+        micro_usd,
+    });
+    Ok(Session {
+        project,
+        fork: fork != 0,
+        meter,
+    })
 }
 
 pub(super) fn facts(db: &Connection, id: i64) -> Result<Session> {
     Ok(db
-        .prepare_cached(&format!("SELECT {FACTS} {WITH_PROJECT} WHERE sessions.id = ?"))?
+        .prepare_cached(&format!(
+            "SELECT {FACTS} {WITH_PROJECT} WHERE sessions.id = ?"
+        ))?
         .query_row([id], read_facts)?)
 }
 
 pub(super) fn is_fork(db: &Connection, id: i64) -> Result<bool> {
-    Ok(db.prepare_cached("SELECT fork IS 1 FROM sessions WHERE id = ?")?.query_row([id], |row| row.get(0))?)
+    Ok(db
+        .prepare_cached("SELECT fork IS 1 FROM sessions WHERE id = ?")?
+        .query_row([id], |row| row.get(0))?)
 }
 
-pub(super) fn set_facts(db: &Connection, names: &mut Interner, id: i64, facts: &Session) -> Result<()> {
+pub(super) fn set_facts(
+    db: &Connection,
+    names: &mut Interner,
+    id: i64,
+    facts: &Session,
+) -> Result<()> {
     let (project, meter) = (facts.project.as_ref(), facts.meter);
     let path = project.map(|project| names.id(&project.path)).transpose()?;
-    let [input, output, write, read] = meter.map(|meter| meter.tokens).unwrap_or_default().counters();
+    let [input, output, write, read] = meter
+        .map(|meter| meter.tokens)
+        .unwrap_or_default()
+        .counters();
     let mut update = db.prepare_cached(
         "UPDATE sessions SET fork = ?, project = ?, project_indirect = ?, project_at = ?, meter_input = ?, meter_output = ?,
          meter_write = ?, meter_read = ?, meter_start = ?, meter_micro_usd = ? WHERE id = ?",
     )?;
-    let (indirect, at) = project.map(|project| (project.indirect, project.at)).unzip();
-    let (start, micro_usd) = (meter.and_then(|meter| meter.start), meter.map(|meter| meter.micro_usd));
-    update.execute(params![facts.fork, path, indirect, at, input, output, write, read, start, micro_usd, id])?;
+    let (indirect, at) = project
+        .map(|project| (project.indirect, project.at))
+        .unzip();
+    let (start, micro_usd) = (
+        meter.and_then(|meter| meter.start),
+        meter.map(|meter| meter.micro_usd),
+    );
+    update.execute(params![
+        facts.fork, path, indirect, at, input, output, write, read, start, micro_usd, id
+    ])?;
     Ok(())
 }

@@ -8,7 +8,9 @@ use super::rows::{self, Table};
 use super::running::Running;
 use super::{Ledger, cursors, gaps, sessions};
 use crate::totals::{Name, Tokens};
-use crate::transcript::event::{Body, Claim, Compaction, Event, Events, Origin, Reply, Session, Tag};
+use crate::transcript::event::{
+    Body, Claim, Compaction, Event, Events, Origin, Reply, Session, Tag,
+};
 use crate::transcript::gap::{Gap, GapKind};
 use crate::transcript::scan::Batch;
 
@@ -33,8 +35,18 @@ impl Ledger {
             let mut store = Store::new(&self.db);
             let events: Vec<&Events> = batches.iter().map(|batch| &batch.found.events).collect();
             for (index, line, key) in store.events(&events)? {
-                let gap = Gap::new(GapKind::IdConflict, line, format!("{key} has different input counts"));
-                gaps::add(&self.db, &mut store.ids.names, &batches[index].path.to_string_lossy(), &gap, 1)?;
+                let gap = Gap::new(
+                    GapKind::IdConflict,
+                    line,
+                    format!("{key} has different input counts"),
+                );
+                gaps::add(
+                    &self.db,
+                    &mut store.ids.names,
+                    &batches[index].path.to_string_lossy(),
+                    &gap,
+                    1,
+                )?;
             }
             for batch in batches {
                 let follows_on = cursors::advance(&self.db, batch)?;
@@ -70,7 +82,12 @@ enum Outcome<B> {
 
 impl<'db> Store<'db> {
     fn new(db: &'db Connection) -> Self {
-        Self { db, ids: Ids::new(db), running: Running::default(), stored: Stored::default() }
+        Self {
+            db,
+            ids: Ids::new(db),
+            running: Running::default(),
+            stored: Stored::default(),
+        }
     }
 
     fn finish(self) -> Result<Stored> {
@@ -84,7 +101,10 @@ impl<'db> Store<'db> {
             self.session(name, facts)?;
         }
         let replies = all.iter().enumerate().flat_map(|(index, events)| {
-            events.replies.iter().map(move |(reply, line)| (reply, (index, *line, &*reply.key)))
+            events
+                .replies
+                .iter()
+                .map(move |(reply, line)| (reply, (index, *line, &*reply.key)))
         });
         let (mut stored, mut conflicts) = (Stored::default(), Vec::new());
         self.put_all(replies, |reply, place, outcome| match outcome {
@@ -99,8 +119,18 @@ impl<'db> Store<'db> {
             }
         })?;
         self.stored = stored;
-        self.put_all(all.iter().flat_map(|events| &events.tags).map(|tag| (tag, ())), |_, (), _| {})?;
-        self.put_all(all.iter().flat_map(|events| &events.compactions).map(|event| (event, ())), |_, (), _| {})?;
+        self.put_all(
+            all.iter()
+                .flat_map(|events| &events.tags)
+                .map(|tag| (tag, ())),
+            |_, (), _| {},
+        )?;
+        self.put_all(
+            all.iter()
+                .flat_map(|events| &events.compactions)
+                .map(|event| (event, ())),
+            |_, (), _| {},
+        )?;
         Ok(conflicts)
     }
 
@@ -109,7 +139,9 @@ impl<'db> Store<'db> {
         events: impl Iterator<Item = (&'e Event<B>, T)>,
         mut done: impl FnMut(&B, T, Outcome<B>),
     ) -> Result<()> {
-        let mut events: Vec<_> = events.map(|(event, extra)| (rows::first_slot(event), event, extra)).collect();
+        let mut events: Vec<_> = events
+            .map(|(event, extra)| (rows::first_slot(event), event, extra))
+            .collect();
         if events.is_empty() {
             return Ok(());
         }
@@ -138,19 +170,41 @@ impl<'db> Store<'db> {
         let mut new = old.clone();
         new.body.merge(&copy.body);
         let forks = self.forks_among([&old.origin.claim.session, &copy.origin.claim.session])?;
-        if let Some(loser) = new.origin.merge(&copy.origin, |session| forks.contains(session)) {
-            let (winner, loser_id) =
-                (self.ids.sessions.id(&new.origin.claim.session)?, self.ids.sessions.id(&loser.session)?);
-            let tie = params![winner, self.ids.names.id(B::NAME)?, slot, loser_id, loser.names_origin, loser.at];
-            self.db.prepare_cached("INSERT OR REPLACE INTO ties VALUES (?,?,?,?,?,?)")?.execute(tie)?;
+        if let Some(loser) = new
+            .origin
+            .merge(&copy.origin, |session| forks.contains(session))
+        {
+            let (winner, loser_id) = (
+                self.ids.sessions.id(&new.origin.claim.session)?,
+                self.ids.sessions.id(&loser.session)?,
+            );
+            let tie = params![
+                winner,
+                self.ids.names.id(B::NAME)?,
+                slot,
+                loser_id,
+                loser.names_origin,
+                loser.at
+            ];
+            self.db
+                .prepare_cached("INSERT OR REPLACE INTO ties VALUES (?,?,?,?,?,?)")?
+                .execute(tie)?;
         }
         if new == old {
             return Ok(Outcome::Same);
         }
-        rows::write(&mut *self.db.prepare_cached(&rows::insert_sql::<B>("REPLACE"))?, slot, &new, &mut self.ids)?;
+        rows::write(
+            &mut *self.db.prepare_cached(&rows::insert_sql::<B>("REPLACE"))?,
+            slot,
+            &new,
+            &mut self.ids,
+        )?;
         rows::tally(&old, -1, &mut self.running, &mut self.ids)?;
         rows::tally(&new, 1, &mut self.running, &mut self.ids)?;
-        Ok(Outcome::Changed { old: old.body, new: new.body })
+        Ok(Outcome::Changed {
+            old: old.body,
+            new: new.body,
+        })
     }
 
     fn forks_among(&mut self, rivals: [&Name; 2]) -> Result<Vec<Name>> {
@@ -182,13 +236,26 @@ impl<'db> Store<'db> {
 
     /// A fork's copies can be read before the record that shows it to be a fork. Those it won by a tie go back.
     fn reopen_ties<B: Table>(&mut self, fork: i64) -> Result<()> {
-        let mut select =
-            self.db.prepare_cached("SELECT slot, loser, names_origin, at FROM ties WHERE winner = ? AND kind = ?")?;
+        let mut select = self.db.prepare_cached(
+            "SELECT slot, loser, names_origin, at FROM ties WHERE winner = ? AND kind = ?",
+        )?;
         let ties = select.query_map([fork, self.ids.names.id(B::NAME)?], |row| row.try_into())?;
-        for (slot, loser, names_origin, at) in ties.collect::<Result<Vec<(i64, i64, bool, Option<i64>)>, _>>()? {
-            let claim = Claim { session: self.ids.sessions.name(loser)?, names_origin, at };
+        for (slot, loser, names_origin, at) in
+            ties.collect::<Result<Vec<(i64, i64, bool, Option<i64>)>, _>>()?
+        {
+            let claim = Claim {
+                session: self.ids.sessions.name(loser)?,
+                names_origin,
+                at,
+            };
             let stored = rows::in_slot::<B>(self.db, &mut self.ids, slot)?;
-            let copy = Event { origin: Origin { claim, ..stored.origin }, ..stored.clone() };
+            let copy = Event {
+                origin: Origin {
+                    claim,
+                    ..stored.origin
+                },
+                ..stored.clone()
+            };
             self.merge(slot, stored, &copy)?;
         }
         Ok(())

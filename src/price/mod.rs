@@ -21,7 +21,8 @@ struct List {
 }
 
 /// Parsed on first use, which hooks without price overrides never make.
-static LIST: Lazy<List> = Lazy::new(|| toml::from_str(include_str!("prices.toml")).expect("a test parses prices.toml"));
+static LIST: Lazy<List> =
+    Lazy::new(|| toml::from_str(include_str!("prices.toml")).expect("a test parses prices.toml"));
 
 pub fn as_of() -> &'static str {
     &LIST.as_of
@@ -74,10 +75,23 @@ impl Price {
 
     fn for_band(self, band: Band) -> Self {
         match self.long {
-            Some(LongPrice { over, input, output, cache_read })
-                if matches!((over, band), (_, Band::Above200k) | (Threshold::Over100k, Band::UpTo200k)) =>
+            Some(LongPrice {
+                over,
+                input,
+                output,
+                cache_read,
+            }) if matches!(
+                (over, band),
+                (_, Band::Above200k) | (Threshold::Over100k, Band::UpTo200k)
+            ) =>
             {
-                Self { input: Some(input), output: Some(output), cache_read, fast: self.fast, ..Self::default() }
+                Self {
+                    input: Some(input),
+                    output: Some(output),
+                    cache_read,
+                    fast: self.fast,
+                    ..Self::default()
+                }
             }
             _ => self,
         }
@@ -89,34 +103,90 @@ impl Price {
         let parts = [
             (tokens.input, input),
             (tokens.output, price.output?),
-            (tokens.cache_write - group.cache_write_1h, price.cache_write_5m.unwrap_or(input * WRITE_5M_FACTOR)),
-            (group.cache_write_1h, price.cache_write_1h.unwrap_or(input * WRITE_1H_FACTOR)),
-            (tokens.cache_read, price.cache_read.unwrap_or(input * READ_FACTOR)),
+            (
+                tokens.cache_write - group.cache_write_1h,
+                price.cache_write_5m.unwrap_or(input * WRITE_5M_FACTOR),
+            ),
+            (
+                group.cache_write_1h,
+                price.cache_write_1h.unwrap_or(input * WRITE_1H_FACTOR),
+            ),
+            (
+                tokens.cache_read,
+                price.cache_read.unwrap_or(input * READ_FACTOR),
+            ),
         ];
-        let factor = price.fast.filter(|_| &*group.speed == "fast").unwrap_or(1.0);
-        Some(parts.iter().map(|&(count, rate)| count as f64 * rate).sum::<f64>() * factor / 1e6)
+        let factor = price
+            .fast
+            .filter(|_| &*group.speed == "fast")
+            .unwrap_or(1.0);
+        Some(
+            parts
+                .iter()
+                .map(|&(count, rate)| count as f64 * rate)
+                .sum::<f64>()
+                * factor
+                / 1e6,
+        )
     }
 }
 
 pub fn check_override(model: &str, price: &Price) -> Result<()> {
-    let Price { input, output, cache_read, cache_write_5m, cache_write_1h, fast, long } = price.over(listed(model));
-    ensure!(input.and(output).is_some(), "the price of {model} needs `input` and `output`");
-    let long = long.into_iter().flat_map(|long| [Some(long.input), Some(long.output), long.cache_read]);
-    let mut numbers =
-        [input, output, cache_read, cache_write_5m, cache_write_1h, fast].into_iter().chain(long).flatten();
-    ensure!(numbers.all(|number| number.is_finite() && number >= 0.0), "the price of {model} must be 0 or more");
+    let Price {
+        input,
+        output,
+        cache_read,
+        cache_write_5m,
+        cache_write_1h,
+        fast,
+        long,
+    } = price.over(listed(model));
+    ensure!(
+        input.and(output).is_some(),
+        "the price of {model} needs `input` and `output`"
+    );
+    let long = long
+        .into_iter()
+        .flat_map(|long| [Some(long.input), Some(long.output), long.cache_read]);
+    let mut numbers = [
+        input,
+        output,
+        cache_read,
+        cache_write_5m,
+        cache_write_1h,
+        fast,
+    ]
+    .into_iter()
+    .chain(long)
+    .flatten();
+    ensure!(
+        numbers.all(|number| number.is_finite() && number >= 0.0),
+        "the price of {model} must be 0 or more"
+    );
     Ok(())
 }
 
 fn listed(model: &str) -> Price {
-    LIST.prices.get(&format!("claude-{}", plain_name(model))).copied().unwrap_or_default()
+    LIST.prices
+        .get(&format!("claude-{}", plain_name(model)))
+        .copied()
+        .unwrap_or_default()
 }
 
 /// A model id without `claude-`, its date, a `[1m]`, and what Bedrock or Vertex put around it.
 fn plain_name(model: &str) -> String {
     let model = model.to_ascii_lowercase();
-    let name = model.rsplit("claude-").next().and_then(|name| name.split(['[', '@']).next()).unwrap_or_default();
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':');
+    let name = model
+        .rsplit("claude-")
+        .next()
+        .and_then(|name| name.split(['[', '@']).next())
+        .unwrap_or_default();
+    let is_digits = |text: &str| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b':')
+    };
     let is_suffix = |part: &str| {
         matches!(part, "latest" | "0")
             || (part.len() == 8 && is_digits(part))
@@ -138,14 +208,24 @@ pub struct Prices<'a> {
 
 impl<'a> Prices<'a> {
     pub fn new(overrides: &'a BTreeMap<String, Price>) -> Self {
-        Self { overrides, known: HashMap::default() }
+        Self {
+            overrides,
+            known: HashMap::default(),
+        }
     }
 
     /// None if the model has no price.
     pub fn usd(&mut self, group: &ReplyGroup) -> Option<f64> {
         let price = self.known.entry(group.model.clone()).or_insert_with(|| {
-            let alike = || self.overrides.iter().find(|(model, _)| plain_name(model) == plain_name(&group.model));
-            let own = self.overrides.get(&*group.model).or_else(|| alike().map(|(_, price)| price));
+            let alike = || {
+                self.overrides
+                    .iter()
+                    .find(|(model, _)| plain_name(model) == plain_name(&group.model))
+            };
+            let own = self
+                .overrides
+                .get(&*group.model)
+                .or_else(|| alike().map(|(_, price)| price));
             own.copied().unwrap_or_default().over(listed(&group.model))
         });
         price.usd(group)

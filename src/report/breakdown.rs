@@ -46,7 +46,14 @@ pub struct Breakdown<'a> {
 
 impl<'a> Breakdown<'a> {
     pub fn new(by: By, calendar: &'a Calendar, selection: &'a Selection) -> Self {
-        Self { by, calendar, selection, rows: Vec::new(), by_key: HashMap::default(), by_number: HashMap::default() }
+        Self {
+            by,
+            calendar,
+            selection,
+            rows: Vec::new(),
+            by_key: HashMap::default(),
+            by_number: HashMap::default(),
+        }
     }
 
     pub fn row_of_replies(&mut self, group: &ReplyGroup) -> &mut Measure {
@@ -83,14 +90,25 @@ impl<'a> Breakdown<'a> {
     }
 
     fn index_at(&mut self, at: i64, session: i64) -> usize {
-        let number = if matches!(self.by, By::Project | By::Session) { session } else { at };
+        let number = if matches!(self.by, By::Project | By::Session) {
+            session
+        } else {
+            at
+        };
         if let Some(&index) = self.by_number.get(&number) {
             return index;
         }
         let selection = self.selection;
         let index = match self.by {
-            By::Project => self.index_of(selection.project(session).map_or("(unknown)", |path| path)),
-            By::Session => self.index_of(selection.sessions.get(&session).map_or("(unknown)", |session| &session.name)),
+            By::Project => {
+                self.index_of(selection.project(session).map_or("(unknown)", |path| path))
+            }
+            By::Session => self.index_of(
+                selection
+                    .sessions
+                    .get(&session)
+                    .map_or("(unknown)", |session| &session.name),
+            ),
             By::Week => self.index_of(&calendar::monday_of(self.calendar.date(at)).to_string()),
             By::Month => self.index_of(&self.calendar.date(at).strftime("%Y-%m").to_string()),
             _ => self.index_of(&self.calendar.date(at).to_string()),
@@ -106,7 +124,11 @@ impl<'a> Breakdown<'a> {
         self.by_key.get(key).copied().unwrap_or_else(|| {
             let key = Name::from(key);
             self.by_key.insert(key.clone(), self.rows.len());
-            self.rows.push(Row { key, project: None, measure: Measure::default() });
+            self.rows.push(Row {
+                key,
+                project: None,
+                measure: Measure::default(),
+            });
             self.rows.len() - 1
         })
     }

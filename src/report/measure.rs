@@ -43,6 +43,7 @@ impl Measure {
     }
 
     pub(super) fn add_tags(&mut self, group: &TagGroup) {
-        self.totals.add_tags(&group.name, group.mention, group.count);
+        self.totals
+            .add_tags(&group.name, group.mention, group.count);
     }
 }

@@ -41,11 +41,18 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(ledger: &Ledger, query: &Query, by: Option<By>, calendar: &Calendar, prices: Prices) -> Result<Self> {
+    pub fn new(
+        ledger: &Ledger,
+        query: &Query,
+        by: Option<By>,
+        calendar: &Calendar,
+        prices: Prices,
+    ) -> Result<Self> {
         ledger.snapshot(|| {
             let selection = Selection::new(ledger, query)?;
             let mut breakdown = by.map(|by| Breakdown::new(by, calendar, &selection));
-            let Measure { totals, extras } = add_up(ledger, &selection, prices, breakdown.as_mut_slice())?;
+            let Measure { totals, extras } =
+                add_up(ledger, &selection, prices, breakdown.as_mut_slice())?;
             let (unlogged, unlogged_cost_usd) = unlogged::of(ledger, &selection)?;
             Ok(Self {
                 cache_hit_rate: totals.tokens.cache_hit_rate(),
@@ -64,19 +71,28 @@ impl Report {
 }
 
 /// Adds each group to the whole and to exactly one row of every breakdown, so rows always add up to the totals.
-fn add_up(ledger: &Ledger, selection: &Selection, mut prices: Prices, breakdowns: &mut [Breakdown]) -> Result<Measure> {
+fn add_up(
+    ledger: &Ledger,
+    selection: &Selection,
+    mut prices: Prices,
+    breakdowns: &mut [Breakdown],
+) -> Result<Measure> {
     let mut whole = Measure::default();
     ledger.each_reply_group(selection.window, |group| {
         if selection.has(group.session) {
             let usd = prices.usd(&group);
             whole.add_replies(&group, usd);
-            breakdowns.iter_mut().for_each(|breakdown| breakdown.row_of_replies(&group).add_replies(&group, usd));
+            breakdowns
+                .iter_mut()
+                .for_each(|breakdown| breakdown.row_of_replies(&group).add_replies(&group, usd));
         }
     })?;
     ledger.each_tag_group(selection.window, |group| {
         if selection.has(group.session) {
             whole.add_tags(&group);
-            breakdowns.iter_mut().for_each(|breakdown| breakdown.row_of_tags(&group).add_tags(&group));
+            breakdowns
+                .iter_mut()
+                .for_each(|breakdown| breakdown.row_of_tags(&group).add_tags(&group));
         }
     })?;
     Ok(whole)

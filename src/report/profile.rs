@@ -28,13 +28,27 @@ impl Profile {
     pub fn new(ledger: &Ledger, calendar: &Calendar, prices: Prices) -> Result<Self> {
         ledger.snapshot(|| {
             let selection = Selection::new(ledger, &Query::default())?;
-            let mut breakdowns = [By::Day, By::Project, By::Model].map(|by| Breakdown::new(by, calendar, &selection));
+            let mut breakdowns = [By::Day, By::Project, By::Model]
+                .map(|by| Breakdown::new(by, calendar, &selection));
             let lifetime = add_up(ledger, &selection, prices, &mut breakdowns)?;
-            let with_replies =
-                |rows: Vec<Row>| rows.into_iter().filter(|row| row.measure.totals.replies > 0).collect::<Vec<_>>();
+            let with_replies = |rows: Vec<Row>| {
+                rows.into_iter()
+                    .filter(|row| row.measure.totals.replies > 0)
+                    .collect::<Vec<_>>()
+            };
             let [days, projects, models] = breakdowns.map(Breakdown::into_rows).map(with_replies);
-            let days = days.iter().filter_map(|row| Some((row.key.parse().ok()?, row.measure.totals.xp()))).collect();
-            Ok(Self { today: calendar.today, lifetime, days, streak: streak(ledger, calendar)?, projects, models })
+            let days = days
+                .iter()
+                .filter_map(|row| Some((row.key.parse().ok()?, row.measure.totals.xp())))
+                .collect();
+            Ok(Self {
+                today: calendar.today,
+                lifetime,
+                days,
+                streak: streak(ledger, calendar)?,
+                projects,
+                models,
+            })
         })
     }
 
@@ -53,18 +67,26 @@ impl Profile {
     /// None if nothing was gained lately.
     pub fn days_to_next_level(&self) -> Option<i64> {
         let first = *self.days.keys().next()?;
-        let span = (1..PACE_DAYS).find(|&span| add_days(self.today, 1 - span) <= first).unwrap_or(PACE_DAYS);
+        let span = (1..PACE_DAYS)
+            .find(|&span| add_days(self.today, 1 - span) <= first)
+            .unwrap_or(PACE_DAYS);
         let gained = self.xp_since(add_days(self.today, 1 - span));
         (gained > 0).then(|| (self.level().remaining() * span + gained - 1) / gained)
     }
 
     pub fn longest_streak(&self) -> usize {
         let days: Vec<Date> = self.days.keys().copied().collect();
-        days.chunk_by(|&day, &next| add_days(day, 1) == next).map(<[Date]>::len).max().unwrap_or(0)
+        days.chunk_by(|&day, &next| add_days(day, 1) == next)
+            .map(<[Date]>::len)
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn best_day(&self) -> Option<(Date, i64)> {
-        self.days.iter().map(|(&day, &xp)| (day, xp)).max_by_key(|&(_, xp)| xp)
+        self.days
+            .iter()
+            .map(|(&day, &xp)| (day, xp))
+            .max_by_key(|&(_, xp)| xp)
     }
 }
 
@@ -74,7 +96,8 @@ pub fn xp_today(ledger: &Ledger, calendar: &Calendar) -> Result<i64> {
 
 /// The days in a row with a reply, up to today. A day that has only begun does not end a streak.
 pub fn streak(ledger: &Ledger, calendar: &Calendar) -> Result<i64> {
-    let active = |ago: i64| ledger.has_replies_in(calendar.window(Some(Day::Ago(ago)), Some(Day::Ago(ago))));
+    let active =
+        |ago: i64| ledger.has_replies_in(calendar.window(Some(Day::Ago(ago)), Some(Day::Ago(ago))));
     let mut earlier = 0;
     while active(earlier + 1)? {
         earlier += 1;

@@ -36,18 +36,31 @@ pub struct Selection {
 impl Selection {
     pub fn new(ledger: &Ledger, query: &Query) -> Result<Self> {
         let sessions = ledger.sessions()?;
-        let by_id = query.session.as_deref().map(|id| with_id(&sessions, id)).transpose()?;
-        let by_project = query.project.as_deref().map(|project| in_project(&sessions, project)).transpose()?;
+        let by_id = query
+            .session
+            .as_deref()
+            .map(|id| with_id(&sessions, id))
+            .transpose()?;
+        let by_project = query
+            .project
+            .as_deref()
+            .map(|project| in_project(&sessions, project))
+            .transpose()?;
         let chosen = by_id.into_iter().chain(by_project).reduce(|a, b| &a & &b);
         Ok(Self {
             window: query.window,
-            sessions: sessions.into_iter().map(|session| (session.id, session)).collect(),
+            sessions: sessions
+                .into_iter()
+                .map(|session| (session.id, session))
+                .collect(),
             chosen,
         })
     }
 
     pub fn has(&self, session: i64) -> bool {
-        self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&session))
+        self.chosen
+            .as_ref()
+            .is_none_or(|chosen| chosen.contains(&session))
     }
 
     pub fn project(&self, session: i64) -> Option<&Name> {
@@ -60,26 +73,45 @@ fn project_of(session: &SessionRow) -> Option<&Name> {
 }
 
 /// The sessions that pass the first test that any passes.
-fn best_match(sessions: &[SessionRow], tests: &[&dyn Fn(&SessionRow) -> bool]) -> Option<HashSet<i64>> {
-    let mut matches =
-        tests.iter().map(|test| sessions.iter().filter(|session| test(session)).map(|session| session.id).collect());
+fn best_match(
+    sessions: &[SessionRow],
+    tests: &[&dyn Fn(&SessionRow) -> bool],
+) -> Option<HashSet<i64>> {
+    let mut matches = tests.iter().map(|test| {
+        sessions
+            .iter()
+            .filter(|session| test(session))
+            .map(|session| session.id)
+            .collect()
+    });
     matches.find(|ids: &HashSet<i64>| !ids.is_empty())
 }
 
 fn with_id(sessions: &[SessionRow], id: &str) -> Result<HashSet<i64>, NoMatch> {
-    let problem =
-        match best_match(sessions, &[&|session| *session.name == *id, &|session| session.name.starts_with(id)]) {
-            Some(ids) if ids.len() == 1 => return Ok(ids),
-            Some(ids) => format!("{} sessions begin with `{id}`", ids.len()),
-            None => format!("the ledger has no session `{id}`"),
-        };
-    Err(NoMatch { problem, by: "session" })
+    let problem = match best_match(
+        sessions,
+        &[&|session| *session.name == *id, &|session| {
+            session.name.starts_with(id)
+        }],
+    ) {
+        Some(ids) if ids.len() == 1 => return Ok(ids),
+        Some(ids) => format!("{} sessions begin with `{id}`", ids.len()),
+        None => format!("the ledger has no session `{id}`"),
+    };
+    Err(NoMatch {
+        problem,
+        by: "session",
+    })
 }
 
 fn in_project(sessions: &[SessionRow], project: &str) -> Result<HashSet<i64>, NoMatch> {
-    let ends_with =
-        |session: &SessionRow| project_of(session).is_some_and(|path| Path::new(&**path).ends_with(project));
-    let contains = |session: &SessionRow| project_of(session).is_some_and(|path| path.contains(project));
-    best_match(sessions, &[&ends_with, &contains])
-        .ok_or_else(|| NoMatch { problem: format!("the ledger has no project `{project}`"), by: "project" })
+    let ends_with = |session: &SessionRow| {
+        project_of(session).is_some_and(|path| Path::new(&**path).ends_with(project))
+    };
+    let contains =
+        |session: &SessionRow| project_of(session).is_some_and(|path| path.contains(project));
+    best_match(sessions, &[&ends_with, &contains]).ok_or_else(|| NoMatch {
+        problem: format!("the ledger has no project `{project}`"),
+        by: "project",
+    })
 }

@@ -7,7 +7,13 @@ use super::record::Record;
 
 const INTERRUPTED: &str = "[Request interrupted by user";
 /// How the client's records of local commands begin. No request to the model follows them.
-const LOCAL: [&str; 5] = ["<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>"];
+const LOCAL: [&str; 5] = [
+    "<command-name>",
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
 pub enum Phase {
@@ -35,21 +41,39 @@ impl Activity {
         }
         let phase = if record.tool_use_result.is_null() {
             let text = record.message.last_text().unwrap_or_default();
-            let asks_nothing = text.starts_with(INTERRUPTED) || LOCAL.iter().any(|start| text.starts_with(start));
-            if asks_nothing { Phase::Waiting } else { Phase::Prompted }
+            let asks_nothing =
+                text.starts_with(INTERRUPTED) || LOCAL.iter().any(|start| text.starts_with(start));
+            if asks_nothing {
+                Phase::Waiting
+            } else {
+                Phase::Prompted
+            }
         } else {
             Phase::UsingTools
         };
-        *self = Self { phase, since: at, last_words: None, ..*self };
+        *self = Self {
+            phase,
+            since: at,
+            last_words: None,
+            ..*self
+        };
     }
 
     pub(super) fn see_assistant(&mut self, record: &Record, at: i64) {
         let (phase, last_words) = if record.message.stop_reason.is("tool_use") {
             (Phase::UsingTools, None)
         } else {
-            (Phase::Waiting, record.message.last_text().map(|text| fingerprint(&text)))
+            (
+                Phase::Waiting,
+                record.message.last_text().map(|text| fingerprint(&text)),
+            )
         };
-        *self = Self { phase, since: at, last_words, ..*self };
+        *self = Self {
+            phase,
+            since: at,
+            last_words,
+            ..*self
+        };
     }
 
     /// Whether Claude is working at `now`. An early Esc writes nothing, so silence has to end the work.
@@ -70,12 +94,19 @@ impl Activity {
 
     /// Whether the transcript ends with the reply that ended a turn, and with `message` if that is known.
     pub fn ends_turn(&self, message: Option<&str>) -> bool {
-        self.phase == Phase::Waiting && message.is_none_or(|message| self.last_words == Some(fingerprint(message)))
+        self.phase == Phase::Waiting
+            && message.is_none_or(|message| self.last_words == Some(fingerprint(message)))
     }
 }
 
 /// Enough to recognise a reply by its last line, and far too little to recover a word of it.
 fn fingerprint(text: &str) -> u16 {
-    let digest = Sha256::digest(text.trim_end().lines().next_back().unwrap_or_default().trim());
+    let digest = Sha256::digest(
+        text.trim_end()
+            .lines()
+            .next_back()
+            .unwrap_or_default()
+            .trim(),
+    );
     u16::from_be_bytes([digest[0], digest[1]])
 }

@@ -23,7 +23,10 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(meta: &Metadata) -> Self {
-        Self { size: meta.len(), changed: os::change_stamp(meta) }
+        Self {
+            size: meta.len(),
+            changed: os::change_stamp(meta),
+        }
     }
 }
 
@@ -57,7 +60,10 @@ impl Cursor {
     pub fn unread(cursor: Option<&Self>, meta: &Metadata) -> u64 {
         match cursor {
             Some(cursor) if cursor.is_current(meta) => 0,
-            Some(cursor) => meta.len().checked_sub(cursor.position.offset).unwrap_or(meta.len()),
+            Some(cursor) => meta
+                .len()
+                .checked_sub(cursor.position.offset)
+                .unwrap_or(meta.len()),
             None => meta.len(),
         }
     }
@@ -79,7 +85,10 @@ impl Edges {
             bytes.truncate(count);
             Ok(bytes)
         };
-        Ok(Self { first: edge(0)?, last: edge(frontier - length)? })
+        Ok(Self {
+            first: edge(0)?,
+            last: edge(frontier - length)?,
+        })
     }
 
     pub fn size(&self) -> u64 {
@@ -87,14 +96,20 @@ impl Edges {
     }
 
     pub fn digest(&self) -> [u8; 32] {
-        Sha256::new().chain_update(&self.first).chain_update(&self.last).finalize().into()
+        Sha256::new()
+            .chain_update(&self.first)
+            .chain_update(&self.last)
+            .finalize()
+            .into()
     }
 }
 
 impl Witness for Edges {
     fn see(&mut self, bytes: &[u8]) {
-        self.first.extend_from_slice(&bytes[..bytes.len().min(EDGE - self.first.len())]);
-        self.last.extend_from_slice(&bytes[bytes.len().saturating_sub(EDGE)..]);
+        self.first
+            .extend_from_slice(&bytes[..bytes.len().min(EDGE - self.first.len())]);
+        self.last
+            .extend_from_slice(&bytes[bytes.len().saturating_sub(EDGE)..]);
         self.last.drain(..self.last.len().saturating_sub(EDGE));
     }
 }

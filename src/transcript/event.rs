@@ -19,7 +19,11 @@ const LONGEST_KEY: usize = 200;
 pub type Key = Box<str>;
 
 pub fn key_of(id: &str) -> Key {
-    if id.len() > LONGEST_KEY { hashed_key(id.as_bytes()) } else { id.into() }
+    if id.len() > LONGEST_KEY {
+        hashed_key(id.as_bytes())
+    } else {
+        id.into()
+    }
 }
 
 pub fn hashed_key(bytes: &[u8]) -> Key {
@@ -78,7 +82,13 @@ impl Origin {
         if other.time.source != TimeSource::Mtime {
             self.time = self.time.min(other.time);
         }
-        let rank = |claim: &Claim| (claim.strength(), is_fork(&claim.session), claim.session.clone());
+        let rank = |claim: &Claim| {
+            (
+                claim.strength(),
+                is_fork(&claim.session),
+                claim.session.clone(),
+            )
+        };
         let mut loser = other.claim.clone();
         if rank(&loser) < rank(&self.claim) {
             std::mem::swap(&mut loser, &mut self.claim);
@@ -116,12 +126,25 @@ pub struct Usage {
 
 impl Usage {
     pub fn beats(&self, other: &Self) -> bool {
-        let rank = |tokens: Tokens| (tokens.sum(), tokens.output, tokens.input, tokens.cache_write);
+        let rank = |tokens: Tokens| {
+            (
+                tokens.sum(),
+                tokens.output,
+                tokens.input,
+                tokens.cache_write,
+            )
+        };
         (rank(self.tokens), self) > (rank(other.tokens), other)
     }
 
     pub fn conflicts_with(&self, other: &Self) -> bool {
-        Tokens { output: 0, ..self.tokens } != Tokens { output: 0, ..other.tokens }
+        Tokens {
+            output: 0,
+            ..self.tokens
+        } != Tokens {
+            output: 0,
+            ..other.tokens
+        }
     }
 }
 
@@ -213,7 +236,11 @@ impl Body for Session {
     fn merge(&mut self, other: &Self) {
         self.project = self.project.iter().chain(&other.project).min().cloned();
         self.fork |= other.fork;
-        self.meter = self.meter.into_iter().chain(other.meter).max_by_key(|meter| (meter.tokens.sum(), *meter));
+        self.meter = self
+            .meter
+            .into_iter()
+            .chain(other.meter)
+            .max_by_key(|meter| (meter.tokens.sum(), *meter));
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::activity::Activity;
 use super::event::{
-    Claim, Compaction, Event, Events, Key, Origin, Project, Reply, Session, Tag, Time, TimeSource, Usage, key_of,
+    Claim, Compaction, Event, Events, Key, Origin, Project, Reply, Session, Tag, Time, TimeSource,
+    Usage, key_of,
 };
 use super::files;
 use super::gap::{Gap, GapKind};
@@ -82,7 +83,11 @@ impl Extractor {
 
     /// Adds what a line holds to `found`, and shows each record to `observe` once its events are there.
     /// Returns what is wrong with the line, if a part of it is not a whole record.
-    pub fn line(&mut self, line: Line, mut observe: impl FnMut(&Seen, &mut Found)) -> Option<&'static str> {
+    pub fn line(
+        &mut self,
+        line: Line,
+        mut observe: impl FnMut(&Seen, &mut Found),
+    ) -> Option<&'static str> {
         let number = self.context.lines + 1;
         self.context.lines += i64::from(line.finished);
         let Some(bytes) = line.bytes else {
@@ -97,7 +102,10 @@ impl Extractor {
         });
         // An unfinished line is read again, and must then meet what it met now.
         if let Some(before) = before {
-            self.context = Context { activity: self.context.activity, ..before };
+            self.context = Context {
+                activity: self.context.activity,
+                ..before
+            };
         }
         if let Some(cause) = fault.filter(|_| line.finished) {
             self.gap(GapKind::BadLine, number, cause);
@@ -108,19 +116,37 @@ impl Extractor {
     fn see<'r, 'a>(&mut self, record: &'r Record<'a>, line: i64) -> Seen<'r, 'a> {
         let own = record.time();
         let time = match (own, self.context.last_time) {
-            (Some(at), _) => Time { source: TimeSource::Record, at },
-            (None, Some(at)) => Time { source: TimeSource::PreviousRecord, at },
-            (None, None) => Time { source: TimeSource::Mtime, at: self.mtime },
+            (Some(at), _) => Time {
+                source: TimeSource::Record,
+                at,
+            },
+            (None, Some(at)) => Time {
+                source: TimeSource::PreviousRecord,
+                at,
+            },
+            (None, None) => Time {
+                source: TimeSource::Mtime,
+                at: self.mtime,
+            },
         };
         self.context.last_time = own.or(self.context.last_time);
-        Seen { record, kind: record.kind(), line, time, subagent: self.agent_file || record.is_sidechain.is_true() }
+        Seen {
+            record,
+            kind: record.kind(),
+            line,
+            time,
+            subagent: self.agent_file || record.is_sidechain.is_true(),
+        }
     }
 
     fn record(&mut self, seen: &Seen, finished: bool) {
         let record = seen.record;
-        let session = record.session_id.text().map_or_else(|| self.file_session.clone(), |id| self.placed_or_new(&id));
-        let placed =
-            self.context.placed_session.as_ref() != Some(&session) && self.place(&session, seen, seen.subagent);
+        let session = record
+            .session_id
+            .text()
+            .map_or_else(|| self.file_session.clone(), |id| self.placed_or_new(&id));
+        let placed = self.context.placed_session.as_ref() != Some(&session)
+            && self.place(&session, seen, seen.subagent);
         // A sidechain inside a main transcript does not speak for the main thread.
         if placed && seen.subagent == self.agent_file {
             self.context.placed_session = Some(session.clone());
@@ -128,10 +154,18 @@ impl Extractor {
         match seen.kind {
             Kind::User if !seen.subagent => self.context.activity.see_user(record, seen.time.at),
             Kind::Assistant => self.assistant(seen, &session),
-            Kind::System if record.subtype.is("compact_boundary") => self.compaction(seen, &session),
+            Kind::System if record.subtype.is("compact_boundary") => {
+                self.compaction(seen, &session)
+            }
             Kind::CostState => {
                 let meter = Some(usage::meter(record.whole));
-                self.found.events.add_session(&session, Session { meter, ..Session::default() });
+                self.found.events.add_session(
+                    &session,
+                    Session {
+                        meter,
+                        ..Session::default()
+                    },
+                );
             }
             // An unfinished line is read again, and these counts are the one thing that would then double.
             Kind::Unknown if finished => self.unknown(record),
@@ -146,9 +180,22 @@ impl Extractor {
         if !seen.subagent {
             let activity = &mut self.context.activity;
             activity.see_assistant(record, seen.time.at);
-            activity.context = Some(usage.context()).filter(|&size| size > 0).unwrap_or(activity.context);
-            if record.forked_from.is_null() && record.request_session_id.text().is_some_and(|id| *id != **session) {
-                self.found.events.add_session(session, Session { fork: true, ..Session::default() });
+            activity.context = Some(usage.context())
+                .filter(|&size| size > 0)
+                .unwrap_or(activity.context);
+            if record.forked_from.is_null()
+                && record
+                    .request_session_id
+                    .text()
+                    .is_some_and(|id| *id != **session)
+            {
+                self.found.events.add_session(
+                    session,
+                    Session {
+                        fork: true,
+                        ..Session::default()
+                    },
+                );
             }
         }
         if !usage.present().contains(&true) {
@@ -174,18 +221,38 @@ impl Extractor {
             self.gap(GapKind::NoId, seen.line, version_of(record));
         }
         let [cache_write_5m, cache_write_1h] = raw.cache_split();
-        let (model, speed) = (self.name_or(model, "unknown"), self.name_or(raw.speed, "standard"));
+        let (model, speed) = (
+            self.name_or(model, "unknown"),
+            self.name_or(raw.speed, "standard"),
+        );
         let body = Reply {
-            usage: Usage { tokens, cache_write_5m, cache_write_1h, web_searches: raw.web_searches(), model, speed },
+            usage: Usage {
+                tokens,
+                cache_write_5m,
+                cache_write_1h,
+                web_searches: raw.web_searches(),
+                model,
+                speed,
+            },
             subagent: seen.subagent,
             unfinished: record.message.stop_reason.is_null(),
             without_id: id.is_none(),
             conflict: false,
         };
-        let key = id.or_else(|| record.request_id.text()).map_or_else(|| record.key(), |id| key_of(&id));
+        let key = id
+            .or_else(|| record.request_id.text())
+            .map_or_else(|| record.key(), |id| key_of(&id));
         let origin = self.origin(seen, session);
         self.found.line_sum += tokens;
-        self.found.events.add_reply(Event { key, place, origin, body }, seen.line);
+        self.found.events.add_reply(
+            Event {
+                key,
+                place,
+                origin,
+                body,
+            },
+            seen.line,
+        );
     }
 
     fn tags(&mut self, seen: &Seen, session: &Name) {
@@ -217,17 +284,28 @@ impl Extractor {
         }
         let attachment = self.name_or(record.attachment.field("type"), "");
         let (key, origin): (Key, Origin) = (record.key(), self.origin(seen, session));
-        self.found.events.tags.extend(tags.into_iter().map(|(place, name, mention, count)| Event {
-            key: key.clone(),
-            place,
-            origin: origin.clone(),
-            body: Tag { mention, name, attachment: attachment.clone(), count },
-        }));
+        self.found
+            .events
+            .tags
+            .extend(tags.into_iter().map(|(place, name, mention, count)| Event {
+                key: key.clone(),
+                place,
+                origin: origin.clone(),
+                body: Tag {
+                    mention,
+                    name,
+                    attachment: attachment.clone(),
+                    count,
+                },
+            }));
     }
 
     fn compaction(&mut self, seen: &Seen, session: &Name) {
-        let [trigger, before, after] =
-            seen.record.whole.field("compactMetadata").fields(["trigger", "preTokens", "postTokens"]);
+        let [trigger, before, after] = seen.record.whole.field("compactMetadata").fields([
+            "trigger",
+            "preTokens",
+            "postTokens",
+        ]);
         let body = Compaction {
             trigger: self.name_or(trigger, "unknown"),
             tokens_before: usage::whole(before, LARGEST_COUNTER),
@@ -237,13 +315,30 @@ impl Extractor {
             self.context.activity.context = body.tokens_after.unwrap_or(0);
         }
         let origin = self.origin(seen, session);
-        self.found.events.compactions.push(Event { key: seen.record.key(), place: 0, origin, body });
+        self.found.events.compactions.push(Event {
+            key: seen.record.key(),
+            place: 0,
+            origin,
+            body,
+        });
     }
 
     fn unknown(&mut self, record: &Record) {
-        let kind = if record.message.usage.is_object() { GapKind::UnknownKindWithUsage } else { GapKind::UnknownKind };
-        let detail = format!("{}, {}", cut(&record.kind_name(), LONGEST_NAME), version_of(record));
-        *self.found.unknown.entry(Gap::new(kind, 0, detail)).or_default() += 1;
+        let kind = if record.message.usage.is_object() {
+            GapKind::UnknownKindWithUsage
+        } else {
+            GapKind::UnknownKind
+        };
+        let detail = format!(
+            "{}, {}",
+            cut(&record.kind_name(), LONGEST_NAME),
+            version_of(record)
+        );
+        *self
+            .found
+            .unknown
+            .entry(Gap::new(kind, 0, detail))
+            .or_default() += 1;
     }
 
     fn origin(&mut self, seen: &Seen, own: &Name) -> Origin {
@@ -253,15 +348,34 @@ impl Extractor {
             self.place(other, seen, true);
         }
         let at = (seen.time.source != TimeSource::Mtime).then_some(seen.time.at);
-        let claim = Claim { names_origin: named.is_some(), session: named.unwrap_or_else(|| own.clone()), at };
-        Origin { time: seen.time, claim }
+        let claim = Claim {
+            names_origin: named.is_some(),
+            session: named.unwrap_or_else(|| own.clone()),
+            at,
+        };
+        Origin {
+            time: seen.time,
+            claim,
+        }
     }
 
     /// Offers the record's `cwd`, if it has one, as the session's project.
     fn place(&mut self, session: &Name, seen: &Seen, indirect: bool) -> bool {
-        let Some(cwd) = seen.record.cwd.text() else { return false };
-        let project = Some(Project { indirect, at: seen.time.at, path: cut(&cwd, LONGEST_PATH).into() });
-        self.found.events.add_session(session, Session { project, ..Session::default() });
+        let Some(cwd) = seen.record.cwd.text() else {
+            return false;
+        };
+        let project = Some(Project {
+            indirect,
+            at: seen.time.at,
+            path: cut(&cwd, LONGEST_PATH).into(),
+        });
+        self.found.events.add_session(
+            session,
+            Session {
+                project,
+                ..Session::default()
+            },
+        );
         true
     }
 
@@ -271,7 +385,11 @@ impl Extractor {
 
     /// Nearly every record names the session of the one before it.
     fn placed_or_new(&self, id: &str) -> Name {
-        let placed = self.context.placed_session.as_ref().filter(|placed| ***placed == *id);
+        let placed = self
+            .context
+            .placed_session
+            .as_ref()
+            .filter(|placed| ***placed == *id);
         placed.cloned().unwrap_or_else(|| key_of(id).into())
     }
 
@@ -292,7 +410,14 @@ impl Extractor {
 }
 
 fn version_of(record: &Record) -> String {
-    format!("client {}", record.version.text().as_deref().map_or("unknown", |version| cut(version, LONGEST_NAME)))
+    format!(
+        "client {}",
+        record
+            .version
+            .text()
+            .as_deref()
+            .map_or("unknown", |version| cut(version, LONGEST_NAME))
+    )
 }
 
 fn cut(text: &str, longest: usize) -> &str {

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use strum::{EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, EnumString, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum GapKind {
@@ -31,7 +33,10 @@ impl GapKind {
 
     /// Whether usage on the line may have gone uncounted.
     pub fn loses_data(self) -> bool {
-        matches!(self, Self::BadLine | Self::LongLine | Self::UnusableCounter | Self::NoUsage)
+        matches!(
+            self,
+            Self::BadLine | Self::LongLine | Self::UnusableCounter | Self::NoUsage
+        )
     }
 }
 
@@ -45,7 +50,11 @@ pub struct Gap {
 
 impl Gap {
     pub fn new(kind: GapKind, line: i64, detail: impl Into<String>) -> Self {
-        Self { kind, line, detail: detail.into() }
+        Self {
+            kind,
+            line,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -59,6 +68,9 @@ pub struct FileGap {
 
 impl FileGap {
     pub fn new(path: &std::path::Path, gap: Gap) -> Self {
-        Self { file: path.to_string_lossy().into_owned(), gap }
+        Self {
+            file: path.to_string_lossy().into_owned(),
+            gap,
+        }
     }
 }

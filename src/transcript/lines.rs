@@ -34,7 +34,8 @@ pub struct Budget {
 
 impl Budget {
     pub fn is_spent(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 
@@ -92,11 +93,16 @@ impl<W: Witness> Lines<W> {
         let mut searched = 0;
         while !self.at_end {
             let held = self.filled - self.start;
-            if let Some(index) = memchr::memchr(b'\n', &self.buffer[self.start + searched..self.filled]) {
+            if let Some(index) =
+                memchr::memchr(b'\n', &self.buffer[self.start + searched..self.filled])
+            {
                 let line = self.start..self.start + searched + index;
                 self.start = line.end + 1;
                 self.position.offset += line.len() as u64 + 1;
-                return Ok(Some(Line { bytes: Some(&self.buffer[line]), finished: true }));
+                return Ok(Some(Line {
+                    bytes: Some(&self.buffer[line]),
+                    finished: true,
+                }));
             }
             searched = held;
             if self.position.frontier - self.position.offset > LONGEST_BUFFERED {
@@ -104,9 +110,10 @@ impl<W: Witness> Lines<W> {
             }
             if !self.read_more()? {
                 self.at_end = true;
-                return Ok(
-                    (held > 0).then(|| Line { bytes: Some(&self.buffer[self.start..self.filled]), finished: false })
-                );
+                return Ok((held > 0).then(|| Line {
+                    bytes: Some(&self.buffer[self.start..self.filled]),
+                    finished: false,
+                }));
             }
         }
         Ok(None)
@@ -148,12 +155,18 @@ impl<W: Witness> Lines<W> {
         }
         self.at_end = !finished;
         if length > LONGEST_LINE {
-            return Ok(Some(Line { bytes: None, finished }));
+            return Ok(Some(Line {
+                bytes: None,
+                finished,
+            }));
         }
         self.buffer = Vec::new();
         self.huge = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
         let count = self.read(from, 0, length as usize)?;
-        Ok(Some(Line { bytes: Some(&self.buffer[..count]), finished }))
+        Ok(Some(Line {
+            bytes: Some(&self.buffer[..count]),
+            finished,
+        }))
     }
 
     /// Reads up to `most` bytes at `from` into the buffer at `into`.

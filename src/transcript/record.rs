@@ -85,7 +85,9 @@ impl<'a> Record<'a> {
         let mut parser = Parser::new(bytes);
         parser.object(|key, parser| {
             let field = match key {
-                b"message" => return Message::parse(parser).map(|message| record.message = message),
+                b"message" => {
+                    return Message::parse(parser).map(|message| record.message = message);
+                }
                 b"type" => &mut record.r#type,
                 b"subtype" => &mut record.subtype,
                 b"uuid" => &mut record.uuid,
@@ -112,7 +114,10 @@ impl<'a> Record<'a> {
     }
 
     pub fn kind_name(&self) -> Cow<'a, str> {
-        self.r#type.text().or_else(|| self.message.role.text()).unwrap_or(Cow::Borrowed(NO_KIND))
+        self.r#type
+            .text()
+            .or_else(|| self.message.role.text())
+            .unwrap_or(Cow::Borrowed(NO_KIND))
     }
 
     pub fn kind(&self) -> Kind {
@@ -135,12 +140,16 @@ impl<'a> Record<'a> {
 
     /// What identifies this record in every copy of it.
     pub fn key(&self) -> Key {
-        self.uuid.text().map_or_else(|| hashed_key(self.whole.raw()), |uuid| key_of(&uuid))
+        self.uuid
+            .text()
+            .map_or_else(|| hashed_key(self.whole.raw()), |uuid| key_of(&uuid))
     }
 
     /// The session in which a copied record says that it was first written.
     pub fn named_origin(&self) -> Option<Cow<'a, str>> {
-        self.request_session_id.text().or_else(|| self.forked_from.field("sessionId").text())
+        self.request_session_id
+            .text()
+            .or_else(|| self.forked_from.field("sessionId").text())
     }
 }
 
@@ -168,6 +177,11 @@ impl<'a> Message<'a> {
 
     /// The last text of the content, which is a string or a list of blocks.
     pub fn last_text(&self) -> Option<Cow<'a, str>> {
-        self.content.text().or_else(|| self.content.items().filter_map(|block| block.field("text").text()).last())
+        self.content.text().or_else(|| {
+            self.content
+                .items()
+                .filter_map(|block| block.field("text").text())
+                .last()
+        })
     }
 }

@@ -33,16 +33,28 @@ pub fn counted_part<'a>(record: &Record<'a>, kind: Kind) -> Json<'a> {
 pub fn is_unrendered_reminder(record: &Record, kind: Kind) -> bool {
     kind == Kind::Attachment
         && record.rendered.is_null()
-        && record.attachment.field("type").text().is_some_and(|name| name.ends_with("_reminder"))
+        && record
+            .attachment
+            .field("type")
+            .text()
+            .is_some_and(|name| name.ends_with("_reminder"))
 }
 
 /// Visits every opening tag in the record's counted part, in order, with the string that it stands in.
-pub fn classify<'a>(record: &Record<'a>, kind: Kind, mut visit: impl FnMut(Json<'a>, &Opening, Class)) {
+pub fn classify<'a>(
+    record: &Record<'a>,
+    kind: Kind,
+    mut visit: impl FnMut(Json<'a>, &Opening, Class),
+) {
     let texts = texts_with_tags(counted_part(record, kind));
     if texts.is_empty() {
         return;
     }
-    let printed = if kind == Kind::User { printed_blocks(&texts, record.tool_use_result) } else { HashSet::new() };
+    let printed = if kind == Kind::User {
+        printed_blocks(&texts, record.tool_use_result)
+    } else {
+        HashSet::new()
+    };
     let quoting = !record.prompt_source.is_null() || record.is_compact_summary.is_true();
     for (string, text) in &texts {
         each_opening(text, |opening, block, nested| {
@@ -51,7 +63,9 @@ pub fn classify<'a>(record: &Record<'a>, kind: Kind, mut visit: impl FnMut(Json<
                 (Kind::Attachment, None) => Class::Copy,
                 (Kind::Attachment, Some(_)) => Class::Reminder,
                 (Kind::User, Some(block)) if printed.contains(block) => Class::Mention,
-                (Kind::User, Some(_)) if !quoting || opening.name == SYSTEM_REMINDER => Class::Reminder,
+                (Kind::User, Some(_)) if !quoting || opening.name == SYSTEM_REMINDER => {
+                    Class::Reminder
+                }
                 _ => Class::Mention,
             };
             visit(*string, opening, class);
@@ -101,7 +115,8 @@ fn printed_blocks<'t>(texts: &'t [Text], result: Json) -> HashSet<&'t [u8]> {
     }
     let mut printed = HashSet::new();
     for (_, output) in &outputs {
-        let candidates = openings(output).filter_map(|opening| Some(&output[opening.span.start..opening.closed_at?]));
+        let candidates = openings(output)
+            .filter_map(|opening| Some(&output[opening.span.start..opening.closed_at?]));
         printed.extend(candidates.filter_map(|text| blocks.get(&text.len())?.get(text).copied()));
     }
     printed

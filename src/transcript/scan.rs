@@ -43,7 +43,14 @@ pub struct Scan {
 impl Scan {
     /// Goes on from `stored`, unless the file no longer has what was read or `rescan` asks for all of it.
     pub fn new(path: &Path, stored: Option<Cursor>, rescan: bool, budget: Budget) -> Self {
-        Self { path: path.to_owned(), stored, rescan, budget, reader: None, failed: false }
+        Self {
+            path: path.to_owned(),
+            stored,
+            rescan,
+            budget,
+            reader: None,
+            failed: false,
+        }
     }
 
     fn next_batch(&mut self) -> io::Result<Option<Batch>> {
@@ -62,7 +69,9 @@ impl Iterator for Scan {
         if self.failed {
             return None;
         }
-        self.next_batch().inspect_err(|_| self.failed = true).transpose()
+        self.next_batch()
+            .inspect_err(|_| self.failed = true)
+            .transpose()
     }
 }
 
@@ -83,13 +92,19 @@ impl Reader {
         let mut start = stored.clone().unwrap_or_default();
         let mut edges = Edges::read(&file, start.position.frontier)?;
         let bytes_read = edges.size();
-        let rewritten = stored.as_ref().filter(|stored| stored.digest != edges.digest());
+        let rewritten = stored
+            .as_ref()
+            .filter(|stored| stored.digest != edges.digest());
         if rescan || rewritten.is_some() {
             (start, edges) = Default::default();
         }
         let mut extractor = Extractor::new(path, files::modified(&meta), start.context);
         extractor.found.gaps.extend(rewritten.map(|old| {
-            let change = if meta.len() < old.position.frontier { "shortened" } else { "rewritten" };
+            let change = if meta.len() < old.position.frontier {
+                "shortened"
+            } else {
+                "rewritten"
+            };
             Gap::new(
                 GapKind::Rewritten,
                 old.context.lines,
@@ -116,18 +131,27 @@ impl Reader {
             return Ok(None);
         }
         let from_start = self.lines.position.offset == 0;
-        let most_events = budget.deadline.map_or(EVENTS_IN_A_QUEUED_BATCH, |_| EVENTS_IN_A_LIVE_BATCH);
+        let most_events = budget
+            .deadline
+            .map_or(EVENTS_IN_A_QUEUED_BATCH, |_| EVENTS_IN_A_LIVE_BATCH);
         let mut waiting = false;
-        while !self.stopped && self.extractor.found.count() < most_events && self.lines.bytes_read < BYTES_IN_A_BATCH {
+        while !self.stopped
+            && self.extractor.found.count() < most_events
+            && self.lines.bytes_read < BYTES_IN_A_BATCH
+        {
             let Some(line) = self.lines.next(budget)? else {
                 self.stopped = true;
                 break;
             };
             let finished = line.finished;
             waiting = self.extractor.line(line, |_, _| {}).is_some() && !finished;
-            self.stopped = !finished || (self.lines.position.offset > self.floor && budget.is_spent());
+            self.stopped =
+                !finished || (self.lines.position.offset > self.floor && budget.is_spent());
         }
-        let progress = match (self.lines.at_end || self.lines.position.offset == self.stamp.size, waiting) {
+        let progress = match (
+            self.lines.at_end || self.lines.position.offset == self.stamp.size,
+            waiting,
+        ) {
             (false, _) => Progress::Behind,
             (true, false) => Progress::Done,
             (true, true) => Progress::Waiting,

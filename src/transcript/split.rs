@@ -6,7 +6,11 @@ use crate::text::{self, BYTE_ORDER_MARK};
 const RECORD_START: &[u8] = b"{\"parentUuid\"";
 
 /// Visits the line's whole records. Returns what is wrong with the rest, if there is a rest.
-pub fn records<'a>(line: &'a [u8], finished: bool, mut visit: impl FnMut(&Record<'a>)) -> Option<&'static str> {
+pub fn records<'a>(
+    line: &'a [u8],
+    finished: bool,
+    mut visit: impl FnMut(&Record<'a>),
+) -> Option<&'static str> {
     let mut rest = skip_padding(line);
     while !rest.is_empty() {
         let Some(record) = Record::parse(rest) else {
@@ -43,13 +47,23 @@ fn last_record(bytes: &[u8]) -> Option<Record<'_>> {
     let (mut depth, mut in_string) = (0_usize, false);
     for at in memchr::memrchr3_iter(b'"', b'{', b'}', bytes) {
         match bytes[at] {
-            b'"' => in_string ^= bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0,
+            b'"' => {
+                in_string ^= bytes[..at]
+                    .iter()
+                    .rev()
+                    .take_while(|&&byte| byte == b'\\')
+                    .count()
+                    % 2
+                    == 0
+            }
             _ if in_string => {}
             b'}' => depth += 1,
             _ if depth > 1 => depth -= 1,
             _ => {
-                let candidate = Some(&bytes[at..]).filter(|candidate| candidate.starts_with(RECORD_START))?;
-                return Record::parse(candidate).filter(|record| record.whole.raw().len() == candidate.len());
+                let candidate =
+                    Some(&bytes[at..]).filter(|candidate| candidate.starts_with(RECORD_START))?;
+                return Record::parse(candidate)
+                    .filter(|record| record.whole.raw().len() == candidate.len());
             }
         }
     }

@@ -19,7 +19,9 @@ pub struct Opening {
 impl Opening {
     /// From this tag through its closing tag, if it begins a block.
     pub fn block(&self, text: &[u8]) -> Option<Range<usize>> {
-        let starts_line = text[..self.span.start].last().is_none_or(|&before| before == b'\n');
+        let starts_line = text[..self.span.start]
+            .last()
+            .is_none_or(|&before| before == b'\n');
         Some(self.span.start..self.closed_at.filter(|_| starts_line)?)
     }
 }
@@ -33,7 +35,10 @@ pub fn openings(text: &[u8]) -> impl Iterator<Item = Opening> {
     let mut closings: HashMap<String, VecDeque<usize>> = HashMap::new();
     for name in names(text) {
         if text[..name.start].ends_with(b"</") && text.get(name.end) == Some(&b'>') {
-            closings.entry(lower(&text[name.clone()])).or_default().push_back(name.end + 1);
+            closings
+                .entry(lower(&text[name.clone()]))
+                .or_default()
+                .push_back(name.end + 1);
         }
     }
     names(text).filter_map(move |name| {
@@ -45,7 +50,11 @@ pub fn openings(text: &[u8]) -> impl Iterator<Item = Opening> {
             }
             ends.front().copied()
         });
-        Some(Opening { name, span, closed_at })
+        Some(Opening {
+            name,
+            span,
+            closed_at,
+        })
     })
 }
 
@@ -60,10 +69,12 @@ fn names(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let words = std::iter::successors(find_word(text, 0), |at| find_word(text, at + WORD.len()));
     words.filter_map(|at| {
         let end = at + WORD.len();
-        text.get(end).filter(|&&next| next == b'>' || next.is_ascii_whitespace())?;
+        text.get(end)
+            .filter(|&&next| next == b'>' || next.is_ascii_whitespace())?;
         let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
         let start = at - text[..at].iter().rev().take_while(in_name).count();
-        matches!(&text[start..at], [first, .., b'_' | b'-'] if first.is_ascii_alphabetic()).then_some(start..end)
+        matches!(&text[start..at], [first, .., b'_' | b'-'] if first.is_ascii_alphabetic())
+            .then_some(start..end)
     })
 }
 
@@ -73,10 +84,17 @@ fn lower(name: &[u8]) -> String {
 
 /// The next "reminder" in any letter case. `memchr` has no such search, and this one sees half of all bytes.
 fn find_word(text: &[u8], mut at: usize) -> Option<usize> {
-    let is_word = |at: &usize| text[*at..].get(..WORD.len()).is_some_and(|word| word.eq_ignore_ascii_case(WORD));
+    let is_word = |at: &usize| {
+        text[*at..]
+            .get(..WORD.len())
+            .is_some_and(|word| word.eq_ignore_ascii_case(WORD))
+    };
     while let Some(window) = text[at..].first_chunk::<72>() {
         let letter = |start: usize, index: usize| {
-            let lanes = window[start + index..].first_chunk::<16>().copied().unwrap_or_default();
+            let lanes = window[start + index..]
+                .first_chunk::<16>()
+                .copied()
+                .unwrap_or_default();
             (u8x16::from(lanes) | u8x16::splat(0x20)).simd_eq(u8x16::splat(WORD[index]))
         };
         let likely = |start: usize| letter(start, 0) & letter(start, 2) & letter(start, 5);
@@ -87,5 +105,7 @@ fn find_word(text: &[u8], mut at: usize) -> Option<usize> {
         }
         at += 64;
     }
-    memchr::memchr2_iter(b'm', b'M', text.get(at + 2..)?).map(|index| at + index).find(is_word)
+    memchr::memchr2_iter(b'm', b'M', text.get(at + 2..)?)
+        .map(|index| at + index)
+        .find(is_word)
 }

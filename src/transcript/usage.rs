@@ -11,7 +11,8 @@ pub const LARGEST_READING: i64 = 10_000_000_000_000;
 /// A whole number from 0 to `largest`.
 pub fn whole(value: Json, largest: i64) -> Option<i64> {
     let number = value.number()?;
-    (number >= 0.0 && number <= largest as f64 && number == (number as i64) as f64).then_some(number as i64)
+    (number >= 0.0 && number <= largest as f64 && number == (number as i64) as f64)
+        .then_some(number as i64)
 }
 
 #[derive(Default)]
@@ -47,8 +48,12 @@ impl<'a> RawUsage<'a> {
     /// The four counters, and the name of the first that holds something other than a count.
     pub fn tokens(&self) -> (Tokens, Option<&'static str>) {
         let counts = self.counters.map(|counter| whole(counter, LARGEST_COUNTER));
-        let unusable = (0..4).find(|&index| counts[index].is_none() && !self.counters[index].is_null());
-        (counts.map(Option::unwrap_or_default).into(), unusable.map(|index| COUNTERS[index]))
+        let unusable =
+            (0..4).find(|&index| counts[index].is_none() && !self.counters[index].is_null());
+        (
+            counts.map(Option::unwrap_or_default).into(),
+            unusable.map(|index| COUNTERS[index]),
+        )
     }
 
     /// Which of the four counters are there and not null.
@@ -58,16 +63,25 @@ impl<'a> RawUsage<'a> {
 
     /// The 5-minute and the 1-hour part of the cache write.
     pub fn cache_split(&self) -> [i64; 2] {
-        let parts = self.cache_creation.fields(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
+        let parts = self
+            .cache_creation
+            .fields(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
         parts.map(|part| whole(part, LARGEST_COUNTER).unwrap_or(0))
     }
 
     pub fn web_searches(&self) -> i64 {
-        whole(self.server_tool_use.field("web_search_requests"), LARGEST_COUNTER).unwrap_or(0)
+        whole(
+            self.server_tool_use.field("web_search_requests"),
+            LARGEST_COUNTER,
+        )
+        .unwrap_or(0)
     }
 
     fn iterations(&self, kind: &'static str) -> impl Iterator<Item = RawUsage<'a>> + use<'a> {
-        self.iterations.items().map(Self::of).filter(move |iteration| iteration.r#type.is(kind))
+        self.iterations
+            .items()
+            .map(Self::of)
+            .filter(move |iteration| iteration.r#type.is(kind))
     }
 
     /// The usage of each advisor that the model consulted, which the top-level counters leave out.
@@ -87,11 +101,21 @@ pub fn meter(record: Json) -> Meter {
     let [models, start, cost] = record.fields(["modelUsage", "startTime", "totalCostUSD"]);
     let mut tokens = Tokens::default();
     models.each_field(|_, model| {
-        let counters =
-            model.fields(["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"]);
-        let reading: Tokens = counters.map(|counter| whole(counter, LARGEST_READING).unwrap_or(0)).into();
+        let counters = model.fields([
+            "inputTokens",
+            "outputTokens",
+            "cacheCreationInputTokens",
+            "cacheReadInputTokens",
+        ]);
+        let reading: Tokens = counters
+            .map(|counter| whole(counter, LARGEST_READING).unwrap_or(0))
+            .into();
         tokens = (tokens + reading).map(|count| count.min(LARGEST_READING));
     });
     let micro_usd = ((cost.number().unwrap_or(0.0) * 1e6).round() as i64).clamp(0, LARGEST_READING);
-    Meter { tokens, start: whole(start, *TIME_RANGE.end()), micro_usd }
+    Meter {
+        tokens,
+        start: whole(start, *TIME_RANGE.end()),
+        micro_usd,
+    }
 }

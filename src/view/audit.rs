@@ -18,7 +18,11 @@ const FEW: usize = 3;
 const SOME: usize = 6;
 
 pub fn render(audit: &Audit, paint: Paint) -> String {
-    let page = Page { audit, evidence: audit.evidence.as_ref(), paint };
+    let page = Page {
+        audit,
+        evidence: audit.evidence.as_ref(),
+        paint,
+    };
     let sections = [
         ("Source", page.source()),
         ("Usage", page.usage()),
@@ -29,7 +33,10 @@ pub fn render(audit: &Audit, paint: Paint) -> String {
         ("How to read this", page.rules()),
     ];
     let shown = sections.iter().filter(|(_, body)| !body.is_empty());
-    shown.map(|(title, body)| format!("{}\n{body}", paint.bold(title))).collect::<Vec<_>>().join("\n")
+    shown
+        .map(|(title, body)| format!("{}\n{body}", paint.bold(title)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 struct Page<'a> {
@@ -39,7 +46,10 @@ struct Page<'a> {
 }
 
 fn with_counters(cells: impl IntoIterator<Item = String>, tokens: Tokens) -> Vec<String> {
-    cells.into_iter().chain(tokens.counters().map(exact)).collect()
+    cells
+        .into_iter()
+        .chain(tokens.counters().map(exact))
+        .collect()
 }
 
 fn counter_heading<'a>(titles: &[&'a str]) -> Vec<&'a str> {
@@ -55,8 +65,19 @@ impl Page<'_> {
             counted(source.parsed_records, "record"),
             counted(source.bad_lines, "bad line"),
         ];
-        size.extend(source.unfinished_last_line.map(|_| "the last line is unfinished".into()));
-        size.push(if source.grew_meanwhile { "grew while it was read" } else { "did not grow meanwhile" }.into());
+        size.extend(
+            source
+                .unfinished_last_line
+                .map(|_| "the last line is unfinished".into()),
+        );
+        size.push(
+            if source.grew_meanwhile {
+                "grew while it was read"
+            } else {
+                "did not grow meanwhile"
+            }
+            .into(),
+        );
         let agents = &audit.subagent_sources;
         let sums = [
             counted(agents.len() as i64, "file"),
@@ -66,12 +87,21 @@ impl Page<'_> {
         let window = [("from", audit.from), ("before", audit.to)]
             .into_iter()
             .filter_map(|(word, time)| Some(format!("{word} {}", time?)));
-        let gaps = source.gaps.iter().map(|gap| format!("line {}: {}", gap.line, escape(&gap.detail)));
+        let gaps = source
+            .gaps
+            .iter()
+            .map(|gap| format!("line {}: {}", gap.line, escape(&gap.detail)));
         [
             source
                 .path
                 .iter()
-                .map(|path| format!("{}{}\n", self.paint.dim(format!("{:INDENT$}", "  File")), escape(path)))
+                .map(|path| {
+                    format!(
+                        "{}{}\n",
+                        self.paint.dim(format!("{:INDENT$}", "  File")),
+                        escape(path)
+                    )
+                })
                 .collect(),
             self.line("SHA-256", [source.sha256.clone()]),
             self.line("Read", size),
@@ -89,35 +119,59 @@ impl Page<'_> {
         let row = |label: String, replies: String, tokens: Tokens| {
             with_counters([label, replies, exact(tokens.xp())], tokens)
         };
-        let models = usage
-            .by_model
-            .iter()
-            .take(SOME)
-            .map(|(model, used)| row(format!("  {}", self.name(model)), exact(used.replies), used.tokens));
+        let models = usage.by_model.iter().take(SOME).map(|(model, used)| {
+            row(
+                format!("  {}", self.name(model)),
+                exact(used.replies),
+                used.tokens,
+            )
+        });
         let rules = [
             ("if all lines", usage.other_rules.all_lines),
             ("if first line", usage.other_rules.first_line),
             ("if last line", usage.other_rules.last_line),
         ];
-        let rows = [row("counted".into(), exact(totals.replies), totals.tokens)].into_iter().chain(models);
+        let rows = [row("counted".into(), exact(totals.replies), totals.tokens)]
+            .into_iter()
+            .chain(models);
         let rows = rows.chain(rules.map(|(rule, tokens)| row(rule.into(), String::new(), tokens)));
-        let mut text = table::with_heading(self.paint, &counter_heading(&["", "replies", "XP"]), rows, 1)
-            + &self.rest(usage.by_model.len(), SOME, ".usage.by_model");
+        let mut text = table::with_heading(
+            self.paint,
+            &counter_heading(&["", "replies", "XP"]),
+            rows,
+            1,
+        ) + &self.rest(usage.by_model.len(), SOME, ".usage.by_model");
         let doubts = [
             (usage.replies_without_id, "without an id"),
             (usage.unfinished_replies, "unfinished"),
             (usage.replies_whose_versions_differ, "whose versions differ"),
             (usage.conflicts, "in conflict"),
         ];
-        text += &self.line("Replies", doubts.map(|(count, what)| format!("{} {what}", exact(count))));
-        let Some(evidence) = self.evidence else { return text };
+        text += &self.line(
+            "Replies",
+            doubts.map(|(count, what)| format!("{} {what}", exact(count))),
+        );
+        let Some(evidence) = self.evidence else {
+            return text;
+        };
         let differing = evidence.replies.iter().filter(|row| row.versions_differ);
         text += &self.line(
             "Line chosen",
-            self.first(differing.map(|row| format!("{} {}", self.name(&row.key), self.at(&row.place))), FEW),
+            self.first(
+                differing.map(|row| format!("{} {}", self.name(&row.key), self.at(&row.place))),
+                FEW,
+            ),
         );
-        text += &self.line("Other usage", self.commonest(&evidence.usage_elsewhere, FEW));
-        let reply = |row: &ReplyRow| with_counters([self.at(&row.place), self.name(&row.key)], row.reply.usage.tokens);
+        text += &self.line(
+            "Other usage",
+            self.commonest(&evidence.usage_elsewhere, FEW),
+        );
+        let reply = |row: &ReplyRow| {
+            with_counters(
+                [self.at(&row.place), self.name(&row.key)],
+                row.reply.usage.tokens,
+            )
+        };
         text + &self.listing(
             &counter_heading(&["largest", "reply"]),
             evidence.largest_replies.iter().map(reply),
@@ -131,45 +185,95 @@ impl Page<'_> {
         let audit = self.audit;
         let mut text = self.line("Reminders", tag_counts(&audit.totals.reminders, self.paint))
             + &self.line("Mentions", tag_counts(&audit.totals.mentions, self.paint));
-        let names = audit.texts.iter().map(|(text, hits)| (format!("\"{}\"", self.name(text)), hits));
-        let names: Vec<_> = names.chain(audit.tags.iter().map(|(tag, hits)| (self.name(tag), hits))).collect();
-        let rows =
-            names.into_iter().map(|(name, hits)| vec![name, exact(hits.occurrences), exact(hits.records_with_match)]);
-        text += &self.listing(&["with copies", "occurrences", "records"], rows, 1, SOME + audit.texts.len(), ".tags");
-        let Some(evidence) = self.evidence else { return text };
+        let names = audit
+            .texts
+            .iter()
+            .map(|(text, hits)| (format!("\"{}\"", self.name(text)), hits));
+        let names: Vec<_> = names
+            .chain(audit.tags.iter().map(|(tag, hits)| (self.name(tag), hits)))
+            .collect();
+        let rows = names.into_iter().map(|(name, hits)| {
+            vec![
+                name,
+                exact(hits.occurrences),
+                exact(hits.records_with_match),
+            ]
+        });
+        text += &self.listing(
+            &["with copies", "occurrences", "records"],
+            rows,
+            1,
+            SOME + audit.texts.len(),
+            ".tags",
+        );
+        let Some(evidence) = self.evidence else {
+            return text;
+        };
         // One of each name, the rarest first, since those are what people come looking for.
         let mut found: Vec<_> = evidence.occurrences.iter().collect();
         found.sort_by_key(|each| {
-            (audit.tags.get(&each.name).map(|hits| hits.occurrences), &each.name, each.counts_as == Some(Class::Copy))
+            (
+                audit.tags.get(&each.name).map(|hits| hits.occurrences),
+                &each.name,
+                each.counts_as == Some(Class::Copy),
+            )
         });
         found.dedup_by_key(|each| &each.name);
         for each in found.iter().take(FEW) {
             let class = each.counts_as.map_or("text", <&str>::from);
-            let heading =
-                format!("{} {class} in {} {}", self.at(&each.place), self.name(&each.record_kind), escape(&each.path));
+            let heading = format!(
+                "{} {class} in {} {}",
+                self.at(&each.place),
+                self.name(&each.record_kind),
+                escape(&each.path)
+            );
             let excerpt = format!(
                 "{}{}{}",
                 escape(&each.before),
                 self.paint.notable(format!("[{}]", self.name(&each.name))),
                 escape(&each.after)
             );
-            text += &format!("  {}\n    {excerpt}\n", self.paint.dim(self.paint.cut_end(&heading, 96)));
+            text += &format!(
+                "  {}\n    {excerpt}\n",
+                self.paint.dim(self.paint.cut_end(&heading, 96))
+            );
         }
-        text + &self.rest(evidence.occurrences.len(), found.len().min(FEW), ".occurrences")
+        text + &self.rest(
+            evidence.occurrences.len(),
+            found.len().min(FEW),
+            ".occurrences",
+        )
     }
 
     fn after_reminders(&self) -> String {
         let pair = |row: &ReminderRow| {
-            let cells = [self.at(&row.place), self.name(row.attachment.as_ref().unwrap_or(&row.tag))];
+            let cells = [
+                self.at(&row.place),
+                self.name(row.attachment.as_ref().unwrap_or(&row.tag)),
+            ];
             row.next_reply.as_ref().map_or_else(
                 || [&cells[..], &["no reply".into()]].concat(),
                 |reply| with_counters(cells.clone(), reply.tokens),
             )
         };
-        let pairs = self.evidence.map_or(&[][..], |evidence| &evidence.reminders).iter().map(pair);
-        let mut text = self.listing(&counter_heading(&["at", "reminder"]), pairs, 2, FEW, ".reminders");
-        let spreads: Vec<&Spread> =
-            self.audit.after_reminders.iter().filter(|spread| spread.after_reminder.replies > 0).collect();
+        let pairs = self
+            .evidence
+            .map_or(&[][..], |evidence| &evidence.reminders)
+            .iter()
+            .map(pair);
+        let mut text = self.listing(
+            &counter_heading(&["at", "reminder"]),
+            pairs,
+            2,
+            FEW,
+            ".reminders",
+        );
+        let spreads: Vec<&Spread> = self
+            .audit
+            .after_reminders
+            .iter()
+            .filter(|spread| spread.after_reminder.replies > 0)
+            .collect();
         for spread in spreads.iter().take(2) {
             let stretch = format!(
                 "{}, {}, after {}",
@@ -177,8 +281,11 @@ impl Page<'_> {
                 self.name(&spread.model),
                 counted(spread.compactions_before, "compaction")
             );
-            let rows = [("after one", &spread.after_reminder), ("others", &spread.others)]
-                .map(|(label, sample)| sample_row(label, sample));
+            let rows = [
+                ("after one", &spread.after_reminder),
+                ("others", &spread.others),
+            ]
+            .map(|(label, sample)| sample_row(label, sample));
             text += &format!(
                 "  {stretch}: median (range)\n{}",
                 table::with_heading(self.paint, &counter_heading(&["", "replies"]), rows, 1)
@@ -190,19 +297,38 @@ impl Page<'_> {
     fn tools(&self) -> String {
         let mut mix: Vec<_> = self.audit.tools.iter().collect();
         mix.sort_by_key(|(_, used)| std::cmp::Reverse(used.result_bytes));
-        let mix = mix
-            .into_iter()
-            .map(|(class, used)| vec![self.name(class), exact(used.calls), exact(used.result_bytes as i64)]);
+        let mix = mix.into_iter().map(|(class, used)| {
+            vec![
+                self.name(class),
+                exact(used.calls),
+                exact(used.result_bytes as i64),
+            ]
+        });
         let mut agents: Vec<_> = self.audit.completeness.iter().collect();
-        agents.sort_by_key(|row| row.calls_without_result + row.results_without_call + row.subagents_without_file == 0);
+        agents.sort_by_key(|row| {
+            row.calls_without_result + row.results_without_call + row.subagents_without_file == 0
+        });
         let agents = agents.into_iter().map(|row| {
-            let counts =
-                [row.tool_calls, row.calls_without_result, row.results_without_call, row.subagents_without_file];
-            [self.name(&row.agent)].into_iter().chain(counts.map(exact)).collect()
+            let counts = [
+                row.tool_calls,
+                row.calls_without_result,
+                row.results_without_call,
+                row.subagents_without_file,
+            ];
+            [self.name(&row.agent)]
+                .into_iter()
+                .chain(counts.map(exact))
+                .collect()
         });
         self.listing(&["class", "calls", "result bytes"], mix, 1, 8, ".tools")
             + &self.listing(
-                &["agent", "calls", "no result", "no call", "missing subagents"],
+                &[
+                    "agent",
+                    "calls",
+                    "no result",
+                    "no call",
+                    "missing subagents",
+                ],
                 agents,
                 1,
                 FEW,
@@ -222,8 +348,16 @@ impl Page<'_> {
     }
 
     fn rules(&self) -> String {
-        let closing = format!("`--json` lists everything in full. Generated at {}.", self.audit.generated_at);
-        self.audit.rules.into_iter().chain([&*closing]).map(|rule| self.paint.paragraph(2, rule)).collect()
+        let closing = format!(
+            "`--json` lists everything in full. Generated at {}.",
+            self.audit.generated_at
+        );
+        self.audit
+            .rules
+            .into_iter()
+            .chain([&*closing])
+            .map(|rule| self.paint.paragraph(2, rule))
+            .collect()
     }
 
     fn name(&self, text: &str) -> String {
@@ -231,17 +365,29 @@ impl Page<'_> {
     }
 
     fn at(&self, place: &Place) -> String {
-        format!("{}:{}", self.paint.cut_end(&escape(&place.agent), 14), place.line)
+        format!(
+            "{}:{}",
+            self.paint.cut_end(&escape(&place.agent), 14),
+            place.line
+        )
     }
 
     fn line(&self, label: &str, items: impl IntoIterator<Item = String>) -> String {
         let mut items = items.into_iter().peekable();
-        if items.peek().is_some() { self.paint.labelled(&format!("  {label}"), INDENT, items) } else { String::new() }
+        if items.peek().is_some() {
+            self.paint.labelled(&format!("  {label}"), INDENT, items)
+        } else {
+            String::new()
+        }
     }
 
     fn first(&self, mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
         let mut shown: Vec<String> = items.by_ref().take(most).collect();
-        shown.extend(Some(items.count()).filter(|&left| left > 0).map(|left| format!("{} more", exact(left as i64))));
+        shown.extend(
+            Some(items.count())
+                .filter(|&left| left > 0)
+                .map(|left| format!("{} more", exact(left as i64))),
+        );
         shown
     }
 
@@ -249,9 +395,13 @@ impl Page<'_> {
         let mut sorted: Vec<_> = counts.iter().collect();
         sorted.sort_by_key(|(_, count)| -**count);
         self.first(
-            sorted
-                .into_iter()
-                .map(|(name, count)| format!("{} {}", self.paint.cut_end(&escape(name), 50), exact(*count))),
+            sorted.into_iter().map(|(name, count)| {
+                format!(
+                    "{} {}",
+                    self.paint.cut_end(&escape(name), 50),
+                    exact(*count)
+                )
+            }),
             most,
         )
     }
@@ -267,24 +417,42 @@ impl Page<'_> {
         match rows.len() {
             0 => String::new(),
             all => {
-                table::with_heading(self.paint, heading, rows.take(most), text_columns) + &self.rest(all, most, field)
+                table::with_heading(self.paint, heading, rows.take(most), text_columns)
+                    + &self.rest(all, most, field)
             }
         }
     }
 
     fn rest(&self, all: usize, shown: usize, field: &str) -> String {
         let note = |left: usize| {
-            format!("  {}\n", self.paint.dim(format!("and {} more: --json | jq {field}", exact(left as i64))))
+            format!(
+                "  {}\n",
+                self.paint.dim(format!(
+                    "and {} more: --json | jq {field}",
+                    exact(left as i64)
+                ))
+            )
         };
-        all.checked_sub(shown).filter(|&left| left > 0).map(note).unwrap_or_default()
+        all.checked_sub(shown)
+            .filter(|&left| left > 0)
+            .map(note)
+            .unwrap_or_default()
     }
 }
 
 fn sample_row(label: &str, sample: &Sample) -> Vec<String> {
     let range = |counter: &str| {
         sample.ranges.get(counter).map_or("-".into(), |range| {
-            format!("{} ({}-{})", short(range.median.round() as i64), short(range.min), short(range.max))
+            format!(
+                "{} ({}-{})",
+                short(range.median.round() as i64),
+                short(range.min),
+                short(range.max)
+            )
         })
     };
-    [label.into(), exact(sample.replies as i64)].into_iter().chain(COUNTERS.map(range)).collect()
+    [label.into(), exact(sample.replies as i64)]
+        .into_iter()
+        .chain(COUNTERS.map(range))
+        .collect()
 }

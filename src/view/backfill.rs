@@ -11,7 +11,11 @@ use crate::transcript::gap::FileGap;
 const PROBLEMS_SHOWN: usize = 5;
 
 pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
-    let (files, added, claimed) = (counted(summary.files, "transcript"), summary.added, summary.line_sum);
+    let (files, added, claimed) = (
+        counted(summary.files, "transcript"),
+        summary.added,
+        summary.line_sum,
+    );
     let mut text = match summary.new_replies {
         0 if added.sum() == 0 => format!("Found {files} and no new replies.\n"),
         new => format!(
@@ -41,12 +45,23 @@ pub fn problems(summary: &Summary) -> String {
         .map(|gap| format!("xptally: not counted: {}\n", gap_line(gap)))
         .collect();
     if summary.problem_count > PROBLEMS_SHOWN {
-        text += &format!("xptally: and {} more; `xptally doctor` lists them\n", summary.problem_count - PROBLEMS_SHOWN);
+        text += &format!(
+            "xptally: and {} more; `xptally doctor` lists them\n",
+            summary.problem_count - PROBLEMS_SHOWN
+        );
     }
     text
 }
 
 pub(super) fn gap_line(FileGap { file, gap }: &FileGap) -> String {
-    let line = if gap.line > 0 { format!(":{}", gap.line) } else { String::new() };
-    escape(&format!("{file}{line}: {} ({})", <&str>::from(gap.kind).replace('_', " "), gap.detail))
+    let line = if gap.line > 0 {
+        format!(":{}", gap.line)
+    } else {
+        String::new()
+    };
+    escape(&format!(
+        "{file}{line}: {} ({})",
+        <&str>::from(gap.kind).replace('_', " "),
+        gap.detail
+    ))
 }

@@ -92,18 +92,36 @@ impl Part {
 
 impl Badge {
     pub fn render(&self, segments: &[Segment], paint: Paint) -> String {
-        let mut parts: Vec<Part> = segments.iter().flat_map(|&segment| self.parts(segment, paint)).collect();
+        let mut parts: Vec<Part> = segments
+            .iter()
+            .flat_map(|&segment| self.parts(segment, paint))
+            .collect();
         match (self.notice, self.level) {
             (None, _) => {}
-            (Some(notice), None) => parts.insert(0, Part { text: notice.alone(paint), weight: Weight::Warning }),
+            (Some(notice), None) => parts.insert(
+                0,
+                Part {
+                    text: notice.alone(paint),
+                    weight: Weight::Warning,
+                },
+            ),
             (Some(notice), Some(_)) => {
-                let weight = if notice == Notice::CatchingUp { Weight::CatchingUp } else { Weight::Warning };
-                parts.push(Part { text: notice.render(paint), weight });
+                let weight = if notice == Notice::CatchingUp {
+                    Weight::CatchingUp
+                } else {
+                    Weight::Warning
+                };
+                parts.push(Part {
+                    text: notice.render(paint),
+                    weight,
+                });
             }
         }
         loop {
             let line = join(&parts, paint);
-            let lightest = (0..parts.len()).rev().min_by_key(|&index| parts[index].weight);
+            let lightest = (0..parts.len())
+                .rev()
+                .min_by_key(|&index| parts[index].weight);
             match lightest.filter(|_| parts.len() > 1 && measure_text_width(&line) > paint.width) {
                 Some(index) => drop(parts.remove(index)),
                 None => return paint.cut_end(&line, paint.width),
@@ -112,36 +130,72 @@ impl Badge {
     }
 
     fn parts(&self, segment: Segment, paint: Paint) -> Vec<Part> {
-        let one = |text: Option<String>, weight: Weight| text.map(|text| Part { text, weight }).into_iter().collect();
-        let colour: fn(Paint, String) -> String = if self.working { Paint::notable } else { Paint::accent };
-        let emblem = if self.working { paint.glyph("✦", "*") } else { paint.emblem() };
+        let one = |text: Option<String>, weight: Weight| {
+            text.map(|text| Part { text, weight }).into_iter().collect()
+        };
+        let colour: fn(Paint, String) -> String = if self.working {
+            Paint::notable
+        } else {
+            Paint::accent
+        };
+        let emblem = if self.working {
+            paint.glyph("✦", "*")
+        } else {
+            paint.emblem()
+        };
         match segment {
             Segment::Level => one(
                 self.level.map(|level| {
-                    format!("{} {}", colour(paint, emblem.into()), paint.bold(format!("Lv {}", level.level)))
+                    format!(
+                        "{} {}",
+                        colour(paint, emblem.into()),
+                        paint.bold(format!("Lv {}", level.level))
+                    )
                 }),
                 Weight::Level,
             ),
-            Segment::Bar => {
-                one(self.level.map(|level| paint.progress(level.progress(), BAR_CELLS, colour)), Weight::Bar)
-            }
-            Segment::Xp => one(self.level.map(|level| format!("{} XP", short(level.xp))), Weight::Xp),
-            Segment::Session => {
-                one(self.session.as_ref().map(|totals| gain("session", totals.xp(), paint)), Weight::Session)
-            }
+            Segment::Bar => one(
+                self.level
+                    .map(|level| paint.progress(level.progress(), BAR_CELLS, colour)),
+                Weight::Bar,
+            ),
+            Segment::Xp => one(
+                self.level.map(|level| format!("{} XP", short(level.xp))),
+                Weight::Xp,
+            ),
+            Segment::Session => one(
+                self.session
+                    .as_ref()
+                    .map(|totals| gain("session", totals.xp(), paint)),
+                Weight::Session,
+            ),
             Segment::Today => one(self.today.map(|xp| gain("today", xp, paint)), Weight::Extra),
-            Segment::Streak => one(self.streak.map(|days| format!("streak {}", counted(days, "day"))), Weight::Extra),
-            Segment::Model => {
-                one(self.model.as_ref().map(|model| paint.cut_end(&escape(model), LONGEST_NAME)), Weight::Extra)
-            }
+            Segment::Streak => one(
+                self.streak
+                    .map(|days| format!("streak {}", counted(days, "day"))),
+                Weight::Extra,
+            ),
+            Segment::Model => one(
+                self.model
+                    .as_ref()
+                    .map(|model| paint.cut_end(&escape(model), LONGEST_NAME)),
+                Weight::Extra,
+            ),
             Segment::Cost => one(self.cost_usd.map(usd), Weight::Extra),
             Segment::Reminders => {
-                let texts = self.session.iter().flat_map(|totals| reminder_counts(totals, paint));
+                let texts = self
+                    .session
+                    .iter()
+                    .flat_map(|totals| reminder_counts(totals, paint));
                 texts
                     .enumerate()
                     .map(|(index, text)| Part {
                         text,
-                        weight: if index == 0 { Weight::Reminders } else { Weight::RareTag },
+                        weight: if index == 0 {
+                            Weight::Reminders
+                        } else {
+                            Weight::RareTag
+                        },
                     })
                     .collect()
             }
@@ -150,17 +204,30 @@ impl Badge {
                 .iter()
                 .map(|context| gauge("ctx", context.percent, context.high, Weight::Context, paint))
                 .collect(),
-            Segment::Limits => self.limits.iter().filter_map(|limit| self.limit(limit, paint)).collect(),
+            Segment::Limits => self
+                .limits
+                .iter()
+                .filter_map(|limit| self.limit(limit, paint))
+                .collect(),
         }
     }
 
     /// A limit whose reset has passed says nothing true any more.
     fn limit(&self, limit: &Limit, paint: Paint) -> Option<Part> {
-        let mut part =
-            gauge(limit.label, limit.used_percent, limit.used_percent >= HIGH_LIMIT_PERCENT, Weight::Limit, paint);
+        let mut part = gauge(
+            limit.label,
+            limit.used_percent,
+            limit.used_percent >= HIGH_LIMIT_PERCENT,
+            Weight::Limit,
+            paint,
+        );
         if let Some(at) = limit.resets_at {
             let left = Some(at - self.now).filter(|&left| left > 0)?;
-            part.text += &paint.dim(format!(" {} {}", paint.glyph("↻", "resets"), duration(left)));
+            part.text += &paint.dim(format!(
+                " {} {}",
+                paint.glyph("↻", "resets"),
+                duration(left)
+            ));
         }
         Some(part)
     }
@@ -173,24 +240,48 @@ fn gain(label: &str, xp: i64, paint: Paint) -> String {
 /// A high gauge has a mark as well as a colour, so that it shows under `NO_COLOR`.
 fn gauge(label: &str, percent: f64, high: bool, weight: Weight, paint: Paint) -> Part {
     let text = format!("{label} {}%", percent.round() as i64);
-    if high { Part { text: paint.alarm(text + "!"), weight: Weight::Warning } } else { Part { text, weight } }
+    if high {
+        Part {
+            text: paint.alarm(text + "!"),
+            weight: Weight::Warning,
+        }
+    } else {
+        Part { text, weight }
+    }
 }
 
 /// The client's own reminders, then each rarer tag. Tags past the first few are added to the first count.
 pub(super) fn reminder_counts(totals: &Totals, paint: Paint) -> Vec<String> {
-    let rare: Vec<_> =
-        totals.reminders.iter().filter(|(name, _)| &***name != SYSTEM_REMINDER).take(RARE_TAGS_SHOWN).collect();
+    let rare: Vec<_> = totals
+        .reminders
+        .iter()
+        .filter(|(name, _)| &***name != SYSTEM_REMINDER)
+        .take(RARE_TAGS_SHOWN)
+        .collect();
     let common = totals.reminder_count() - rare.iter().map(|(_, count)| **count).sum::<i64>();
     let rare = rare.iter().map(|(name, count)| {
-        paint.notable(format!("{} {}", paint.cut_end(&escape(name), LONGEST_NAME), exact(**count)))
+        paint.notable(format!(
+            "{} {}",
+            paint.cut_end(&escape(name), LONGEST_NAME),
+            exact(**count)
+        ))
     });
-    [format!("reminders {}", exact(common))].into_iter().chain(rare).collect()
+    [format!("reminders {}", exact(common))]
+        .into_iter()
+        .chain(rare)
+        .collect()
 }
 
 fn join(parts: &[Part], paint: Paint) -> String {
     let phrases = parts.chunk_by(|a, b| a.is_rank() && b.is_rank());
     phrases
-        .map(|phrase| phrase.iter().map(|part| &*part.text).collect::<Vec<_>>().join(" "))
+        .map(|phrase| {
+            phrase
+                .iter()
+                .map(|part| &*part.text)
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
         .collect::<Vec<_>>()
         .join(&paint.divider())
 }

@@ -13,7 +13,10 @@ const INDENT: usize = 11;
 const TOP: usize = 3;
 
 pub fn render(profile: &Profile, paint: Paint) -> String {
-    let paint = Paint { width: paint.width.min(WIDEST), ..paint };
+    let paint = Paint {
+        width: paint.width.min(WIDEST),
+        ..paint
+    };
     if profile.lifetime.totals.is_empty() {
         return heading(profile, paint) + "\n" + &how_to_begin(paint);
     }
@@ -32,16 +35,26 @@ fn how_to_begin(paint: Paint) -> String {
         ("xptally backfill PATH", "count logs that lie elsewhere"),
         ("xptally import FILE", "merge another machine's export"),
     ];
-    let steps = steps.map(|(command, job)| format!("  {}{job}\n", paint.bold(format!("{command:24}"))));
-    format!("No history yet. Every reply in Claude Code earns XP. To begin:\n\n{}", steps.concat())
+    let steps =
+        steps.map(|(command, job)| format!("  {}{job}\n", paint.bold(format!("{command:24}"))));
+    format!(
+        "No history yet. Every reply in Claude Code earns XP. To begin:\n\n{}",
+        steps.concat()
+    )
 }
 
 fn heading(profile: &Profile, paint: Paint) -> String {
     let level = profile.level();
-    let bar = paint.progress(level.progress(), paint.width.saturating_sub(36).clamp(5, 24), Paint::accent);
+    let bar = paint.progress(
+        level.progress(),
+        paint.width.saturating_sub(36).clamp(5, 24),
+        Paint::accent,
+    );
     let name = paint.bold(format!("Lv {} {}", level.level, level.title()));
     let next = format!("{} XP to Lv {}", short(level.remaining()), level.level + 1);
-    let pace = profile.days_to_next_level().map(|days| format!("about {} at your recent pace", counted(days, "day")));
+    let pace = profile
+        .days_to_next_level()
+        .map(|days| format!("about {} at your recent pace", counted(days, "day")));
     let done = (level.progress() * 100.0) as i64;
     format!(
         "{} {name}  {bar} {done}%\n{}",
@@ -52,16 +65,32 @@ fn heading(profile: &Profile, paint: Paint) -> String {
 
 fn figures(profile: &Profile, paint: Paint) -> String {
     let (totals, extras) = (&profile.lifetime.totals, &profile.lifetime.extras);
-    let spans =
-        [("today", profile.xp_since(profile.today)), ("this week", profile.xp_this_week()), ("lifetime", totals.xp())];
+    let spans = [
+        ("today", profile.xp_since(profile.today)),
+        ("this week", profile.xp_this_week()),
+        ("lifetime", totals.xp()),
+    ];
     let streaks = [
         format!("current {}", counted(profile.streak, "day")),
-        format!("longest {}", counted(profile.longest_streak() as i64, "day")),
+        format!(
+            "longest {}",
+            counted(profile.longest_streak() as i64, "day")
+        ),
     ];
-    let mut text = paint.labelled("XP", INDENT, spans.map(|(label, xp)| format!("{label} {}", paint.bold(short(xp)))));
+    let mut text = paint.labelled(
+        "XP",
+        INDENT,
+        spans.map(|(label, xp)| format!("{label} {}", paint.bold(short(xp)))),
+    );
     text += &paint.labelled("Tokens", INDENT, counters(totals.tokens, short));
-    let priced = extras.cost_usd.map(|_| format!("{} at list prices", cost(extras)));
-    text += &paint.labelled("Usage", INDENT, [counted(totals.replies, "reply")].into_iter().chain(priced));
+    let priced = extras
+        .cost_usd
+        .map(|_| format!("{} at list prices", cost(extras)));
+    text += &paint.labelled(
+        "Usage",
+        INDENT,
+        [counted(totals.replies, "reply")].into_iter().chain(priced),
+    );
     text += &paint.labelled("Streak", INDENT, streaks);
     if let Some((day, xp)) = profile.best_day() {
         text += &paint.labelled("Best day", INDENT, [format!("{} XP on {day}", short(xp))]);
@@ -72,23 +101,35 @@ fn figures(profile: &Profile, paint: Paint) -> String {
 /// Projects and models share one table, so that their columns line up.
 fn tops(profile: &Profile, paint: Paint) -> String {
     let lists: [(&str, &[Row]); 2] = [("Projects", &profile.projects), ("Models", &profile.models)];
-    let rows: Vec<(&str, &Row)> =
-        lists.iter().flat_map(|(label, rows)| [*label, "", ""].into_iter().zip(rows.iter().take(TOP))).collect();
+    let rows: Vec<(&str, &Row)> = lists
+        .iter()
+        .flat_map(|(label, rows)| [*label, "", ""].into_iter().zip(rows.iter().take(TOP)))
+        .collect();
     let lifetime = profile.lifetime.totals.xp();
     let name_width = paint.width.saturating_sub(INDENT + 16).clamp(8, 34);
     let cells = |(_, row): &(&str, &Row)| {
         let xp = row.measure.totals.xp();
-        vec![paint.cut_start(&escape(&row.key), name_width), short(xp), percent(xp, lifetime)]
+        vec![
+            paint.cut_start(&escape(&row.key), name_width),
+            short(xp),
+            percent(xp, lifetime),
+        ]
     };
-    let lines = table::lines(rows.iter().map(cells), 1).into_iter().zip(&rows).map(|(line, (label, row))| {
-        let room = paint.width.saturating_sub(INDENT + console::measure_text_width(&line) + 2).min(20);
-        let line = format!(
-            "{}{line}  {}",
-            paint.dim(format!("{label:INDENT$}")),
-            paint.bar(row.measure.totals.xp(), lifetime, room)
-        );
-        format!("{}\n", line.trim_end())
-    });
+    let lines = table::lines(rows.iter().map(cells), 1)
+        .into_iter()
+        .zip(&rows)
+        .map(|(line, (label, row))| {
+            let room = paint
+                .width
+                .saturating_sub(INDENT + console::measure_text_width(&line) + 2)
+                .min(20);
+            let line = format!(
+                "{}{line}  {}",
+                paint.dim(format!("{label:INDENT$}")),
+                paint.bar(row.measure.totals.xp(), lifetime, room)
+            );
+            format!("{}\n", line.trim_end())
+        });
     lines.collect()
 }
 
@@ -109,16 +150,46 @@ mod tests {
             .map(|ago| (add_days(today, -ago), (ago * 7919 % 97 + 1) * 2000));
         let row = |key: &str, xp: i64| {
             let mut measure = Measure::default();
-            measure.totals.add_replies(xp / 2000, [xp / 100, xp / 5, xp - xp / 100 - xp / 5, xp * 20].into());
-            measure.totals.add_tags(&"system-reminder".into(), false, 1200);
-            Row { key: key.into(), project: None, measure }
+            measure.totals.add_replies(
+                xp / 2000,
+                [xp / 100, xp / 5, xp - xp / 100 - xp / 5, xp * 20].into(),
+            );
+            measure
+                .totals
+                .add_tags(&"system-reminder".into(), false, 1200);
+            Row {
+                key: key.into(),
+                project: None,
+                measure,
+            }
         };
-        let projects =
-            vec![row("/home/me/a/very/long/path/to/the/main/project", 20_000_000), row("/home/me/site", 3_000_000)];
-        let (lifetime, models) = (row("", 23_000_000).measure, vec![row("claude-opus-4-6", 23_000_000)]);
-        let profile = Profile { today, lifetime, days: days.collect(), streak: 3, projects, models };
+        let projects = vec![
+            row("/home/me/a/very/long/path/to/the/main/project", 20_000_000),
+            row("/home/me/site", 3_000_000),
+        ];
+        let (lifetime, models) = (
+            row("", 23_000_000).measure,
+            vec![row("claude-opus-4-6", 23_000_000)],
+        );
+        let profile = Profile {
+            today,
+            lifetime,
+            days: days.collect(),
+            streak: 3,
+            projects,
+            models,
+        };
         insta::assert_snapshot!(
-            [false, true].map(|ascii| render(&profile, Paint { colour: false, ascii, width: 200 })).join("\n")
+            [false, true]
+                .map(|ascii| render(
+                    &profile,
+                    Paint {
+                        colour: false,
+                        ascii,
+                        width: 200
+                    }
+                ))
+                .join("\n")
         );
     }
 }

@@ -8,7 +8,9 @@ use crate::text::escape;
 pub fn render(comparison: &Comparison, paint: Paint) -> String {
     let sign = |row: &Row| if row.difference > 0 { "+" } else { "" };
     let cells = |row: &Row| {
-        let percent = row.percent_of_b.map_or("-".into(), |percent| format!("{}{}%", sign(row), one_decimal(percent)));
+        let percent = row.percent_of_b.map_or("-".into(), |percent| {
+            format!("{}{}%", sign(row), one_decimal(percent))
+        });
         vec![
             paint.cut_end(&escape(&row.measure), 32),
             exact(row.a),
@@ -28,6 +30,13 @@ pub fn render(comparison: &Comparison, paint: Paint) -> String {
         Verdict::NoSaving => paint.bold("no saving"),
         Verdict::NotComparable => paint.alarm("not comparable"),
     };
-    let reasons: String = comparison.reasons.iter().map(|reason| paint.paragraph(2, &escape(reason))).collect();
-    format!("{table}\nVerdict: {verdict}\n{reasons}\n{}", paint.paragraph(0, comparison.note))
+    let reasons: String = comparison
+        .reasons
+        .iter()
+        .map(|reason| paint.paragraph(2, &escape(reason)))
+        .collect();
+    format!(
+        "{table}\nVerdict: {verdict}\n{reasons}\n{}",
+        paint.paragraph(0, comparison.note)
+    )
 }

@@ -19,7 +19,12 @@ const MORE_COLUMNS: [&str; 8] = [
 
 pub fn render(report: &Report) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(["key", "replies"].iter().chain(&COUNTERS).chain(&MORE_COLUMNS))?;
+    writer.write_record(
+        ["key", "replies"]
+            .iter()
+            .chain(&COUNTERS)
+            .chain(&MORE_COLUMNS),
+    )?;
     if report.by.is_none() {
         writer.write_record(cells("total", &report.totals, &report.extras))?;
     }
@@ -38,11 +43,25 @@ fn cells(key: &str, totals: &Totals, extras: &Extras) -> impl Iterator<Item = St
         extras.subagent_xp,
         extras.unfinished_replies,
     ];
-    let counts =
-        [totals.replies].into_iter().chain(totals.tokens.counters()).chain(more).map(|count| count.to_string());
-    let cost = extras.cost_usd.map(|usd| format!("{usd:.6}")).unwrap_or_default();
-    let unpriced = extras.unpriced_models.iter().map(|model| &**model).collect::<Vec<_>>().join(" ");
-    [inert(key)].into_iter().chain(counts).chain([cost, inert(&unpriced)])
+    let counts = [totals.replies]
+        .into_iter()
+        .chain(totals.tokens.counters())
+        .chain(more)
+        .map(|count| count.to_string());
+    let cost = extras
+        .cost_usd
+        .map(|usd| format!("{usd:.6}"))
+        .unwrap_or_default();
+    let unpriced = extras
+        .unpriced_models
+        .iter()
+        .map(|model| &**model)
+        .collect::<Vec<_>>()
+        .join(" ");
+    [inert(key)]
+        .into_iter()
+        .chain(counts)
+        .chain([cost, inert(&unpriced)])
 }
 
 /// Puts an apostrophe before whatever a spreadsheet would take for a formula. Some split cells at `;` too.

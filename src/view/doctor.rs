@@ -19,7 +19,12 @@ pub fn render(diagnosis: &Diagnosis, paint: Paint) -> String {
         text.extend(findings.iter().map(|each| finding(each, paint)));
         text += "\n";
     }
-    match diagnosis.findings.iter().filter(|finding| finding.status == Status::Action).count() as i64 {
+    match diagnosis
+        .findings
+        .iter()
+        .filter(|finding| finding.status == Status::Action)
+        .count() as i64
+    {
         0 => text + "Nothing needs action.\n",
         count => text + &format!("{} to act on.\n", counted(count, "finding")),
     }
@@ -32,10 +37,21 @@ fn finding(finding: &Finding, paint: Paint) -> String {
         Status::Action => paint.alarm("FIX "),
     };
     let mut text = format!("  {mark}  {}\n", escape(&finding.message));
-    let examples = finding.details.iter().map(|detail| escape(detail)).chain(finding.examples.iter().map(gap_line));
-    text.extend(examples.take(EXAMPLES_SHOWN).map(|example| format!("        {}\n", paint.dim(example))));
+    let examples = finding
+        .details
+        .iter()
+        .map(|detail| escape(detail))
+        .chain(finding.examples.iter().map(gap_line));
     text.extend(
-        finding.advice.iter().map(|advice| paint.paragraph(8, &format!("{} {}", paint.arrow(), escape(advice)))),
+        examples
+            .take(EXAMPLES_SHOWN)
+            .map(|example| format!("        {}\n", paint.dim(example))),
+    );
+    text.extend(
+        finding
+            .advice
+            .iter()
+            .map(|advice| paint.paragraph(8, &format!("{} {}", paint.arrow(), escape(advice)))),
     );
     text
 }
@@ -47,19 +63,33 @@ fn recovery(repair: &Recovery) -> String {
             lines.push(format!("Set the damaged files aside in {folder}."));
             lines.push(match repair.backup.as_ref().zip(repair.backup_time) {
                 Some((path, time)) => {
-                    format!("Restored {} from {path}, made at {time:.0}.", counted(repair.replies_kept, "reply"))
+                    format!(
+                        "Restored {} from {path}, made at {time:.0}.",
+                        counted(repair.replies_kept, "reply")
+                    )
                 }
-                None => "Found no sound backup, so replies whose logs are deleted are not recovered.".into(),
+                None => {
+                    "Found no sound backup, so replies whose logs are deleted are not recovered."
+                        .into()
+                }
             });
         }
-        None if repair.totals_rebuilt => lines.push("Worked the running totals out again from their rows.".into()),
+        None if repair.totals_rebuilt => {
+            lines.push("Worked the running totals out again from their rows.".into())
+        }
         None => lines.push("The ledger was sound.".into()),
     }
-    lines.push(format!("Read the logs again and recovered {} from them.", counted(repair.replies_from_logs, "reply")));
+    lines.push(format!(
+        "Read the logs again and recovered {} from them.",
+        counted(repair.replies_from_logs, "reply")
+    ));
     lines.push(format!(
         "The ledger holds {} and {} XP.",
         counted(repair.totals.replies, "reply"),
         exact(repair.totals.xp())
     ));
-    lines.iter().map(|line| format!("  {}\n", escape(line))).collect()
+    lines
+        .iter()
+        .map(|line| format!("  {}\n", escape(line)))
+        .collect()
 }

@@ -14,7 +14,12 @@ const COMPACT_LINE: &str =
 
 pub fn greeting(level: Level, level_up: bool, paint: Paint) -> String {
     let next = format!("{} to Lv {}", short(level.remaining()), level.level + 1);
-    format!("{} {}{}{next}", paint.accent(paint.emblem()), rank(level, level_up, paint), paint.divider())
+    format!(
+        "{} {}{}{next}",
+        paint.accent(paint.emblem()),
+        rank(level, level_up, paint),
+        paint.divider()
+    )
 }
 
 pub struct Summary<'a> {
@@ -27,27 +32,49 @@ pub struct Summary<'a> {
 
 impl Summary<'_> {
     pub fn render(&self, paint: Paint) -> String {
-        let gained =
-            format!("{} {} this turn", paint.accent(paint.emblem()), paint.good(format!("+{} XP", exact(self.gained))));
+        let gained = format!(
+            "{} {} this turn",
+            paint.accent(paint.emblem()),
+            paint.good(format!("+{} XP", exact(self.gained)))
+        );
         let mut first = vec![gained, rank(self.level, self.level_up, paint)];
         first.extend(self.notice.map(|notice| notice.render(paint)));
-        let mut second = vec![format!("session: {}", paint.list(counters(self.session.totals.tokens, short)))];
+        let mut second = vec![format!(
+            "session: {}",
+            paint.list(counters(self.session.totals.tokens, short))
+        )];
         second.extend(reminder_counts(&self.session.totals, paint));
-        second.extend((self.session.compactions > 0).then(|| counted(self.session.compactions, "compaction")));
-        [first, second].map(|parts| parts.join(&paint.divider())).join("\n")
+        second.extend(
+            (self.session.compactions > 0).then(|| counted(self.session.compactions, "compaction")),
+        );
+        [first, second]
+            .map(|parts| parts.join(&paint.divider()))
+            .join("\n")
     }
 }
 
 fn rank(level: Level, level_up: bool, paint: Paint) -> String {
-    let news = if level_up { paint.notable(format!("{} Level up! ", paint.glyph("★", "*"))) } else { String::new() };
+    let news = if level_up {
+        paint.notable(format!("{} Level up! ", paint.glyph("★", "*")))
+    } else {
+        String::new()
+    };
     let bar = paint.progress(level.progress(), 10, Paint::accent);
-    format!("{news}{} {} {bar} {} XP", paint.bold(format!("Lv {}", level.level)), level.title(), short(level.xp))
+    format!(
+        "{news}{} {} {bar} {} XP",
+        paint.bold(format!("Lv {}", level.level)),
+        level.title(),
+        short(level.xp)
+    )
 }
 
 pub(super) const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
 
 pub(super) fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterator<Item = String> {
-    COUNTER_LABELS.into_iter().zip(tokens.counters()).map(move |(label, count)| format!("{label} {}", number(count)))
+    COUNTER_LABELS
+        .into_iter()
+        .zip(tokens.counters())
+        .map(move |(label, count)| format!("{label} {}", number(count)))
 }
 
 pub fn context_warning(percent: f64, paint: Paint) -> String {
@@ -56,13 +83,22 @@ pub fn context_warning(percent: f64, paint: Paint) -> String {
 }
 
 pub fn compacted(compaction: &Compaction, paint: Paint) -> String {
-    format!("Context compacted ({}): {}", escape(&compaction.trigger), compaction_effect(compaction, paint))
+    format!(
+        "Context compacted ({}): {}",
+        escape(&compaction.trigger),
+        compaction_effect(compaction, paint)
+    )
 }
 
 pub(super) fn compaction_effect(compaction: &Compaction, paint: Paint) -> String {
-    let ratio =
-        compaction.ratio().map(|ratio| format!(", {}{}", one_decimal(ratio), paint.times())).unwrap_or_default();
-    match (compaction.tokens_before.map(short), compaction.tokens_after.map(short)) {
+    let ratio = compaction
+        .ratio()
+        .map(|ratio| format!(", {}{}", one_decimal(ratio), paint.times()))
+        .unwrap_or_default();
+    match (
+        compaction.tokens_before.map(short),
+        compaction.tokens_after.map(short),
+    ) {
         (Some(before), Some(after)) => format!("{before} {} {after}{ratio}", paint.arrow()),
         (Some(before), None) => format!("from {before} tokens"),
         (None, _) => "size not logged".into(),

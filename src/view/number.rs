@@ -30,7 +30,12 @@ pub fn short(number: i64) -> String {
 pub fn one_decimal(value: f64) -> String {
     match (value * 10.0).round() as i64 {
         tenths @ -999..=999 if tenths % 10 != 0 => {
-            format!("{}{}.{}", if tenths < 0 { "-" } else { "" }, tenths.abs() / 10, tenths.abs() % 10)
+            format!(
+                "{}{}.{}",
+                if tenths < 0 { "-" } else { "" },
+                tenths.abs() / 10,
+                tenths.abs() % 10
+            )
         }
         _ => (value.round() as i64).to_string(),
     }
@@ -48,7 +53,11 @@ pub fn bytes(count: u64) -> String {
 
 pub fn usd(amount: f64) -> String {
     let cents = (amount * 100.0).round() as i64;
-    if cents == 0 && amount > 0.0 { "<$0.01".into() } else { format!("${}.{:02}", exact(cents / 100), cents % 100) }
+    if cents == 0 && amount > 0.0 {
+        "<$0.01".into()
+    } else {
+        format!("${}.{:02}", exact(cents / 100), cents % 100)
+    }
 }
 
 /// A cost that never passes off a model without a price as free: `+` marks a sum that leaves one out.
@@ -86,14 +95,37 @@ mod tests {
 
     #[test]
     fn rounding_carries_into_the_next_unit() {
-        let numbers = [0, 999, 1000, 3_460, 99_949, 99_950, 184_400, 999_499, 999_500, 31_640_000, 1_200_000_000];
+        let numbers = [
+            0,
+            999,
+            1000,
+            3_460,
+            99_949,
+            99_950,
+            184_400,
+            999_499,
+            999_500,
+            31_640_000,
+            1_200_000_000,
+        ];
         assert_eq!(
             numbers.map(short),
-            ["0", "999", "1k", "3.5k", "99.9k", "100k", "184k", "999k", "1M", "31.6M", "1.2B"]
+            [
+                "0", "999", "1k", "3.5k", "99.9k", "100k", "184k", "999k", "1M", "31.6M", "1.2B"
+            ]
         );
-        assert_eq!([0, 1500, 1_000_000_000].map(bytes), ["0 B", "1.5 kB", "1 GB"]);
-        assert_eq!([0.0, 0.004, 0.995, 1234.5].map(usd), ["$0.00", "<$0.01", "$1.00", "$1,234.50"]);
-        assert_eq!([-0.04, -0.5, 1.96, -63.64, 121.4].map(one_decimal), ["0", "-0.5", "2", "-63.6", "121"]);
+        assert_eq!(
+            [0, 1500, 1_000_000_000].map(bytes),
+            ["0 B", "1.5 kB", "1 GB"]
+        );
+        assert_eq!(
+            [0.0, 0.004, 0.995, 1234.5].map(usd),
+            ["$0.00", "<$0.01", "$1.00", "$1,234.50"]
+        );
+        assert_eq!(
+            [-0.04, -0.5, 1.96, -63.64, 121.4].map(one_decimal),
+            ["0", "-0.5", "2", "-63.6", "121"]
+        );
         assert_eq!([-1234, 999, 1000].map(exact), ["-1,234", "999", "1,000"]);
     }
 }

@@ -63,13 +63,17 @@ impl Paint {
 
     /// Joins the items of a list on one line.
     pub fn list(self, items: impl IntoIterator<Item = String>) -> String {
-        items.into_iter().collect::<Vec<_>>().join(self.glyph(" · ", ", "))
+        items
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(self.glyph(" · ", ", "))
     }
 
     /// A meter that is never full before the goal is reached.
     pub fn progress(self, share: f64, cells: usize, colour: fn(Self, String) -> String) -> String {
         let full = ((share * cells as f64) as usize).min(cells);
-        colour(self, self.glyph("▰", "#").repeat(full)) + &self.dim(self.glyph("▱", "-").repeat(cells - full))
+        colour(self, self.glyph("▰", "#").repeat(full))
+            + &self.dim(self.glyph("▱", "-").repeat(cells - full))
     }
 
     /// A bar of up to `cells`, which shows something for any value above 0.
@@ -89,7 +93,9 @@ impl Paint {
         if text.len() <= width {
             return text.into();
         }
-        let mark = Some(self.glyph("…", "~")).filter(|_| width > 1).unwrap_or_default();
+        let mark = Some(self.glyph("…", "~"))
+            .filter(|_| width > 1)
+            .unwrap_or_default();
         console::truncate_str(text, width, mark).into_owned()
     }
 
@@ -98,21 +104,39 @@ impl Paint {
         if measure_text_width(text) <= width {
             return text.into();
         }
-        self.cut_end(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
+        self.cut_end(&text.chars().rev().collect::<String>(), width)
+            .chars()
+            .rev()
+            .collect()
     }
 
     /// A label and its items, going on under the first item where they pass the width.
-    pub fn labelled(self, label: &str, indent: usize, items: impl IntoIterator<Item = String>) -> String {
+    pub fn labelled(
+        self,
+        label: &str,
+        indent: usize,
+        items: impl IntoIterator<Item = String>,
+    ) -> String {
         let room = self.width.saturating_sub(indent).max(20);
         let mut lines: Vec<String> = Vec::new();
         for item in items {
-            match lines.last_mut().map(|line| (self.list([line.clone(), item.clone()]), line)) {
+            match lines
+                .last_mut()
+                .map(|line| (self.list([line.clone(), item.clone()]), line))
+            {
                 Some((longer, line)) if measure_text_width(&longer) <= room => *line = longer,
                 _ => lines.push(item),
             }
         }
-        let lines = lines.iter().flat_map(|line| textwrap::wrap(line, room)).collect::<Vec<_>>();
-        format!("{}{}\n", self.dim(format!("{label:indent$}")), lines.join(&format!("\n{:indent$}", "")))
+        let lines = lines
+            .iter()
+            .flat_map(|line| textwrap::wrap(line, room))
+            .collect::<Vec<_>>();
+        format!(
+            "{}{}\n",
+            self.dim(format!("{label:indent$}")),
+            lines.join(&format!("\n{:indent$}", ""))
+        )
     }
 
     /// Prose, wrapped to the width and indented.

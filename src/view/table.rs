@@ -10,15 +10,31 @@ use super::Paint;
 pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -> Vec<String> {
     let rows: Vec<Vec<String>> = rows.into_iter().collect();
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widest =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0);
+    let widest = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| width(cell))
+            .max()
+            .unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..columns).map(widest).collect();
     let line = |row: &Vec<String>| {
         let mut line = String::new();
         for (column, cell) in row.iter().enumerate() {
-            let (gap, padding) = (if column == 0 { 0 } else { 2 }, widths[column] - width(cell));
-            let (before, after) = if column < text_columns { (gap, padding) } else { (gap + padding, 0) };
-            line.extend(repeat_n(" ", before).chain([&**cell]).chain(repeat_n(" ", after)));
+            let (gap, padding) = (
+                if column == 0 { 0 } else { 2 },
+                widths[column] - width(cell),
+            );
+            let (before, after) = if column < text_columns {
+                (gap, padding)
+            } else {
+                (gap + padding, 0)
+            };
+            line.extend(
+                repeat_n(" ", before)
+                    .chain([&**cell])
+                    .chain(repeat_n(" ", after)),
+            );
         }
         line
     };
@@ -27,7 +43,11 @@ pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -
 
 /// Cells hold no escape sequences, and nearly all are ASCII.
 pub fn width(cell: &str) -> usize {
-    if cell.is_ascii() { cell.len() } else { console::measure_text_width(cell) }
+    if cell.is_ascii() {
+        cell.len()
+    } else {
+        console::measure_text_width(cell)
+    }
 }
 
 /// A table under its heading, indented by two.
@@ -39,7 +59,17 @@ pub fn with_heading(
 ) -> String {
     let heading = heading.iter().map(|&title| title.into()).collect();
     let lines = lines([heading].into_iter().chain(rows), text_columns);
-    let styled =
-        |(index, line): (usize, &String)| if index == 0 { paint.dim(line.trim_end()) } else { line.trim_end().into() };
-    lines.iter().enumerate().map(styled).map(|line| format!("  {line}\n")).collect()
+    let styled = |(index, line): (usize, &String)| {
+        if index == 0 {
+            paint.dim(line.trim_end())
+        } else {
+            line.trim_end().into()
+        }
+    };
+    lines
+        .iter()
+        .enumerate()
+        .map(styled)
+        .map(|line| format!("  {line}\n"))
+        .collect()
 }

@@ -17,22 +17,49 @@ fn session() -> Sandbox {
         reply("a", 3).with("message.stop_reason", Value::Null),
         reply("a", 90).calling("t1", "Bash", json!({"command": "cd src && rg x"})),
         tool_result("t1", &format!("three hits\n{BLOCK}")),
-        reply("b", 40).calling("t2", "mcp__docs__find", json!({})).usage("input_tokens", Value::Null),
-        tool_result("t2", "12345").with("toolUseResult", json!({"agentId": "gone", "usage": {"input_tokens": 9}})),
-        Record::new("api-request-blob", "x").with("message.content", json!([BLOCK, "Search first. Search first."])),
+        reply("b", 40)
+            .calling("t2", "mcp__docs__find", json!({}))
+            .usage("input_tokens", Value::Null),
+        tool_result("t2", "12345").with(
+            "toolUseResult",
+            json!({"agentId": "gone", "usage": {"input_tokens": 9}}),
+        ),
+        Record::new("api-request-blob", "x").with(
+            "message.content",
+            json!([BLOCK, "Search first. Search first."]),
+        ),
         compaction("k", 418_000, 3_455),
         tool_result("t0", "stray").with("toolUseResult.agentId", "here"),
-        reply("c", 7).calling("t3", "Edit", json!({})).with("message.id", Value::Null),
+        reply("c", 7)
+            .calling("t3", "Edit", json!({}))
+            .with("message.id", Value::Null),
     ];
-    let sandbox = Sandbox::with(&records.into_iter().zip(0..).map(|(record, n)| minute(record, n)).collect::<Vec<_>>());
+    let sandbox = Sandbox::with(
+        &records
+            .into_iter()
+            .zip(0..)
+            .map(|(record, n)| minute(record, n))
+            .collect::<Vec<_>>(),
+    );
     append(&sandbox.transcript("s1"), "not json\n");
-    let agent = [reply("d", 11).model("claude-haiku-4-5").calling("t4", "Read", json!({})), tool_result("t4", "é")];
-    sandbox.add("s1/subagents/agent-here", &agent.map(|record| minute(record, 8)));
+    let agent = [
+        reply("d", 11)
+            .model("claude-haiku-4-5")
+            .calling("t4", "Read", json!({})),
+        tool_result("t4", "é"),
+    ];
+    sandbox.add(
+        "s1/subagents/agent-here",
+        &agent.map(|record| minute(record, 8)),
+    );
     sandbox
 }
 
 fn timeless(text: &str) -> String {
-    text.lines().filter(|line| !line.to_lowercase().contains("generated")).map(|line| format!("{line}\n")).collect()
+    text.lines()
+        .filter(|line| !line.to_lowercase().contains("generated"))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 #[test]
@@ -40,9 +67,18 @@ fn the_reports() {
     let sandbox = session();
     let args = ["audit", "s1", "--subagents", "--count", "Search first"];
     assert_snapshot!("text", timeless(&sandbox.text(&args)));
-    assert_snapshot!("json", timeless(&sandbox.text(&[&args[..], &["--json"]].concat())));
-    assert!(!sandbox.own("").exists(), "an audit leaves the ledger alone");
-    assert_eq!(sandbox.json(&args)["totals"], sandbox.json(&["report"])["totals"]);
+    assert_snapshot!(
+        "json",
+        timeless(&sandbox.text(&[&args[..], &["--json"]].concat()))
+    );
+    assert!(
+        !sandbox.own("").exists(),
+        "an audit leaves the ledger alone"
+    );
+    assert_eq!(
+        sandbox.json(&args)["totals"],
+        sandbox.json(&["report"])["totals"]
+    );
     assert_eq!(sandbox.json(&["audit", "s"])["totals"]["replies"], 3);
 }
 
@@ -57,10 +93,25 @@ fn the_hash_and_the_occurrences_equal_an_independent_count() {
         }
     }
     let mut dice = fastrand::Rng::with_seed(3);
-    let pieces =
-        ["<system-reminder>", "<SYSTEM-Reminder>", "</system-reminder>", "\n", "system-reminder>", "日本 \"\\", "<"];
-    let mut text = || (0..dice.usize(..12)).map(|_| pieces[dice.usize(..pieces.len())]).collect::<String>();
-    let kinds = ["user", "assistant", "attachment", "progress"].into_iter().cycle().take(400).enumerate();
+    let pieces = [
+        "<system-reminder>",
+        "<SYSTEM-Reminder>",
+        "</system-reminder>",
+        "\n",
+        "system-reminder>",
+        "日本 \"\\",
+        "<",
+    ];
+    let mut text = || {
+        (0..dice.usize(..12))
+            .map(|_| pieces[dice.usize(..pieces.len())])
+            .collect::<String>()
+    };
+    let kinds = ["user", "assistant", "attachment", "progress"]
+        .into_iter()
+        .cycle()
+        .take(400)
+        .enumerate();
     let records: Vec<Record> = kinds
         .map(|(n, kind)| {
             Record::new(kind, &n.to_string())
@@ -71,27 +122,48 @@ fn the_hash_and_the_occurrences_equal_an_independent_count() {
         .collect();
     let sandbox = Sandbox::with(&records);
     let audit = sandbox.json(&["audit", "s1"]);
-    let counts: Vec<usize> = records.iter().map(|record| count(&record.0)).filter(|&count| count > 0).collect();
+    let counts: Vec<usize> = records
+        .iter()
+        .map(|record| count(&record.0))
+        .filter(|&count| count > 0)
+        .collect();
     assert_eq!(
         audit["tags"],
         json!({"system-reminder": {"occurrences": counts.iter().sum::<usize>(), "records_with_match": counts.len()}})
     );
-    let classed =
-        |class: &str| audit["occurrences"].as_array().unwrap().iter().filter(|each| each["counts_as"] == class).count();
+    let classed = |class: &str| {
+        audit["occurrences"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|each| each["counts_as"] == class)
+            .count()
+    };
     let totals = sandbox.json(&["report"])["totals"].take();
     assert_eq!(
-        [&totals["reminders"]["system-reminder"], &totals["mentions"]["system-reminder"]],
-        [classed("reminder"), classed("mention")].map(Value::from).each_ref()
+        [
+            &totals["reminders"]["system-reminder"],
+            &totals["mentions"]["system-reminder"]
+        ],
+        [classed("reminder"), classed("mention")]
+            .map(Value::from)
+            .each_ref()
     );
-    let hash: String = Sha256::digest(lines(&records)).iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash: String = Sha256::digest(lines(&records))
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     assert_eq!(audit["source"]["sha256"], hash);
 }
 
 #[test]
 fn a_common_text_is_counted_in_full_and_listed_in_part() {
-    let audit =
-        Sandbox::with(&[prompt("a", &"§".repeat(5000)), prompt("b", "§")]).json(&["audit", "s1", "--count", "§"]);
-    assert_eq!(audit["texts"]["§"], json!({"occurrences": 5001, "records_with_match": 2}));
+    let audit = Sandbox::with(&[prompt("a", &"§".repeat(5000)), prompt("b", "§")])
+        .json(&["audit", "s1", "--count", "§"]);
+    assert_eq!(
+        audit["texts"]["§"],
+        json!({"occurrences": 5001, "records_with_match": 2})
+    );
     assert_eq!(audit["occurrences"].as_array().unwrap().len(), 100);
 }
 
@@ -110,13 +182,21 @@ fn adjacent_windows_add_up_to_the_whole() {
     ];
     let numbers = |window: &[&str]| {
         let audit = sandbox.json(&[&["audit", "s1", "--subagents"], window].concat());
-        fields.map(|field| audit.pointer(field).map_or(0, |value| value.as_i64().unwrap()))
+        fields.map(|field| {
+            audit
+                .pointer(field)
+                .map_or(0, |value| value.as_i64().unwrap())
+        })
     };
     let whole = numbers(&[]);
     assert!(!whole.contains(&0));
     for cut in (0..11).map(|minute| format!("2026-11-03T10:{minute:02}")) {
         let (before, after) = (numbers(&["--to", &cut]), numbers(&["--from", &cut]));
-        assert_eq!(std::array::from_fn(|index| before[index] + after[index]), whole, "at {cut}");
+        assert_eq!(
+            std::array::from_fn(|index| before[index] + after[index]),
+            whole,
+            "at {cut}"
+        );
     }
 }
 
@@ -124,11 +204,39 @@ fn adjacent_windows_add_up_to_the_whole() {
 fn redacting_leaves_no_path_id_or_excerpt() {
     let sandbox = session();
     for format in [&["--json"][..], &[]] {
-        let text = sandbox.text(&[&["audit", "s1", "--subagents", "--redact", "--count", "Search"], format].concat());
-        for private in ["~", "s1", "uuid-", "agent-here", "gone", "Search", "A note", "toolUseResult", "\"t3\""] {
+        let text = sandbox.text(
+            &[
+                &[
+                    "audit",
+                    "s1",
+                    "--subagents",
+                    "--redact",
+                    "--count",
+                    "Search",
+                ],
+                format,
+            ]
+            .concat(),
+        );
+        for private in [
+            "~",
+            "s1",
+            "uuid-",
+            "agent-here",
+            "gone",
+            "Search",
+            "A note",
+            "toolUseResult",
+            "\"t3\"",
+        ] {
             assert_lacks(&text, private);
         }
-        assert_has(&text, sandbox.json(&["audit", "s1"])["source"]["sha256"].as_str().unwrap());
+        assert_has(
+            &text,
+            sandbox.json(&["audit", "s1"])["source"]["sha256"]
+                .as_str()
+                .unwrap(),
+        );
     }
 }
 
@@ -136,11 +244,22 @@ fn redacting_leaves_no_path_id_or_excerpt() {
 fn out_is_private_and_never_the_source() {
     let sandbox = session();
     append(&sandbox.home.join("old.txt"), "x".repeat(100_000));
-    assert_eq!(sandbox.text(&["audit", "s1", "--json", "--out", "old.txt"]), "");
+    assert_eq!(
+        sandbox.text(&["audit", "s1", "--json", "--out", "old.txt"]),
+        ""
+    );
     assert_eq!(mode(&sandbox.home.join("old.txt")), 0o600);
-    assert!(serde_json::from_slice::<Value>(&fs::read(sandbox.home.join("old.txt")).unwrap()).is_ok());
+    assert!(
+        serde_json::from_slice::<Value>(&fs::read(sandbox.home.join("old.txt")).unwrap()).is_ok()
+    );
     fs::hard_link(sandbox.transcript("s1"), sandbox.home.join("alias")).unwrap();
-    assert_has(&sandbox.run(&["audit", "s1", "--redact", "--out", "alias"]).exits(2).stderr, "would overwrite");
+    assert_has(
+        &sandbox
+            .run(&["audit", "s1", "--redact", "--out", "alias"])
+            .exits(2)
+            .stderr,
+        "would overwrite",
+    );
 }
 
 #[test]
@@ -148,9 +267,18 @@ fn the_text_stays_short_whatever_the_size() {
     let sandbox = session();
     for n in 0..300 {
         let (id, tag) = (n.to_string(), format!("<t{n}-reminder>x</t{n}-reminder>"));
-        let call = reply(&id, 5).model(&id).calling(&id, &format!("mcp__{n}"), json!({})).with("version", id.clone());
-        sandbox.add(&format!("s1/subagents/agent-{n}"), &[prompt(&id, &tag), call, compaction(&id, 9, 3)]);
-        append(&sandbox.transcript("s1"), format!("bad\n{}", Record::new(&id, &id).line()));
+        let call = reply(&id, 5)
+            .model(&id)
+            .calling(&id, &format!("mcp__{n}"), json!({}))
+            .with("version", id.clone());
+        sandbox.add(
+            &format!("s1/subagents/agent-{n}"),
+            &[prompt(&id, &tag), call, compaction(&id, 9, 3)],
+        );
+        append(
+            &sandbox.transcript("s1"),
+            format!("bad\n{}", Record::new(&id, &id).line()),
+        );
     }
     let text = sandbox.text(&["audit", "s1", "--subagents"]);
     assert!(text.lines().count() <= 125, "{text}");
@@ -166,9 +294,15 @@ fn a_missing_or_foreign_file_exits_2_and_an_empty_one_is_audited() {
         (&["nosuchid"], "no transcript of a session"),
         (&["notes.txt"], "not JSON Lines (line 1: not a JSON object)"),
         (&["s1", "--from", "noon"], "2026-11-03T10:00:00Z"),
-        (&["s1", "--from", "2026-11-04", "--to", "2026-11-03"], "ends before it begins"),
+        (
+            &["s1", "--from", "2026-11-04", "--to", "2026-11-03"],
+            "ends before it begins",
+        ),
     ] {
-        assert_has(&sandbox.run(&[&["audit"], args].concat()).exits(2).stderr, cause);
+        assert_has(
+            &sandbox.run(&[&["audit"], args].concat()).exits(2).stderr,
+            cause,
+        );
     }
     assert_eq!(sandbox.json(&["audit", "s1"])["totals"], totals_of_turns(0));
 }

@@ -9,14 +9,25 @@ fn every_verb_has_help_with_an_example() {
     let sandbox = Sandbox::new();
     let help = sandbox.text(&["--help"]);
     insta::assert_snapshot!(help);
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next());
     for verb in listed.filter(|&verb| verb != "help") {
         let help = sandbox.text(&[verb, "--help"]);
-        assert_has(help.split_once("\nExample").unwrap().1, &format!("xptally {verb}"));
+        assert_has(
+            help.split_once("\nExample").unwrap().1,
+            &format!("xptally {verb}"),
+        );
     }
-    assert_eq!(sandbox.text(&["--version"]), format!("xptally {}\n", env!("CARGO_PKG_VERSION")));
-    ["bash", "zsh", "fish"].iter().for_each(|shell| assert_has(&sandbox.text(&["completions", shell]), "rescan"));
+    assert_eq!(
+        sandbox.text(&["--version"]),
+        format!("xptally {}\n", env!("CARGO_PKG_VERSION"))
+    );
+    ["bash", "zsh", "fish"]
+        .iter()
+        .for_each(|shell| assert_has(&sandbox.text(&["completions", shell]), "rescan"));
     sandbox.run(&["frobnicate"]).exits(2);
 }
 
@@ -37,28 +48,46 @@ fn a_closed_pipe_ends_quietly_and_a_pipe_gets_no_colour() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = sandbox.command(args).stdout(writer).output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{args:?}: {output:?}");
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{args:?}: {output:?}"
+        );
         let mut piped = sandbox.command(args);
         piped.env_remove("NO_COLOR").env("TERM", "xterm");
         let ran = run(piped, "");
-        assert_eq!((ran.stdout + &ran.stderr).contains('\x1b'), args == ["statusline"]);
+        assert_eq!(
+            (ran.stdout + &ran.stderr).contains('\x1b'),
+            args == ["statusline"]
+        );
     }
 }
 
 #[test]
 fn our_files_are_private_and_hold_no_conversation() {
-    let sandbox =
-        Sandbox::with(&[prompt("u", "SECRET\n<a-reminder SECRET>SECRET</a-reminder>"), reply("a", 5).saying("SECRET")]);
+    let sandbox = Sandbox::with(&[
+        prompt("u", "SECRET\n<a-reminder SECRET>SECRET</a-reminder>"),
+        reply("a", 5).saying("SECRET"),
+    ]);
     append(&sandbox.transcript("s1"), "SECRET\n");
     sandbox.hook("stop");
     sandbox.backfill();
     run(sandbox.command(&["hook"]), "SECRET").exits(0);
-    let entries: Vec<_> =
-        walkdir::WalkDir::new(sandbox.own("")).into_iter().flatten().map(|entry| entry.into_path()).collect();
+    let entries: Vec<_> = walkdir::WalkDir::new(sandbox.own(""))
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.into_path())
+        .collect();
     assert!(entries.len() > 8);
     for path in entries {
-        assert_eq!(mode(&path), if path.is_dir() { 0o700 } else { 0o600 }, "{path:?}");
-        assert_lacks(&String::from_utf8_lossy(&fs::read(path).unwrap_or_default()), "SECRET");
+        assert_eq!(
+            mode(&path),
+            if path.is_dir() { 0o700 } else { 0o600 },
+            "{path:?}"
+        );
+        assert_lacks(
+            &String::from_utf8_lossy(&fs::read(path).unwrap_or_default()),
+            "SECRET",
+        );
     }
 }
 
@@ -67,14 +96,20 @@ fn text_from_outside_never_steers_the_terminal_or_runs() {
     let evil = "e\x1b]0;x\x07\u{9b}2J\r\u{202e}'); DROP TABLE replies;-- $(touch ran)";
     let sandbox = Sandbox::new();
     let records = [
-        prompt(evil, &format!("{evil}<a-reminder>{evil}")).with(evil, json!({"usage": {}, "x": BLOCK})),
+        prompt(evil, &format!("{evil}<a-reminder>{evil}"))
+            .with(evil, json!({"usage": {}, "x": BLOCK})),
         Record::new("attachment", "t").with("attachment.type", format!("{evil}_reminder")),
         Record::new(evil, "k"),
         compaction("c", 9, 3).with("compactMetadata.trigger", evil),
-        reply(evil, 5).model(evil).calling(evil, &format!("mcp__{evil}"), json!({})),
+        reply(evil, 5)
+            .model(evil)
+            .calling(evil, &format!("mcp__{evil}"), json!({})),
         reply("last", 5),
     ];
-    sandbox.add(evil, &records.map(|record| record.session(evil).with("cwd", evil).with("version", evil)));
+    sandbox.add(
+        evil,
+        &records.map(|record| record.session(evil).with("cwd", evil).with("version", evil)),
+    );
     append(&sandbox.transcript(evil), "bad\n");
     let mut payload = sandbox.payload("stop", evil);
     payload["model"] = json!({"display_name": evil});
@@ -90,17 +125,35 @@ fn text_from_outside_never_steers_the_terminal_or_runs() {
     ];
     for format in [&[][..], &["--json"]] {
         calls.extend(
-            [&["doctor"][..], &["audit", evil, "--count", evil], &["compare", evil, evil, "--absent-in-b", evil]]
-                .map(|args| [args, format].concat()),
+            [
+                &["doctor"][..],
+                &["audit", evil, "--count", evil],
+                &["compare", evil, evil, "--absent-in-b", evil],
+            ]
+            .map(|args| [args, format].concat()),
         );
     }
     for format in ["--no-sync", "--json", "--csv"] {
-        calls.extend(["project", "model", "session", "reminder"].map(|key| vec!["report", "--by", key, format]));
+        calls.extend(
+            ["project", "model", "session", "reminder"]
+                .map(|key| vec!["report", "--by", key, format]),
+        );
     }
-    said.extend(calls.iter().map(|args| sandbox.run(args)).map(|ran| ran.stdout + &ran.stderr));
+    said.extend(
+        calls
+            .iter()
+            .map(|args| sandbox.run(args))
+            .map(|ran| ran.stdout + &ran.stderr),
+    );
     for text in said {
-        assert!(!text.is_empty() && !text.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']), "{text:?}");
+        assert!(
+            !text.is_empty() && !text.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']),
+            "{text:?}"
+        );
     }
-    assert_eq!(sandbox.json(&["report", "--session", evil, "--by", "project"])["rows"][0]["key"], evil);
+    assert_eq!(
+        sandbox.json(&["report", "--session", evil, "--by", "project"])["rows"][0]["key"],
+        evil
+    );
     assert!(!sandbox.home.join("ran").exists());
 }

@@ -6,10 +6,14 @@ use crate::support::*;
 
 #[test]
 fn every_case_gives_its_expected_totals() {
-    let cases: Vec<_> = fs::read_dir(repository("tests/cases")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let cases: Vec<_> = fs::read_dir(repository("tests/cases"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(cases.len() >= 17);
     for case in cases {
-        let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
+        let expected: Value =
+            serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
         let sandbox = Sandbox::new();
         let ran = sandbox.json(&["backfill", case.join("projects").to_str().unwrap()]);
         assert_eq!(
@@ -32,7 +36,12 @@ fn pieces_cut_anywhere_give_the_totals_of_one_backfill() {
         "lone-surrogate",
         "reminder-forms",
     ];
-    let read = |case| fs::read(repository(&format!("tests/cases/{case}/projects/-home-user-app/s1.jsonl"))).unwrap();
+    let read = |case| {
+        fs::read(repository(&format!(
+            "tests/cases/{case}/projects/-home-user-app/s1.jsonl"
+        )))
+        .unwrap()
+    };
     let bytes = [cases.map(read).join(&b'\n'), turns("s1", 0..5).into()].concat();
     let (whole, pieces) = (Sandbox::new(), Sandbox::new());
     append(&whole.transcript("s1"), &bytes);
@@ -52,8 +61,14 @@ fn pieces_cut_anywhere_give_the_totals_of_one_backfill() {
 #[test]
 fn a_copy_nested_in_a_half_written_line_does_not_count() {
     let sandbox = Sandbox::new();
-    let nested = reply("copy", 5).0.to_string().replacen('{', "{\"parentUuid\":null,", 1);
-    append(&sandbox.transcript("s1"), format!(r#"{{"type":"progress","data":{nested}"#));
+    let nested = reply("copy", 5)
+        .0
+        .to_string()
+        .replacen('{', "{\"parentUuid\":null,", 1);
+    append(
+        &sandbox.transcript("s1"),
+        format!(r#"{{"type":"progress","data":{nested}"#),
+    );
     assert_eq!(sandbox.backfill()["new_replies"], 0);
 }
 
@@ -70,7 +85,13 @@ fn without_an_id_the_request_then_the_uuid_then_the_bytes_are_the_key() {
         bare("d", 6).with("uuid", 7),
     ]);
     sandbox.backfill();
-    assert_eq!((&sandbox.totals()["replies"], &sandbox.totals()["output_tokens"]), (&json!(4), &json!(2 + 4 + 5 + 6)));
+    assert_eq!(
+        (
+            &sandbox.totals()["replies"],
+            &sandbox.totals()["output_tokens"]
+        ),
+        (&json!(4), &json!(2 + 4 + 5 + 6))
+    );
     assert_eq!(sandbox.finding("no_id")["count"], 7);
 }
 
@@ -93,7 +114,13 @@ fn a_counter_that_is_no_count_is_zero_and_reported() {
         .collect();
     let sandbox = Sandbox::with(&records);
     sandbox.backfill();
-    assert_eq!((&sandbox.totals()["replies"], &sandbox.totals()["output_tokens"]), (&json!(8), &json!(2)));
+    assert_eq!(
+        (
+            &sandbox.totals()["replies"],
+            &sandbox.totals()["output_tokens"]
+        ),
+        (&json!(8), &json!(2))
+    );
     assert_eq!(sandbox.finding("unusable_counter")["count"], 6);
 }
 
@@ -104,7 +131,13 @@ fn versions_of_equal_sum_are_settled_by_output_and_reported_as_a_conflict() {
         let sandbox = Sandbox::with(&order.map(|index| versions[index].clone()));
         sandbox.backfill();
         sandbox.json(&["backfill", "--rescan"]);
-        assert_eq!((&sandbox.totals()["input_tokens"], &sandbox.totals()["output_tokens"]), (&json!(9), &json!(6)));
+        assert_eq!(
+            (
+                &sandbox.totals()["input_tokens"],
+                &sandbox.totals()["output_tokens"]
+            ),
+            (&json!(9), &json!(6))
+        );
         assert_eq!(sandbox.finding("id_conflict")["count"], 1);
     }
 }
@@ -113,7 +146,10 @@ fn versions_of_equal_sum_are_settled_by_output_and_reported_as_a_conflict() {
 fn two_conflicts_on_one_line_are_two_gaps() {
     let sandbox = Sandbox::with(&[reply("a", 5), reply("b", 5)]);
     let other = |id| reply(id, 5).usage("input_tokens", 1).0;
-    append(&sandbox.transcript("s1"), format!("{}{}\n", other("a"), other("b")));
+    append(
+        &sandbox.transcript("s1"),
+        format!("{}{}\n", other("a"), other("b")),
+    );
     sandbox.backfill();
     assert_eq!(sandbox.finding("id_conflict")["count"], 2);
 }
@@ -121,9 +157,17 @@ fn two_conflicts_on_one_line_are_two_gaps() {
 #[test]
 fn odd_bytes_depth_and_repeated_keys_do_not_cost_the_record() {
     let sandbox = Sandbox::new();
-    let deep = format!("{}{}{}", "[".repeat(200_000), json!(BLOCK), "]".repeat(200_000));
+    let deep = format!(
+        "{}{}{}",
+        "[".repeat(200_000),
+        json!(BLOCK),
+        "]".repeat(200_000)
+    );
     let path = sandbox.transcript("s1");
-    append(&path, format!("{{\"type\":\"user\",\"message\":{{\"content\":{deep}}}}}\n"));
+    append(
+        &path,
+        format!("{{\"type\":\"user\",\"message\":{{\"content\":{deep}}}}}\n"),
+    );
     append(
         &path,
         [
@@ -132,7 +176,13 @@ fn odd_bytes_depth_and_repeated_keys_do_not_cost_the_record() {
         ]
         .concat(),
     );
-    append(&path, reply("b", 5).with("type", Value::Null).with("timestamp", 7).line());
+    append(
+        &path,
+        reply("b", 5)
+            .with("type", Value::Null)
+            .with("timestamp", 7)
+            .line(),
+    );
     assert_eq!(sandbox.backfill()["bad_lines"], 0);
     assert_eq!(
         (&sandbox.totals()["replies"], &sandbox.totals()["reminders"]),
@@ -143,7 +193,9 @@ fn odd_bytes_depth_and_repeated_keys_do_not_cost_the_record() {
 #[test]
 fn tags_count_by_where_they_stand() {
     let attachment = |rendered: Value| {
-        Record::new("attachment", "u").with("attachment.type", "x_reminder").with("rendered", rendered)
+        Record::new("attachment", "u")
+            .with("attachment.type", "x_reminder")
+            .with("rendered", rendered)
     };
     let ip = "<ip_reminder>x</ip_reminder>";
     for (record, reminders, mentions) in [
@@ -152,9 +204,16 @@ fn tags_count_by_where_they_stand() {
             json!({"a-reminder": 1, "ip_reminder": 1}),
             json!({}),
         ),
-        (prompt("u", &format!(" {ip}\n<ip_reminder>")), json!({}), json!({"ip_reminder": 2})),
         (
-            prompt("u", "<reminder>x</reminder> <-reminder> <1-reminder> <a-reminders> <a-reminder/> <a-reminder x"),
+            prompt("u", &format!(" {ip}\n<ip_reminder>")),
+            json!({}),
+            json!({"ip_reminder": 2}),
+        ),
+        (
+            prompt(
+                "u",
+                "<reminder>x</reminder> <-reminder> <1-reminder> <a-reminders> <a-reminder/> <a-reminder x",
+            ),
             json!({}),
             json!({}),
         ),
@@ -164,16 +223,31 @@ fn tags_count_by_where_they_stand() {
             json!({"ip_reminder": 1}),
         ),
         (
-            tool_result("t", &format!("{ip}\n{BLOCK}")).with("toolUseResult.out", json!([format!("> {ip}")])),
+            tool_result("t", &format!("{ip}\n{BLOCK}"))
+                .with("toolUseResult.out", json!([format!("> {ip}")])),
             json!({"system-reminder": 1}),
             json!({"ip_reminder": 1}),
         ),
-        (attachment(json!([{"content": format!("{BLOCK}\n{BLOCK} {ip}")}])), json!({"system-reminder": 2}), json!({})),
+        (
+            attachment(json!([{"content": format!("{BLOCK}\n{BLOCK} {ip}")}])),
+            json!({"system-reminder": 2}),
+            json!({}),
+        ),
         (attachment(json!([])), json!({}), json!({})),
-        (Record::new("system", "u").with("content", BLOCK), json!({}), json!({})),
+        (
+            Record::new("system", "u").with("content", BLOCK),
+            json!({}),
+            json!({}),
+        ),
     ] {
-        let totals = Sandbox::with(std::slice::from_ref(&record)).json(&["report"])["totals"].take();
-        assert_eq!((&totals["reminders"], &totals["mentions"]), (&reminders, &mentions), "{}", record.0);
+        let totals =
+            Sandbox::with(std::slice::from_ref(&record)).json(&["report"])["totals"].take();
+        assert_eq!(
+            (&totals["reminders"], &totals["mentions"]),
+            (&reminders, &mentions),
+            "{}",
+            record.0
+        );
     }
 }
 
@@ -181,7 +255,11 @@ fn session_rows(sandbox: &Sandbox) -> Vec<(String, i64, i64)> {
     let rows = sandbox.json(&["report", "--no-sync", "--by", "session"])["rows"].take();
     let count = |value: &Value| value.as_i64().unwrap_or(0);
     let row = |row: &Value| {
-        (row["key"].as_str().unwrap().into(), count(&row["replies"]), count(&row["reminders"]["system-reminder"]))
+        (
+            row["key"].as_str().unwrap().into(),
+            count(&row["replies"]),
+            count(&row["reminders"]["system-reminder"]),
+        )
     };
     rows.as_array().unwrap().iter().map(row).collect()
 }
@@ -191,11 +269,17 @@ fn a_fork_gives_back_its_copies_even_when_it_is_known_as_one_only_later() {
     let sandbox = Sandbox::with(&[prompt("u", BLOCK), reply("a", 5)]);
     sandbox.add("s0", &[prompt("u", BLOCK).session("s0")]);
     sandbox.backfill();
-    assert_eq!(session_rows(&sandbox), [("s1".into(), 1, 0), ("s0".into(), 0, 1)]);
+    assert_eq!(
+        session_rows(&sandbox),
+        [("s1".into(), 1, 0), ("s0".into(), 0, 1)]
+    );
     fs::remove_file(sandbox.transcript("s1")).unwrap();
     sandbox.add(
         "s0",
-        &[reply("a", 5).session("s0").with("requestSessionId", "s1").with("message.usage", json!({"input_tokens": 0}))],
+        &[reply("a", 5)
+            .session("s0")
+            .with("requestSessionId", "s1")
+            .with("message.usage", json!({"input_tokens": 0}))],
     );
     sandbox.backfill();
     assert_eq!(session_rows(&sandbox), [("s1".into(), 1, 1)]);
@@ -206,16 +290,29 @@ fn a_fork_gives_back_its_copies_even_when_it_is_known_as_one_only_later() {
 fn a_named_origin_beats_an_earlier_copy_which_beats_a_smaller_id() {
     let sandbox = Sandbox::with(&[reply("a", 5), reply("b", 5)]);
     let later = |id| reply(id, 5).session("s0").at("2026-11-04T10:00:00Z");
-    sandbox.add("s0", &[later("a"), later("b").with("forkedFrom.sessionId", "s9")]);
+    sandbox.add(
+        "s0",
+        &[later("a"), later("b").with("forkedFrom.sessionId", "s9")],
+    );
     sandbox.backfill();
-    assert_eq!(session_rows(&sandbox), [("s1".into(), 1, 0), ("s9".into(), 1, 0)]);
-    assert_eq!(sandbox.json(&["report", "--until", "2026-11-03", "--project", "app"])["totals"]["replies"], 2);
+    assert_eq!(
+        session_rows(&sandbox),
+        [("s1".into(), 1, 0), ("s9".into(), 1, 0)]
+    );
+    assert_eq!(
+        sandbox.json(&["report", "--until", "2026-11-03", "--project", "app"])["totals"]["replies"],
+        2
+    );
 }
 
 #[test]
 fn a_reply_without_a_time_takes_the_previous_one_or_else_the_mtime_once() {
     let timeless = |id| reply(id, 5).with("timestamp", Value::Null);
-    let sandbox = Sandbox::with(&[timeless("a"), prompt("u", "hi").at("2020-01-02T03:00:00Z"), timeless("b")]);
+    let sandbox = Sandbox::with(&[
+        timeless("a"),
+        prompt("u", "hi").at("2020-01-02T03:00:00Z"),
+        timeless("b"),
+    ]);
     let days = || {
         sandbox.json(&["report", "--by", "day"])["rows"]
             .as_array()
@@ -233,11 +330,27 @@ fn a_reply_without_a_time_takes_the_previous_one_or_else_the_mtime_once() {
 
 #[test]
 fn a_project_is_the_first_cwd_of_the_main_transcript() {
-    let sandbox = Sandbox::with(&[reply("a", 5), reply("b", 5).with("cwd", "/later").at("2020-01-01T00:00:00Z")]);
-    let agent = reply("c", 5).with("cwd", "/agent").at("2019-01-01T00:00:00Z");
-    sandbox.add("s1/subagents/agent-x", &[agent.clone(), agent.with("message.id", "d").with("sessionId", Value::Null)]);
+    let sandbox = Sandbox::with(&[
+        reply("a", 5),
+        reply("b", 5)
+            .with("cwd", "/later")
+            .at("2020-01-01T00:00:00Z"),
+    ]);
+    let agent = reply("c", 5)
+        .with("cwd", "/agent")
+        .at("2019-01-01T00:00:00Z");
+    sandbox.add(
+        "s1/subagents/agent-x",
+        &[
+            agent.clone(),
+            agent.with("message.id", "d").with("sessionId", Value::Null),
+        ],
+    );
     let report = sandbox.json(&["report", "--by", "session"]);
-    assert_eq!((&report["rows"][0]["project"], &report["rows"][0]["replies"]), (&json!("/work/app"), &json!(4)));
+    assert_eq!(
+        (&report["rows"][0]["project"], &report["rows"][0]["replies"]),
+        (&json!("/work/app"), &json!(4))
+    );
     assert_eq!(report["subagent_replies"], 2);
 }
 
@@ -245,11 +358,19 @@ fn a_project_is_the_first_cwd_of_the_main_transcript() {
 fn neither_a_leading_sidechain_nor_a_line_read_twice_moves_a_project() {
     let side = reply("a", 5).with("isSidechain", true).with("cwd", "/side");
     let sandbox = Sandbox::with(&[side, reply("b", 5)]);
-    let later_cwd = reply("c", 5).with("cwd", "/later").at("2020-01-01T00:00:00Z");
-    append(&sandbox.transcript("s1"), format!("{}{}", later_cwd.0, reply("d", 5).session("s2").0));
+    let later_cwd = reply("c", 5)
+        .with("cwd", "/later")
+        .at("2020-01-01T00:00:00Z");
+    append(
+        &sandbox.transcript("s1"),
+        format!("{}{}", later_cwd.0, reply("d", 5).session("s2").0),
+    );
     sandbox.backfill();
     append(&sandbox.transcript("s1"), "\n");
-    assert_eq!(sandbox.json(&["report", "--by", "session", "--session", "s1"])["rows"][0]["project"], "/work/app");
+    assert_eq!(
+        sandbox.json(&["report", "--by", "session", "--session", "s1"])["rows"][0]["project"],
+        "/work/app"
+    );
 }
 
 #[test]
@@ -261,15 +382,29 @@ fn unlogged_usage_goes_to_the_meters_first_owner_and_never_to_a_fork() {
     ]);
     sandbox.add(
         "branch",
-        &[reply("b", 5).session("branch").at("2026-11-03T10:00:01Z"), meter("branch", 7, [900; 4], 9.0)],
+        &[
+            reply("b", 5).session("branch").at("2026-11-03T10:00:01Z"),
+            meter("branch", 7, [900; 4], 9.0),
+        ],
     );
-    sandbox
-        .add("fork", &[reply("a", 5).session("fork").with("requestSessionId", "s1"), meter("fork", 8, [900; 4], 9.0)]);
+    sandbox.add(
+        "fork",
+        &[
+            reply("a", 5).session("fork").with("requestSessionId", "s1"),
+            meter("fork", 8, [900; 4], 9.0),
+        ],
+    );
     let report = sandbox.json(&["report"]);
     let expected = json!({"input_tokens": 20, "output_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 500});
-    assert_eq!((&report["unlogged"], &report["totals"]["xp"]), (&expected, &json!(230)));
+    assert_eq!(
+        (&report["unlogged"], &report["totals"]["xp"]),
+        (&expected, &json!(230))
+    );
     assert!((report["unlogged_cost_usd"].as_f64().unwrap() - (1.0 - 0.0013)).abs() < 1e-9);
-    assert_eq!(sandbox.json(&["report", "--session", "branch"])["unlogged"]["input_tokens"], 0);
+    assert_eq!(
+        sandbox.json(&["report", "--session", "branch"])["unlogged"]["input_tokens"],
+        0
+    );
 }
 
 #[test]
@@ -277,8 +412,20 @@ fn two_ids_that_hash_to_one_slot_stay_two_replies() {
     let ids = ["msg_3632", "msg_145015"];
     let sandbox = Sandbox::with(&ids.map(|id| reply(id, 1)));
     sandbox.backfill();
-    assert_eq!(sandbox.sql().query_row("SELECT max(slot) - min(slot) FROM replies", [], |row| row.get(0)), Ok(1));
+    assert_eq!(
+        sandbox
+            .sql()
+            .query_row("SELECT max(slot) - min(slot) FROM replies", [], |row| row
+                .get(0)),
+        Ok(1)
+    );
     sandbox.add("s2", &[reply(ids[1], 20), reply(ids[0], 300)]);
     assert_eq!(sandbox.backfill()["new_replies"], 0);
-    assert_eq!((&sandbox.totals()["replies"], &sandbox.totals()["output_tokens"]), (&json!(2), &json!(320)));
+    assert_eq!(
+        (
+            &sandbox.totals()["replies"],
+            &sandbox.totals()["output_tokens"]
+        ),
+        (&json!(2), &json!(320))
+    );
 }

@@ -14,9 +14,16 @@ fn installed() -> Sandbox {
 }
 
 fn shown(sandbox: &Sandbox, code: i32) -> String {
-    let text = sandbox.run(&["doctor"]).exits(code).stdout.replace(sandbox.home.to_str().unwrap(), "~");
-    text.replace(fs::canonicalize(BINARY).unwrap().to_str().unwrap(), "[binary]")
-        .replace(env!("CARGO_PKG_VERSION"), "[version]")
+    let text = sandbox
+        .run(&["doctor"])
+        .exits(code)
+        .stdout
+        .replace(sandbox.home.to_str().unwrap(), "~");
+    text.replace(
+        fs::canonicalize(BINARY).unwrap().to_str().unwrap(),
+        "[binary]",
+    )
+    .replace(env!("CARGO_PKG_VERSION"), "[version]")
 }
 
 #[test]
@@ -31,9 +38,15 @@ fn gaps_are_notes_with_file_and_line_and_reading_again_adds_none() {
     let sandbox = installed();
     assert_eq!(sandbox.json(&["doctor"])["ok"], true);
     let novel = Record::new("novelty", "n").with("text", "SECRET");
-    append(&sandbox.transcript("s1"), format!("SECRET\n{}{}", novel.line(), novel.0));
+    append(
+        &sandbox.transcript("s1"),
+        format!("SECRET\n{}{}", novel.line(), novel.0),
+    );
     sandbox.hook("session-end");
-    append(&sandbox.transcript("s1"), format!("\n{}", novel.with("version", "3.0").line()));
+    append(
+        &sandbox.transcript("s1"),
+        format!("\n{}", novel.with("version", "3.0").line()),
+    );
     sandbox.hook("stop");
     run(sandbox.command(&["hook"]), "{").exits(0);
     let before = shown(&sandbox, 0);
@@ -46,13 +59,22 @@ fn gaps_are_notes_with_file_and_line_and_reading_again_adds_none() {
 fn signs_of_a_new_log_format_need_action() {
     for (record, check) in [
         (reply("b", 5).with("message.usage", Value::Null), "no_usage"),
-        (reply("b", 5).with("message.usage", json!({"inputTokens": 5})), "no_usage"),
-        (reply("b", 5).with("type", "model-turn"), "unknown_kind_with_usage"),
+        (
+            reply("b", 5).with("message.usage", json!({"inputTokens": 5})),
+            "no_usage",
+        ),
+        (
+            reply("b", 5).with("type", "model-turn"),
+            "unknown_kind_with_usage",
+        ),
     ] {
         let sandbox = installed();
         sandbox.add("s1", &[record]);
         sandbox.backfill();
-        assert_eq!(sandbox.run(&["doctor", "--json"]).exits(1).json()["ok"], false);
+        assert_eq!(
+            sandbox.run(&["doctor", "--json"]).exits(1).json()["ok"],
+            false
+        );
         assert_eq!(sandbox.finding(check)["status"], "action");
     }
 }
@@ -64,7 +86,10 @@ fn an_unread_file_needs_action_but_an_open_session_does_not() {
     assert_eq!(sandbox.finding("unread_files")["status"], "note");
     sandbox.add("s2", &[reply("c", 5)]);
     let finding = sandbox.finding("unread_files");
-    assert_eq!((&finding["status"], &finding["count"]), (&json!("action"), &json!(2)));
+    assert_eq!(
+        (&finding["status"], &finding["count"]),
+        (&json!("action"), &json!(2))
+    );
 }
 
 #[test]
@@ -72,14 +97,30 @@ fn faults_of_the_installation_are_each_named() {
     let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "xptally hook"}]}]});
     for (key, value, check, message) in [
         ("hooks", hooks, "hooks", "hooks run twice for Stop"),
-        ("enabledPlugins", json!({"xptally@xptally": true, "xptally@other": true}), "hooks", "hooks run twice, from"),
+        (
+            "enabledPlugins",
+            json!({"xptally@xptally": true, "xptally@other": true}),
+            "hooks",
+            "hooks run twice, from",
+        ),
         ("disableAllHooks", json!(true), "hooks", "switched off"),
-        ("enabledPlugins", json!({"xptally@xptally": false}), "plugin", "not enabled"),
-        ("statusLine", json!({"command": "other"}), "status_line", "another program's"),
+        (
+            "enabledPlugins",
+            json!({"xptally@xptally": false}),
+            "plugin",
+            "not enabled",
+        ),
+        (
+            "statusLine",
+            json!({"command": "other"}),
+            "status_line",
+            "another program's",
+        ),
         ("statusLine", json!(7), "settings", "not an object"),
     ] {
         let sandbox = installed();
-        let mut settings: Value = serde_json::from_slice(&fs::read(sandbox.client("settings.json")).unwrap()).unwrap();
+        let mut settings: Value =
+            serde_json::from_slice(&fs::read(sandbox.client("settings.json")).unwrap()).unwrap();
         settings[key] = value;
         fs::write(sandbox.client("settings.json"), settings.to_string()).unwrap();
         let finding = sandbox.finding(check);
@@ -90,16 +131,26 @@ fn faults_of_the_installation_are_each_named() {
     sandbox.configure("[");
     fs::remove_file(sandbox.client("xptally-plugin/hooks/hooks.json")).unwrap();
     set_age(&sandbox.own("ledger.backup-1.db"), 24 * 8);
-    assert_eq!(["config", "plugin", "backup"].map(|check| sandbox.finding(check)["status"].take()), ["action"; 3]);
+    assert_eq!(
+        ["config", "plugin", "backup"].map(|check| sandbox.finding(check)["status"].take()),
+        ["action"; 3]
+    );
 }
 
 #[test]
 fn the_error_log_stays_small() {
     let sandbox = Sandbox::new();
     for n in 0..150 {
-        sandbox.run(&["statusline", &format!("{n}{}", "x".repeat(2000))]).exits(0);
+        sandbox
+            .run(&["statusline", &format!("{n}{}", "x".repeat(2000))])
+            .exits(0);
     }
     let size = |name| fs::metadata(sandbox.own(name)).unwrap().len();
     assert!(size("errors.log") + size("errors.log.1") < 36_000);
-    assert_has(sandbox.finding("swallowed_error")["message"].as_str().unwrap(), "unknown argument `149x");
+    assert_has(
+        sandbox.finding("swallowed_error")["message"]
+            .as_str()
+            .unwrap(),
+        "unknown argument `149x",
+    );
 }

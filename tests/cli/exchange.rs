@@ -12,9 +12,15 @@ fn an_export_carries_all_that_the_ledger_knows() {
     let (from, to) = (history(), Sandbox::new());
     let export = from.text(&["export"]);
     insta::assert_snapshot!(export);
-    assert_has(&import(&to, &export).exits(0).stdout, "5 new replies, +2,175,250 XP");
+    assert_has(
+        &import(&to, &export).exits(0).stdout,
+        "5 new replies, +2,175,250 XP",
+    );
     assert_eq!(to.text(&["export"]), export);
-    assert_eq!(to.json(&["report", "--by", "session"]), from.json(&["report", "--by", "session"]));
+    assert_eq!(
+        to.json(&["report", "--by", "session"]),
+        from.json(&["report", "--by", "session"])
+    );
     assert!(to.own("ledger.backup-1.db").exists());
 }
 
@@ -25,32 +31,62 @@ fn merging_both_ways_again_and_again_inflates_nothing() {
     append(&b.transcript("s1"), turns("s1", 4..10));
     for _ in 0..2 {
         import(&b, &a.text(&["export"])).exits(0);
-        import(&a, &format!("\u{feff}{}", b.text(&["export"]).repeat(2).replace('\n', "\r\n"))).exits(0);
+        import(
+            &a,
+            &format!(
+                "\u{feff}{}",
+                b.text(&["export"]).repeat(2).replace('\n', "\r\n")
+            ),
+        )
+        .exits(0);
     }
-    assert_eq!((a.totals(), a.text(&["export"])), (totals_of_turns(10), b.text(&["export"])));
+    assert_eq!(
+        (a.totals(), a.text(&["export"])),
+        (totals_of_turns(10), b.text(&["export"]))
+    );
 }
 
 #[test]
 fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
     let export = history().text(&["export"]);
     let without = |line: usize| {
-        export.lines().enumerate().filter(|(n, _)| *n != line).map(|(_, text)| format!("{text}\n")).collect::<String>()
+        export
+            .lines()
+            .enumerate()
+            .filter(|(n, _)| *n != line)
+            .map(|(_, text)| format!("{text}\n"))
+            .collect::<String>()
     };
     let sandbox = Sandbox::new();
     for (text, cause) in [
         (String::new(), "line 1: it is empty"),
         (reply("a", 5).line(), "line 1: not an xptally export"),
-        (export.replace("\"version\":1", "\"version\":2"), "line 1: format version 2 is newer"),
+        (
+            export.replace("\"version\":1", "\"version\":2"),
+            "line 1: format version 2 is newer",
+        ),
         (without(12), "line 12: the export is cut short"),
-        (export[..export.len() - 40].into(), "line 12: the row is cut short"),
+        (
+            export[..export.len() - 40].into(),
+            "line 12: the row is cut short",
+        ),
         (without(4), "line 12: the closing count is 11, but 10 rows"),
         (without(12) + &export, "line 13: the export is cut short"),
         (export.clone() + "more\n", "line 14: not an xptally export"),
-        (export.replace("\"output_tokens\":700", "\"output_tokens\":-700"), "line 8: a count is out of range"),
-        (export.replace("\"output_tokens\":700,", ""), "line 8: not a row of an export: missing field `output_tokens`"),
+        (
+            export.replace("\"output_tokens\":700", "\"output_tokens\":-700"),
+            "line 8: a count is out of range",
+        ),
+        (
+            export.replace("\"output_tokens\":700,", ""),
+            "line 8: not a row of an export: missing field `output_tokens`",
+        ),
     ] {
         assert_has(&import(&sandbox, &text).exits(1).stderr, cause);
         assert_eq!(sandbox.totals(), totals_of_turns(0));
     }
-    assert_has(&sandbox.run(&["import", "nowhere.jsonl"]).exits(2).stderr, "nowhere.jsonl");
+    assert_has(
+        &sandbox.run(&["import", "nowhere.jsonl"]).exits(2).stderr,
+        "nowhere.jsonl",
+    );
 }

@@ -17,8 +17,16 @@ fn two_hundred_kills_lose_and_double_nothing() {
     let mut killed = 0;
     for round in 0..200 {
         let session = format!("s{}", round % 7);
-        append(&sandbox.transcript(&session), turns(&session, round * 40..(round + 1) * 40));
-        let args: &[&str] = [&["hook"][..], &["statusline"], &["backfill"], &["backfill", "--rescan"]][dice.usize(..4)];
+        append(
+            &sandbox.transcript(&session),
+            turns(&session, round * 40..(round + 1) * 40),
+        );
+        let args: &[&str] = [
+            &["hook"][..],
+            &["statusline"],
+            &["backfill"],
+            &["backfill", "--rescan"],
+        ][dice.usize(..4)];
         let _ = fs::remove_file(sandbox.own("ledger.backup-1.db"));
         let mut child = sandbox.spawn(args, &sandbox.payload("stop", &session));
         std::thread::sleep(Duration::from_micros(1 << dice.u32(8..17)).mul_f64(dice.f64()));
@@ -39,13 +47,18 @@ fn sixteen_processes_at_once_from_no_ledger() {
         let start = |n: i64| {
             (
                 n,
-                sandbox
-                    .spawn(&[["hook", "statusline", "backfill"][n as usize % 3]], &sandbox.payload("stop", &name(n))),
+                sandbox.spawn(
+                    &[["hook", "statusline", "backfill"][n as usize % 3]],
+                    &sandbox.payload("stop", &name(n)),
+                ),
             )
         };
         for (n, child) in (0..16).map(start).collect::<Vec<_>>() {
             let output = child.wait_with_output().unwrap();
-            assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+            assert!(
+                output.status.success() && output.stderr.is_empty(),
+                "{output:?}"
+            );
             assert!(n % 3 != 1 || !output.stdout.is_empty());
         }
         assert_sound(&sandbox, 1500 * sessions);
@@ -65,11 +78,16 @@ fn the_badge_and_hooks_answer_while_others_hold_the_locks() {
         file
     };
     let answers = || {
-        assert_eq!(sandbox.badge(), "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP │ session +115 │ reminders 0 │ ctx 0% │ catching up");
+        assert_eq!(
+            sandbox.badge(),
+            "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP │ session +115 │ reminders 0 │ ctx 0% │ catching up"
+        );
         assert_has(&sandbox.hook("stop"), "115 XP │ catching up");
     };
-    let session_locks: Vec<File> =
-        fs::read_dir(sandbox.own("locks")).unwrap().map(|entry| hold(entry.unwrap().path())).collect();
+    let session_locks: Vec<File> = fs::read_dir(sandbox.own("locks"))
+        .unwrap()
+        .map(|entry| hold(entry.unwrap().path()))
+        .collect();
     answers();
     drop(session_locks);
 
@@ -96,7 +114,10 @@ fn whichever_write_fails_nothing_is_lost() {
         }
         append(&sandbox.transcript("s1"), turns("s1", 10..300));
         let full = |args: &[&str]| {
-            run(sandbox.limited(&format!("-f {blocks}"), args), sandbox.payload("stop", "s1").to_string())
+            run(
+                sandbox.limited(&format!("-f {blocks}"), args),
+                sandbox.payload("stop", "s1").to_string(),
+            )
         };
         let badge = full(&["statusline"]).exits(0).stdout;
         assert_has(&badge, if blocks % 16 == 0 { "Lv" } else { "⚔" });
@@ -120,13 +141,26 @@ fn a_read_only_ledger_shows_what_it_holds_and_catches_up_later() {
     append(&sandbox.transcript("s1"), turns("s1", 2..5));
     let set_modes = |file_mode, folder_mode| {
         for entry in walkdir::WalkDir::new(sandbox.own("")).into_iter().flatten() {
-            chmod(entry.path(), if entry.file_type().is_dir() { folder_mode } else { file_mode });
+            chmod(
+                entry.path(),
+                if entry.file_type().is_dir() {
+                    folder_mode
+                } else {
+                    file_mode
+                },
+            );
         }
     };
     set_modes(0o400, 0o500);
-    assert_has(&sandbox.badge(), "230 XP │ session +230 │ reminders 2 │ ctx 0% │ not counting");
+    assert_has(
+        &sandbox.badge(),
+        "230 XP │ session +230 │ reminders 2 │ ctx 0% │ not counting",
+    );
     assert_has(&sandbox.hook("stop"), "230 XP │ not counting");
-    assert_has(&sandbox.run(&["backfill"]).exits(1).stderr, "tally/ledger.db");
+    assert_has(
+        &sandbox.run(&["backfill"]).exits(1).stderr,
+        "tally/ledger.db",
+    );
     let report = sandbox.run(&["report", "--json"]).exits(0);
     assert_eq!(report.json()["totals"], totals_of_turns(2));
     assert_has(&report.stderr, "showing what was counted before");
@@ -141,7 +175,10 @@ fn a_read_only_home_without_a_ledger_claims_no_level() {
     let sandbox = Sandbox::unprivileged();
     sandbox.add("s1", &[reply("a", 5)]);
     chmod(&sandbox.home, 0o555);
-    assert_eq!(sandbox.badge(), "⚔ xptally: not counting: run `xptally doctor` │ ctx 0%");
+    assert_eq!(
+        sandbox.badge(),
+        "⚔ xptally: not counting: run `xptally doctor` │ ctx 0%"
+    );
     assert_has(&sandbox.hook("stop"), "not counting");
     assert_has(&sandbox.run(&["backfill"]).exits(1).stderr, "my home/tally");
     chmod(&sandbox.home, 0o777);

@@ -10,30 +10,45 @@ use crate::support::*;
 fn assert_holds(now: &Value, then: &Value) {
     match then {
         Value::Object(fields) => {
-            let kept = fields.iter().filter(|(name, _)| !name.contains("cost") && !name.contains("price"));
+            let kept = fields
+                .iter()
+                .filter(|(name, _)| !name.contains("cost") && !name.contains("price"));
             kept.for_each(|(name, value)| assert_holds(&now[name], value));
         }
         Value::Array(items) => {
             assert_eq!(now.as_array().unwrap().len(), items.len());
-            items.iter().enumerate().for_each(|(index, item)| assert_holds(&now[index], item));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| assert_holds(&now[index], item));
         }
         _ => assert_eq!(now, then),
     }
 }
 
 fn rows(export: &str) -> Value {
-    export.lines().skip(1).map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+    export
+        .lines()
+        .skip(1)
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .collect()
 }
 
 #[test]
 fn every_released_format_opens_whole() {
-    let versions: Vec<_> =
-        fs::read_dir(repository("tests/formats")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let versions: Vec<_> = fs::read_dir(repository("tests/formats"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     for version in &versions {
         let (opened, imported) = (Sandbox::new(), Sandbox::new());
-        append(&opened.own("ledger.db"), fs::read(version.join("ledger.db")).unwrap());
+        append(
+            &opened.own("ledger.db"),
+            fs::read(version.join("ledger.db")).unwrap(),
+        );
         imported.text(&["import", version.join("export.jsonl").to_str().unwrap()]);
-        let report: Value = serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
+        let report: Value =
+            serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
         assert_holds(&opened.json(&["report", "--by", "session"]), &report);
         for sandbox in [&opened, &imported] {
             assert_holds(
@@ -43,22 +58,44 @@ fn every_released_format_opens_whole() {
             assert_eq!(sandbox.finding("integrity")["status"], "ok");
             sandbox.add("s1", &[reply("one more", 5)]);
             sandbox.hook("session-end");
-            assert_eq!(sandbox.totals()["xp"], report["totals"]["xp"].as_i64().unwrap() + 115);
+            assert_eq!(
+                sandbox.totals()["xp"],
+                report["totals"]["xp"].as_i64().unwrap() + 115
+            );
         }
     }
     let fresh = Sandbox::new();
     fresh.backfill();
-    assert_eq!(fresh.sql().query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(versions.len() as i64));
+    assert_eq!(
+        fresh
+            .sql()
+            .query_row("PRAGMA user_version", [], |row| row.get(0)),
+        Ok(versions.len() as i64)
+    );
 }
 
 #[test]
 fn the_schema_is_that_of_the_newest_released_format() {
     let (fresh, released) = (Sandbox::new(), Sandbox::new());
     fresh.backfill();
-    let version: i64 = fresh.sql().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
-    append(&released.own("ledger.db"), fs::read(repository(&format!("tests/formats/v{version}/ledger.db"))).unwrap());
+    let version: i64 = fresh
+        .sql()
+        .query_row("PRAGMA user_version", [], |row| row.get(0))
+        .unwrap();
+    append(
+        &released.own("ledger.db"),
+        fs::read(repository(&format!("tests/formats/v{version}/ledger.db"))).unwrap(),
+    );
     let schema = |sandbox: &Sandbox| {
-        sandbox.sql().query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| row.get::<_, String>(0))
+        sandbox
+            .sql()
+            .query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| {
+                row.get::<_, String>(0)
+            })
     };
-    assert_eq!(schema(&fresh), schema(&released), "a new schema needs a new version");
+    assert_eq!(
+        schema(&fresh),
+        schema(&released),
+        "a new schema needs a new version"
+    );
 }

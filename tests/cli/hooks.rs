@@ -35,7 +35,10 @@ fn stop_waits_for_the_turns_last_reply_even_if_it_repeats_the_one_before() {
         let hook = sandbox.spawn(&["hook"], &payload);
         sleep(Duration::from_millis(50));
         sandbox.add("s1", &[prompt("u", "again"), reply("b", 77).saying(words)]);
-        assert_has(&String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap(), "+187 XP this turn");
+        assert_has(
+            &String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap(),
+            "+187 XP this turn",
+        );
     }
 }
 
@@ -52,7 +55,10 @@ fn a_reply_that_comes_too_late_joins_the_next_turn() {
 fn messages_can_be_kept_for_level_ups_or_turned_off() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.configure("greeting = 'level-up'\nsummary = 'level-up'");
-    assert_eq!([sandbox.hook("session-start"), sandbox.hook("stop")], ["", ""]);
+    assert_eq!(
+        [sandbox.hook("session-start"), sandbox.hook("stop")],
+        ["", ""]
+    );
     sandbox.add("s1", &[reply("b", 1000)]);
     assert_has(&sandbox.hook("stop"), "Level up! Lv 2");
     sandbox.add("s1", &[reply("c", 9000)]);
@@ -60,7 +66,10 @@ fn messages_can_be_kept_for_level_ups_or_turned_off() {
     assert_eq!(sandbox.hook("session-start"), "");
     sandbox.configure("greeting = 'never'\nsummary = 'never'");
     sandbox.add("s1", &[reply("d", 90_000)]);
-    assert_eq!([sandbox.hook("stop"), sandbox.hook("session-start")], ["", ""]);
+    assert_eq!(
+        [sandbox.hook("stop"), sandbox.hook("session-start")],
+        ["", ""]
+    );
     assert_eq!(sandbox.totals()["replies"], 4);
 }
 
@@ -82,7 +91,14 @@ fn session_start_catches_up_in_the_background_once_an_hour() {
         sandbox.own("ledger.backup-1.db").exists()
     });
     assert!(backed_up && sandbox.totals()["replies"] == 1);
-    let stamp = || sandbox.own("catch-up.stamp").metadata().unwrap().modified().unwrap();
+    let stamp = || {
+        sandbox
+            .own("catch-up.stamp")
+            .metadata()
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
     let before = stamp();
     start();
     assert_eq!(stamp(), before);
@@ -113,15 +129,22 @@ fn a_full_context_is_told_once_per_crossing_and_a_compaction_once() {
 fn a_compaction_in_mid_turn_is_told_at_once_and_keeps_the_turns_gain() {
     let sandbox = Sandbox::with(&[compaction("old", 9, 3)]);
     assert_lacks(&sandbox.hook("session-start"), "compacted");
-    let old_client =
-        compaction("k", 150_000, 0).with("compactMetadata.postTokens", Value::Null).at("2026-11-03T11:00:00Z");
+    let old_client = compaction("k", 150_000, 0)
+        .with("compactMetadata.postTokens", Value::Null)
+        .at("2026-11-03T11:00:00Z");
     sandbox.add("s1", &[reply("a", 5), old_client]);
     let mut payload = sandbox.payload("session-start", "s1");
     payload["source"] = json!("compact");
-    assert_eq!(sandbox.hook_for(&payload), "Context compacted (auto): from 150k tokens");
+    assert_eq!(
+        sandbox.hook_for(&payload),
+        "Context compacted (auto): from 150k tokens"
+    );
     sandbox.add("s1", &[reply("b", 5)]);
     let summary = sandbox.hook("stop");
-    assert!(summary.contains("+230 XP this turn") && summary.ends_with("2 compactions"), "{summary}");
+    assert!(
+        summary.contains("+230 XP this turn") && summary.ends_with("2 compactions"),
+        "{summary}"
+    );
 }
 
 #[test]

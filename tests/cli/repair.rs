@@ -13,7 +13,10 @@ fn with_history() -> Sandbox {
     fs::remove_file(sandbox.transcript("old")).unwrap();
     append(&sandbox.transcript("s1"), turns("s1", 0..20));
     sandbox.hook("session-end");
-    sandbox.sql().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    sandbox
+        .sql()
+        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        .unwrap();
     sandbox
 }
 
@@ -38,21 +41,39 @@ fn damage_is_never_overwritten_and_repair_brings_everything_back() {
         let ledger = sandbox.own("ledger.db");
         damage(&ledger);
         let damaged = fs::read(&ledger).ok();
-        for said in [sandbox.badge(), sandbox.hook("session-start"), sandbox.hook("stop")] {
+        for said in [
+            sandbox.badge(),
+            sandbox.hook("session-start"),
+            sandbox.hook("stop"),
+        ] {
             assert_has(&said, "xptally doctor --repair");
             assert_lacks(&said, "Lv");
         }
         for verb in ["backfill", "report", "export"] {
-            assert_has(&sandbox.run(&[verb]).exits(1).stderr, "xptally doctor --repair");
+            assert_has(
+                &sandbox.run(&[verb]).exits(1).stderr,
+                "xptally doctor --repair",
+            );
         }
         assert_eq!(sandbox.finding("integrity")["status"], "action");
         assert_eq!(fs::read(&ledger).ok(), damaged);
 
         let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
-        assert_eq!((&repair["replies_kept"], &repair["replies_from_logs"]), (&json!(300), &json!(20)));
-        assert_eq!(fs::read(Path::new(repair["set_aside"].as_str().unwrap()).join("ledger.db")).ok(), damaged);
+        assert_eq!(
+            (&repair["replies_kept"], &repair["replies_from_logs"]),
+            (&json!(300), &json!(20))
+        );
+        assert_eq!(
+            fs::read(Path::new(repair["set_aside"].as_str().unwrap()).join("ledger.db")).ok(),
+            damaged
+        );
         assert_eq!(sandbox.totals(), totals_of_turns(320));
-        assert_eq!(sandbox.sql().query_row("PRAGMA journal_mode", [], |row| row.get(0)), Ok("wal".to_string()));
+        assert_eq!(
+            sandbox
+                .sql()
+                .query_row("PRAGMA journal_mode", [], |row| row.get(0)),
+            Ok("wal".to_string())
+        );
         assert_has(&sandbox.badge(), "36.8k XP");
     }
 }
@@ -73,8 +94,14 @@ fn a_log_that_holds_the_first_page_does_not_hide_damage() {
 fn damage_that_only_the_backup_meets_reaches_the_badge_and_spares_the_backups() {
     let sandbox = with_history();
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'ties'";
-    let page = sandbox.sql().query_row(sql, [], |row| row.get::<_, u32>(0)).unwrap() as usize;
-    let (sound, backup) = (fs::read(sandbox.own("ledger.db")).unwrap(), sandbox.own("ledger.backup-1.db"));
+    let page = sandbox
+        .sql()
+        .query_row(sql, [], |row| row.get::<_, u32>(0))
+        .unwrap() as usize;
+    let (sound, backup) = (
+        fs::read(sandbox.own("ledger.db")).unwrap(),
+        sandbox.own("ledger.backup-1.db"),
+    );
     scribble(&sandbox.own("ledger.db"), page..page + 64);
     set_age(&backup, 25);
     let backed_up = fs::read(&backup).unwrap();
@@ -96,7 +123,10 @@ fn backups_are_daily_and_repair_passes_over_a_damaged_one() {
     sandbox.backfill();
     scribble(&sandbox.own("ledger.backup-1.db"), 8192..);
     scribble(&sandbox.own("ledger.db"), ..);
-    assert_has(&sandbox.text(&["doctor", "--repair"]), "Restored 300 replies from ~/tally/ledger.backup-2.db");
+    assert_has(
+        &sandbox.text(&["doctor", "--repair"]),
+        "Restored 300 replies from ~/tally/ledger.backup-2.db",
+    );
     assert_eq!(sandbox.totals(), totals_of_turns(320));
 }
 
@@ -105,7 +135,10 @@ fn without_a_backup_repair_says_what_is_not_recovered() {
     let sandbox = with_history();
     fs::remove_file(sandbox.own("ledger.backup-1.db")).unwrap();
     scribble(&sandbox.own("ledger.db"), ..);
-    assert_has(&sandbox.text(&["doctor", "--repair"]), "replies whose logs are deleted are not recovered");
+    assert_has(
+        &sandbox.text(&["doctor", "--repair"]),
+        "replies whose logs are deleted are not recovered",
+    );
     assert_eq!(sandbox.totals(), totals_of_turns(20));
 }
 
@@ -119,8 +152,14 @@ fn wrong_running_totals_are_found_and_rebuilt_from_their_rows() {
     ] {
         let sandbox = with_history();
         sandbox.sql().execute_batch(change).unwrap();
-        assert_has(sandbox.finding("integrity")["message"].as_str().unwrap(), "running totals differ");
-        assert_eq!(sandbox.json(&["doctor", "--repair"])["repair"]["totals_rebuilt"], true);
+        assert_has(
+            sandbox.finding("integrity")["message"].as_str().unwrap(),
+            "running totals differ",
+        );
+        assert_eq!(
+            sandbox.json(&["doctor", "--repair"])["repair"]["totals_rebuilt"],
+            true
+        );
         assert_eq!(sandbox.totals(), totals_of_turns(320));
         assert_has(&sandbox.badge(), "36.8k XP │ session +2.3k │ reminders 20");
     }
@@ -129,14 +168,20 @@ fn wrong_running_totals_are_found_and_rebuilt_from_their_rows() {
 #[test]
 fn repairing_a_sound_ledger_changes_nothing() {
     let sandbox = with_history();
-    assert_has(&sandbox.text(&["doctor", "--repair"]), "The ledger was sound.");
+    assert_has(
+        &sandbox.text(&["doctor", "--repair"]),
+        "The ledger was sound.",
+    );
     assert_eq!(sandbox.totals(), totals_of_turns(320));
 }
 
 #[test]
 fn a_newer_ledger_is_refused_untouched() {
     let sandbox = with_history();
-    sandbox.sql().execute_batch("PRAGMA user_version = 99").unwrap();
+    sandbox
+        .sql()
+        .execute_batch("PRAGMA user_version = 99")
+        .unwrap();
     sandbox.add("s1", &[reply("new", 5)]);
     let before = fs::read(sandbox.own("ledger.db")).unwrap();
     assert_has(&sandbox.badge(), "newer version");
@@ -145,5 +190,10 @@ fn a_newer_ledger_is_refused_untouched() {
         assert_has(&sandbox.run(args).exits(1).stderr, "format version 99");
     }
     assert_eq!(fs::read(sandbox.own("ledger.db")).unwrap(), before);
-    assert_eq!(fs::read(sandbox.own("ledger.db-wal")).unwrap_or_default().len(), 0);
+    assert_eq!(
+        fs::read(sandbox.own("ledger.db-wal"))
+            .unwrap_or_default()
+            .len(),
+        0
+    );
 }

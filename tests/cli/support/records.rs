@@ -9,13 +9,17 @@ pub struct Record(pub Value);
 
 impl Record {
     pub fn new(kind: &str, uuid: &str) -> Self {
-        Self(json!({"type": kind, "uuid": uuid, "sessionId": "s1", "cwd": "/work/app", "version": "2.1.358",
-                    "timestamp": "2026-11-03T10:00:00.000Z"}))
+        Self(
+            json!({"type": kind, "uuid": uuid, "sessionId": "s1", "cwd": "/work/app", "version": "2.1.358",
+                    "timestamp": "2026-11-03T10:00:00.000Z"}),
+        )
     }
 
     /// Sets the field at a dotted path.
     pub fn with(mut self, path: &str, value: impl Into<Value>) -> Self {
-        *path.split('.').fold(&mut self.0, |object, key| &mut object[key]) = value.into();
+        *path
+            .split('.')
+            .fold(&mut self.0, |object, key| &mut object[key]) = value.into();
         self
     }
 
@@ -45,7 +49,8 @@ impl Record {
 
     pub fn calling(self, id: &str, tool: &str, input: Value) -> Self {
         let content = json!([{"type": "tool_use", "id": id, "name": tool, "input": input}]);
-        self.with("message.content", content).with("message.stop_reason", "tool_use")
+        self.with("message.content", content)
+            .with("message.stop_reason", "tool_use")
     }
 
     pub fn line(&self) -> String {
@@ -57,9 +62,10 @@ impl Record {
 pub fn reply(id: &str, output: i64) -> Record {
     let usage = json!({"input_tokens": 10, "output_tokens": output, "cache_creation_input_tokens": 100,
                        "cache_read_input_tokens": 1000});
-    let message =
-        json!({"id": id, "role": "assistant", "model": "claude-opus-4-6", "stop_reason": "end_turn", "usage": usage});
-    Record::new("assistant", &format!("uuid-{id}")).with("message", message).saying("Done.")
+    let message = json!({"id": id, "role": "assistant", "model": "claude-opus-4-6", "stop_reason": "end_turn", "usage": usage});
+    Record::new("assistant", &format!("uuid-{id}"))
+        .with("message", message)
+        .saying("Done.")
 }
 
 pub fn prompt(uuid: &str, text: &str) -> Record {
@@ -68,19 +74,30 @@ pub fn prompt(uuid: &str, text: &str) -> Record {
 
 pub fn tool_result(call: &str, text: &str) -> Record {
     let content = json!([{"type": "tool_result", "tool_use_id": call, "content": text}]);
-    prompt(&format!("result-{call}"), "").with("message.content", content).with("toolUseResult", json!({}))
+    prompt(&format!("result-{call}"), "")
+        .with("message.content", content)
+        .with("toolUseResult", json!({}))
 }
 
 pub fn compaction(uuid: &str, before: i64, after: i64) -> Record {
     let metadata = json!({"trigger": "auto", "preTokens": before, "postTokens": after});
-    Record::new("system", uuid).with("subtype", "compact_boundary").with("compactMetadata", metadata)
+    Record::new("system", uuid)
+        .with("subtype", "compact_boundary")
+        .with("compactMetadata", metadata)
 }
 
-pub fn meter(session: &str, start: i64, [input, output, write, read]: [i64; 4], usd: f64) -> Record {
+pub fn meter(
+    session: &str,
+    start: i64,
+    [input, output, write, read]: [i64; 4],
+    usd: f64,
+) -> Record {
     let usage = json!({"inputTokens": input, "outputTokens": output, "cacheCreationInputTokens": write,
                        "cacheReadInputTokens": read});
-    Record(json!({"type": "cost-state", "sessionId": session, "startTime": start, "totalCostUSD": usd,
-                  "modelUsage": {"claude-opus-4-6": usage}}))
+    Record(
+        json!({"type": "cost-state", "sessionId": session, "startTime": start, "totalCostUSD": usd,
+                  "modelUsage": {"claude-opus-4-6": usage}}),
+    )
 }
 
 pub fn lines(records: &[Record]) -> String {
@@ -91,7 +108,10 @@ pub fn lines(records: &[Record]) -> String {
 pub fn turns(session: &str, numbers: std::ops::Range<i64>) -> String {
     let turn = |n| {
         let id = format!("{session}-{n}");
-        lines(&[prompt(&id, BLOCK), reply(&id, 1), reply(&id, 5)].map(|record| record.session(session)))
+        lines(
+            &[prompt(&id, BLOCK), reply(&id, 1), reply(&id, 5)]
+                .map(|record| record.session(session)),
+        )
     };
     numbers.map(turn).collect()
 }

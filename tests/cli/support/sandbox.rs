@@ -33,20 +33,33 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
 pub fn run(command: Command, stdin: impl AsRef<[u8]>) -> Ran {
     let mut command = assert_cmd::Command::from_std(command);
-    let output = command.write_stdin(stdin.as_ref()).timeout(Duration::from_secs(300)).output().unwrap();
+    let output = command
+        .write_stdin(stdin.as_ref())
+        .timeout(Duration::from_secs(300))
+        .output()
+        .unwrap();
     let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-    Ran { code: output.status.code().expect("it was killed"), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Ran {
+        code: output.status.code().expect("it was killed"),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 pub fn repository(path: &str) -> PathBuf {
@@ -63,13 +76,23 @@ pub fn mode(path: &Path) -> u32 {
 
 pub fn set_age(path: &Path, hours: i64) {
     let shift = Duration::from_secs(hours.unsigned_abs() * 3600);
-    let time = if hours < 0 { SystemTime::now() + shift } else { SystemTime::now() - shift };
+    let time = if hours < 0 {
+        SystemTime::now() + shift
+    } else {
+        SystemTime::now() - shift
+    };
     File::open(path).unwrap().set_modified(time).unwrap();
 }
 
 pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    File::options().append(true).create(true).open(path).unwrap().write_all(bytes.as_ref()).unwrap();
+    File::options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .unwrap()
+        .write_all(bytes.as_ref())
+        .unwrap();
 }
 
 impl Sandbox {
@@ -77,7 +100,12 @@ impl Sandbox {
         let dir = TempDir::new_in("/tmp").unwrap();
         let home = dir.path().canonicalize().unwrap().join("my home");
         fs::create_dir(&home).unwrap();
-        Self { _dir: dir, home, binary: BINARY.into(), user: None }
+        Self {
+            _dir: dir,
+            home,
+            binary: BINARY.into(),
+            user: None,
+        }
     }
 
     /// With session `s1` holding these records.
@@ -95,7 +123,14 @@ impl Sandbox {
             chmod(&sandbox.home, 0o777);
             sandbox.binary = sandbox.home.join("xptally");
             // By another process: a file that this one holds open for writing cannot be run while any thread forks.
-            assert!(Command::new("cp").arg(BINARY).arg(&sandbox.binary).status().unwrap().success());
+            assert!(
+                Command::new("cp")
+                    .arg(BINARY)
+                    .arg(&sandbox.binary)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
             sandbox.user = Some(NOBODY);
         }
         sandbox
@@ -124,8 +159,14 @@ impl Sandbox {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.home).env("PATH", "/usr/bin:/bin").env("HOME", &self.home);
-        command.env("CLAUDE_CONFIG_DIR", self.home.join("client")).env("XPTALLY_HOME", self.home.join("tally"));
+        command
+            .env_clear()
+            .current_dir(&self.home)
+            .env("PATH", "/usr/bin:/bin")
+            .env("HOME", &self.home);
+        command
+            .env("CLAUDE_CONFIG_DIR", self.home.join("client"))
+            .env("XPTALLY_HOME", self.home.join("tally"));
         command.env("TZ", "UTC").env("NO_COLOR", "1");
         if let Some(user) = self.user {
             command.uid(user).gid(user);
@@ -142,14 +183,27 @@ impl Sandbox {
     /// The binary under a `ulimit`.
     pub fn limited(&self, limit: &str, args: &[&str]) -> Command {
         let mut command = self.program("/bin/sh");
-        command.arg("-c").arg(format!("ulimit {limit} && exec \"$0\" \"$@\"")).arg(&self.binary).args(args);
+        command
+            .arg("-c")
+            .arg(format!("ulimit {limit} && exec \"$0\" \"$@\""))
+            .arg(&self.binary)
+            .args(args);
         command
     }
 
     pub fn spawn(&self, args: &[&str], stdin: &Value) -> Child {
-        let mut child =
-            self.command(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let _ = child.stdin.take().unwrap().write_all(stdin.to_string().as_bytes());
+        let mut child = self
+            .command(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let _ = child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(stdin.to_string().as_bytes());
         child
     }
 
@@ -159,7 +213,10 @@ impl Sandbox {
 
     #[track_caller]
     pub fn text(&self, args: &[&str]) -> String {
-        self.run(args).exits(0).stdout.replace(self.home.to_str().unwrap(), "~")
+        self.run(args)
+            .exits(0)
+            .stdout
+            .replace(self.home.to_str().unwrap(), "~")
     }
 
     #[track_caller]
@@ -199,8 +256,10 @@ impl Sandbox {
 
     /// A payload as the client sent it, for a session here.
     pub fn payload(&self, name: &str, session: &str) -> Value {
-        let mut payload: Value =
-            serde_json::from_slice(&fs::read(repository(&format!("tests/payloads/{name}.json"))).unwrap()).unwrap();
+        let mut payload: Value = serde_json::from_slice(
+            &fs::read(repository(&format!("tests/payloads/{name}.json"))).unwrap(),
+        )
+        .unwrap();
         payload["session_id"] = json!(session);
         payload["transcript_path"] = json!(self.transcript(session));
         payload
@@ -208,7 +267,11 @@ impl Sandbox {
 
     #[track_caller]
     pub fn badge_for(&self, payload: &Value) -> String {
-        run(self.command(&["statusline"]), payload.to_string()).exits(0).stdout.trim_end().into()
+        run(self.command(&["statusline"]), payload.to_string())
+            .exits(0)
+            .stdout
+            .trim_end()
+            .into()
     }
 
     #[track_caller]
@@ -225,7 +288,10 @@ impl Sandbox {
             return String::new();
         }
         let output = ran.json();
-        assert_eq!(output.as_object().unwrap().keys().collect::<Vec<_>>(), ["systemMessage"]);
+        assert_eq!(
+            output.as_object().unwrap().keys().collect::<Vec<_>>(),
+            ["systemMessage"]
+        );
         output["systemMessage"].as_str().unwrap().into()
     }
 
