@@ -16,11 +16,11 @@ mod ingest;
 mod json;
 mod ledger;
 mod level;
+mod model;
 mod os;
 mod price;
 mod report;
 mod text;
-mod totals;
 mod transcript;
 mod view;
 

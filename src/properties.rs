@@ -14,7 +14,7 @@ use crate::audit::{Audit, Request};
 use crate::exchange;
 use crate::home::Home;
 use crate::ledger::{Ledger, Patience};
-use crate::transcript::gap::GapKind;
+use crate::model::gap::GapKind;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::Scan;
 use crate::view::{self, Paint};

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calendar::Window;
-use crate::totals::{Name, Totals};
+use crate::model::totals::{Name, Totals};
 use search::{Hits, Occurrence};
 use source::Source;
 use spread::Spread;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Place;
 use crate::json::{Json, Node, Step};
-use crate::totals::Name;
+use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
 use crate::transcript::record::Kind;
 use crate::transcript::reminders::{self, Class};

@@ -7,10 +7,10 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::transcript::event::hex;
+use crate::model::event::hex;
+use crate::model::gap::{Gap, GapKind};
 use crate::transcript::extract::{Context, Extractor, Found, Seen};
 use crate::transcript::files;
-use crate::transcript::gap::{Gap, GapKind};
 use crate::transcript::lines::{Budget, Lines, Position, Witness};
 use crate::transcript::record::NO_KIND;
 

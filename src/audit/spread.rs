@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::usage::ReplyRow;
-use crate::totals::{COUNTERS, Name, Tokens};
+use crate::model::totals::{COUNTERS, Name, Tokens};
 
 #[derive(Debug, Serialize)]
 pub struct Spread {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Place;
 use crate::calendar::Window;
 use crate::json::Json;
-use crate::totals::Name;
+use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
 use crate::transcript::tools::{self, ToolBlock};
 

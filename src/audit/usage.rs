@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Place;
 use crate::calendar::{Window, timestamp};
-use crate::totals::{COUNTERS, Name, Tokens, Totals};
-use crate::transcript::event::{Body, Compaction, Event, Events, Key, Reply, Tag};
+use crate::model::event::{Body, Compaction, Event, Events, Key, Reply, Tag};
+use crate::model::totals::{COUNTERS, Name, Tokens, Totals};
 use crate::transcript::extract::Seen;
 use crate::transcript::usage::RawUsage;
 

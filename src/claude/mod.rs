@@ -7,4 +7,5 @@ pub mod payload;
 pub mod plugin;
 pub mod settings;
 pub mod status_command;
+pub mod stdin;
 pub mod wrapped;

@@ -1,19 +1,12 @@
 //! What the client writes to a hook's or the status line's stdin. Any field may be missing, null or of a new type.
 
-use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::json::Json;
 use crate::transcript::usage::RawUsage;
 use crate::{os, text};
-
-const LARGEST: usize = 16 << 20;
-const STDIN_WAIT: Duration = Duration::from_millis(500);
-/// A pipe's whole buffer, and more than `Stdin` would buffer out of sight of `poll`.
-const READ: usize = 16 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum HookEvent {
@@ -50,32 +43,6 @@ pub struct Payload {
     pub window_size: Option<i64>,
     pub context_percent: Option<f64>,
     pub limits: Vec<Limit>,
-}
-
-/// All of stdin, or what has come when its writer stalls. A terminal gives nothing.
-pub fn read_stdin() -> Result<Vec<u8>> {
-    let mut stdin = io::stdin();
-    let (mut bytes, mut size, mut chunk) = (Vec::new(), 0, [0; READ]);
-    let deadline = Instant::now() + STDIN_WAIT;
-    let is_terminal = stdin.is_terminal();
-    while !is_terminal
-        && Instant::now() < deadline
-        && os::readable(&stdin, deadline.saturating_duration_since(Instant::now()))
-    {
-        let count = stdin.read(&mut chunk).context("cannot read stdin")?;
-        if count == 0 {
-            break;
-        }
-        size += count;
-        if size <= LARGEST {
-            bytes.extend_from_slice(&chunk[..count]);
-        }
-    }
-    ensure!(
-        size <= LARGEST,
-        "the payload on stdin is larger than 16 MiB"
-    );
-    Ok(bytes)
 }
 
 impl Payload {

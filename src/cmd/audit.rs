@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
+use super::failure::{WrongCall, wrong_call};
 use super::output::{Output, write_private};
-use super::{WrongCall, set_up, wrong_call};
+use super::setup::set_up;
 use crate::audit::{Audit, Request};
 use crate::calendar::{Window, parse_moment};
 use crate::claude::folders;

@@ -1,19 +1,20 @@
-//! `xptally backfill`, and the catch-up that other commands begin with.
+//! `xptally backfill`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::output::Output;
+use super::failure::{describe, wrong_call};
+use super::output::{Output, warn};
+use super::setup::set_up;
 use super::silent::Silent;
-use super::{describe, set_up, wrong_call};
 use crate::claude::folders;
 use crate::home::Home;
 use crate::ingest::backfill::{self, Summary};
-use crate::ledger::{Fault, Ledger, Patience};
+use crate::ledger::{Ledger, Patience};
 use crate::level::Level;
 use crate::transcript::files;
 use crate::view;
@@ -135,37 +136,4 @@ fn with_progress(
     let summary = backfill::run(home, ledger, roots, rescan, |bytes| bar.inc(bytes));
     bar.finish_and_clear();
     summary
-}
-
-fn warn(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-#[derive(clap::Args)]
-pub struct SyncArgs {
-    /// Use the ledger as it is, without first counting what is new
-    #[arg(long)]
-    no_sync: bool,
-}
-
-impl SyncArgs {
-    /// Runs `read` on a ledger that has caught up. One that cannot be written is read as it is, with a warning.
-    pub fn read<T>(&self, home: &Home, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
-        let mut ledger = Ledger::open(home, Patience::COMMAND)?;
-        if !self.no_sync {
-            match backfill::run(home, &mut ledger, &folders::existing_roots(), false, |_| {}) {
-                Err(error) if matches!(Fault::of(&error), Some(Fault::Damaged(_))) => {
-                    return Err(error);
-                }
-                Err(error) => warn(&format!(
-                    "{}\nxptally: showing what was counted before\n",
-                    describe(&error)
-                )),
-                Ok(_) => {}
-            }
-        }
-        let result = read(&ledger)?;
-        ledger.close();
-        Ok(result)
-    }
 }

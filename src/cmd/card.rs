@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
-use super::backfill::SyncArgs;
+use super::catch_up::CatchUp;
 use super::output::Output;
-use super::set_up;
+use super::setup::set_up;
 use crate::calendar::{self, Calendar};
 use crate::price::Prices;
 use crate::report::profile::Profile;
 use crate::view;
 
-pub fn run(sync: &SyncArgs, out: &mut Output) -> Result<()> {
+pub fn run(sync: &CatchUp, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
     let profile = sync.read(&home, |ledger| {

@@ -5,10 +5,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::output::Output;
 use super::{
-    audit, backfill, card, compare, doctor, export, hook, import, install, report, statusline,
-    uninstall,
+    audit, backfill, card, catch_up, compare, doctor, export, hook, import, install, report,
+    statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
+use crate::text;
 
 /// Your lifetime Claude Code usage as level and XP. Without a command, shows the profile card.
 #[derive(Parser)]
@@ -18,7 +19,7 @@ use crate::claude::status_command::StatusCommand;
 )]
 pub struct Cli {
     #[command(flatten)]
-    card: backfill::SyncArgs,
+    card: catch_up::CatchUp,
     #[command(subcommand)]
     verb: Option<Verb>,
 }
@@ -48,7 +49,7 @@ enum Verb {
     Doctor(doctor::Args),
     /// Write the ledger to stdout as JSON Lines
     #[command(after_help = "Example:\n  xptally export > laptop.jsonl")]
-    Export(backfill::SyncArgs),
+    Export(catch_up::CatchUp),
     /// Merge an export into the ledger; safe to repeat
     #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
     Import(import::Args),
@@ -100,7 +101,7 @@ impl Cli {
                 wrapped: wrap,
                 ..StatusCommand::default()
             }),
-            Verb::Hook => hook::run(),
+            Verb::Hook => hook::run(run_words),
             Verb::Completions { shell } => {
                 // The generator panics on a closed pipe, so it writes to memory.
                 let mut script = Vec::new();
@@ -109,5 +110,13 @@ impl Cli {
             }
         }
         Ok(())
+    }
+}
+
+/// Runs the command line that has these words after `xptally`. Help and usage errors are its output.
+pub fn run_words(words: Vec<String>, out: &mut Output) -> Result<()> {
+    match Cli::try_parse_from(["xptally".into()].into_iter().chain(words)) {
+        Ok(cli) => cli.run(out),
+        Err(help) => out.write(text::escape_lines(&help.to_string())),
     }
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
+use super::audit;
 use super::output::{Output, write_private};
-use super::{audit, set_up};
+use super::setup::set_up;
 use crate::audit::compare::Comparison;
 use crate::calendar::{Window, parse_moment};
 use crate::{json, os, view};

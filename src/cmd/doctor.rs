@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 
+use super::failure::AlreadyShown;
 use super::output::Output;
-use super::{AlreadyShown, set_up};
+use super::setup::set_up;
 use crate::claude::folders;
 use crate::doctor::Diagnosis;
 use crate::home::Home;

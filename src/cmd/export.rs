@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::backfill::SyncArgs;
+use super::catch_up::CatchUp;
 use super::output::Output;
-use super::set_up;
+use super::setup::set_up;
 use crate::exchange;
 
-pub fn run(sync: &SyncArgs, out: &mut Output) -> Result<()> {
+pub fn run(sync: &CatchUp, out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;
     sync.read(&home, |ledger| exchange::export(ledger, out.writer))
 }

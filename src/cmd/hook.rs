@@ -9,7 +9,8 @@ use super::output::client_paint;
 use super::silent::{Silent, print};
 use super::slash;
 use crate::claude::output;
-use crate::claude::payload::{self, HookEvent, Payload};
+use crate::claude::payload::{HookEvent, Payload};
+use crate::claude::stdin;
 use crate::config::When;
 use crate::home::{HOUR, Home, changed_within};
 use crate::ingest::live::{Live, Outcome};
@@ -28,20 +29,19 @@ const LAST_REPLY_WAIT: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
 const CATCH_UP_STAMP: &str = "catch-up.stamp";
 
-pub fn run() {
+pub fn run(runner: slash::Runner) {
     let started = Instant::now();
     let Ok(silent) = Silent::begin("hook", None) else {
         return;
     };
-    let Some(payload) =
-        silent.logged(payload::read_stdin().and_then(|stdin| Payload::parse(&stdin)))
+    let Some(payload) = silent.logged(stdin::read().and_then(|stdin| Payload::parse(&stdin)))
     else {
         return;
     };
     let paint = client_paint(&silent.config);
     let when = match &payload.event {
         HookEvent::Command { name, arguments } => {
-            return slash::answer(name, arguments, &silent, &payload)
+            return slash::answer(name, arguments, &silent, &payload, runner)
                 .iter()
                 .for_each(|text| print(&output::command_answer(text)));
         }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::failure::wrong_call;
 use super::output::Output;
-use super::{set_up, wrong_call};
+use super::setup::set_up;
 use crate::exchange;
 use crate::ledger::{Ledger, Patience};
 use crate::level::Level;

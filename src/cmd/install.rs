@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::output::Output;
-use super::set_up;
+use super::setup::set_up;
 use crate::claude::settings::Settings;
 use crate::claude::{folders, plugin};
 

@@ -3,15 +3,18 @@
 mod audit;
 mod backfill;
 mod card;
+mod catch_up;
 mod cli;
 mod compare;
 mod doctor;
 mod export;
+mod failure;
 mod hook;
 mod import;
 mod install;
 mod output;
 mod report;
+mod setup;
 mod silent;
 mod slash;
 mod statusline;
@@ -20,15 +23,13 @@ mod uninstall;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Error, Result};
+use anyhow::Error;
 use clap::Parser;
 
 use crate::claude::status_command::StatusCommand;
-use crate::config::Config;
-use crate::home::Home;
-use crate::ledger::Fault;
 use crate::report::NoMatch;
 use crate::{os, text};
+use failure::{AlreadyShown, WrongCall, describe};
 use output::Output;
 
 /// Runs the command line of this process.
@@ -41,7 +42,7 @@ pub fn run() -> ExitCode {
         .collect();
     let asks_help = matches!(&words[..], [_, flag] if flag == "--help" || flag == "-h");
     match words.first().map(String::as_str).filter(|_| !asks_help) {
-        Some("hook") => hook::run(),
+        Some("hook") => hook::run(cli::run_words),
         Some("statusline") => {
             statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1)))
         }
@@ -80,37 +81,4 @@ fn run_command(cli: cli::Cli) -> ExitCode {
     } else {
         1
     })
-}
-
-/// An error for the user, with the remedy if it is the ledger's.
-fn describe(error: &Error) -> String {
-    let fault = Home::from_env()
-        .ok()
-        .and_then(|home| Fault::noted(&home, error));
-    let remedy = fault
-        .map(|fault| format!("\nxptally: {}", fault.remedy()))
-        .unwrap_or_default();
-    format!("xptally: {}{remedy}", text::escape(&format!("{error:#}")))
-}
-
-/// A wrong call or a missing input, which exits 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct WrongCall(String);
-
-fn wrong_call(error: Error) -> Error {
-    WrongCall(format!("{error:#}")).into()
-}
-
-/// A failure that the command's own output has described.
-#[derive(Debug, thiserror::Error)]
-#[error("see above")]
-struct AlreadyShown;
-
-/// Our folder and the configuration, which from here on styles the output.
-fn set_up(out: &mut Output) -> Result<(Home, Config)> {
-    let home = Home::from_env()?;
-    let config = Config::load(&home.config)?;
-    out.paint.ascii = config.style == crate::config::Style::Ascii;
-    Ok((home, config))
 }

@@ -85,3 +85,7 @@ pub fn write_private(path: &Path, content: &str) -> Result<()> {
     };
     written().with_context(|| format!("cannot write {}", path.display()))
 }
+
+pub fn warn(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

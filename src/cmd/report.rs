@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
 
-use super::backfill::SyncArgs;
+use super::catch_up::CatchUp;
+use super::failure::WrongCall;
 use super::output::Output;
-use super::{WrongCall, set_up};
+use super::setup::set_up;
 use crate::calendar::{self, Calendar, Day, parse_day, parse_zone};
 use crate::price::Prices;
 use crate::report::{By, Query, Report};
@@ -40,7 +41,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "json")]
     csv: bool,
     #[command(flatten)]
-    sync: SyncArgs,
+    sync: CatchUp,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result<()> {

@@ -8,8 +8,9 @@ use once_cell::unsync::Lazy;
 use super::output::client_paint;
 use super::silent::{Silent, print};
 use crate::calendar::{self, Calendar};
-use crate::claude::payload::{self, Payload};
+use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
+use crate::claude::stdin;
 use crate::claude::wrapped::Wrapped;
 use crate::config::Segment;
 use crate::ingest::live::Live;
@@ -29,7 +30,7 @@ pub fn run(command: StatusCommand) {
         Ok(silent) => silent,
         Err(error) => return print(&format!("xptally: {}", escape(&error.to_string()))),
     };
-    let stdin = silent.logged(payload::read_stdin()).unwrap_or_default();
+    let stdin = silent.logged(stdin::read()).unwrap_or_default();
     let payload = silent.logged(Payload::parse(&stdin)).unwrap_or_default();
     let wrapped = command
         .wrapped

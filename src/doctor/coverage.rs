@@ -9,7 +9,7 @@ use super::{Area, Check, Finding, Status};
 use crate::home::{DAY, HOUR, changed_within};
 use crate::ingest::backfill;
 use crate::ledger::{GapGroup, Ledger};
-use crate::transcript::gap::{FileGap, GapKind};
+use crate::model::gap::{FileGap, GapKind};
 use crate::{calendar, os};
 
 const EXAMPLES: usize = 100;

@@ -13,8 +13,8 @@ use serde::Serialize;
 use crate::home::Home;
 use crate::ingest::backfill;
 use crate::ledger::{self, Ledger, Patience, Repair};
-use crate::totals::Totals;
-use crate::transcript::gap::FileGap;
+use crate::model::gap::FileGap;
+use crate::model::totals::Totals;
 use crate::{calendar, errorlog};
 
 const ERRORS_SHOWN: usize = 5;

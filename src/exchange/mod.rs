@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::json::{self, Json};
 use crate::ledger::{Item, Ledger, Stored};
+use crate::model::event::Events;
 use crate::text;
-use crate::transcript::event::Events;
 use row::Row;
 
 const FORMAT: &str = "xptally-export";

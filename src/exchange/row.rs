@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::calendar::timestamp;
 use crate::ledger::Item;
-use crate::totals::Name;
-use crate::transcript::event::{
+use crate::model::event::{
     Claim, Compaction, Event, Key, Meter, Origin, Project, Reply, Session, TIME_RANGE, Tag, Time,
     TimeSource,
 };
+use crate::model::totals::Name;
 use crate::transcript::usage::{LARGEST_COUNTER, LARGEST_READING};
 
 #[derive(Serialize, Deserialize)]

@@ -11,11 +11,11 @@ use serde::Serialize;
 use super::readers::{self, Survey};
 use crate::home::Home;
 use crate::ledger::Ledger;
+use crate::model::gap::{FileGap, GapKind};
+use crate::model::totals::Tokens;
 use crate::os;
-use crate::totals::Tokens;
 use crate::transcript::cursor::Cursor;
 use crate::transcript::files;
-use crate::transcript::gap::{FileGap, GapKind};
 use crate::transcript::scan::Batch;
 
 const QUEUED_BATCHES: usize = 512;

@@ -13,9 +13,9 @@ use rayon_core::{Scope, ThreadPoolBuilder};
 use crate::calendar;
 use crate::home::{DAY, Home};
 use crate::ledger::Ledger;
+use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::files::{self, Entry};
-use crate::transcript::gap::{FileGap, Gap, GapKind};
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Batch, Scan};
 

@@ -8,11 +8,11 @@ use rusqlite::{Connection, Row, params};
 
 use super::rows::{numbers, variant};
 use super::{Ledger, gaps, names::Interner};
+use crate::model::gap::{Gap, GapKind};
 use crate::os;
 use crate::transcript::activity::{Activity, Phase};
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::extract::Context;
-use crate::transcript::gap::{Gap, GapKind};
 use crate::transcript::lines::Position;
 use crate::transcript::scan::Batch;
 

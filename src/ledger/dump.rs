@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::names::Ids;
 use super::{Ledger, rows};
-use crate::totals::Name;
-use crate::transcript::event::{Compaction, Event, Reply, Session, Tag};
+use crate::model::event::{Compaction, Event, Reply, Session, Tag};
+use crate::model::totals::Name;
 
 pub enum Item {
     Session(Name, Session),

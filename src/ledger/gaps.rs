@@ -12,7 +12,7 @@ use super::fault::damaged;
 use super::names::Interner;
 use crate::calendar;
 use crate::home::DAY;
-use crate::transcript::gap::{FileGap, Gap, GapKind};
+use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::transcript::scan::Batch;
 
 const ROWS_FOR_A_FILE: i64 = 500;

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::fault::damaged;
-use crate::totals::Name;
+use crate::model::totals::Name;
 
 pub struct Interner<'db> {
     db: &'db Connection,

@@ -7,7 +7,7 @@ use super::Ledger;
 use super::names::Interner;
 use super::rows::{numbers, tokens, variant};
 use crate::calendar::Window;
-use crate::totals::{Name, Tokens};
+use crate::model::totals::{Name, Tokens};
 
 pub(super) const QUARTER_HOUR: i64 = 15 * 60 * 1000;
 

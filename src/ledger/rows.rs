@@ -7,10 +7,10 @@ use sha2::{Digest, Sha256};
 use super::fault::damaged;
 use super::names::{Ids, Interner};
 use super::running::{Bucket, Running};
-use crate::totals::Tokens;
-use crate::transcript::event::{
+use crate::model::event::{
     Body, Claim, Compaction, Event, Origin, Reply, Tag, Time, TimeSource, Usage,
 };
+use crate::model::totals::Tokens;
 
 /// The columns that every event table begins with.
 const SHARED_COLUMNS: usize = 8;

@@ -12,7 +12,7 @@ use super::names::Ids;
 use super::rollup::{Band, QUARTER_HOUR};
 use super::rows::{self, Table, numbers, placeholders};
 use super::sessions::LIFETIME;
-use crate::transcript::event::{Compaction, Reply, Tag};
+use crate::model::event::{Compaction, Reply, Tag};
 
 const ROLLUP_SUMS: [&str; 8] = [
     "replies",

@@ -8,8 +8,8 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use super::Ledger;
 use super::names::{Ids, Interner};
 use super::rows::{self, numbers, tokens};
-use crate::totals::{Name, Tokens, Totals};
-use crate::transcript::event::{Compaction, Meter, Project, Session};
+use crate::model::event::{Compaction, Meter, Project, Session};
+use crate::model::totals::{Name, Tokens, Totals};
 
 /// The id of the row that adds up all sessions. Its name is empty.
 pub(super) const LIFETIME: i64 = 0;

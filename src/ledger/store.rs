@@ -7,11 +7,9 @@ use super::names::Ids;
 use super::rows::{self, Table};
 use super::running::Running;
 use super::{Ledger, cursors, gaps, sessions};
-use crate::totals::{Name, Tokens};
-use crate::transcript::event::{
-    Body, Claim, Compaction, Event, Events, Origin, Reply, Session, Tag,
-};
-use crate::transcript::gap::{Gap, GapKind};
+use crate::model::event::{Body, Claim, Compaction, Event, Events, Origin, Reply, Session, Tag};
+use crate::model::gap::{Gap, GapKind};
+use crate::model::totals::{Name, Tokens};
 use crate::transcript::scan::Batch;
 
 /// What a transaction added.

@@ -8,7 +8,7 @@ use once_cell::sync::Lazy;
 use serde::Deserialize;
 
 use crate::ledger::{Band, ReplyGroup};
-use crate::totals::Name;
+use crate::model::totals::Name;
 
 const WRITE_5M_FACTOR: f64 = 1.25;
 const WRITE_1H_FACTOR: f64 = 2.0;

@@ -9,7 +9,7 @@ use super::measure::Measure;
 use super::selection::Selection;
 use crate::calendar::{self, Calendar};
 use crate::ledger::{ReplyGroup, TagGroup};
-use crate::totals::Name;
+use crate::model::totals::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::ledger::{ReplyGroup, TagGroup};
-use crate::totals::{Name, Totals};
+use crate::model::totals::{Name, Totals};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measure {

@@ -16,9 +16,9 @@ pub use selection::{NoMatch, Query};
 use crate::calendar::Calendar;
 use crate::ledger::Ledger;
 use crate::level::Level;
+use crate::model::gap::GapKind;
+use crate::model::totals::{Tokens, Totals};
 use crate::price::{self, Prices};
-use crate::totals::{Tokens, Totals};
-use crate::transcript::gap::GapKind;
 use breakdown::Breakdown;
 use selection::Selection;
 

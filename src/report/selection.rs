@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::calendar::Window;
 use crate::ledger::{Ledger, SessionRow};
-use crate::totals::Name;
+use crate::model::totals::Name;
 
 #[derive(Default)]
 pub struct Query {

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::selection::Selection;
 use crate::calendar::Window;
 use crate::ledger::{Ledger, SessionRow};
+use crate::model::event::Meter;
+use crate::model::totals::Tokens;
 use crate::price::Prices;
-use crate::totals::Tokens;
-use crate::transcript::event::Meter;
 
 type Metered<'a> = (&'a SessionRow, Meter);
 

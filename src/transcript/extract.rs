@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use super::activity::Activity;
-use super::event::{
-    Claim, Compaction, Event, Events, Key, Origin, Project, Reply, Session, Tag, Time, TimeSource,
-    Usage, key_of,
-};
 use super::files;
-use super::gap::{Gap, GapKind};
 use super::lines::Line;
 use super::record::{Kind, Record};
 use super::reminders::{self, Class};
 use super::split;
 use super::usage::{self, LARGEST_COUNTER, RawUsage};
 use crate::json::Json;
-use crate::totals::{Name, SYSTEM_REMINDER, Tokens};
+use crate::model::event::{
+    Claim, Compaction, Event, Events, Key, Origin, Project, Reply, Session, Tag, Time, TimeSource,
+    Usage, key_of,
+};
+use crate::model::gap::{Gap, GapKind};
+use crate::model::totals::{Name, SYSTEM_REMINDER, Tokens};
 
 /// Past this many tags in one record, like ones share an event, so that no record can flood the ledger.
 const TAGS_KEPT_APART: u32 = 1000;

@@ -6,9 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::event::TIME_RANGE;
-use super::gap::{FileGap, Gap, GapKind};
 use super::lines::read_fully;
+use crate::model::event::TIME_RANGE;
+use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::{calendar, os};
 
 /// What a walk meets.

@@ -5,10 +5,8 @@
 
 pub mod activity;
 pub mod cursor;
-pub mod event;
 pub mod extract;
 pub mod files;
-pub mod gap;
 pub mod lines;
 pub mod record;
 pub mod reminders;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use super::event::{Key, TIME_RANGE, hashed_key, key_of};
 use crate::json::{Json, Parser};
+use crate::model::event::{Key, TIME_RANGE, hashed_key, key_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

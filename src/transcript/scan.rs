@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::cursor::{Cursor, Edges, Progress, Stamp};
 use super::extract::{Extractor, Found};
 use super::files;
-use super::gap::{Gap, GapKind};
 use super::lines::{Budget, Lines};
+use crate::model::gap::{Gap, GapKind};
 
 /// A live run commits each batch by itself. A backfill queues many, so small ones bound its memory.
 const EVENTS_IN_A_LIVE_BATCH: usize = 4096;

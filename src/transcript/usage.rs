@@ -1,8 +1,8 @@
 //! Reads `usage` objects and the client's meter.
 
-use super::event::{Meter, TIME_RANGE};
 use crate::json::Json;
-use crate::totals::{COUNTERS, Tokens};
+use crate::model::event::{Meter, TIME_RANGE};
+use crate::model::totals::{COUNTERS, Tokens};
 
 pub const LARGEST_COUNTER: i64 = 10_000_000_000;
 /// A meter adds up a whole session, so it may pass what one reply can use.

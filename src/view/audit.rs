@@ -9,8 +9,8 @@ use super::{Paint, table};
 use crate::audit::spread::{Sample, Spread};
 use crate::audit::usage::{ReminderRow, ReplyRow};
 use crate::audit::{Audit, Evidence, Place};
+use crate::model::totals::{COUNTERS, Tokens};
 use crate::text::escape;
-use crate::totals::{COUNTERS, Tokens};
 use crate::transcript::reminders::Class;
 
 const INDENT: usize = 16;

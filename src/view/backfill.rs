@@ -5,8 +5,8 @@ use super::messages::greeting;
 use super::number::{bytes, counted, exact, one_decimal, short};
 use crate::ingest::backfill::Summary;
 use crate::level::Level;
+use crate::model::gap::FileGap;
 use crate::text::escape;
-use crate::transcript::gap::FileGap;
 
 const PROBLEMS_SHOWN: usize = 5;
 

@@ -7,8 +7,8 @@ use super::number::{counted, duration, exact, short, usd};
 use crate::claude::payload::Limit;
 use crate::config::Segment;
 use crate::level::Level;
+use crate::model::totals::{SYSTEM_REMINDER, Totals};
 use crate::text::escape;
-use crate::totals::{SYSTEM_REMINDER, Totals};
 
 const BAR_CELLS: usize = 10;
 const LONGEST_NAME: usize = 32;

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::model::totals::{COUNTERS, Totals};
 use crate::report::{Extras, Report};
 use crate::text::escape;
-use crate::totals::{COUNTERS, Totals};
 
 const MORE_COLUMNS: [&str; 8] = [
     "xp",

@@ -5,9 +5,9 @@ use super::badge::{Notice, reminder_counts};
 use super::number::{counted, exact, one_decimal, short};
 use crate::ledger::Standing;
 use crate::level::Level;
+use crate::model::event::Compaction;
+use crate::model::totals::Tokens;
 use crate::text::escape;
-use crate::totals::Tokens;
-use crate::transcript::event::Compaction;
 
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";

@@ -5,9 +5,9 @@ use console::measure_text_width;
 use super::messages::{COUNTER_LABELS, counters};
 use super::number::{cost, counted, exact, one_decimal, percent, short, usd};
 use super::{Paint, table};
+use crate::model::totals::{TagCounts, Tokens};
 use crate::report::{By, Measure, Report, Row};
 use crate::text::escape;
-use crate::totals::{TagCounts, Tokens};
 
 const INDENT: usize = 13;
 const SHORTEST_BAR: usize = 8;

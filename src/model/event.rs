@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use strum::FromRepr;
 
-use crate::totals::{Name, Tokens};
+use crate::model::totals::{Name, Tokens};
 
 /// Milliseconds from 1970 to the year 9000: times that every calendar calculation can take.
 pub const TIME_RANGE: RangeInclusive<i64> = 0..=221_845_392_000_000;

@@ -1,0 +1,32 @@
+//! How a command fails: the words for the user, and what decides the exit status.
+
+use anyhow::Error;
+
+use crate::home::Home;
+use crate::ledger::Fault;
+use crate::text;
+
+/// An error for the user, with the remedy if it is the ledger's.
+pub fn describe(error: &Error) -> String {
+    let fault = Home::from_env()
+        .ok()
+        .and_then(|home| Fault::noted(&home, error));
+    let remedy = fault
+        .map(|fault| format!("\nxptally: {}", fault.remedy()))
+        .unwrap_or_default();
+    format!("xptally: {}{remedy}", text::escape(&format!("{error:#}")))
+}
+
+/// A wrong call or a missing input, which exits 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WrongCall(pub String);
+
+pub fn wrong_call(error: Error) -> Error {
+    WrongCall(format!("{error:#}")).into()
+}
+
+/// A failure that the command's own output has described.
+#[derive(Debug, thiserror::Error)]
+#[error("see above")]
+pub struct AlreadyShown;

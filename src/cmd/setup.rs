@@ -1,0 +1,15 @@
+//! What most commands begin with.
+
+use anyhow::Result;
+
+use super::output::Output;
+use crate::config::Config;
+use crate::home::Home;
+
+/// Our folder and the configuration, which from here on styles the output.
+pub fn set_up(out: &mut Output) -> Result<(Home, Config)> {
+    let home = Home::from_env()?;
+    let config = Config::load(&home.config)?;
+    out.paint.ascii = config.style == crate::config::Style::Ascii;
+    Ok((home, config))
+}
