@@ -64,10 +64,16 @@ impl Home {
     /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.
     pub fn open(&self, name: &str) -> io::Result<File> {
         let path = self.file(name);
-        let open = || os::open_options().append(true).create(true).open(&path);
-        open().or_else(|_| {
+        let open = || {
+            let file = os::open_options().append(true).create(true).open(&path)?;
+            os::give_to_owner_of(&path, &self.dir);
+            Ok(file)
+        };
+        open().or_else(|_: io::Error| {
             self.create()?;
-            os::create_private_dir(path.parent().unwrap_or(&self.dir))?;
+            let folder = path.parent().unwrap_or(&self.dir);
+            os::create_private_dir(folder)?;
+            os::give_to_owner_of(folder, &self.dir);
             open()
         })
     }

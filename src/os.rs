@@ -38,6 +38,20 @@ mod unix {
         fs::set_permissions(path, Permissions::from_mode(mode))
     }
 
+    /// Makes the renames in a folder outlast a power cut.
+    pub fn sync_folder(path: &Path) -> io::Result<()> {
+        File::open(path)?.sync_all()
+    }
+
+    /// Gives what root made to the owner of `model`, so that `sudo` locks nobody out of their own files.
+    pub fn give_to_owner_of(path: &Path, model: &Path) {
+        if rustix::process::geteuid().is_root()
+            && let Ok(meta) = fs::metadata(model)
+        {
+            let _ = std::os::unix::fs::lchown(path, Some(meta.uid()), Some(meta.gid()));
+        }
+    }
+
     pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         file.read_at(buffer, offset)
     }

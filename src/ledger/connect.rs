@@ -60,7 +60,8 @@ pub(super) fn clear_staging(home: &Home) -> Result<File> {
 /// A ledger appears whole or not at all, so an empty file always means damage.
 pub(super) fn put_in_place(home: &Home) -> Result<()> {
     File::open(home.file(STAGING))?.sync_all()?;
-    Ok(fs::rename(home.file(STAGING), home.ledger())?)
+    fs::rename(home.file(STAGING), home.ledger())?;
+    Ok(os::sync_folder(&home.dir)?)
 }
 
 /// SQLite would take an empty file for a new database and delete its log, and would not look at the start of a file
