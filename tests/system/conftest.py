@@ -1,3 +1,4 @@
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,6 +10,9 @@ from home import ROOT, Home
 
 @pytest.fixture(scope="session")
 def built():
+    """The binary under test: XPTALLY_BIN, or else a release build."""
+    if ready := os.environ.get("XPTALLY_BIN"):
+        return Path(ready).resolve()
     return Path(
         subprocess.run([ROOT / "scripts/build.sh"], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
     )
