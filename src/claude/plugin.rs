@@ -18,13 +18,15 @@ macro_rules! embed {
     ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../", $path)))),*] };
 }
 
-const FILES: [(&str, &str); 7] = embed![
+const FILES: [(&str, &str); 9] = embed![
     ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
     "hooks/hooks.json",
     "plugin/commands/audit.md",
     "plugin/commands/card.md",
+    "plugin/commands/limits.md",
     "plugin/commands/report.md",
+    "plugin/commands/session.md",
     "plugin/launch.sh",
 ];
 
