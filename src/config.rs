@@ -68,6 +68,10 @@ pub struct Config {
     /// 0 turns the compaction watch off.
     pub context_warning_percent: u8,
     pub wrapped_timeout_ms: u16,
+    pub guide_compaction: bool,
+    /// Replaces the instructions that `guide_compaction` adds.
+    pub compaction_instructions: Option<String>,
+    pub brief_agents: bool,
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -81,6 +85,9 @@ impl Default for Config {
             summary: When::Always,
             context_warning_percent: 80,
             wrapped_timeout_ms: 1500,
+            guide_compaction: false,
+            compaction_instructions: None,
+            brief_agents: false,
             prices: BTreeMap::new(),
         }
     }

@@ -11,6 +11,7 @@ mod config;
 mod doctor;
 mod errorlog;
 mod exchange;
+mod guard;
 mod home;
 mod ingest;
 mod json;

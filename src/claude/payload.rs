@@ -14,6 +14,10 @@ pub enum HookEvent {
         after_compaction: bool,
     },
     Stop,
+    PreCompact,
+    SubagentStart,
+    /// SubagentStop for a call of the client's own, such as the one that writes a compaction's summary.
+    SideCallStop,
     /// One of our slash commands, without the plugin's prefix.
     Command {
         name: String,
@@ -37,6 +41,8 @@ pub struct Payload {
     pub event: HookEvent,
     pub session: Option<String>,
     pub transcript: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub in_subagent: bool,
     pub last_message: Option<String>,
     pub model: Option<String>,
     pub cost_usd: Option<f64>,
@@ -68,10 +74,8 @@ impl Payload {
             "context_window",
             "rate_limits",
         ]);
-        let transcript = transcript
-            .bytes()
-            .filter(|path| !path.is_empty())
-            .map(|path| os::path_from_bytes(&path));
+        let [cwd, agent] = json.fields(["cwd", "agent_id"]);
+        let transcript = path(transcript);
         let named_by_file = || {
             Some(
                 transcript
@@ -84,6 +88,8 @@ impl Payload {
         Ok(Self {
             event: event(json),
             session: owned(session).or_else(named_by_file),
+            cwd: path(cwd),
+            in_subagent: agent.text().is_some(),
             last_message: owned(message),
             model: model
                 .fields(["display_name", "id"])
@@ -104,6 +110,11 @@ impl Payload {
 
 fn owned(json: Json) -> Option<String> {
     json.text().map(String::from)
+}
+
+fn path(json: Json) -> Option<PathBuf> {
+    let bytes = json.bytes().filter(|bytes| !bytes.is_empty())?;
+    Some(os::path_from_bytes(&bytes))
 }
 
 fn amount(json: Json) -> Option<f64> {
@@ -136,6 +147,9 @@ fn event(json: Json) -> HookEvent {
             after_compaction: source.is("compact"),
         },
         (Some("Stop"), _) => HookEvent::Stop,
+        (Some("PreCompact"), _) => HookEvent::PreCompact,
+        (Some("SubagentStart"), _) => HookEvent::SubagentStart,
+        (Some("SubagentStop"), _) if json.field("agent_type").is("") => HookEvent::SideCallStop,
         (Some("UserPromptExpansion"), Some(name)) => HookEvent::Command {
             name: name.into(),
             arguments: owned(arguments).unwrap_or_default(),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::output::client_paint;
 use super::silent::{Silent, print};
-use super::slash;
+use super::{guard, slash};
 use crate::claude::output;
 use crate::claude::payload::{HookEvent, Payload};
 use crate::claude::stdin;
@@ -45,6 +45,9 @@ pub fn run(runner: slash::Runner) {
                 .iter()
                 .for_each(|text| print(&output::command_answer(text)));
         }
+        HookEvent::PreCompact => return guard::guide_compaction(&silent),
+        HookEvent::SideCallStop => return guard::note_summary(&silent, &payload),
+        HookEvent::SubagentStart => return guard::brief_agent(&silent, &payload),
         HookEvent::SessionStart { .. } => silent.config.greeting,
         HookEvent::Stop => silent.config.summary,
         HookEvent::Other if payload.session.is_none() => return,
@@ -69,7 +72,9 @@ pub fn run(runner: slash::Runner) {
         }
         _ => Vec::new(),
     });
-    if !lines.is_empty() {
+    if let Some(names) = guard::names_for_model(&silent, &payload) {
+        print(&output::session_context(&names, &lines));
+    } else if !lines.is_empty() {
         print(&output::message(&lines.join("\n")));
     }
 }
@@ -274,10 +279,11 @@ impl Hook<'_> {
         {
             return Ok(None);
         }
+        let loss = guard::latest_loss(self.silent, self.payload);
         Ok(self
             .ledger
             .latest_compaction(session)?
-            .map(|compaction| messages::compacted(&compaction, self.paint)))
+            .map(|compaction| messages::compacted(&compaction, loss.as_ref(), self.paint)))
     }
 }
 

@@ -9,6 +9,7 @@ mod compare;
 mod doctor;
 mod export;
 mod failure;
+mod guard;
 mod hook;
 mod import;
 mod install;

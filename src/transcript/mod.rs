@@ -12,6 +12,7 @@ pub mod record;
 pub mod reminders;
 pub mod scan;
 pub mod split;
+pub mod stretch;
 pub mod tags;
 pub mod tools;
 pub mod usage;

@@ -3,6 +3,7 @@
 use super::Paint;
 use super::badge::{Notice, reminder_counts};
 use super::number::{counted, exact, one_decimal, short};
+use crate::guard::Loss;
 use crate::ledger::Standing;
 use crate::level::Level;
 use crate::model::event::Compaction;
@@ -82,12 +83,21 @@ pub fn context_warning(percent: f64, paint: Paint) -> String {
     format!("{state} Automatic compaction can lose facts that this keeps:\n{COMPACT_LINE}")
 }
 
-pub fn compacted(compaction: &Compaction, paint: Paint) -> String {
-    format!(
+pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> String {
+    let mut notice = format!(
         "Context compacted ({}): {}",
         escape(&compaction.trigger),
         compaction_effect(compaction, paint)
-    )
+    );
+    if let Some(loss) = loss.filter(|loss| loss.names() > 0) {
+        let names = counted(loss.names() as i64, "name");
+        notice += &format!(
+            "{}kept {} of {names}",
+            paint.divider(),
+            exact(loss.kept.len() as i64)
+        );
+    }
+    notice
 }
 
 pub(super) fn compaction_effect(compaction: &Compaction, paint: Paint) -> String {

@@ -12,6 +12,7 @@ mod exchange;
 mod faults;
 mod files;
 mod formats;
+mod guard;
 mod hooks;
 mod install;
 mod limits;

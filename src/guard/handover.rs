@@ -1,0 +1,45 @@
+//! Carries which names a summary kept from one hook to the next.
+//!
+//! Only SessionStart can give the model text after a compaction, and the client writes the summary to the transcript
+//! after that hook has run. The SubagentStop just before it is shown the summary. That one leaves a short hash of
+//! each kept name, so that no conversation text is stored.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use crate::home::{Home, changed_within};
+
+/// An older file is of a compaction that was given up.
+const FRESH: Duration = Duration::from_secs(60);
+const HASH_BYTES: usize = 4;
+
+fn hash(text: &str) -> [u8; HASH_BYTES] {
+    let digest = Sha256::digest(text);
+    std::array::from_fn(|index| digest[index])
+}
+
+fn file_name(session: &str) -> String {
+    format!("cache/kept-{:08x}", u32::from_be_bytes(hash(session)))
+}
+
+pub fn leave(home: &Home, session: &str, kept: &[String]) -> io::Result<()> {
+    let hashes: Vec<u8> = kept.iter().flat_map(|name| hash(name)).collect();
+    let name = file_name(session);
+    let _ = fs::remove_file(home.file(&name));
+    home.open(&name)?.write_all(&hashes)
+}
+
+/// Takes the kept names out of `names`, if any were left for this session, and deletes what was left.
+pub fn remove_kept(home: &Home, session: &str, names: &mut Vec<String>) {
+    let path = home.file(&file_name(session));
+    if changed_within(&path, FRESH) {
+        let hashes = fs::read(&path).unwrap_or_default();
+        let kept: HashSet<&[u8]> = hashes.chunks(HASH_BYTES).collect();
+        names.retain(|name| !kept.contains(&hash(name)[..]));
+    }
+    let _ = fs::remove_file(path);
+}

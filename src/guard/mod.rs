@@ -1,0 +1,117 @@
+//! What a compaction dropped: the names of the stretch before it that its summary lacks.
+//!
+//! The names are conversation text. They are read from the transcript each time, and never stored.
+
+pub mod guidance;
+pub mod handover;
+pub mod names;
+mod tally;
+
+use std::io;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use crate::transcript::lines::Budget;
+use crate::transcript::stretch::{self, Item, Source};
+use tally::Tally;
+
+/// What one compaction did to the names before it.
+#[derive(Debug)]
+pub struct Loss {
+    #[expect(dead_code)]
+    pub time: Option<i64>,
+    pub kept: Vec<String>,
+    /// The most important first.
+    pub dropped: Vec<String>,
+}
+
+impl Loss {
+    pub fn names(&self) -> usize {
+        self.kept.len() + self.dropped.len()
+    }
+
+    fn new(time: Option<i64>, tally: &Tally, summary: &str) -> Self {
+        let names = tally.ranked().into_iter().map(String::from);
+        let (kept, dropped) = names.partition(|name| tally.survives(name, summary));
+        Self {
+            time,
+            kept,
+            dropped,
+        }
+    }
+}
+
+/// A compaction whose stretch is being read.
+struct Compacted {
+    time: Option<i64>,
+    summary: Option<String>,
+    tally: Tally,
+}
+
+impl Compacted {
+    fn loss(self) -> Option<Loss> {
+        Some(Loss::new(self.time, &self.tally, &self.summary?))
+    }
+}
+
+/// The losses of the last `most` compactions, the latest first. One is left out if the file lacks its summary, or if
+/// the budget ends within its stretch.
+pub fn losses(transcript: &Path, most: usize, budget: Budget) -> io::Result<Vec<Loss>> {
+    let mut losses = Vec::new();
+    let mut compactions = 0;
+    let mut summary = None;
+    let mut current: Option<Compacted> = None;
+    let is_whole = stretch::read_backwards(transcript, budget, |item| {
+        match item {
+            Item::Summary(text) => summary = Some(text.to_owned()),
+            Item::Passage(passage) => {
+                if let Some(compacted) = &mut current {
+                    compacted.tally.add(&passage);
+                }
+            }
+            Item::Compaction { time } => {
+                losses.extend(current.take().and_then(Compacted::loss));
+                if compactions == most {
+                    return ControlFlow::Break(());
+                }
+                compactions += 1;
+                current = Some(Compacted {
+                    time,
+                    summary: summary.take(),
+                    tally: Tally::default(),
+                });
+            }
+        }
+        ControlFlow::Continue(())
+    })?;
+    if is_whole {
+        losses.extend(current.and_then(Compacted::loss));
+    }
+    Ok(losses)
+}
+
+/// The loss of a compaction that is not in the transcript yet, as far as the budget reaches. None if no reply follows
+/// the transcript's last compaction, which is then the one that just happened.
+pub fn coming_loss(transcript: &Path, summary: &str, budget: Budget) -> io::Result<Option<Loss>> {
+    let mut tally = Tally::default();
+    let mut replied = false;
+    let mut is_written = false;
+    stretch::read_backwards(transcript, budget, |item| {
+        match item {
+            Item::Passage(passage) => {
+                replied |= passage.source == Source::Replied;
+                tally.add(&passage);
+            }
+            Item::Summary(_) => {}
+            Item::Compaction { .. } => {
+                is_written = !replied;
+                return ControlFlow::Break(());
+            }
+        }
+        ControlFlow::Continue(())
+    })?;
+    if is_written {
+        return Ok(None);
+    }
+    Ok(Some(Loss::new(None, &tally, summary)))
+}
