@@ -4,6 +4,7 @@
 //! `docs/architecture.md` is the map.
 
 mod audit;
+mod brief;
 mod calendar;
 mod claude;
 mod cmd;
@@ -20,6 +21,7 @@ mod level;
 mod model;
 mod os;
 mod price;
+mod replay;
 mod report;
 mod text;
 mod transcript;

@@ -20,6 +20,11 @@ pub fn session_context(context: &str, lines: &[String]) -> String {
     output.to_string()
 }
 
+/// Gives a new subagent `context`.
+pub fn subagent_context(context: &str) -> String {
+    for_model("SubagentStart", context).to_string()
+}
+
 fn for_model(event: &str, context: &str) -> serde_json::Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } })
 }

@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::output::Output;
 use super::{
-    audit, backfill, card, catch_up, compare, doctor, export, hook, import, install, report,
-    statusline, uninstall,
+    audit, backfill, brief, card, catch_up, compare, doctor, export, hook, import, install, replay,
+    report, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -44,6 +44,14 @@ enum Verb {
         after_help = "Example:\n  xptally compare with-hook.jsonl without.jsonl --absent-in-b 'Search first'"
     )]
     Compare(compare::Args),
+    /// Ask the same questions under two conditions, and compare; spends tokens
+    #[command(
+        after_help = "Examples:\n  xptally replay plan.toml\n  xptally replay plan.toml --yes --json"
+    )]
+    Replay(replay::Args),
+    /// List a project's names, as a new subagent would get them
+    #[command(after_help = "Examples:\n  xptally brief\n  xptally brief ~/work/shop")]
+    Brief(brief::Args),
     /// Check the installation, the ledger and what was missed
     #[command(after_help = "Examples:\n  xptally doctor\n  xptally doctor --repair")]
     Doctor(doctor::Args),
@@ -91,6 +99,8 @@ impl Cli {
             Verb::Backfill(args) => backfill::run(&args, out)?,
             Verb::Audit(args) => audit::run(args, out)?,
             Verb::Compare(args) => compare::run(&args, out)?,
+            Verb::Replay(args) => replay::run(&args, out)?,
+            Verb::Brief(args) => brief::run(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,
             Verb::Import(args) => import::run(&args, out)?,

@@ -1,12 +1,15 @@
 //! The hook's part in guarding the context. None of it opens the ledger, and nothing reaches the model unless the
 //! user switched on `guide_compaction` or `brief_agents`.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::silent::{Silent, print};
+use crate::brief;
+use crate::claude::output;
 use crate::claude::payload::{HookEvent, Payload};
 use crate::guard::{self, Loss, guidance, handover};
 use crate::transcript::lines::Budget;
@@ -69,8 +72,26 @@ pub fn latest_loss(silent: &Silent, payload: &Payload) -> Option<Loss> {
 }
 
 /// SubagentStart: gives the new agent the project's briefing.
-pub fn brief_agent(_silent: &Silent, payload: &Payload) {
-    let _ = &payload.cwd;
+pub fn brief_agent(silent: &Silent, payload: &Payload) {
+    if !silent.config.brief_agents {
+        return;
+    }
+    let Some(folder) = project_folder(payload) else {
+        return;
+    };
+    if let Some(briefing) = silent.logged(brief::of(&folder, &silent.home))
+        && !briefing.text.is_empty()
+    {
+        print(&output::subagent_context(&briefing.text));
+    }
+}
+
+/// The session's `cwd` follows every `cd`, so the folder in which the client started is taken while it holds `cwd`.
+fn project_folder(payload: &Payload) -> Option<PathBuf> {
+    let cwd = payload.cwd.clone()?;
+    let started_in = env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    let started_in = started_in.filter(|folder| folder.is_absolute() && cwd.starts_with(folder));
+    Some(started_in.unwrap_or(cwd))
 }
 
 /// Reads the session's transcript on a budget, and logs a failure.

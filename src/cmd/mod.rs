@@ -2,6 +2,7 @@
 
 mod audit;
 mod backfill;
+mod brief;
 mod card;
 mod catch_up;
 mod cli;
@@ -14,6 +15,7 @@ mod hook;
 mod import;
 mod install;
 mod output;
+mod replay;
 mod report;
 mod setup;
 mod silent;

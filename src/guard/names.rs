@@ -179,7 +179,7 @@ pub fn is_identifier(word: &str) -> bool {
         && (is_joined || has_hump)
 }
 
-fn names_a_secret(word: &str) -> bool {
+pub fn names_a_secret(word: &str) -> bool {
     is_among(
         SECRET_WORDS,
         word.rsplit(['_', '-', '.']).next().unwrap_or(word),

@@ -11,6 +11,7 @@ mod heatmap;
 pub mod messages;
 pub mod number;
 mod paint;
+pub mod replay;
 pub mod report;
 mod table;
 

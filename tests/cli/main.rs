@@ -4,6 +4,7 @@ mod support;
 
 mod audit;
 mod badge;
+mod brief;
 mod compare;
 mod conventions;
 mod counting;
@@ -17,4 +18,6 @@ mod hooks;
 mod install;
 mod limits;
 mod repair;
+#[cfg(unix)]
+mod replay;
 mod reports;

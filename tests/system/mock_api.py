@@ -4,8 +4,10 @@ The last `DO:<word>` in the user's text scripts the reply:
   text (default)  thinking and text
   tools           two tool calls, then a final text
   agent           a subagent that does `work`, which is `tools` at a pace that outlasts its parent's turn
+  background      the same, and the subagent is asked to run in the background
   slow            text, after some seconds
   big             text, on a context of 330k tokens
+  full            text, on a context so large that the client compacts before the next turn
 """
 
 import json
@@ -19,6 +21,8 @@ from typing import Any
 Json = dict[str, Any]
 # The pace of a real stream, at which Stop fires before the reply is in the transcript.
 SECONDS_BETWEEN_BLOCKS = 0.2
+CONTEXTS = {"big": 330_000, "full": 990_000}
+SUMMARY = "Mock summary. It keeps kept_name."
 SLOWER = {"slow": 3, "work": 1.5}
 
 
@@ -41,14 +45,16 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
         return {"type": "tool_use", "id": f"toolu_mock_{number}_{index}", "name": name, "input": arguments}
 
     if "<summary>" in text and "summary of" in text:
-        return "unlogged", [say("<analysis>a</analysis><summary>Mock summary.</summary>")]
+        return "unlogged", [say(f"<analysis>a</analysis><summary>{SUMMARY}</summary>")]
     if "SUGGESTION MODE" in text or not request.get("tools"):
         return "unlogged", [say('{"title": "Mock title"}')]
     word = (re.findall(r"DO:(\w+)", text) or ["text"])[-1]
     if word in ("tools", "work"):
         return word, [think, call(0, "Bash", command="echo hello"), call(1, "Read", file_path=str(notes))]
-    if word == "agent":
+    if word in ("agent", "background"):
         job = {"description": "Mock job", "prompt": "DO:work", "subagent_type": "general-purpose"}
+        if word == "background":
+            job |= {"run_in_background": True}
         return word, [say("Delegating."), call(0, "Agent", **job)]
     return word, [think, say(f"FINAL-{number}")]
 
@@ -60,7 +66,7 @@ def usage_for(number: int, kind: str) -> Json:
         "input_tokens": 10 + number,
         "output_tokens": 50 + 7 * number,
         "cache_creation_input_tokens": short + long,
-        "cache_read_input_tokens": 330_000 if kind == "big" else 1000 + 13 * number,
+        "cache_read_input_tokens": CONTEXTS.get(kind, 1000 + 13 * number),
         "cache_creation": {"ephemeral_5m_input_tokens": short, "ephemeral_1h_input_tokens": long},
     }
 

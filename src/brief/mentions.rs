@@ -1,0 +1,229 @@
+//! Finds what may be a name in one document of Markdown or reStructuredText.
+
+use crate::guard::names::{is_among, is_identifier, names_a_secret};
+
+/// Words that often begin a sentence, and are no part of a name that follows them.
+const OPENERS: &str =
+    "a an and as ask at by for from if in on our run see the this to use when with";
+/// A heading with one of these words is over a section about people or terms, and not about the software.
+const OFF_TOPIC: &str = "acknowledgements acknowledgments author authors backers conduct contributors credits \
+    donations licence license maintainers members sponsors sponsorship team thanks";
+/// The last word of many a variable's name.
+const VARIABLE_ENDINGS: &str = "dir env home host path port url";
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mention {
+    /// Of the environment.
+    Variable(String),
+    /// On `localhost`.
+    Port(u16),
+    /// Between backticks.
+    Quoted(String),
+    Identifier(String),
+    ProperNoun(String),
+}
+
+#[derive(Default)]
+pub struct Mentions {
+    pub names: Vec<Mention>,
+    /// The words in lower case.
+    pub plain_words: Vec<String>,
+}
+
+impl Mentions {
+    pub fn of(document: &str) -> Self {
+        let mut mentions = Self::default();
+        let mut in_fence = false;
+        // The level of the heading whose section is passed over.
+        let mut skipped_level = None;
+        let mut under_environment = false;
+        for line in document.lines() {
+            if ["```", "~~~"]
+                .iter()
+                .any(|fence| line.trim_start().starts_with(fence))
+            {
+                in_fence = !in_fence;
+                continue;
+            }
+            let level = line.bytes().take_while(|&byte| byte == b'#').count();
+            let is_heading = level > 0 && !in_fence;
+            if is_heading && skipped_level.is_none_or(|skipped| level <= skipped) {
+                let is_off_topic =
+                    level > 1 && line.split(' ').any(|word| is_among(OFF_TOPIC, word));
+                skipped_level = is_off_topic.then_some(level);
+            }
+            if is_heading {
+                under_environment = speaks_of_environment(line);
+            }
+            if skipped_level.is_some() {
+                continue;
+            }
+            mentions.read_ports(line);
+            let line =
+                mentions.read_capitals(line, under_environment || speaks_of_environment(line));
+            if in_fence || line.starts_with("    ") {
+                continue;
+            }
+            for (index, span) in line.replace("``", "`").split('`').enumerate() {
+                if index % 2 == 1 {
+                    mentions.read_code(span);
+                } else if !is_heading {
+                    mentions.read_words(&without_markup(span));
+                }
+            }
+        }
+        mentions
+    }
+
+    /// Notes the ports that the reader is told to open, unless the line sets a variable.
+    fn read_ports(&mut self, line: &str) {
+        if line.contains('=') {
+            return;
+        }
+        for rest in line.split("://localhost:").skip(1) {
+            let digits = rest
+                .split(|character: char| !character.is_ascii_digit())
+                .next();
+            self.names.extend(
+                digits
+                    .and_then(|digits| digits.parse().ok())
+                    .map(Mention::Port),
+            );
+        }
+    }
+
+    /// Notes names in capitals, as variables where the line, its heading or their shape says so. Returns the line up to the first,
+    /// or up to a secret's name, because what follows may be its value.
+    fn read_capitals<'a>(&mut self, line: &'a str, is_of_environment: bool) -> &'a str {
+        let ends_word = |character: char| !character.is_alphanumeric() && character != '_';
+        let mut end = line.len();
+        let mut start = 0;
+        for piece in line.split_inclusive(ends_word) {
+            let word = piece.trim_end_matches(ends_word);
+            let (before, after) = (&line[..start], &line[start + word.len()..]);
+            let is_set = after.starts_with('=');
+            let is_joined = word.trim_matches('_').contains('_');
+            let is_in_address = before.ends_with(['/', ':', '?', '&', '=']);
+            if is_in_capitals(word) && (is_joined || is_set) && !is_in_address {
+                end = end.min(start);
+                let is_variable = is_set
+                    || is_of_environment
+                    || ["$", "${", "env."]
+                        .iter()
+                        .any(|lead| before.ends_with(lead))
+                    || is_among(VARIABLE_ENDINGS, word.rsplit('_').next().unwrap_or(word));
+                self.names.push(if is_variable {
+                    Mention::Variable(word.into())
+                } else if before.ends_with('`') {
+                    Mention::Quoted(word.into())
+                } else {
+                    Mention::Identifier(word.into())
+                });
+                if after.trim_start().starts_with(['=', ':']) {
+                    break;
+                }
+            }
+            let sets_secret = names_a_secret(word)
+                && [":", "=", " =", " is "]
+                    .iter()
+                    .any(|joint| after.starts_with(joint));
+            if sets_secret {
+                end = end.min(start);
+                break;
+            }
+            start += piece.len();
+        }
+        &line[..end]
+    }
+
+    /// Takes a piece of code that is one name, or a call or an assignment of one.
+    fn read_code(&mut self, code: &str) {
+        let name = code
+            .split(['(', '='])
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .trim_end_matches(':');
+        let is_one_name = name.contains(char::is_alphabetic)
+            && !name.contains([' ', '@'])
+            && !name.contains("://");
+        if is_one_name && name.len() > 3 {
+            self.names.push(Mention::Quoted(name.into()));
+        }
+    }
+
+    fn read_words(&mut self, text: &str) {
+        let mut capitalized = Vec::new();
+        // A sentence's first word has a capital whatever it is.
+        let mut is_mid_sentence = false;
+        for token in text.split_whitespace() {
+            let word = token.trim_matches(|character: char| !character.is_alphanumeric());
+            let word = word.strip_suffix("'s").unwrap_or(word);
+            let is_plain = word.starts_with(char::is_lowercase) && word.len() > 1;
+            if is_identifier(word) && !token.starts_with('-') {
+                self.end_run(&mut capitalized);
+                self.names.push(Mention::Identifier(word.into()));
+            } else if word.starts_with(char::is_uppercase) && word.len() > 1 && is_mid_sentence {
+                capitalized.push(word);
+            } else {
+                self.end_run(&mut capitalized);
+                if is_plain {
+                    self.plain_words.push(word.into());
+                }
+            }
+            if !token.ends_with(char::is_alphanumeric) {
+                self.end_run(&mut capitalized);
+            }
+            let ends_sentence = token
+                .trim_end_matches(['*', '_', ')', '"'])
+                .ends_with(['.', '!', '?', ':', '|']);
+            is_mid_sentence =
+                !ends_sentence && (is_mid_sentence || is_plain || is_among(OPENERS, word));
+        }
+        self.end_run(&mut capitalized);
+    }
+
+    /// One or two capitalized words in a row are a name. More are a title or a shout.
+    fn end_run(&mut self, capitalized: &mut Vec<&str>) {
+        if (1..=2).contains(&capitalized.len()) {
+            self.names.push(Mention::ProperNoun(capitalized.join(" ")));
+        }
+        capitalized.clear();
+    }
+}
+
+fn speaks_of_environment(line: &str) -> bool {
+    line.contains("nvironment") || line.contains("env ")
+}
+
+fn is_in_capitals(word: &str) -> bool {
+    word.len() > 2
+        && word
+            .trim_start_matches('_')
+            .starts_with(|character: char| character.is_ascii_uppercase())
+        && word
+            .bytes()
+            .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+}
+
+/// The text without tags, the targets of links, addresses and assignments.
+fn without_markup(text: &str) -> String {
+    let mut plain = String::new();
+    let mut closing = None;
+    let mut previous = ' ';
+    for character in text.chars() {
+        match (closing, previous, character) {
+            (None, _, '<') => closing = Some('>'),
+            (None, ']', '(') => closing = Some(')'),
+            (None, ']', '[') => closing = Some(']'),
+            (None, ..) => plain.push(character),
+            (Some(end), ..) if end == character => closing = None,
+            _ => {}
+        }
+        previous = character;
+    }
+    let words = plain
+        .split(' ')
+        .filter(|word| !word.contains("://") && !word.contains(['@', '=']));
+    words.collect::<Vec<_>>().join(" ")
+}

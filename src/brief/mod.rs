@@ -1,0 +1,111 @@
+//! A project's entities in at most 1,500 bytes, for an agent that knows nothing of it yet.
+//!
+//! `walk` finds the files worth reading, `manifest` and `prose` take names from them, and `entities` lets only short
+//! names through and ranks what does not fit. A project's text is data: no sentence of it reaches the briefing.
+
+mod cache;
+mod entities;
+mod ignored;
+mod manifest;
+mod mentions;
+mod prose;
+mod walk;
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::home::Home;
+use crate::text;
+use crate::transcript::files;
+use cache::Watched;
+use entities::{Entities, Kind};
+use prose::Prose;
+
+const LARGEST_MANIFEST: u64 = 256 << 10;
+/// Manifests are read, the nearest first, until they add up to this.
+const ALL_MANIFESTS: usize = 2 << 20;
+const START_OF_DOCUMENT: u64 = 48 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Briefing {
+    pub text: String,
+    /// Each file that could not be used, and why.
+    pub skipped: Vec<String>,
+}
+
+/// The briefing for a folder: from the cache, unless something that it was made from has changed.
+pub fn of(folder: &Path, home: &Home) -> Result<Briefing> {
+    let root = fs::read_dir(folder)
+        .and_then(|_| folder.canonicalize())
+        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    if let Some(briefing) = cache::load(home, &root) {
+        return Ok(briefing);
+    }
+    let mut watched = Watched::default();
+    let briefing = make(&root, &mut watched);
+    // Without a cache the next one only takes longer.
+    let _ = cache::store(home, &root, &watched, &briefing);
+    Ok(briefing)
+}
+
+fn make(root: &Path, watched: &mut Watched) -> Briefing {
+    let project = walk::project(root, watched);
+    let mut entities = Entities::default();
+    let mut skipped = Vec::new();
+    let mut skip = |path: &str, error: anyhow::Error| skipped.push(format!("{path}: {error}"));
+
+    let mut bytes_read = 0;
+    for (path, format) in &project.manifests {
+        let read = read(&root.join(path), LARGEST_MANIFEST + 1, watched).and_then(|bytes| {
+            bytes_read += bytes.len();
+            ensure!(
+                bytes.len() as u64 <= LARGEST_MANIFEST,
+                "it is larger than 256 KiB"
+            );
+            format.read(path, text::decode(&bytes)?, &mut entities)
+        });
+        read.unwrap_or_else(|error| skip(path, error));
+        if bytes_read > ALL_MANIFESTS {
+            break;
+        }
+    }
+    let mut prose = Prose::default();
+    for path in &project.documents {
+        match read(&root.join(path), START_OF_DOCUMENT, watched) {
+            Ok(bytes) => prose.read(path, &String::from_utf8_lossy(text::without_mark(&bytes))),
+            Err(error) => skip(path, error),
+        }
+    }
+
+    entities.add(
+        Kind::Project,
+        &[&root.file_name().unwrap_or_default().to_string_lossy()],
+    );
+    for (kind, paths) in [
+        (Kind::Command, &project.scripts),
+        (Kind::Path, &project.folders),
+        (Kind::Path, &project.modules),
+        (Kind::Document, &project.documents),
+    ] {
+        for path in paths {
+            entities.add(kind, &[path]);
+        }
+    }
+    prose.add_to(&mut entities);
+    Briefing {
+        text: entities.list(),
+        skipped,
+    }
+}
+
+/// The file's first `most` bytes.
+fn read(path: &Path, most: u64, watched: &mut Watched) -> Result<Vec<u8>> {
+    watched.add(path);
+    let mut bytes = Vec::new();
+    files::open(path)?.0.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

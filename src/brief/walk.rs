@@ -1,0 +1,189 @@
+//! Finds a project's manifests and documents, the nearest to its top first.
+//!
+//! The walk goes level by level and stops at a fixed number of folders, so neither it nor the check of the cache grows
+//! with the tree. No link is followed, not even within the project, where it could lead to an ignored file.
+
+use std::fs;
+use std::path::Path;
+
+use super::cache::Watched;
+use super::ignored::{self, Rules};
+use super::manifest::Format;
+use crate::guard::names::is_among;
+
+const MOST_FOLDERS: usize = 400;
+const MOST_MANIFESTS: usize = 150;
+const MOST_DOCUMENTS: usize = 30;
+const MOST_SCRIPTS: usize = 12;
+const MOST_MODULES: usize = 30;
+const DEEPEST: usize = 5;
+
+/// Folders of other people's code, or of what a tool made.
+const NOT_ENTERED: &str =
+    "__pycache__ fixtures node_modules site-packages target testdata third_party vendor venv";
+/// Folders whose manifests describe something other than the project.
+const SAMPLES: &str = "__tests__ example examples sample samples templates test tests";
+const DOCUMENT_FOLDERS: &str = "doc docs documentation";
+/// Folders at the top whose own folders are the project's parts.
+const SOURCE_FOLDERS: &str = "app apps cmd crates internal lib packages pkg services src";
+/// Documents that are not about the project as it is.
+const OFF_TOPIC: &str = "authors changelog changes code_of_conduct code-of-conduct contributors copying history \
+    licence license news notice release-notes releases security";
+
+/// Paths are relative to the project, with `/` on every system.
+#[derive(Default)]
+pub struct Project {
+    pub manifests: Vec<(String, Format)>,
+    pub documents: Vec<String>,
+    pub scripts: Vec<String>,
+    pub folders: Vec<String>,
+    /// The source files at the top, and directly in its source folders.
+    pub modules: Vec<String>,
+}
+
+struct Folder {
+    /// Empty, or ending in `/`.
+    path: String,
+    rules: Rules,
+    /// Its place among the folders beside it.
+    place: usize,
+}
+
+struct Entry {
+    name: String,
+    is_folder: bool,
+}
+
+pub fn project(root: &Path, watched: &mut Watched) -> Project {
+    let mut project = Project::default();
+    let mut level = vec![Folder {
+        path: String::new(),
+        rules: Rules::above(root, watched),
+        place: 0,
+    }];
+    let mut room = MOST_FOLDERS;
+    for _ in 0..=DEEPEST {
+        // Every parent's first folder comes before any second one, so that one crowded folder cannot use up the room.
+        level.sort_by_key(|folder| folder.place);
+        level.truncate(room / 2 + 1);
+        room = room.saturating_sub(level.len());
+        level.sort_by(|a, b| a.path.cmp(&b.path));
+        level = level
+            .into_iter()
+            .flat_map(|folder| project.visit(root, folder, watched))
+            .collect();
+    }
+    project
+}
+
+impl Project {
+    /// Takes the folder's files, and returns its folders.
+    fn visit(&mut self, root: &Path, mut folder: Folder, watched: &mut Watched) -> Vec<Folder> {
+        let location = root.join(&folder.path);
+        watched.add(&location);
+        let entries = entries(&location);
+        for Entry { name, .. } in &entries {
+            if ignored::FILE_NAMES.contains(&name.as_str()) {
+                folder.rules.add(&location, &location.join(name), watched);
+            }
+        }
+        let parent = folder.path.trim_end_matches('/');
+        let is_sample = parent.split('/').any(|part| is_among(SAMPLES, part));
+        let is_python_package = !parent.contains('/')
+            && !is_sample
+            && entries.iter().any(|entry| entry.name == "__init__.py");
+        let holds_source =
+            parent.is_empty() || is_python_package || is_among(SOURCE_FOLDERS, parent);
+        let mut inner = Vec::new();
+        for Entry { name, is_folder } in entries {
+            let is_kept = || !folder.rules.ignore(&location.join(&name), is_folder);
+            let path = || format!("{}{name}", folder.path);
+            if is_folder {
+                if inner.len() < MOST_FOLDERS
+                    && !name.starts_with('.')
+                    && !is_among(NOT_ENTERED, &name)
+                    && is_kept()
+                {
+                    inner.push(Folder {
+                        path: path() + "/",
+                        rules: folder.rules.clone(),
+                        place: inner.len(),
+                    });
+                }
+            } else if let Some(format) = Format::of(&name) {
+                if self.manifests.len() < MOST_MANIFESTS && is_kept() {
+                    self.manifests.push((path(), format));
+                }
+            } else if is_document(parent, &name) {
+                let is_main = parent.is_empty() && is_readme(&name);
+                if is_main && is_kept() {
+                    self.documents.insert(0, path());
+                    self.documents.truncate(MOST_DOCUMENTS);
+                } else if self.documents.len() < MOST_DOCUMENTS && is_kept() {
+                    self.documents.push(path());
+                }
+            } else if is_script(parent, &name) && self.scripts.len() < MOST_SCRIPTS && is_kept() {
+                self.scripts.push(path());
+            } else if holds_source
+                && is_module(&name)
+                && self.modules.len() < MOST_MODULES
+                && is_kept()
+            {
+                self.modules.push(path());
+            }
+        }
+        if holds_source {
+            self.folders
+                .extend(inner.iter().map(|folder| folder.path.clone()));
+        }
+        if is_sample { Vec::new() } else { inner }
+    }
+}
+
+/// The folder's files and folders, by name.
+fn entries(folder: &Path) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type())
+            && (kind.is_file() || kind.is_dir())
+        {
+            entries.push(Entry {
+                name,
+                is_folder: kind.is_dir(),
+            });
+        }
+    }
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    entries
+}
+
+pub fn is_readme(name: &str) -> bool {
+    is_among(
+        "readme readme.md readme.markdown readme.rst readme.txt",
+        name,
+    )
+}
+
+fn is_document(parent: &str, name: &str) -> bool {
+    let Some((stem, "md" | "mdx" | "rst")) = name.rsplit_once('.') else {
+        return is_readme(name);
+    };
+    let top = parent.split('/').next().unwrap_or_default();
+    let is_in_place = parent.is_empty() || is_among(DOCUMENT_FOLDERS, top) || is_readme(name);
+    is_in_place && !name.starts_with('.') && !is_among(OFF_TOPIC, stem)
+}
+
+fn is_module(name: &str) -> bool {
+    let Some((stem, extension)) = name.split_once('.') else {
+        return false;
+    };
+    is_among("go js mjs py rs ts", extension) && !stem.starts_with("__") && !stem.ends_with("_test")
+}
+
+fn is_script(parent: &str, name: &str) -> bool {
+    match parent {
+        "" => name.ends_with(".sh") || name == "manage.py",
+        "script" | "scripts" => !name.starts_with(['.', '_']),
+        _ => false,
+    }
+}

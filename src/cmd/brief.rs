@@ -1,0 +1,26 @@
+//! `xptally brief`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::failure::wrong_call;
+use super::output::{Output, warn};
+use super::setup::set_up;
+use crate::{brief, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
+    let (home, _) = set_up(out)?;
+    let briefing = brief::of(&args.dir, &home).map_err(wrong_call)?;
+    for skipped in &briefing.skipped {
+        warn(&format!("xptally: skipped {}\n", text::escape(skipped)));
+    }
+    briefing.text.lines().try_for_each(|line| out.say(line))
+}
