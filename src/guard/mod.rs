@@ -31,8 +31,14 @@ impl Loss {
     }
 
     fn new(time: Option<i64>, tally: &Tally, summary: &str) -> Self {
-        let names = tally.ranked().into_iter().map(String::from);
-        let (kept, dropped) = names.partition(|name| tally.survives(name, summary));
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        for (name, uses) in tally.ranked() {
+            if uses.preserved || names::occurs_in(name, summary) {
+                kept.push(name.into());
+            } else {
+                dropped.push(name.into());
+            }
+        }
         Self {
             time,
             kept,

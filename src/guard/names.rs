@@ -67,8 +67,9 @@ fn words(line: &str) -> Vec<Word<'_>> {
             // A URL stays whole until its credentials are cut off, whatever characters they have.
             let is_url = run.contains("://");
             for piece in run.split_inclusive(|character| !is_url && ends_word(character)) {
-                let text = piece
-                    .trim_end_matches(|character| ends_word(character) || ".:".contains(character));
+                let text = piece.trim_end_matches(|character| {
+                    ends_word(character) || ".:\\".contains(character)
+                });
                 if !text.is_empty() {
                     words.push(Word {
                         text,
@@ -196,19 +197,30 @@ fn looks_random(name: &str) -> bool {
         })
 }
 
-/// Whether the text still has the name. Of a number with a name, the two may stand apart.
+/// Whether the text still has the name. A number may have lost the plain word beside it, and a path its first folders.
 pub fn occurs_in(name: &str, text: &str) -> bool {
-    let is_inside_word = |character: char| character.is_alphanumeric() || character == '_';
+    if is_path(name) && !name.contains("://") {
+        // The shortest end to count is a folder and its file. One that goes on to the left is of another path.
+        let mut ends = name
+            .rmatch_indices(['/', '\\'])
+            .skip(1)
+            .map(|(at, _)| &name[at + 1..]);
+        return has_whole(text, name, "_") || ends.any(|end| has_whole(text, end, "_-/\\"));
+    }
     name.split([' ', '=']).all(|part| {
         let is_plain_word =
             is_among(NUMBER_WORDS, part.trim_start_matches('-')) || is_among(UNITS, part);
-        let part = part.trim_start_matches("./").trim_start_matches('#');
-        (is_plain_word && part != name)
-            || memchr::memmem::find_iter(text.as_bytes(), part).any(|start| {
-                !text[..start].ends_with(is_inside_word)
-                    && !text[start + part.len()..].starts_with(is_inside_word)
-            })
+        (is_plain_word && part != name) || has_whole(text, part.trim_start_matches('#'), "_")
     })
+}
+
+/// Whether `part` stands in the text with no letter, digit or one of `joiners` next to it.
+fn has_whole(text: &str, part: &str, joiners: &str) -> bool {
+    let joins = |character: char| character.is_alphanumeric() || joiners.contains(character);
+    !part.is_empty()
+        && memchr::memmem::find_iter(text.as_bytes(), part).any(|start| {
+            !text[..start].ends_with(joins) && !text[start + part.len()..].starts_with(joins)
+        })
 }
 
 #[cfg(test)]
@@ -257,6 +269,8 @@ mod tests {
     #[test]
     fn a_name_occurs_only_as_a_whole() {
         assert!(occurs_in("src/a.rs", "Edited /work/app/src/a.rs."));
+        assert!(occurs_in("core/src/a.rs", "Edited `src/a.rs`."));
+        assert!(!occurs_in("core/src/a.rs", "Edited web/src/a.rs and a.rs."));
         assert!(occurs_in("port 8443", "It listens on 8443."));
         assert!(!occurs_in("port 844", "It listens on port 8443."));
         assert!(!occurs_in("MAX_RETRIES=7", "MAX_RETRIES was raised."));

@@ -11,67 +11,79 @@ const USES_BY_THE_MODEL: u32 = 3;
 /// Each is looked for in the summary, so a pasted log must not make them countless.
 const MOST_NAMES: usize = 2000;
 
-#[derive(Default)]
-struct Uses {
+#[derive(Clone, Copy, Default)]
+pub struct Uses {
     /// In how many of the messages that were summarized.
     messages: u32,
     typed_or_edited: bool,
-    preserved: bool,
+    /// Whether it is also in a message that stayed in the context.
+    pub preserved: bool,
+}
+
+impl Uses {
+    fn merge(&mut self, other: Self) {
+        self.messages += other.messages;
+        self.typed_or_edited |= other.typed_or_edited;
+        self.preserved |= other.preserved;
+    }
 }
 
 #[derive(Default)]
 pub struct Tally {
     uses: HashMap<String, Uses>,
+    /// The outermost folder that the session was in.
+    folder: Option<String>,
 }
 
 impl Tally {
     pub fn add(&mut self, passage: &Passage) {
-        let found = match passage.source {
-            Source::Typed | Source::Replied => names::find(passage.text),
-            Source::EditedPath | Source::ReadPath => vec![passage.text.into()],
+        let known = self.folder.as_deref();
+        if let Some(folder) = passage.folder
+            && known.is_none_or(|known| folder.len() < known.len())
+        {
+            self.folder = Some(folder.into());
+        }
+        let found: HashSet<String> = match passage.source {
+            Source::Typed | Source::Replied => names::find(passage.text).into_iter().collect(),
+            Source::EditedPath | Source::ReadPath => [passage.text.into()].into(),
         };
-        let distinct: HashSet<&str> = found
-            .iter()
-            .map(|name| relative(name, passage.folder))
-            .filter(|name| names::is_fit(name))
-            .collect();
-        for name in distinct {
-            let uses = self.uses.entry(name.into()).or_default();
-            if passage.preserved {
-                uses.preserved = true;
-            } else {
-                uses.messages += 1;
-                uses.typed_or_edited |=
-                    matches!(passage.source, Source::Typed | Source::EditedPath);
-            }
+        let is_summarized = !passage.preserved;
+        let uses = Uses {
+            messages: is_summarized.into(),
+            typed_or_edited: is_summarized
+                && matches!(passage.source, Source::Typed | Source::EditedPath),
+            preserved: passage.preserved,
+        };
+        for name in found {
+            self.uses.entry(name).or_default().merge(uses);
         }
     }
 
     /// What the user typed and the model edited, then the rest; of each, the most used first.
-    pub fn ranked(&self) -> Vec<&str> {
-        let mut ranked: Vec<(&String, &Uses)> = self
-            .uses
-            .iter()
+    pub fn ranked(&self) -> Vec<(&str, Uses)> {
+        let mut merged: HashMap<&str, Uses> = HashMap::new();
+        for (name, &uses) in &self.uses {
+            merged.entry(self.relative(name)).or_default().merge(uses);
+        }
+        let mut ranked: Vec<(&str, Uses)> = merged
+            .into_iter()
             .filter(|(_, uses)| uses.typed_or_edited || uses.messages >= USES_BY_THE_MODEL)
+            .filter(|(name, _)| names::is_fit(name))
             .collect();
         ranked.sort_by_key(|&(name, uses)| {
             (Reverse(uses.typed_or_edited), Reverse(uses.messages), name)
         });
         ranked.truncate(MOST_NAMES);
-        ranked.into_iter().map(|(name, _)| name.as_str()).collect()
+        ranked
     }
 
-    /// Whether the context still has the name after a compaction with this summary.
-    pub fn survives(&self, name: &str, summary: &str) -> bool {
-        self.uses.get(name).is_some_and(|uses| uses.preserved) || names::occurs_in(name, summary)
+    /// A path inside the session's folder is the same name with and without that folder.
+    fn relative<'a>(&self, name: &'a str) -> &'a str {
+        let folder = self.folder.as_deref();
+        let inside = folder.and_then(|folder| name.strip_prefix(folder)?.strip_prefix(['/', '\\']));
+        inside
+            .or(name.strip_prefix("./"))
+            .filter(|inside| !inside.is_empty())
+            .unwrap_or(name)
     }
-}
-
-/// A path inside the session's folder is the same name with and without that folder.
-fn relative<'a>(name: &'a str, folder: Option<&str>) -> &'a str {
-    let inside = folder.and_then(|folder| name.strip_prefix(folder)?.strip_prefix(['/', '\\']));
-    inside
-        .or(name.strip_prefix("./"))
-        .filter(|inside| !inside.is_empty())
-        .unwrap_or(name)
 }

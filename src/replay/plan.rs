@@ -113,6 +113,10 @@ impl Plan {
             "pairs must be from 1 to {MOST_PAIRS}"
         );
         ensure!(
+            !plan.client.as_os_str().is_empty(),
+            "client must name a program"
+        );
+        ensure!(
             plan.timeout_seconds > 0,
             "timeout_seconds must be at least 1"
         );

@@ -23,7 +23,7 @@ fn work() -> Vec<Record> {
         ),
         edit("a", "/work/app/src/pay.rs"),
         tool_result("a", "printed_by_a_tool"),
-        edit("b", "/work/app/db/0042_refunds.sql"),
+        edit("b", "/work/app/db/0042_refunds.sql").with("cwd", "/work/app/db"),
         prompt(
             "u2",
             "Check db/0042_refunds.sql and `ledgerd`.\n<system-reminder>not_typed</system-reminder>",
