@@ -12,24 +12,15 @@ use super::Briefing;
 use crate::home::Home;
 use crate::os;
 
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    changed: i64,
-    bytes: u64,
-}
-
-/// None if nothing is there.
-fn stamp(path: &Path) -> Option<Stamp> {
+/// None if nothing is there. The size tells apart two writes within one tick of the file system's clock.
+fn stamp(path: &Path) -> Option<i64> {
     let meta = fs::metadata(path).ok()?;
-    Some(Stamp {
-        changed: os::change_stamp(&meta),
-        bytes: meta.len(),
-    })
+    Some(os::change_stamp(&meta).wrapping_add_unsigned(meta.len()))
 }
 
 /// Paths as they were just before they were read. A folder's stamp changes when a file in it comes or goes.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Watched(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Watched(Vec<(PathBuf, Option<i64>)>);
 
 impl Watched {
     pub fn add(&mut self, path: &Path) {

@@ -11,8 +11,8 @@ use super::ignored::{self, Rules};
 use super::manifest::Format;
 use crate::guard::names::is_among;
 
-const MOST_FOLDERS: usize = 250;
-const MOST_MANIFESTS: usize = 100;
+const MOST_FOLDERS: usize = 200;
+const MOST_MANIFESTS: usize = 60;
 const MOST_DOCUMENTS: usize = 30;
 const MOST_SCRIPTS: usize = 12;
 const MOST_MODULES: usize = 30;

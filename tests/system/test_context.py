@@ -51,6 +51,13 @@ def delegate(client):
     return [body for body in requests if "DO:agent" not in body], [body for body in requests if "DO:agent" in body]
 
 
+def replay(home, client, plan):
+    (client.project / "plan.toml").write_text(plan)
+    environment = [f"{name}={value}" for name, value in client.env.items()]
+    words = ["replay", "plan.toml", "--yes", "--client", client.binary]
+    return home.run("env", "-i", *environment, home.binary, *words, cwd=client.project)
+
+
 def test_with_the_keys_off_no_request_holds_a_word_of_ours(client):
     _, after = compact_automatically(client)
     assert DROPPED not in after
@@ -88,21 +95,25 @@ def test_a_subagent_gets_the_briefing_and_its_parent_does_not(home, client):
     assert parents and not any(BRIEFING in body for body in parents)
 
 
+def test_a_replay_can_compact_and_tells_of_the_call_that_no_transcript_holds(home, client):
+    shown = replay(home, client, 'pairs = 1\nquestions = ["DO:text", "/compact", "DO:text"]\n[a]\n[b]')
+    assert "The totals of 0 of 2 runs equal" in shown and "In pair 1, A, the client counted" in shown
+    (pair,) = json.loads((client.project / "plan-1.json").read_text())["pairs"]
+    assert ["FINAL-" in answer for answer in pair["a"]["answers"]] == [True, False, True]
+
+
 def test_replay_runs_two_pairs(home, client):
     briefed = home.path / "briefed"
     briefed.mkdir()
     (briefed / "config.toml").write_text("brief_agents = true")
-    (client.project / "plan.toml").write_text(f"""
-        client = "{client.binary}"
+    plan = f"""
         pairs = 2
         questions = ["DO:background", "DO:slow", "DO:tools"]
         absent_in_b = ["{BRIEFING}"]
         a.env.XPTALLY_HOME = "{briefed}"
         b.settings.includeCoAuthoredBy = false
-    """)
-    environment = [f"{name}={value}" for name, value in client.env.items()]
-    shown = home.run("env", "-i", *environment, home.binary, "replay", "plan.toml", "--yes", cwd=client.project)
-    print(shown)
+    """
+    shown = replay(home, client, plan)
     assert "Verdict: no clear difference" in shown and "The totals of 4 of 4 runs equal the client's own." in shown
 
     pairs = json.loads((client.project / "plan-1.json").read_text())["pairs"]

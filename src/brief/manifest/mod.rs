@@ -102,13 +102,15 @@ impl Manifest<'_> {
         self.add_placed(Kind::Package, &[name]);
     }
 
-    /// Adds `runner` with each task, the usual ones first. Below the top, only those.
+    /// Adds `runner` with each task, the usual ones first. Below the top, only usual ones that the top lacks.
     fn tasks(&mut self, runner: &[&str], mut tasks: Vec<&str>) {
         let rank = |task: &str| USUAL_TASKS.iter().position(|usual| *usual == task);
         tasks.sort_by_key(|task| rank(task).unwrap_or(USUAL_TASKS.len()));
         for task in tasks.into_iter().take(MOST_TASKS) {
-            if self.folder.is_none() || rank(task).is_some() {
-                self.add_placed(Kind::Command, &[runner, &[task]].concat());
+            let command = [runner, &[task]].concat();
+            let is_at_top = self.entities.has(Kind::Command, &command.join(" "));
+            if self.folder.is_none() || (rank(task).is_some() && !is_at_top) {
+                self.add_placed(Kind::Command, &command);
             }
         }
     }
