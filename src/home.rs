@@ -12,6 +12,21 @@ use crate::os;
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub const HOUR: Duration = Duration::from_secs(60 * 60);
 
+/// How the paths of all that we keep in our folder begin, the binary and the configuration aside.
+const OWN_PREFIXES: &[&str] = &[
+    "cache/brief-",
+    "cache/kept-",
+    "catch-up.stamp",
+    "damaged-2",
+    "errors.log",
+    "ledger.backup",
+    "ledger.damaged",
+    "ledger.db",
+    "ledger.lock",
+    "ledger.new",
+    "locks",
+];
+
 #[derive(Clone, Debug)]
 pub struct Home {
     pub dir: PathBuf,
@@ -24,12 +39,12 @@ impl Home {
         if let Some(dir) = std::env::var_os("XPTALLY_HOME").filter(|dir| !dir.is_empty()) {
             return Ok(Self::at(std::path::absolute(dir)?));
         }
-        let (data, config) = dirs::data_dir()
-            .zip(dirs::config_dir())
+        let (data, config) = os::data_dir()
+            .zip(os::config_dir())
             .context("no home folder: set HOME or XPTALLY_HOME")?;
         Ok(Self {
             dir: data.join("xptally"),
-            config: config.join("xptally/config.toml"),
+            config: config.join("xptally").join("config.toml"),
         })
     }
 
@@ -46,6 +61,26 @@ impl Home {
 
     pub fn ledger(&self) -> PathBuf {
         self.file("ledger.db")
+    }
+
+    /// The history and all that goes with it. `XPTALLY_HOME` may name a folder that also holds
+    /// someone else's files.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for prefix in OWN_PREFIXES {
+            let (folder, start) = prefix.rsplit_once('/').unwrap_or(("", prefix));
+            for entry in fs::read_dir(self.file(folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
+                if entry.file_name().to_string_lossy().starts_with(start) {
+                    paths.push(entry.path());
+                }
+            }
+        }
+        paths.sort();
+        paths
     }
 
     /// Makes the folder, with mode 700 unless it holds someone else's files.
@@ -65,7 +100,12 @@ impl Home {
     pub fn open(&self, name: &str) -> io::Result<File> {
         let path = self.file(name);
         let open = || {
-            let file = os::open_options().append(true).create(true).open(&path)?;
+            // Windows refuses to lock a file that is open for appending alone.
+            let file = os::open_options()
+                .read(true)
+                .append(true)
+                .create(true)
+                .open(&path)?;
             os::give_to_owner_of(&path, &self.dir);
             Ok(file)
         };

@@ -1,32 +1,37 @@
-//! The plugin's files. The client reads them in place, so `install` writes a copy that outlives any checkout.
+//! The plugin's files. The client reads them in place, so `install` writes a copy that outlives any
+//! checkout.
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use crate::os;
 
 pub const MARKETPLACE: &str = "xptally";
 pub const ID: &str = "xptally@xptally";
+const HOOKS: &str = "hooks/hooks.json";
+/// Sessions that were opened under version 0.1 run this, and it follows the link.
 const LAUNCHER: &str = "plugin/launch.sh";
-/// A link to the binary that installed the copy. The launcher tries it first.
 const BINARY_LINK: &str = "plugin/xptally";
 
 macro_rules! embed {
-    ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("../../", $path)))),*] };
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../../", $path)))),*] };
 }
 
-const FILES: [(&str, &str); 9] = embed![
+const FILES: &[(&str, &str)] = embed![
     ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
+    "hooks/register.ts",
     "hooks/hooks.json",
     "plugin/commands/audit.md",
     "plugin/commands/card.md",
     "plugin/commands/limits.md",
     "plugin/commands/report.md",
     "plugin/commands/session.md",
+    "plugin/launch",
     "plugin/launch.sh",
 ];
 
@@ -34,42 +39,90 @@ pub fn folder(config_dir: &Path) -> PathBuf {
     config_dir.join("xptally-plugin")
 }
 
+/// The copy's files, by their names in the folder.
+fn files_for(binary: &Path) -> Result<Vec<(&'static str, String)>> {
+    let content = |name, shipped: &str| match name {
+        HOOKS => wired_to(binary, shipped),
+        _ => Ok(shipped.to_owned()),
+    };
+    FILES
+        .iter()
+        .map(|&(name, shipped)| Ok((name, content(name, shipped)?)))
+        .collect()
+}
+
+/// The shipped hooks look for a binary through a shell. The copy knows where it is, and with `args`
+/// the client starts it without one, which is faster and the same on every system.
+fn wired_to(binary: &Path, shipped: &str) -> Result<String> {
+    let mut manifest: Value = serde_json::from_str(shipped)?;
+    let events = manifest["hooks"].as_object_mut().into_iter().flatten();
+    let groups = events
+        .filter_map(|(_, groups)| groups.as_array_mut())
+        .flatten();
+    for hook in groups
+        .filter_map(|group| group["hooks"].as_array_mut())
+        .flatten()
+    {
+        hook["command"] = serde_json::to_value(binary)?;
+        hook["args"] = json!(["hook"]);
+    }
+    Ok(format!("{manifest:#}\n"))
+}
+
+/// The binary that the copy's hooks run.
+pub fn wired_binary(folder: &Path) -> Option<PathBuf> {
+    let manifest: Value = serde_json::from_slice(&fs::read(folder.join(HOOKS)).ok()?).ok()?;
+    let hook = &manifest["hooks"]["Stop"][0]["hooks"][0];
+    hook.get("args")?;
+    Some(hook["command"].as_str()?.into())
+}
+
 fn holds(path: &Path, content: &str) -> bool {
     fs::read(path).is_ok_and(|found| found == content.as_bytes())
 }
 
-/// Whether the folder holds this version's files, and a link to a binary that exists.
+/// Whether the folder holds this version's files, wired to a binary that exists.
 pub fn is_current(folder: &Path) -> bool {
-    FILES
-        .iter()
-        .all(|(name, content)| holds(&folder.join(name), content))
-        && folder.join(BINARY_LINK).is_file()
+    let Some(binary) = wired_binary(folder).filter(|binary| binary.is_file()) else {
+        return false;
+    };
+    files_for(&binary).is_ok_and(|files| {
+        files
+            .iter()
+            .all(|(name, content)| holds(&folder.join(name), content))
+    })
 }
 
 /// Writes what differs, and tells whether anything did.
 pub fn write(folder: &Path, binary: &Path) -> Result<bool> {
     let written = || -> Result<bool> {
         let mut changed = false;
-        for (name, content) in FILES
-            .into_iter()
-            .filter(|(name, content)| !holds(&folder.join(name), content))
-        {
+        for (name, content) in files_for(binary)? {
             let path = folder.join(name);
-            let parent = path.parent().unwrap_or(folder);
-            os::create_private_dir(parent)?;
-            let mut file = tempfile::NamedTempFile::new_in(parent)?;
-            file.write_all(content.as_bytes())?;
-            os::set_mode(file.path(), if name == LAUNCHER { 0o700 } else { 0o600 })?;
-            file.persist(path)?;
-            changed = true;
+            if !holds(&path, &content) {
+                replace(
+                    &path,
+                    &content,
+                    if name == LAUNCHER { 0o700 } else { 0o600 },
+                )?;
+                changed = true;
+            }
         }
         let link = folder.join(BINARY_LINK);
-        if fs::read_link(&link).ok().as_deref() != Some(binary) {
-            let _ = fs::remove_file(&link);
-            os::symlink(binary, link)?;
-            changed = true;
-        }
+        changed |= os::update_link(&link, binary)?;
+        os::give_to_owner_of(&link, folder);
         Ok(changed)
     };
     written().with_context(|| format!("cannot write the plugin to {}", folder.display()))
+}
+
+fn replace(path: &Path, content: &str, mode: u32) -> Result<()> {
+    let folder = path.parent().context("it has no folder")?;
+    os::create_private_dir(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content.as_bytes())?;
+    os::set_mode(file.path(), mode)?;
+    os::give_to_owner_of(file.path(), folder);
+    file.persist(path)?;
+    Ok(())
 }

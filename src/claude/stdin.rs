@@ -1,39 +1,48 @@
-//! Reads the payload, and never waits long for a writer that stalls.
+//! Reads the payload, and never waits long for a writer that stalls or leaves the pipe open.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::os;
+use crate::json::Json;
+use crate::{os, text};
 
 const LARGEST: usize = 16 << 20;
 const STDIN_WAIT: Duration = Duration::from_millis(500);
-/// A pipe's whole buffer, and more than `Stdin` would buffer out of sight of `poll`.
-const READ: usize = 16 << 10;
 
-/// All of stdin, or what has come when its writer stalls. A terminal gives nothing.
+/// Stdin up to its end, a whole payload, or a stall. A terminal gives nothing.
 pub fn read() -> Result<Vec<u8>> {
-    let mut stdin = io::stdin();
-    let (mut bytes, mut size, mut chunk) = (Vec::new(), 0, [0; READ]);
-    let deadline = Instant::now() + STDIN_WAIT;
-    let is_terminal = stdin.is_terminal();
-    while !is_terminal
-        && Instant::now() < deadline
-        && os::readable(&stdin, deadline.saturating_duration_since(Instant::now()))
-    {
-        let count = stdin.read(&mut chunk).context("cannot read stdin")?;
-        if count == 0 {
-            break;
-        }
-        size += count;
-        if size <= LARGEST {
-            bytes.extend_from_slice(&chunk[..count]);
-        }
+    if io::stdin().is_terminal() {
+        return Ok(Vec::new());
     }
+    let (bytes, size) = read_until(Instant::now() + STDIN_WAIT).context("cannot read stdin")?;
     ensure!(
         size <= LARGEST,
         "the payload on stdin is larger than 16 MiB"
     );
     Ok(bytes)
+}
+
+/// What was kept, and how much came. Too large a payload is still read, so as not to fail its writer.
+fn read_until(deadline: Instant) -> io::Result<(Vec<u8>, usize)> {
+    let mut stdin = os::TimedStdin::open()?;
+    let (mut bytes, mut size) = (Vec::new(), 0);
+    loop {
+        let mut count = stdin.read(&mut bytes, Duration::ZERO)?;
+        if count.is_none() && !is_whole(&bytes) {
+            let wait = deadline.saturating_duration_since(Instant::now());
+            count = stdin.read(&mut bytes, wait)?;
+        }
+        size += count.unwrap_or(0);
+        bytes.truncate(LARGEST);
+        if matches!(count, None | Some(0)) || Instant::now() >= deadline {
+            return Ok((bytes, size));
+        }
+    }
+}
+
+fn is_whole(bytes: &[u8]) -> bool {
+    let bytes = text::without_mark(bytes).trim_ascii();
+    bytes.ends_with(b"}") && Json::parse(bytes).is_some()
 }

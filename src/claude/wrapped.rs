@@ -1,4 +1,5 @@
-//! Runs the status line that the user had before ours, so that whatever it does the badge still shows.
+//! Runs the status line that the user had before ours. Whatever it does, the badge still shows, and
+//! it ends with us if the client cancels the run.
 
 use std::io::{Read, Write};
 use std::process::{Child, Stdio};
@@ -15,6 +16,7 @@ const POLL: Duration = Duration::from_millis(10);
 
 pub struct Wrapped {
     child: Child,
+    tree: os::ProcessTree,
     output: Receiver<Vec<u8>>,
     started: Instant,
 }
@@ -27,8 +29,8 @@ impl Wrapped {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let mut child =
-            os::spawn_in_own_group(&mut command).context("cannot start the wrapped status line")?;
+        let (mut child, tree) =
+            os::ProcessTree::spawn(&mut command).context("cannot start the wrapped status line")?;
         let (mut stdin, stdout) = child
             .stdin
             .take()
@@ -44,6 +46,7 @@ impl Wrapped {
         })?;
         Ok(Self {
             child,
+            tree,
             output,
             started: Instant::now(),
         })
@@ -52,32 +55,40 @@ impl Wrapped {
     /// What it printed, and what went wrong if anything did.
     pub fn finish(mut self, timeout: Duration) -> (String, Result<()>) {
         let mut bytes = Vec::new();
-        let outcome = loop {
-            // Asked before the pipe is, so that all it wrote before it ended is still collected. The pipe's end is no
-            // sign: a child of its own may keep it open.
+        let ended = loop {
+            // Asked before the pipe is, so that all it wrote before it ended is still collected.
+            // The pipe's end is no sign: a child of its own may keep it open.
             let status = self.child.try_wait().ok().flatten();
             match (self.output.recv_timeout(POLL), status) {
                 (Ok(chunk), _) => bytes.extend(chunk),
-                (Err(_), Some(status)) if status.success() => break Ok(()),
-                (Err(_), Some(status)) => {
-                    break Err(anyhow!("the wrapped status line failed ({status})"));
-                }
+                (Err(_), Some(status)) => break Some(status),
                 (Err(RecvTimeoutError::Disconnected), None) => {
                     thread::sleep(Duration::from_micros(200))
                 }
                 (Err(RecvTimeoutError::Timeout), None) => {}
             }
             if self.started.elapsed() > timeout {
-                os::kill_group(&self.child);
-                break Err(anyhow!(
-                    "the wrapped status line took over {} ms; raise wrapped_timeout_ms in config.toml",
-                    timeout.as_millis()
-                ));
+                break None;
             }
         };
-        (
-            String::from_utf8_lossy(&bytes).trim_end().to_owned(),
-            outcome,
-        )
+        let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+        let Some(status) = ended else {
+            self.tree.kill();
+            let error = anyhow!(
+                "the wrapped status line took over {} ms; raise wrapped_timeout_ms in config.toml",
+                timeout.as_millis()
+            );
+            return (text, Err(error));
+        };
+        // It may have left a child behind on purpose, to fill a cache for its next run.
+        self.tree.release();
+        if status.success() {
+            (text, Ok(()))
+        } else {
+            (
+                text,
+                Err(anyhow!("the wrapped status line failed ({status})")),
+            )
+        }
     }
 }

@@ -3,73 +3,85 @@
 use std::env;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::output::Output;
 use super::setup::set_up;
-use crate::claude::settings::Settings;
-use crate::claude::{folders, plugin};
+use crate::claude::wiring::{Edit, Wiring};
+use crate::claude::{binary, folders, plugin};
+use crate::home::Home;
 
 pub fn run(out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;
     let config_dir = folders::config_dir()?;
-    let client_has_run = [".claude.json", "history.jsonl", "projects"]
-        .iter()
-        .any(|name| config_dir.join(name).exists());
-    let (binary, folder) = (
-        env::current_exe().context("cannot find this binary")?,
-        plugin::folder(&config_dir),
-    );
-    let old = Settings::load(&config_dir)?;
-    let new = old.installed(utf8(&binary)?, utf8(&folder)?)?;
+    let binary = binary::lasting_path(&home)?;
+    let folder = plugin::folder(&config_dir);
+    let wiring = Wiring::new(&binary, &folder)?;
+    wiring.check(&config_dir)?;
 
+    // The settings come last, so that they never name a file that is not there yet.
+    let copied = binary::put_at(&binary, &home)?;
     let plugin_changed = plugin::write(&folder, &binary)?;
-    let backed_up = new.differs_from(&old) && old.back_up()?;
-    if new.differs_from(&old) {
-        new.save()?;
-    } else if !plugin_changed {
-        return out.say(format!(
-            "Already installed in {}; nothing changed.",
-            new.path.display()
-        ));
-    }
+    let edit = wiring.add(&config_dir)?;
 
-    out.say(format!(
-        "Installed the plugin and the badge in {}.",
-        new.path.display()
-    ))?;
-    if backed_up {
+    let settings = edit.new.path().display();
+    if !(copied || plugin_changed || edit.changed_something()) {
+        return out.say(format!("Already installed in {settings}; nothing changed."));
+    }
+    out.say(format!("Installed the plugin and the badge in {settings}."))?;
+    if copied {
         out.say(format!(
-            "Your earlier settings are in {}.",
-            old.backup_path().display()
+            "Claude Code runs a copy of this binary, {}.",
+            binary.display()
         ))?;
     }
-    if let Some(wrapped) = new.status_command().and_then(|command| command.wrapped) {
+    tell_about_settings(&edit, out)?;
+    tell_what_is_next(&home, &config_dir, out)
+}
+
+fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {
+    if let Some(backup) = &edit.backup {
+        out.say(format!(
+            "Your earlier settings are in {}.",
+            backup.display()
+        ))?;
+    }
+    if let Some(wrapped) = edit
+        .new
+        .status_command()
+        .and_then(|command| command.wrapped)
+    {
         out.say(format!(
             "Your status line `{wrapped}` stays, under the badge."
         ))?;
     }
-    if !new.own_hook_events().is_empty() {
-        out.say("The settings also run xptally under `hooks`. Remove it there, or every message shows twice.")?;
-    }
-    if env::var_os("XPTALLY_HOME").is_some() {
+    if let Some(script) = edit.new.script_with_badge() {
         out.say(format!(
-            "Claude Code must also start with XPTALLY_HOME={}.",
-            home.dir.display()
+            "Your status line `{script}` has the badge already, and stays as it is."
         ))?;
     }
+    if !edit.new.own_hook_events().is_empty() {
+        out.say(
+            "The settings also run xptally under `hooks`. \
+             Remove it there, or every message shows twice.",
+        )?;
+    }
+    Ok(())
+}
+
+fn tell_what_is_next(home: &Home, config_dir: &Path, out: &mut Output) -> Result<()> {
+    if env::var_os("XPTALLY_HOME").is_some() {
+        let folder = home.dir.display();
+        out.say(format!(
+            "Claude Code must also start with XPTALLY_HOME={folder}."
+        ))?;
+    }
+    let client_has_run = [".claude.json", "history.jsonl", "projects"]
+        .iter()
+        .any(|name| config_dir.join(name).exists());
     out.say(if client_has_run {
         "Restart Claude Code to see the badge."
     } else {
         "Next, install Claude Code if you have not, and start it to see the badge."
-    })
-}
-
-fn utf8(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| {
-        format!(
-            "settings.json cannot name {}, which is not UTF-8",
-            path.display()
-        )
     })
 }

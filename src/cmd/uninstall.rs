@@ -1,44 +1,143 @@
 //! `xptally uninstall`.
 
 use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::output::Output;
-use crate::claude::settings::Settings;
-use crate::claude::{folders, plugin};
+use super::output::{Output, warn};
+use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::home::Home;
+use crate::{os, text};
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// Also delete the ledger, its backups and the binary, after asking
+    #[arg(long)]
+    purge: bool,
+    /// Do not ask
+    #[arg(long, requires = "purge")]
+    yes: bool,
+}
 
 pub fn run(out: &mut Output) -> Result<()> {
-    let config_dir = folders::config_dir()?;
-    let old = Settings::load(&config_dir)?;
-    let new = old.uninstalled()?;
-    let changed = new.differs_from(&old);
-    if changed {
-        new.save()?;
-    }
-    let folder = plugin::folder(&config_dir);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)
-            .with_context(|| format!("cannot remove {}", folder.display()))?;
-    }
+    run_with(&Args::default(), out)
+}
 
-    let path = new.path.display();
-    out.say(if changed {
+fn run_with(args: &Args, out: &mut Output) -> Result<()> {
+    let home = Home::from_env()?;
+    if args.purge && !args.yes {
+        confirm_purge(&home)?;
+    }
+    take_out_of_client(out)?;
+    if args.purge {
+        purge(&home, out)
+    } else {
+        out.say(format!(
+            "Your history stays in {}.",
+            home.ledger().display()
+        ))
+    }
+}
+
+fn take_out_of_client(out: &mut Output) -> Result<()> {
+    let config_dir = folders::config_dir()?;
+    let edit = wiring::take_out(&config_dir)?;
+    let was_listed = plugin_lists::take_out(&config_dir)?;
+    remove(&plugin::folder(&config_dir))?;
+
+    let path = edit.new.path().display();
+    out.say(if edit.changed_something() {
         format!("Removed the plugin and the badge from {path}.")
+    } else if was_listed {
+        "Removed the plugin from Claude Code's lists.".into()
     } else {
         format!("Nothing of xptally's is in {path}.")
     })?;
-    if let Some(wrapped) = old.status_command().and_then(|command| command.wrapped) {
+    if let Some(wrapped) = edit
+        .old
+        .status_command()
+        .and_then(|command| command.wrapped)
+    {
         out.say(format!("Your status line `{wrapped}` is back."))?;
     }
-    for id in new.enabled_plugins() {
+    if let Some(script) = edit.new.script_with_badge() {
+        out.say(format!(
+            "Your own status line `{script}` still calls xptally."
+        ))?;
+    }
+    for id in edit.new.enabled_plugins() {
         out.say(format!(
             "{id} came from another marketplace; remove it with /plugin in Claude Code."
         ))?;
     }
-    out.say(format!(
-        "Your history stays in {}.",
-        Home::from_env()?.ledger().display()
-    ))
+    if edit.changed_something() {
+        out.say("Restart any session of Claude Code that is open.")?;
+    }
+    Ok(())
+}
+
+/// The binaries that `install` and `install.sh` made. A link is a package manager's.
+fn own_binaries(home: &Home) -> Vec<PathBuf> {
+    [Some(binary::copy_path(home)), binary::install_script_path()]
+        .into_iter()
+        .flatten()
+        .filter(|path| path.is_file() && !path.is_symlink())
+        .collect()
+}
+
+fn confirm_purge(home: &Home) -> Result<()> {
+    let mut question = String::from("This deletes, for good:\n");
+    for path in home.own_files().into_iter().chain(own_binaries(home)) {
+        question += &format!("  {}\n", text::escape(&path.display().to_string()));
+    }
+    question += "History whose logs are gone cannot be counted again; `xptally export` saves it.\n";
+    warn(&(question + "Delete them? [y/N] "));
+    let mut answer = String::new();
+    io::stdin()
+        .read_line(&mut answer)
+        .context("cannot read the answer")?;
+    ensure!(
+        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        "nothing was removed. To purge without the question, add --yes"
+    );
+    Ok(())
+}
+
+fn purge(home: &Home, out: &mut Output) -> Result<()> {
+    let running = binary::running()?;
+    // The binaries go first, so that no open session starts a new ledger.
+    for path in own_binaries(home) {
+        os::remove_program(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        out.say(format!("Deleted {}.", path.display()))?;
+    }
+    for path in home.own_files() {
+        remove(&path)?;
+    }
+    // These fail, as they should, on a folder that holds anything else.
+    for folder in [home.file("bin"), home.file("cache"), home.dir.clone()] {
+        let _ = fs::remove_dir(folder);
+    }
+    out.say(format!("Deleted your history in {}.", home.dir.display()))?;
+    for entry in fs::read_dir(&home.dir).into_iter().flatten().flatten() {
+        out.say(format!("{} stays.", entry.path().display()))?;
+    }
+    if running.exists() {
+        let path = running.display();
+        out.say(format!(
+            "{path} stays; remove it with the tool that put it there."
+        ))?;
+    }
+    Ok(())
+}
+
+/// Removes a file or a folder, if it is there.
+fn remove(path: &Path) -> Result<()> {
+    let removed = match fs::symlink_metadata(path) {
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    };
+    removed.with_context(|| format!("cannot remove {}", path.display()))
 }

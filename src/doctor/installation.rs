@@ -1,158 +1,285 @@
-//! Is xptally wired into the client, once, with a binary that exists?
+//! Is xptally wired into the client in this folder, once, with a binary that exists?
 
 use std::env;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::{Area, Check, Finding};
+use crate::claude::layers::{self, Layers, PluginEntry};
 use crate::claude::settings::Settings;
-use crate::claude::{folders, plugin};
+use crate::claude::{binary, folders, plugin};
 use crate::config::Config;
 use crate::home::Home;
+use crate::os;
 
 const INSTALL: &str = "Run `xptally install`, then restart Claude Code.";
+const ASK_ADMINISTRATOR: &str = "Only your administrator can change that. \
+    `xptally` and `xptally report` still count from the logs.";
 
 fn check(name: &'static str) -> Check {
     Check(Area::Installation, name)
 }
 
 pub fn examine(home: &Home) -> Vec<Finding> {
-    let mut findings = match folders::config_dir()
-        .and_then(|dir| Ok((Settings::load(&dir)?, plugin::folder(&dir))))
-    {
-        Ok((settings, folder)) => {
-            vec![
-                binary(&settings),
-                plugin(&settings, &folder),
-                status_line(&settings),
-                hooks(&settings),
-            ]
-        }
+    let mut findings = match Client::here() {
+        Ok(client) => client.findings(),
         Err(error) => {
-            vec![check("settings").action(
-                format!("{error:#}"),
-                "Mend the file, then run `xptally install`.",
-            )]
+            let advice = "Mend the file, then run `xptally install`.";
+            vec![check("settings").action(format!("{error:#}"), advice)]
         }
     };
-    findings.push(match Config::load(&home.config) {
-        Ok(_) if home.config.exists() => {
-            check("config").ok(format!("{} is valid", home.config.display()))
-        }
-        Ok(_) => check("config").ok(format!(
-            "the defaults apply; there is no {}",
-            home.config.display()
-        )),
-        Err(error) => check("config").action(
-            format!("{error:#}"),
-            "Mend the file. Until then the badge and the hooks use the defaults.",
-        ),
-    });
+    findings.push(config(home));
     findings
 }
 
-/// The file that a shell would run for this word.
-fn resolve(binary: &str) -> Option<PathBuf> {
-    let in_home = ["~/", "$HOME/"]
-        .iter()
-        .find_map(|prefix| Some(dirs::home_dir()?.join(binary.strip_prefix(prefix)?)));
-    let on_path = || {
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|dir| dir.join(binary))
-            .find(|path| path.is_file())
-    };
-    in_home
-        .or_else(on_path)
-        .unwrap_or_else(|| binary.into())
-        .canonicalize()
-        .ok()
-}
-
-fn binary(settings: &Settings) -> Finding {
-    let own = env::current_exe()
-        .and_then(|path| path.canonicalize())
-        .unwrap_or_default();
-    match settings
-        .status_command()
-        .map(|command| (resolve(&command.binary), command.binary))
-    {
-        Some((None, named)) => check("binary").action(
-            format!("the client is set to run {named}, which is missing"),
-            INSTALL,
+fn config(home: &Home) -> Finding {
+    let (check, path) = (check("config"), home.config.display());
+    match Config::load(&home.config) {
+        Ok(_) if home.config.exists() => check.ok(format!("{path} is valid")),
+        Ok(_) => check.ok(format!("the defaults apply; there is no {path}")),
+        Err(error) => check.action(
+            format!("{error:#}"),
+            "Mend the file. Until then the badge and the hooks use the defaults.",
         ),
-        Some((Some(path), _)) if path != own => check("binary").note(
-            format!("the client runs {}, not this binary", path.display()),
-            "Run `xptally install` to make it run this one.",
-        ),
-        _ => check("binary").ok(format!(
-            "xptally {} at {}",
-            env!("CARGO_PKG_VERSION"),
-            own.display()
-        )),
     }
 }
 
-fn plugin(settings: &Settings, own_folder: &Path) -> Finding {
-    let check = check("plugin");
-    match (settings.enabled_plugins().first(), settings.plugin_folder()) {
-        (None, _) => check.action(
-            format!("the plugin is not enabled in {}", settings.path.display()),
-            INSTALL,
-        ),
-        (Some(&plugin::ID), Some(folder))
-            if !folder.is_dir() || (folder == own_folder && !plugin::is_current(folder)) =>
-        {
+/// The client, as it would start in the current folder.
+struct Client {
+    config_dir: PathBuf,
+    layers: Layers,
+}
+
+/// A setting that keeps our hooks and our status line from running.
+struct Block<'a> {
+    key: &'static str,
+    settings: &'a Settings,
+}
+
+impl Client {
+    fn here() -> Result<Self> {
+        let config_dir = folders::config_dir()?;
+        let layers = Layers::load(&config_dir, &env::current_dir().unwrap_or_default())?;
+        Ok(Self { config_dir, layers })
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let mut findings = vec![
+            self.binary(),
+            self.plugin(),
+            self.status_line(),
+            self.hooks(),
+        ];
+        for error in &self.layers.errors {
+            let advice = "Mend the file. Until then the findings above leave it out.";
+            findings.push(check("settings").action(format!("{error:#}"), advice));
+        }
+        findings
+    }
+
+    fn enabled_plugins(&self) -> Vec<PluginEntry<'_>> {
+        let mut plugins = self.layers.our_plugins();
+        plugins.retain(|plugin| plugin.enabled);
+        plugins
+    }
+
+    fn block(&self) -> Option<Block<'_>> {
+        let switched_on = |key, settings: Option<_>| {
+            settings
+                .map(|settings| Block { key, settings })
+                .filter(|block| *block.settings.get(key) == true)
+        };
+        let is_required = |plugin: &PluginEntry| self.layers.is_managed(plugin.settings);
+        let all = switched_on("disableAllHooks", self.layers.winner("disableAllHooks"));
+        if all.is_some() || self.enabled_plugins().iter().any(is_required) {
+            return all;
+        }
+        let key = "allowManagedHooksOnly";
+        switched_on(key, self.layers.managed_winner(key))
+    }
+
+    /// What to do about a file: `advice` if the user may edit it.
+    fn advice_for(&self, settings: &Settings, advice: String) -> String {
+        if self.layers.is_managed(settings) {
+            ASK_ADMINISTRATOR.into()
+        } else {
+            advice
+        }
+    }
+
+    fn binary(&self) -> Finding {
+        let check = check("binary");
+        let status = self
+            .layers
+            .winner("statusLine")
+            .and_then(Settings::status_command);
+        let named = match status {
+            Some(command) => Some(resolve(&command.binary)),
+            None => plugin::wired_binary(&plugin::folder(&self.config_dir)),
+        };
+        let path = named.unwrap_or_else(|| binary::running().unwrap_or_default());
+        let shown = path.display();
+        if !path.is_file() {
             check.action(
-                format!(
-                    "the plugin in {} is missing, incomplete or of another version",
-                    folder.display()
-                ),
+                format!("the client is set to run {shown}, which is missing"),
                 INSTALL,
             )
+        } else if binary::is_running_version(&path) {
+            check.ok(format!("xptally {} at {shown}", env!("CARGO_PKG_VERSION")))
+        } else {
+            check.note(
+                format!("the client runs {shown}, not this binary"),
+                "Run `xptally install` to make it run this one.",
+            )
         }
-        (Some(id), _) => check.ok(format!("the plugin {id} is enabled")),
+    }
+
+    fn plugin(&self) -> Finding {
+        let check = check("plugin");
+        let enabled = self.enabled_plugins();
+        let Some(PluginEntry { id, .. }) = enabled.first() else {
+            return self.disabled_plugin();
+        };
+        if let Some(policy) = self.layers.forbids_marketplace(id) {
+            let path = policy.path().display();
+            let message = format!("`strictKnownMarketplaces` in {path} does not allow {id}");
+            return check.action(message, ASK_ADMINISTRATOR);
+        }
+        if *id == plugin::ID
+            && let Some(folder) = self.layers.all().rev().find_map(Settings::plugin_folder)
+            && !self.is_sound(folder)
+        {
+            let folder = folder.display();
+            let message =
+                format!("the plugin in {folder} is missing, incomplete or of another version");
+            return check.action(message, INSTALL);
+        }
+        check.ok(format!("the plugin {id} is enabled"))
+    }
+
+    fn is_sound(&self, plugin_folder: &Path) -> bool {
+        if plugin_folder == plugin::folder(&self.config_dir) {
+            plugin::is_current(plugin_folder)
+        } else {
+            plugin_folder.exists()
+        }
+    }
+
+    fn disabled_plugin(&self) -> Finding {
+        let user = &self.layers.user;
+        let plugins = self.layers.our_plugins();
+        let settings = plugins.first().map_or(user, |plugin| plugin.settings);
+        let path = settings.path().display();
+        let advice = if settings.path() == user.path() {
+            INSTALL.into()
+        } else {
+            self.advice_for(
+                settings,
+                format!("Remove xptally from `enabledPlugins` in {path}."),
+            )
+        };
+        check("plugin").action(format!("the plugin is not enabled in {path}"), advice)
+    }
+
+    fn status_line(&self) -> Finding {
+        let check = check("status_line");
+        if let Some(block) = self.block() {
+            return self.blocked(check, &block, "the badge is");
+        }
+        let plugin_draws =
+            !self.enabled_plugins().is_empty() && layers::client_draws_badge(&self.config_dir);
+        let winner = self.layers.winner("statusLine");
+        let Some(settings) = winner.filter(|settings| settings.status_script().is_some()) else {
+            return if plugin_draws {
+                check.ok("no status line is set, and the plugin draws the badge")
+            } else {
+                check.action("no status line is set", INSTALL)
+            };
+        };
+        let path = settings.path().display();
+        let is_users = settings.path() == self.layers.user.path();
+        let line = if is_users {
+            "the status line".into()
+        } else {
+            format!("the status line of {path}, which wins here,")
+        };
+        match settings.status_command().map(|command| command.wrapped) {
+            Some(None) => check.ok(format!("{line} is the badge")),
+            Some(Some(other)) => check.ok(format!("{line} is the badge and `{other}`")),
+            None if settings.script_with_badge().is_some() => {
+                check.ok(format!("{line} uses xptally as a part"))
+            }
+            None if plugin_draws => check.ok(format!(
+                "{line} is another program's, and the plugin adds the badge"
+            )),
+            None if is_users => check.action(
+                format!("{line} is another program's"),
+                "Run `xptally install` to show the badge above it.",
+            ),
+            None => check.action(
+                format!("{line} is another program's, and hides the badge"),
+                "Update Claude Code and start it once, and the plugin adds the badge to that line.",
+            ),
+        }
+    }
+
+    fn blocked(&self, check: Check, block: &Block, subject: &str) -> Finding {
+        let (key, path) = (block.key, block.settings.path().display());
+        check.action(
+            format!("{subject} switched off by `{key}` in {path}"),
+            self.advice_for(block.settings, format!("Remove `{key}` from {path}.")),
+        )
+    }
+
+    fn hooks(&self) -> Finding {
+        let check = check("hooks");
+        if let Some(block) = self.block() {
+            return self.blocked(check, &block, "the hooks are");
+        }
+        let plugins: Vec<&str> = self
+            .enabled_plugins()
+            .iter()
+            .map(|plugin| plugin.id)
+            .collect();
+        let with_own = self
+            .layers
+            .all()
+            .find(|settings| !settings.own_hook_events().is_empty());
+        match (&plugins[..], with_own) {
+            ([], None) => check.action("no hooks are registered", INSTALL),
+            ([_, _, ..], _) => check.action(
+                format!("hooks run twice, from {}", plugins.join(" and ")),
+                "Disable all but one with /plugin in Claude Code.",
+            ),
+            ([_], Some(settings)) => {
+                let path = settings.path().display();
+                check.action(
+                    format!(
+                        "hooks run twice for {}",
+                        settings.own_hook_events().join(", ")
+                    ),
+                    format!("Remove xptally from `hooks` in {path}; the plugin has them."),
+                )
+            }
+            _ => check.ok("hooks are registered once"),
+        }
     }
 }
 
-fn status_line(settings: &Settings) -> Finding {
-    let check = check("status_line");
-    match (settings.status_command(), settings.status_script()) {
-        (Some(command), _) => check.ok(command
-            .wrapped
-            .map_or("the status line is the badge".into(), |other| {
-                format!("the status line is the badge and `{other}`")
-            })),
-        (None, Some(script)) if script.contains("xptally") => {
-            check.ok("the status line uses xptally as a part")
-        }
-        (None, Some(_)) => check.action(
-            "the status line is another program's",
-            "Run `xptally install` to show the badge above it.",
-        ),
-        (None, None) => check.action("no status line is set", INSTALL),
-    }
-}
-
-fn hooks(settings: &Settings) -> Finding {
-    let (check, plugins, events) = (
-        check("hooks"),
-        settings.enabled_plugins(),
-        settings.own_hook_events(),
-    );
-    let path = settings.path.display();
-    match (&plugins[..], &events[..]) {
-        _ if settings.hooks_are_disabled() => check.action(
-            "all hooks and the status line are switched off",
-            format!("Remove `disableAllHooks` from {path}."),
-        ),
-        ([], []) => check.action("no hooks are registered", INSTALL),
-        ([_, _, ..], _) => check.action(
-            format!("hooks run twice, from {}", plugins.join(" and ")),
-            "Disable all but one with /plugin in Claude Code.",
-        ),
-        ([_], [_, ..]) => check.action(
-            format!("hooks run twice for {}", events.join(", ")),
-            format!("Remove xptally from `hooks` in {path}; the plugin has them."),
-        ),
-        _ => check.ok("hooks are registered once"),
-    }
+/// The file that a shell would run for this word.
+fn resolve(word: &str) -> PathBuf {
+    let in_home = ["~/", "$HOME/"]
+        .iter()
+        .find_map(|prefix| Some(os::home_dir()?.join(word.strip_prefix(prefix)?)));
+    let on_path = || {
+        let names = [
+            word.to_owned(),
+            format!("{word}{}", env::consts::EXE_SUFFIX),
+        ];
+        env::split_paths(&env::var_os("PATH")?)
+            .flat_map(|folder| names.each_ref().map(|name| folder.join(name)))
+            .find(|path| path.is_file())
+    };
+    in_home.or_else(on_path).unwrap_or_else(|| word.into())
 }

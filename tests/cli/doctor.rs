@@ -14,16 +14,26 @@ fn installed() -> Sandbox {
 }
 
 fn shown(sandbox: &Sandbox, code: i32) -> String {
-    let text = sandbox
-        .run(&["doctor"])
-        .exits(code)
-        .stdout
-        .replace(sandbox.home.to_str().unwrap(), "~");
-    text.replace(
-        fs::canonicalize(BINARY).unwrap().to_str().unwrap(),
-        "[binary]",
-    )
-    .replace(env!("CARGO_PKG_VERSION"), "[version]")
+    let text = sandbox.run(&["doctor"]).exits(code).stdout;
+    let running = dunce::canonicalize(BINARY).unwrap();
+    let copy = format!("~/tally/bin/xptally{}", std::env::consts::EXE_SUFFIX);
+    sandbox
+        .portable(&text)
+        .replace(running.to_str().unwrap(), "[binary]")
+        .replace(&copy, "[binary]")
+        .replace(env!("CARGO_PKG_VERSION"), "[version]")
+}
+
+/// The status and message of a finding, for the folder `app`.
+fn in_project(sandbox: &Sandbox, check: &str) -> String {
+    fs::create_dir_all(sandbox.path("app")).unwrap();
+    let mut command = sandbox.command(&["doctor", "--json"]);
+    command.current_dir(sandbox.path("app"));
+    let report = run(command, "").json();
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    let finding = findings.find(|finding| finding["check"] == check).unwrap();
+    let [status, message] = ["status", "message"].map(|key| finding[key].as_str().unwrap());
+    sandbox.portable(&format!("{status}: {message}"))
 }
 
 #[test]
@@ -153,4 +163,86 @@ fn the_error_log_stays_small() {
             .unwrap(),
         "unknown argument `149x",
     );
+}
+
+#[test]
+fn the_file_that_wins_in_this_folder_is_named() {
+    let sandbox = installed();
+    let theirs = json!({"statusLine": {"type": "command", "command": "echo theirs"}}).to_string();
+    for file in [
+        "app/.claude/settings.json",
+        "app/.claude/settings.local.json",
+        "managed/managed-settings.json",
+        "managed/managed-settings.d/10-line.json",
+    ] {
+        append(&sandbox.path(file), &theirs);
+        let line = format!("the status line of ~/{file}, which wins here, is another program's");
+        assert_eq!(
+            in_project(&sandbox, "status_line"),
+            format!("action: {line}, and hides the badge")
+        );
+    }
+    for (version, verdict) in [
+        ("2.1.227", "hides the badge"),
+        ("2.1.358", "the plugin adds the badge"),
+    ] {
+        let state = json!({"lastReleaseNotesSeen": version});
+        fs::write(sandbox.client(".claude.json"), state.to_string()).unwrap();
+        assert_has(&in_project(&sandbox, "status_line"), verdict);
+    }
+}
+
+#[test]
+fn settings_of_a_project_or_an_organisation_that_stop_us_need_action() {
+    let (local, managed) = (
+        "app/.claude/settings.local.json",
+        "managed/managed-settings.json",
+    );
+    let own_hook = json!({"Stop": [{"hooks": [{"command": "xptally", "args": ["hook"]}]}]});
+    for (file, settings, check, message) in [
+        (
+            local,
+            json!({"disableAllHooks": true}),
+            "hooks",
+            "`disableAllHooks` in ~/app/",
+        ),
+        (
+            local,
+            json!({"disableAllHooks": true}),
+            "status_line",
+            "the badge is switched off",
+        ),
+        (
+            local,
+            json!({"enabledPlugins": {"xptally@xptally": false}}),
+            "plugin",
+            "not enabled in ~/app/",
+        ),
+        (
+            local,
+            json!({"hooks": own_hook}),
+            "hooks",
+            "hooks run twice for Stop",
+        ),
+        (local, json!([]), "settings", "settings.local.json: line 1"),
+        (
+            managed,
+            json!({"allowManagedHooksOnly": true}),
+            "hooks",
+            "`allowManagedHooksOnly` in ~/managed/",
+        ),
+        (
+            managed,
+            json!({"strictKnownMarketplaces": []}),
+            "plugin",
+            "does not allow xptally@xptally",
+        ),
+    ] {
+        let sandbox = installed();
+        append(&sandbox.path(file), settings.to_string());
+        let finding = in_project(&sandbox, check);
+        assert_has(&finding, "action: ");
+        assert_has(&finding, message);
+        assert_eq!(sandbox.run(&["doctor"]).code, i32::from(file == managed));
+    }
 }

@@ -1,6 +1,8 @@
 //! Kills, races and disks that take no more. Each test ends on the exact totals.
 
 use std::fs::{self, File};
+use std::io::Write;
+use std::process::Stdio;
 use std::time::Duration;
 
 use crate::support::*;
@@ -31,7 +33,7 @@ fn two_hundred_kills_lose_and_double_nothing() {
         let mut child = sandbox.spawn(args, &sandbox.payload("stop", &session));
         std::thread::sleep(Duration::from_micros(1 << dice.u32(8..17)).mul_f64(dice.f64()));
         child.kill().unwrap();
-        killed += i32::from(child.wait().unwrap().code().is_none());
+        killed += i32::from(!child.wait().unwrap().success());
     }
     assert!(killed >= 20, "only {killed} processes were still running");
     sandbox.backfill();
@@ -103,6 +105,7 @@ fn the_badge_and_hooks_answer_while_others_hold_the_locks() {
 }
 
 /// A limit on file size fails a later write each time, as a filling disk would. CI also fills a real one.
+#[cfg(unix)]
 #[test]
 fn whichever_write_fails_nothing_is_lost() {
     let mut failures = 0;
@@ -133,6 +136,7 @@ fn whichever_write_fails_nothing_is_lost() {
     assert!((5..50).contains(&failures), "{failures} backfills failed");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_ledger_shows_what_it_holds_and_catches_up_later() {
     let sandbox = Sandbox::unprivileged();
@@ -170,6 +174,7 @@ fn a_read_only_ledger_shows_what_it_holds_and_catches_up_later() {
     assert_sound(&sandbox, 5);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_home_without_a_ledger_claims_no_level() {
     let sandbox = Sandbox::unprivileged();
@@ -182,4 +187,69 @@ fn a_read_only_home_without_a_ledger_claims_no_level() {
     assert_has(&sandbox.hook("stop"), "not counting");
     assert_has(&sandbox.run(&["backfill"]).exits(1).stderr, "my home/tally");
     chmod(&sandbox.home, 0o777);
+}
+
+#[test]
+fn a_payload_may_come_in_parts_through_a_pipe_that_stays_open() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let mut command = sandbox.command(&["statusline"]);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let payload = sandbox.payload("statusline", "s1").to_string();
+    // The first part ends in a brace, and is not whole.
+    let (first, rest) = payload.split_at(payload.find('}').unwrap() + 1);
+    stdin.write_all(first.as_bytes()).unwrap();
+    std::thread::sleep(Duration::from_millis(30));
+    stdin.write_all(rest.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_has(&String::from_utf8(output.stdout).unwrap(), "session +115");
+}
+
+#[cfg(unix)]
+fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let deadline = std::time::Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(
+            std::time::Instant::now() < deadline,
+            "timed out waiting for {what}"
+        );
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_wrapped_command_and_its_children_end_with_a_cancelled_status_line() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    for signal in [Signal::TERM, Signal::KILL] {
+        let sandbox = Sandbox::new();
+        sandbox.configure("wrapped_timeout_ms = 60000");
+        let script = "sleep 200 & echo $! >pid.new; mv pid.new pid; wait";
+        let mut child = sandbox.spawn(&["statusline", "--wrap", script], &json!({}));
+        wait_until("the wrapped command", || sandbox.path("pid").exists());
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        child.wait().unwrap();
+        let pid = fs::read_to_string(sandbox.path("pid")).unwrap();
+        wait_until("its child to end", || {
+            let mut state = sandbox.program("ps");
+            state.args(["-o", "stat=", "-p", pid.trim()]);
+            let state = run(state, "").stdout;
+            state.trim().is_empty() || state.contains('Z')
+        });
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_a_wrapped_command_leaves_running_on_purpose_goes_on() {
+    let sandbox = Sandbox::new();
+    let script = "(until [ -e go ] || [ ! -d \"$HOME\" ]; do sleep 0.05; done; : >cache) >/dev/null & echo mine";
+    assert_has(&sandbox.text(&["statusline", "--wrap", script]), "mine");
+    append(&sandbox.path("go"), "");
+    wait_until("the cache", || sandbox.path("cache").exists());
 }

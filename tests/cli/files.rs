@@ -1,8 +1,8 @@
 //! What happens to transcripts, and what stands in their place.
 
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::process::Command;
+#[cfg(unix)]
+use std::{os::unix::fs::symlink, process::Command};
 
 use crate::support::*;
 
@@ -176,6 +176,7 @@ fn hooks_read_their_own_sessions_agent_files_beside_it() {
     assert_eq!(sandbox.totals(), totals_of_turns(3));
 }
 
+#[cfg(unix)]
 #[test]
 fn special_files_and_links_are_skipped_without_a_hang() {
     let sandbox = counted(&turns("s1", 0..3));
@@ -218,6 +219,7 @@ fn special_files_and_links_are_skipped_without_a_hang() {
     assert!(sandbox.finding("unreadable").is_null());
 }
 
+#[cfg(unix)]
 #[test]
 fn backfill_goes_on_past_an_unreadable_file_and_a_missing_path() {
     let sandbox = Sandbox::unprivileged();
@@ -252,7 +254,11 @@ fn roots_are_the_listed_folders_or_else_both_defaults() {
             reply(folder, 10_i64.pow(n as u32)).line(),
         );
     }
+    #[cfg(unix)]
     symlink(sandbox.home.join("b"), sandbox.home.join("link")).unwrap();
+    // A link needs a privilege on Windows.
+    #[cfg(windows)]
+    fs::rename(sandbox.home.join("b"), sandbox.home.join("link")).unwrap();
     let output_with = |config: &str| {
         let mut command = sandbox.command(&["backfill", "--json"]);
         command.env("CLAUDE_CONFIG_DIR", config);

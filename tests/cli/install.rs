@@ -1,7 +1,9 @@
 //! `xptally install` and `uninstall`, and the plugin's launcher.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use crate::support::*;
 
@@ -21,24 +23,47 @@ fn settings(sandbox: &Sandbox) -> Value {
     serde_json::from_str(read(sandbox).trim_start_matches('\u{feff}')).unwrap()
 }
 
-fn through_shell(
-    sandbox: &Sandbox,
-    script: &Value,
-    plugin: &std::path::Path,
-    payload: &str,
-) -> String {
-    let mut shell = sandbox.program("/bin/sh");
+/// The shell that the client would use. On Windows that is PowerShell, which every machine has.
+fn shell(sandbox: &Sandbox, script: &Value) -> std::process::Command {
+    let (program, flags): (_, &[&str]) = if cfg!(windows) {
+        ("powershell.exe", &["-NoProfile", "-Command"])
+    } else {
+        ("/bin/sh", &["-c"])
+    };
+    let mut shell = sandbox.program(program);
+    shell.args(flags).arg(script.as_str().unwrap());
     shell
-        .args(["-c", script.as_str().unwrap()])
-        .env("CLAUDE_PLUGIN_ROOT", plugin);
-    let ran = run(shell, sandbox.payload(payload, "s1").to_string()).exits(0);
-    ran.stdout + &ran.stderr
 }
 
-fn hook_script(plugin: &std::path::Path, event: &str) -> Value {
+fn output(sandbox: &Sandbox, command: std::process::Command, payload: &str) -> String {
+    let ran = run(command, sandbox.payload(payload, "s1").to_string()).exits(0);
+    (ran.stdout + &ran.stderr).replace("\r\n", "\n")
+}
+
+fn status_line(sandbox: &Sandbox) -> String {
+    let command = shell(sandbox, &settings(sandbox)["statusLine"]["command"]);
+    output(sandbox, command, "statusline")
+}
+
+/// Runs a plugin's hook as the client does: with `args` directly, and without them by a shell.
+fn hook(sandbox: &Sandbox, plugin: &Path, event: &str, payload: &str) -> String {
     let hooks: Value =
         serde_json::from_slice(&fs::read(plugin.join("hooks/hooks.json")).unwrap()).unwrap();
-    hooks["hooks"][event][0]["hooks"][0]["command"].clone()
+    let hook = &hooks["hooks"][event][0]["hooks"][0];
+    let mut command = match hook["args"].as_array() {
+        Some(args) => {
+            let mut command = sandbox.program(hook["command"].as_str().unwrap());
+            command.args(args.iter().map(|word| word.as_str().unwrap()));
+            command
+        }
+        None => shell(sandbox, &hook["command"]),
+    };
+    command.env("CLAUDE_PLUGIN_ROOT", plugin);
+    output(sandbox, command, payload)
+}
+
+fn with_status_line(command: &str) -> Sandbox {
+    with_settings(json!({"statusLine": {"type": "command", "command": command}}).to_string())
 }
 
 #[test]
@@ -66,18 +91,10 @@ fn on_a_bare_machine_it_wires_up_a_badge_and_hooks_that_run() {
     );
     sandbox.add("s1", &[reply("a", 5)]);
     assert_has(
-        &through_shell(&sandbox, &hook_script(&plugin, "Stop"), &plugin, "stop"),
+        &hook(&sandbox, &plugin, "Stop", "stop"),
         "+115 XP this turn",
     );
-    assert_has(
-        &through_shell(
-            &sandbox,
-            &settings["statusLine"]["command"],
-            &plugin,
-            "statusline",
-        ),
-        "session +115",
-    );
+    assert_has(&status_line(&sandbox), "session +115");
     assert_has(
         &sandbox.text(&["uninstall"]),
         "Your history stays in ~/tally/ledger.db",
@@ -110,7 +127,7 @@ fn an_existing_status_line_is_kept_and_put_back_byte_for_byte() {
             (&status["padding"], &status["refreshInterval"]),
             (&json!(0), &Value::Null)
         );
-        let shown = through_shell(&sandbox, &status["command"], &sandbox.home, "statusline");
+        let shown = status_line(&sandbox);
         assert!(
             shown.starts_with("⚔ Lv 1") && shown.ends_with("\nit's 2\n"),
             "{shown}"
@@ -152,21 +169,14 @@ fn installing_over_an_older_binary_keeps_what_it_wrapped() {
     );
     assert_eq!(sandbox.finding("binary")["status"], "action");
     sandbox.text(&["install"]);
-    assert_eq!(
-        through_shell(
-            &sandbox,
-            &settings(&sandbox)["statusLine"]["command"],
-            &sandbox.home,
-            "statusline"
-        ),
-        "⚔ Lv 1\nmine\n"
-    );
+    assert_eq!(status_line(&sandbox), "⚔ Lv 1\nmine\n");
     assert_eq!(
         settings(&sandbox)["enabledPlugins"],
         json!({"xptally@elsewhere": true})
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_dotfiles_and_its_mode_survive() {
     let sandbox = Sandbox::with(&[]);
@@ -196,11 +206,19 @@ fn settings_that_cannot_be_used_are_refused_untouched() {
             "line 2: `enabledPlugins` is not an object",
         ),
         (b"{\"statusLine\": {}, \"statusLine\": {}}", "twice"),
+        (
+            br#"{"statusLine": {"command": "a", "command": "b"}}"#,
+            "`statusLine` has `command` twice",
+        ),
+        (
+            br#"{"enabledPlugins": {"xptally@xptally": true, "xptally@xptally": false}}"#,
+            "has `xptally@xptally` twice",
+        ),
         (b"\xff\xfe{\0}\0", "UTF-16"),
         (b"{\n\"a\": \"\xe9\"}", "line 2 is not UTF-8"),
     ] {
         let sandbox = with_settings(bytes);
-        let stderr = sandbox.run(&["install"]).exits(1).stderr;
+        let stderr = sandbox.portable(&sandbox.run(&["install"]).exits(1).stderr);
         assert!(
             stderr.contains("client/settings.json") && stderr.contains(cause),
             "{stderr}"
@@ -210,11 +228,11 @@ fn settings_that_cannot_be_used_are_refused_untouched() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn without_a_binary_the_plugin_speaks_only_at_the_start() {
     let (sandbox, plugin) = (Sandbox::new(), repository(""));
-    let said =
-        |event, payload| through_shell(&sandbox, &hook_script(&plugin, event), &plugin, payload);
+    let said = |event, payload| hook(&sandbox, &plugin, event, payload);
     let greeting: Value = serde_json::from_str(&said("SessionStart", "session-start")).unwrap();
     assert_has(greeting["systemMessage"].as_str().unwrap(), "./install.sh");
     assert_eq!(
@@ -223,6 +241,7 @@ fn without_a_binary_the_plugin_speaks_only_at_the_start() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn install_sh_names_the_tool_that_is_missing() {
     let sandbox = Sandbox::new();
@@ -242,4 +261,184 @@ fn the_plugin_has_the_crates_version() {
         serde_json::from_slice(&fs::read(repository(".claude-plugin/plugin.json")).unwrap())
             .unwrap();
     assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn the_client_runs_a_copy_that_outlasts_the_binary_and_is_upgraded_while_it_runs() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let name = format!("xptally{}", std::env::consts::EXE_SUFFIX);
+    let (copy, plugin) = (
+        sandbox.own("bin").join(&name),
+        sandbox.client("xptally-plugin"),
+    );
+    assert_has(
+        &sandbox.text(&["install"]),
+        "runs a copy of this binary, ~/tally/bin/xptally",
+    );
+    assert_eq!(fs::read(&copy).unwrap(), fs::read(BINARY).unwrap());
+
+    // Bytes at its end make it another version that still runs.
+    let other = sandbox.path("cache").join(&name);
+    copy_program(Path::new(BINARY), &other, b"another version");
+    let install_other = || {
+        let mut command = sandbox.program(&other);
+        command.arg("install");
+        run(command, "").exits(0).stdout
+    };
+    let mut waiting = sandbox.program(&copy);
+    waiting
+        .args(["import", "-"])
+        .stdin(std::process::Stdio::piped());
+    let mut waiting = waiting.spawn().unwrap();
+    assert_has(&install_other(), "runs a copy of this binary");
+    assert!(waiting.try_wait().unwrap().is_none());
+    waiting.kill().unwrap();
+    waiting.wait().unwrap();
+    assert_has(&install_other(), "nothing changed");
+    assert!(fs::read(&copy).unwrap().ends_with(b"another version"));
+    assert_has(
+        sandbox.finding("binary")["message"].as_str().unwrap(),
+        "not this binary",
+    );
+
+    fs::remove_dir_all(sandbox.path("cache")).unwrap();
+    assert_has(&hook(&sandbox, &plugin, "Stop", "stop"), "115 XP");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_session_that_was_opened_before_an_upgrade_still_finds_its_launcher() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.text(&["install"]);
+    let launcher = sandbox.program(sandbox.client("xptally-plugin/plugin/launch.sh"));
+    assert_has(&output(&sandbox, launcher, "stop"), "115 XP");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_call_of_ours_with_variables_before_it_is_not_wrapped() {
+    for (script, kept) in [
+        ("NO_COLOR=1 xptally statusline", "NO_COLOR=1 '/"),
+        (
+            "env A=\"$HOME b\"  B= xptally statusline",
+            "env A=\"$HOME b\"  B= '/",
+        ),
+        (
+            "/old/xptally statusline --wrap 'A=1 xptally statusline'",
+            "A=1 '/",
+        ),
+    ] {
+        let sandbox = with_status_line(script);
+        sandbox.text(&["install"]);
+        let command = settings(&sandbox)["statusLine"]["command"].take();
+        let command = command.as_str().unwrap();
+        assert!(
+            command.starts_with(kept) && command.ends_with("/xptally' statusline"),
+            "{command}"
+        );
+        assert_eq!(status_line(&sandbox).matches("Lv 1").count(), 1);
+    }
+}
+
+#[test]
+fn a_line_that_has_the_badge_as_a_part_is_left_alone() {
+    let script = "echo \"$(xptally statusline --segments level) on $(git branch --show-current)\"";
+    let sandbox = with_status_line(script);
+    let original = read(&sandbox);
+    assert_has(&sandbox.text(&["install"]), "has the badge already");
+    assert_eq!(settings(&sandbox)["statusLine"]["command"], script);
+    assert_has(&sandbox.text(&["uninstall"]), "still calls xptally");
+    assert_eq!(read(&sandbox), original);
+
+    let sandbox = with_status_line("~/src/xptally/statusline.sh");
+    assert_has(&sandbox.text(&["install"]), "stays, under the badge");
+}
+
+#[test]
+fn a_read_only_file_is_named_and_nothing_is_written() {
+    let sandbox = with_settings("{}");
+    let path = sandbox.client("settings.json");
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    assert_has(
+        &sandbox.run(&["install"]).exits(1).stderr,
+        "settings.json: it is read-only",
+    );
+    assert_eq!(read(&sandbox), "{}");
+    assert!(!sandbox.client("xptally-plugin").exists() && !sandbox.own("").exists());
+}
+
+#[test]
+fn uninstall_leaves_a_status_line_that_had_no_command() {
+    for theirs in [
+        json!({"padding": 2}),
+        json!({"type": "static", "command": "", "refreshInterval": 9}),
+    ] {
+        let sandbox = with_settings(json!({"statusLine": theirs, "theme": "dark"}).to_string());
+        sandbox.text(&["install"]);
+        fs::write(
+            sandbox.client("settings.json"),
+            read(&sandbox).replace("dark", "light"),
+        )
+        .unwrap();
+        sandbox.text(&["uninstall"]);
+        assert_eq!(
+            settings(&sandbox),
+            json!({"statusLine": theirs, "theme": "light"})
+        );
+    }
+}
+
+#[test]
+fn uninstall_takes_us_out_of_the_clients_own_lists() {
+    let sandbox = with_settings("{}");
+    sandbox.text(&["install"]);
+    let [marketplaces, plugins] = ["known_marketplaces", "installed_plugins"]
+        .map(|name| sandbox.client(&format!("plugins/{name}.json")));
+    append(&marketplaces, r#"{"other": {}, "xptally": {}}"#);
+    append(
+        &plugins,
+        r#"{"version": 2, "plugins": {"xptally@xptally": [], "a@other": []}}"#,
+    );
+    append(
+        &sandbox.client("plugins/cache/xptally/xptally/0.2.0/README.md"),
+        "",
+    );
+    append(&sandbox.client("plugins/cache/other/a/1.0.0/README.md"), "");
+    sandbox.text(&["uninstall"]);
+    let list = |path| serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap();
+    assert_eq!(list(marketplaces), json!({"other": {}}));
+    assert_eq!(
+        list(plugins),
+        json!({"version": 2, "plugins": {"a@other": []}})
+    );
+    assert_eq!(
+        ["xptally", "other"].map(|name| sandbox.client("plugins/cache").join(name).exists()),
+        [false, true]
+    );
+}
+
+/// Anyone but root owns what they make, so only a run as root puts this to the test.
+#[cfg(unix)]
+#[test]
+fn all_that_install_writes_belongs_to_the_homes_owner() {
+    use std::os::unix::fs::{MetadataExt, lchown};
+
+    let sandbox = with_settings("{}");
+    let paths = || walkdir::WalkDir::new(&sandbox.home).into_iter().flatten();
+    if rustix::process::geteuid().is_root() {
+        paths().for_each(|entry| lchown(entry.path(), Some(NOBODY), Some(NOBODY)).unwrap());
+    }
+    let owner = fs::metadata(&sandbox.home).unwrap().uid();
+    for verb in ["install", "uninstall"] {
+        sandbox.text(&[verb]);
+        for entry in paths() {
+            assert_eq!(
+                entry.metadata().unwrap().uid(),
+                owner,
+                "{entry:?} after {verb}"
+            );
+        }
+    }
 }

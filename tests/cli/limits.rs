@@ -1,7 +1,6 @@
 //! Input far larger than usual.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use crate::support::*;
 
@@ -21,6 +20,9 @@ fn write_long_line(file: &mut impl Write, record: &Record, megabytes: usize) {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_200_mb_line_in_an_800_mb_transcript_fits_256_mib() {
+    use std::fs::File;
+    use std::io::BufWriter;
+
     let sandbox = Sandbox::with(&[]);
     let mut file = BufWriter::new(File::create(sandbox.transcript("s1")).unwrap());
     for (n, megabytes) in (0..).zip([200, 60, 60].into_iter().chain([1; 480])) {

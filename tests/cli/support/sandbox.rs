@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
+#[cfg(unix)]
+use std::os::unix::{fs::PermissionsExt, process::CommandExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
@@ -14,13 +14,15 @@ use tempfile::TempDir;
 use super::{Record, lines};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_xptally");
-const NOBODY: u32 = 65534;
+#[cfg(unix)]
+pub const NOBODY: u32 = 65534;
 
 pub struct Sandbox {
     _dir: TempDir,
     /// It has a space in it.
     pub home: PathBuf,
     binary: PathBuf,
+    #[cfg(unix)]
     user: Option<u32>,
 }
 
@@ -66,10 +68,12 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+#[cfg(unix)]
 pub fn chmod(path: &Path, mode: u32) {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }
 
+#[cfg(unix)]
 pub fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
 }
@@ -81,7 +85,9 @@ pub fn set_age(path: &Path, hours: i64) {
     } else {
         SystemTime::now() - shift
     };
-    File::open(path).unwrap().set_modified(time).unwrap();
+    // Windows sets a time only through a handle that may write.
+    let file = File::options().read(true).write(cfg!(windows)).open(path);
+    file.unwrap().set_modified(time).unwrap();
 }
 
 pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
@@ -95,15 +101,48 @@ pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
         .unwrap();
 }
 
+/// Copies a program, with `trailer` added at its end.
+pub fn copy_program(from: &Path, to: &Path, trailer: &[u8]) {
+    let staged = to.with_extension("staged");
+    fs::create_dir_all(to.parent().unwrap()).unwrap();
+    fs::copy(from, &staged).unwrap();
+    append(&staged, trailer);
+    if cfg!(windows) {
+        return fs::rename(staged, to).unwrap();
+    }
+    // By another process: a file that this one has written cannot be run while any thread forks.
+    assert!(
+        Command::new("cp")
+            .arg(&staged)
+            .arg(to)
+            .status()
+            .unwrap()
+            .success()
+    );
+    fs::remove_file(staged).unwrap();
+}
+
+/// A relative path with this system's separators.
+fn native(name: &str) -> String {
+    name.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
 impl Sandbox {
     pub fn new() -> Self {
-        let dir = TempDir::new_in("/tmp").unwrap();
-        let home = dir.path().canonicalize().unwrap().join("my home");
+        // A short path keeps lines from wrapping, and every user can reach it.
+        let dir = if cfg!(unix) {
+            TempDir::new_in("/tmp")
+        } else {
+            TempDir::new()
+        }
+        .unwrap();
+        let home = dunce::canonicalize(dir.path()).unwrap().join("my home");
         fs::create_dir(&home).unwrap();
         Self {
             _dir: dir,
             home,
             binary: BINARY.into(),
+            #[cfg(unix)]
             user: None,
         }
     }
@@ -116,32 +155,29 @@ impl Sandbox {
     }
 
     /// A sandbox in which permissions bind, as they do not for root.
+    #[cfg(unix)]
     pub fn unprivileged() -> Self {
         let mut sandbox = Self::new();
         if rustix::process::geteuid().is_root() {
             chmod(sandbox.home.parent().unwrap(), 0o755);
             chmod(&sandbox.home, 0o777);
             sandbox.binary = sandbox.home.join("xptally");
-            // By another process: a file that this one holds open for writing cannot be run while any thread forks.
-            assert!(
-                Command::new("cp")
-                    .arg(BINARY)
-                    .arg(&sandbox.binary)
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            copy_program(Path::new(BINARY), &sandbox.binary, b"");
             sandbox.user = Some(NOBODY);
         }
         sandbox
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.home.join(native(name))
+    }
+
     pub fn client(&self, name: &str) -> PathBuf {
-        self.home.join("client").join(name)
+        self.path("client").join(native(name))
     }
 
     pub fn own(&self, name: &str) -> PathBuf {
-        self.home.join("tally").join(name)
+        self.path("tally").join(native(name))
     }
 
     pub fn transcript(&self, session: &str) -> PathBuf {
@@ -168,6 +204,17 @@ impl Sandbox {
             .env("CLAUDE_CONFIG_DIR", self.home.join("client"))
             .env("XPTALLY_HOME", self.home.join("tally"));
         command.env("TZ", "UTC").env("NO_COLOR", "1");
+        command.env("XPTALLY_MANAGED_SETTINGS_DIR", self.path("managed"));
+        if cfg!(windows) {
+            // Every variable that could lead to a real profile leads here.
+            for name in ["USERPROFILE", "APPDATA", "LOCALAPPDATA"] {
+                command.env(name, &self.home);
+            }
+            command.env("TMP", self.home.parent().unwrap());
+            let system = ["SystemRoot", "PATH"].map(|name| Some((name, std::env::var_os(name)?)));
+            command.envs(system.into_iter().flatten());
+        }
+        #[cfg(unix)]
         if let Some(user) = self.user {
             command.uid(user).gid(user);
         }
@@ -181,6 +228,7 @@ impl Sandbox {
     }
 
     /// The binary under a `ulimit`.
+    #[cfg(unix)]
     pub fn limited(&self, limit: &str, args: &[&str]) -> Command {
         let mut command = self.program("/bin/sh");
         command
@@ -213,10 +261,23 @@ impl Sandbox {
 
     #[track_caller]
     pub fn text(&self, args: &[&str]) -> String {
-        self.run(args)
-            .exits(0)
-            .stdout
-            .replace(self.home.to_str().unwrap(), "~")
+        self.portable(&self.run(args).exits(0).stdout)
+    }
+
+    /// The text with `~` for the home, and with the paths under it as Unix writes them.
+    pub fn portable(&self, text: &str) -> String {
+        let home = self.home.to_str().unwrap();
+        let text = text
+            .replace(home, "~")
+            .replace(&home.replace('\\', "/"), "~");
+        let portable = |word: &str| {
+            if cfg!(windows) && word.contains("~\\") {
+                word.replace('\\', "/")
+            } else {
+                word.into()
+            }
+        };
+        text.split_inclusive([' ', '\n']).map(portable).collect()
     }
 
     #[track_caller]

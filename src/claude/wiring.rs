@@ -1,0 +1,236 @@
+//! Puts our entries into the user's `settings.json`, and takes them out again.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use jsonc_parser::cst::CstObject;
+use jsonc_parser::json;
+
+use super::json_file::{Change, JsonFile, remove, set};
+use super::plugin;
+use super::settings::{MARKETPLACES, PLUGINS, STATUS_LINE, Settings};
+use super::status_command::StatusCommand;
+
+/// Without one, the working look would outlast an Esc.
+const REFRESH_SECONDS: u32 = 2;
+const STATUS_LINE_KEYS: [&str; 3] = ["type", "command", "refreshInterval"];
+
+/// The paths that the settings name.
+pub struct Wiring {
+    binary: String,
+    plugin_folder: String,
+}
+
+pub struct Edit {
+    pub old: Settings,
+    pub new: Settings,
+    /// Where the old settings were copied to, if they were.
+    pub backup: Option<PathBuf>,
+}
+
+impl Edit {
+    fn of(change: Change<JsonFile>, backup: Option<PathBuf>) -> Result<Self> {
+        Ok(Self {
+            old: Settings::of(change.old)?,
+            new: Settings::of(change.new)?,
+            backup,
+        })
+    }
+
+    pub fn changed_something(&self) -> bool {
+        self.old.file.bytes != self.new.file.bytes
+    }
+}
+
+impl Wiring {
+    pub fn new(binary: &Path, plugin_folder: &Path) -> Result<Self> {
+        Ok(Self {
+            binary: utf8(binary)?,
+            plugin_folder: utf8(plugin_folder)?,
+        })
+    }
+
+    /// Fails if `add` would refuse the settings.
+    pub fn check(&self, config_dir: &Path) -> Result<()> {
+        let old = Settings::load(config_dir)?;
+        if self.added_to(&old)?.bytes != old.file.bytes {
+            old.file.ensure_writable()?;
+        }
+        Ok(())
+    }
+
+    pub fn add(&self, config_dir: &Path) -> Result<Edit> {
+        let mut backup = None;
+        let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
+            let settings = Settings::of(old.clone())?;
+            let new = self.added_to(&settings)?;
+            let path = backup_path(&settings);
+            let is_first_change = !has_ours(&settings) || !path.exists();
+            if old.bytes.is_some() && new.bytes != old.bytes && is_first_change {
+                old.copy_to(&path)?;
+                backup = Some(path);
+            }
+            Ok(new)
+        })?;
+        Edit::of(change, backup)
+    }
+
+    fn added_to(&self, settings: &Settings) -> Result<JsonFile> {
+        settings.file.edited(|root| {
+            refuse_repeated_keys(root)?;
+            // A line that the user built around the badge would show it twice if it were wrapped.
+            if settings.script_with_badge().is_none() {
+                self.add_status_line(settings, &root.object_value_or_set(STATUS_LINE))?;
+            }
+            let path = self.plugin_folder.as_str();
+            if settings.plugin_folder() != Some(Path::new(path)) {
+                let source = json!({ "source": { "source": "directory", "path": path } });
+                set(
+                    &root.object_value_or_set(MARKETPLACES),
+                    plugin::MARKETPLACE,
+                    source,
+                );
+            }
+            // The same plugin from another marketplace brings the hooks, and they must run once.
+            if settings.enabled_plugins().is_empty() {
+                set(&root.object_value_or_set(PLUGINS), plugin::ID, json!(true));
+            }
+            Ok(())
+        })
+    }
+
+    fn add_status_line(&self, settings: &Settings, status: &CstObject) -> Result<()> {
+        let mut command = settings.status_command().unwrap_or_else(|| StatusCommand {
+            wrapped: settings.status_script().map(String::from),
+            ..StatusCommand::default()
+        });
+        command.binary.clone_from(&self.binary);
+        let script = command.script()?;
+        let old = settings.get(STATUS_LINE);
+        if old["type"] != "command" {
+            set(status, "type", json!("command"));
+        }
+        if old["command"] != script {
+            set(status, "command", script.into());
+        }
+        // Any other status line is slower than ours, and a timer would run it too.
+        if command.wrapped.is_none() && old["refreshInterval"].is_null() {
+            set(status, "refreshInterval", REFRESH_SECONDS.into());
+        }
+        Ok(())
+    }
+}
+
+pub fn take_out(config_dir: &Path) -> Result<Edit> {
+    let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
+        without_ours(&Settings::of(old.clone())?)
+    })?;
+    Edit::of(change, None)
+}
+
+fn without_ours(settings: &Settings) -> Result<JsonFile> {
+    let original = Settings::read(&backup_path(settings))
+        .ok()
+        .filter(|backup| backup.file.bytes.is_some() && !has_ours(backup));
+    if let Some(original) = &original
+        && is_only_installed(settings, original)
+    {
+        let mut restored = original.file.clone();
+        restored.path = settings.path().into();
+        return Ok(restored);
+    }
+    settings.file.edited(|root| {
+        refuse_repeated_keys(root)?;
+        if let Some(command) = settings.status_command() {
+            take_out_status_line(root, command, original.as_ref());
+        }
+        for (section, key) in [(MARKETPLACES, plugin::MARKETPLACE), (PLUGINS, plugin::ID)] {
+            if let Some(object) = root.object_value(section)
+                && object.get(key).is_some()
+            {
+                remove(&object, key);
+                if object.properties().is_empty() {
+                    remove(root, section);
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+fn take_out_status_line(root: &CstObject, command: StatusCommand, original: Option<&Settings>) {
+    let status = root.object_value_or_set(STATUS_LINE);
+    if let Some(wrapped) = command.wrapped {
+        return set(&status, "command", wrapped.into());
+    }
+    // The user's `statusLine` may have had no command to wrap. Then only our keys go.
+    let theirs = original
+        .filter(|original| original.status_script().is_none())
+        .and_then(|original| original.get(STATUS_LINE).as_object());
+    let Some(theirs) = theirs else {
+        return remove(root, STATUS_LINE);
+    };
+    for key in STATUS_LINE_KEYS {
+        match theirs.get(key).map(serde_json::Value::as_str) {
+            None => remove(&status, key),
+            Some(Some(text)) => set(&status, key, text.into()),
+            Some(None) if key == "command" => set(&status, key, json!(null)),
+            Some(None) => {}
+        }
+    }
+}
+
+/// Whether installing is all that has happened to the settings since they were `original`.
+fn is_only_installed(settings: &Settings, original: &Settings) -> bool {
+    let binary = settings.status_command().unwrap_or_default().binary;
+    let Some(folder) = settings.plugin_folder() else {
+        return false;
+    };
+    Wiring::new(Path::new(&binary), folder)
+        .and_then(|wiring| wiring.added_to(original))
+        .is_ok_and(|again| again.bytes == settings.file.bytes)
+}
+
+/// The client reads the last of a repeated key, and the editor would change the first.
+fn refuse_repeated_keys(root: &CstObject) -> Result<()> {
+    let edited_keys: [(&str, &[&str]); 3] = [
+        (STATUS_LINE, &STATUS_LINE_KEYS),
+        (MARKETPLACES, &[plugin::MARKETPLACE]),
+        (PLUGINS, &[plugin::ID]),
+    ];
+    for (section, keys) in edited_keys {
+        ensure!(!repeats(root, section), "it has `{section}` twice");
+        if let Some(object) = root.object_value(section) {
+            for key in keys {
+                ensure!(!repeats(&object, key), "`{section}` has `{key}` twice");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn repeats(object: &CstObject, key: &str) -> bool {
+    let properties = object.properties();
+    let names = properties
+        .iter()
+        .filter_map(|property| property.decoded_name());
+    names.filter(|name| name == key).count() > 1
+}
+
+fn has_ours(settings: &Settings) -> bool {
+    !settings.get(PLUGINS)[plugin::ID].is_null() || settings.status_command().is_some()
+}
+
+fn backup_path(settings: &Settings) -> PathBuf {
+    settings.path().with_extension("json.before-xptally")
+}
+
+fn utf8(path: &Path) -> Result<String> {
+    let text = path.to_str().with_context(|| {
+        format!(
+            "settings.json cannot name {}, which is not UTF-8",
+            path.display()
+        )
+    })?;
+    Ok(text.into())
+}

@@ -1,0 +1,24 @@
+//! All that differs between systems. `unix/` and `windows/` offer the same names, so no other
+//! module needs a `cfg`.
+
+#[cfg(unix)]
+mod unix {
+    pub mod files;
+    pub mod process;
+}
+#[cfg(unix)]
+pub use unix::{files::*, process::*};
+
+#[cfg(windows)]
+mod windows {
+    pub mod files;
+    pub mod process;
+}
+#[cfg(windows)]
+pub use windows::{files::*, process::*};
+
+/// Like `Path::canonicalize`, but without the `\\?\` that Windows would put in front.
+pub use dunce::canonicalize;
+
+/// `HOME`, or on Windows `USERPROFILE`, as the client has it. `dirs` would ignore the latter.
+pub use std::env::home_dir;
