@@ -27,6 +27,7 @@ class Client:
         self.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(scratch))
         self.env |= dict.fromkeys(("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING"), "1")
         state = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": [KEY[-20:]]}}
+        state["hasSeenAutoDefaultNudge"] = True
         state["projects"] = {str(self.project): {"hasTrustDialogAccepted": True}}
         permissions = {"allow": ["Bash(echo:*)", "Read", "Agent"], "defaultMode": "default"}
         home.config.mkdir(exist_ok=True)
@@ -35,6 +36,10 @@ class Client:
 
     def argv(self, *words: str) -> list[str]:
         return ["env", "-i", *(f"{name}={value}" for name, value in self.env.items()), self.binary, *words]
+
+    def use_oldest(self) -> None:
+        """Switches to the oldest client that is tested, which has no modules."""
+        self.binary = os.environ["OLDEST_CLAUDE_BIN"]
 
     def cli(self, *words: str) -> str:
         return self.home.run(*self.argv(*words), cwd=self.project)
@@ -56,9 +61,16 @@ class Client:
         return self.wait(lambda screen: screen.count(text) >= times)
 
     def start(self, *words: str) -> None:
+        self.launch(*words)
+        self.settle()
+
+    def launch(self, *words: str) -> None:
         self.stop()
         script = f"{shlex.join(self.argv(*words))}; echo CLIENT-EXITED; sleep 600"
         self.tmux("new-session", "-d", "-x", "130", "-y", "400", "-c", str(self.project), script)
+
+    def settle(self) -> None:
+        """Waits until the client takes input."""
         self.wait_for("❯")
         time.sleep(1.5)
         if "Make auto mode your default" in self.screen():

@@ -1,11 +1,26 @@
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from client import Client
 from home import ROOT, Home
+from registry import Registry
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "client: runs the real client; set for every test that uses its fixture")
+    config.addinivalue_line("markers", "emulated: runs another system's binary")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "client" in item.fixturenames:
+            item.add_marker("client")
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +31,27 @@ def built():
     return Path(
         subprocess.run([ROOT / "scripts/build.sh"], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
     )
+
+
+@pytest.fixture(scope="session")
+def dist(built, tmp_path_factory):
+    """The packages of the binary under test, and of the other systems' binaries that XPTALLY_BINARIES holds."""
+    folder = tmp_path_factory.mktemp("dist")
+    if others := os.environ.get("XPTALLY_BINARIES"):
+        shutil.copytree(others, folder / "binaries")
+    native = folder / "binaries/x86_64-unknown-linux-gnu"
+    native.mkdir(parents=True, exist_ok=True)
+    shutil.copy(built, native / "xptally")
+    subprocess.run([sys.executable, ROOT / "scripts/release.py", "--dist", folder, "pack"], check=True)
+    return folder
+
+
+@pytest.fixture
+def registry(dist):
+    registry = Registry(dist)
+    yield registry
+    registry.shutdown()
+    registry.server_close()
 
 
 @pytest.fixture

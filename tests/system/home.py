@@ -10,6 +10,14 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 COUNTERS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 HISTORY_XP = 2726
+# A test that builds is about the way in, so its build is not optimised. One target folder spares compiling every
+# dependency again.
+QUICK_BUILD = {
+    "CARGO_TARGET_DIR": str(Path(os.environ.get("XPTALLY_CI_CACHE", ROOT)) / "target/system"),
+    "CARGO_PROFILE_RELEASE_LTO": "off",
+    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
+    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
+}
 
 
 class Home:
@@ -19,14 +27,14 @@ class Home:
         self.path.mkdir()
         self.env = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC", "HOME": str(self.path)}
         self.env |= {"CLAUDE_CONFIG_DIR": str(self.config), "XPTALLY_HOME": str(self.path / "tally")}
+        self.env["XPTALLY_MANAGED_SETTINGS_DIR"] = str(self.path / "managed")
 
     def run(self, *argv: str | Path, cwd: Path | None = None, stdin: str = "", building: bool = False) -> str:
-        """A build keeps the machine's toolchain, and shares one target folder to spare compiling every dependency."""
+        """Only a build gets the machine's toolchain."""
         env = self.env
         if building:
             tools = {name: str(Path.home() / f".{name[:-5].lower()}") for name in ("CARGO_HOME", "RUSTUP_HOME")}
-            env = tools | dict(os.environ) | env | {"PATH": os.environ["PATH"]}
-            env["CARGO_TARGET_DIR"] = str(ROOT / "target/system")
+            env = tools | dict(os.environ) | env | {"PATH": os.environ["PATH"]} | QUICK_BUILD
         ran = subprocess.run(argv, env=env, cwd=cwd or self.path, input=stdin, capture_output=True, text=True)
         assert ran.returncode == 0, f"{argv} exited {ran.returncode}:\n{ran.stdout}\n{ran.stderr}"
         return ran.stdout
@@ -45,9 +53,17 @@ class Home:
         shutil.copytree(ROOT / "tests/cases/partial-output/projects", self.config / "projects", dirs_exist_ok=True)
         return self.config / "projects/-home-user-app/s1.jsonl"
 
-    def clone(self) -> Path:
+    def clone(self, commit: str | None = None) -> Path:
         self.run("git", "clone", "--quiet", ROOT, "clone")
+        if commit:
+            self.run("git", "-C", "clone", "checkout", "--quiet", commit)
         return self.path / "clone"
+
+    def unpack(self, archive: Path) -> Path:
+        """Unpacks an archive of one folder, and returns that folder."""
+        shutil.unpack_archive(archive, self.path / "unpacked")
+        (folder,) = (self.path / "unpacked").iterdir()
+        return folder
 
     def add_binary(self, built: Path) -> None:
         self.binary.parent.mkdir(parents=True, exist_ok=True)

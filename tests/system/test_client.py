@@ -41,11 +41,11 @@ def assert_model_saw_nothing(client):
     ]
 
 
-def test_install_then_tools_a_subagent_and_a_fork(home, client):
+def test_install_then_tools_a_subagent_and_a_fork(home, client, dist):
     home.add_history()
-    clone = home.clone()
-    assert "2 new replies" in home.run(clone / "install.sh", building=True)
-    shutil.rmtree(clone)
+    folder = home.unpack(next(dist.glob("*-x86_64-unknown-linux-gnu.tar.gz")))
+    assert "2 new replies" in home.run(folder / "install.sh")
+    shutil.rmtree(folder)
     history, events = home.totals(), watch_hooks(home)
     (home.config / "projects/-home-user-app/s1.jsonl").unlink()
 
@@ -66,12 +66,12 @@ def test_install_then_tools_a_subagent_and_a_fork(home, client):
     assert sum(int(gain.replace(",", "")) for gain in re.findall(r"\+([\d,]+) XP this turn", screen)) == gained
     print(screen.rstrip())
     client.quit()
-    assert events() == ["SessionStart", *["Stop"] * 4, "SessionEnd"]
+    assert events() == ["SessionStart", "Stop", "Stop", "SubagentStart", "Stop", "Stop", "SessionEnd"]
 
     client.start("--continue", "--fork-session")
     turn(client, "DO:text")
     client.quit()
-    assert events()[6:] == ["SessionStart", "Stop", "SessionEnd"]
+    assert events()[7:] == ["SessionStart", "Stop", "SessionEnd"]
 
     counted, billed = home.totals(), client.mock.logged
     assert (counted["replies"] - history["replies"], len(billed)) == (9, 9)
@@ -99,7 +99,7 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
     for command, shown in [("card", "at your recent pace"), ("report --by model", "Cache hits"), ("audit", "SHA-256")]:
         client.send(f"/xptally:{command}")
         client.wait_for(shown)
-    assert len(client.mock.requests) == requests
+    assert len(client.mock.requests) == requests and "blocked by hook" not in client.screen()
 
     turn(client, "DO:big")
     client.wait_for("ctx 83%!")

@@ -1,0 +1,131 @@
+"""From nothing to a badge in the real client, by every package, and out again. No Rust is on the PATH."""
+
+import json
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from home import HISTORY_XP
+from test_client import assert_model_saw_nothing, turn, xp
+
+TOOLS = Path(sys.executable).parent
+FIRST_RELEASE = "be02768"
+BADGE = re.compile(r"⚔ Lv 2 \S+ (\S+) XP │ session")
+
+
+def by_npm(home, client, registry, dist):
+    home.env["PATH"] += f":{Path(shutil.which('npx')).parent}"
+    home.run("npx", "--yes", "xptally", "install")
+
+
+def by_uvx(home, client, registry, dist):
+    home.run(TOOLS / "uvx", "--python", sys.executable, "xptally", "install")
+
+
+def by_pipx(home, client, registry, dist):
+    home.run("env", f"PATH={TOOLS}:{home.env['PATH']}", "pipx", "install", "xptally")
+    home.run(home.binary, "install")
+
+
+def by_archive(home, client, registry, dist):
+    home.run(home.unpack(next(dist.glob("*-x86_64-unknown-linux-gnu.tar.gz"))) / "install.sh")
+
+
+def by_plugin(home, client, registry, dist):
+    client.env |= registry.env
+    client.cli("plugin", "marketplace", "add", f"{registry.url}/marketplace.json")
+    client.cli("plugin", "install", "xptally@xptally")
+
+
+@pytest.mark.parametrize("install", [by_npm, by_uvx, by_pipx, by_archive, by_plugin])
+def test_each_way_in_gives_the_badge_and_outlasts_its_cache(home, client, registry, dist, install):
+    assert not shutil.which("cargo", path=home.env["PATH"])
+    home.add_history()
+    home.env |= registry.env
+    began = time.monotonic()
+    install(home, client, registry, dist)
+    for cache in (".npm", ".cache", ".local/share/pipx", "unpacked", ".claude/plugins/npm-cache"):
+        shutil.rmtree(home.path / cache, ignore_errors=True)
+    registry.pages.clear()
+
+    client.launch()
+    client.wait(lambda screen: BADGE.findall(screen) == ["2.7k"])
+    print(f"{install.__name__}: a badge with the history after {time.monotonic() - began:.1f} s")
+    client.settle()
+    turn(client, "DO:text")
+    client.wait(lambda screen: BADGE.findall(screen) == ["3.1k"])
+    client.quit()
+    assert_model_saw_nothing(client)
+
+
+def test_npx_shows_the_card(home, client, registry):
+    home.add_history()
+    home.env |= registry.env
+    assert "Lv 2" in home.run("npx", "--yes", "xptally")
+
+
+def test_the_plugin_alone_on_a_client_without_modules(home, client, registry, dist, built):
+    client.use_oldest()
+    by_plugin(home, client, registry, dist)
+    client.start()
+    turn(client, "DO:text")
+    client.send("/xptally:report")
+    screen = client.wait_for("Cache hits")
+    assert "blocked by hook" in screen and "error" not in screen.lower() and "│ session +" not in screen
+    client.quit()
+
+    home.add_binary(built)
+    home.run(home.binary, "install")
+    client.start()
+    turn(client, "DO:text")
+    assert client.wait_for("│ session +").count("XP this turn") == 1
+    client.quit()
+    assert home.totals()["xp"] == xp(client.mock.logged)
+    assert_model_saw_nothing(client)
+
+
+def test_a_home_of_the_first_release_is_upgraded_with_its_history_whole(home, client):
+    transcript = home.add_history()
+    home.run(home.clone(FIRST_RELEASE) / "install.sh", building=True)
+    assert home.run(home.binary, "--version") == "xptally 0.1.0\n"
+    shutil.rmtree(home.path / "clone")
+    client.start()
+    turn(client, "DO:tools")
+    before = home.totals()
+    assert before["xp"] == HISTORY_XP + xp(client.mock.logged)
+    transcript.unlink()
+
+    home.run(home.clone() / "install.sh", building=True)
+    assert home.run(home.binary, "--version") != "xptally 0.1.0\n" and home.totals() == before
+    # First in the session that stayed open, then in a new one.
+    turn(client, "DO:text")
+    client.quit()
+    client.start()
+    turn(client, "DO:text")
+    total = HISTORY_XP + xp(client.mock.logged)
+    client.wait(lambda screen: BADGE.findall(screen) == [f"{total // 100 / 10:g}k"])
+    client.quit()
+    assert home.totals()["xp"] == total and home.json("doctor")["ok"]
+
+
+@pytest.mark.parametrize("through_client", [False, True])
+def test_uninstall_leaves_no_trace_in_the_client(home, client, registry, dist, built, through_client):
+    home.add_binary(built)
+    if through_client:
+        by_plugin(home, client, registry, dist)
+    else:
+        home.run(home.binary, "install")
+    client.start()
+    client.wait_for("│ session +")
+    client.quit()
+    assert "xptally" in json.loads((home.config / "plugins/known_marketplaces.json").read_text())
+
+    home.run(home.binary, "uninstall")
+    assert "xptally" not in client.cli("plugin", "list") + client.cli("plugin", "marketplace", "list")
+    client.start()
+    client.send("/plugin")
+    screen = client.wait_for("Marketplaces")
+    assert not re.search(r"xptally|Errors \(|Lv \d", screen), screen

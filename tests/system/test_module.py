@@ -1,0 +1,100 @@
+"""The plugin's module in the real client: one badge, wherever the status line comes from."""
+
+import json
+import os
+import re
+import shutil
+import time
+
+import pytest
+from home import ROOT
+from test_client import turn
+
+BADGE = "│ session +"
+
+
+@pytest.fixture(autouse=True)
+def installed(home, client, built):
+    home.add_binary(built)
+    home.run(home.binary, "install")
+
+
+def set_for_project(client, settings):
+    (client.project / ".claude").mkdir(exist_ok=True)
+    (client.project / ".claude/settings.json").write_text(json.dumps(settings))
+
+
+def finding(home, client, check):
+    ran = home.run("sh", "-c", '"$0" doctor --json || true', home.binary, cwd=client.project)
+    return next(each for each in json.loads(ran)["findings"] if each["check"] == check)
+
+
+def assert_one_badge_for_a_while(client):
+    """The module looks again every two seconds."""
+    for _ in range(15):
+        assert (screen := client.screen()).count(BADGE) == 1, screen
+        time.sleep(0.2)
+
+
+def test_it_adds_the_badge_to_a_projects_line_with_the_same_context_figure(home, client):
+    line = {"type": "command", "command": "echo THEIRS $(jq .context_window.used_percentage)%"}
+    set_for_project(client, {"statusLine": line})
+    client.start()
+    client.send("DO:slow")
+    client.wait_for("✦ Lv 1")
+    client.wait_for("XP this turn")
+    turn(client, "DO:big")
+    client.wait(lambda screen: re.search(r"ctx ([1-9]\d)%.*\n +THEIRS \1%", screen))
+    assert_one_badge_for_a_while(client)
+    assert not re.search("skipped|abort|error", client.screen(), re.IGNORECASE)
+    assert "the plugin adds the badge" in finding(home, client, "status_line")["message"]
+    client.quit()
+
+    client.use_oldest()
+    client.start()
+    assert BADGE not in client.wait_for("THEIRS")
+    assert finding(home, client, "status_line")["status"] == "action"
+
+
+def test_it_adds_none_to_our_own_line_or_to_a_script_that_calls_us(home, client):
+    client.start()
+    client.wait_for(BADGE)
+    assert_one_badge_for_a_while(client)
+    client.quit()
+
+    (client.project / "line.sh").write_text(f"'{home.binary}' statusline; echo THEIRS")
+    set_for_project(client, {"statusLine": {"type": "command", "command": "sh line.sh"}})
+    client.start()
+    client.wait_for("THEIRS")
+    assert_one_badge_for_a_while(client)
+
+
+def test_every_slash_command_is_answered_without_the_heading_or_a_request(home, client):
+    client.start()
+    turn(client, "DO:text")
+    requests = len(client.mock.requests)
+    for path in sorted((ROOT / "plugin/commands").iterdir()):
+        client.send(f"/xptally:{path.stem}")
+        client.wait(lambda screen, name=path.stem: re.search(rf"∷ /xptally:{name}\n(.*\n)+─+\n❯\s*\n─", screen))
+    assert "blocked by hook" not in client.screen() and len(client.mock.requests) == requests
+
+
+def test_doctor_is_right_that_a_project_can_switch_everything_off(home, client):
+    set_for_project(client, {"disableAllHooks": True})
+    client.start()
+    client.send("DO:text")
+    client.wait_for("FINAL-")
+    time.sleep(3)
+    assert "Lv " not in client.screen()
+    assert [finding(home, client, check)["status"] for check in ("hooks", "status_line")] == ["action"] * 2
+
+
+def test_it_fits_the_types_that_the_client_declares(home, client):
+    """The client writes them beside a plugin that it loads with --plugin-dir."""
+    plugin = shutil.copytree(home.config / "xptally-plugin", home.path / "plugin", symlinks=True)
+    home.run(home.binary, "uninstall")
+    client.start("--plugin-dir", str(plugin))
+    client.wait_for(BADGE)
+    client.quit()
+    listed = home.run(os.environ["TSC_BIN"], "--project", plugin, "--listFiles")
+    assert "hooks/register.ts" in listed
