@@ -86,6 +86,24 @@ impl Calendar {
             .as_millisecond()
     }
 
+    /// The midnights in a span of time, if the zone's offset there is ever no whole quarter-hour.
+    pub fn odd_midnights(&self, from: i64, to: i64) -> Vec<i64> {
+        let changes = self
+            .zone
+            .following(timestamp(from))
+            .take_while(|change| change.timestamp() < timestamp(to));
+        let mut offsets = changes
+            .map(|change| change.offset())
+            .chain([self.zone.to_offset(timestamp(from))]);
+        if offsets.all(|offset| offset.seconds() % (15 * 60) == 0) {
+            return Vec::new();
+        }
+        let days = self.date(from).series(1.day());
+        days.map(|day| self.start_of(day))
+            .take_while(|&midnight| midnight < to)
+            .collect()
+    }
+
     /// From the start of `first` to the end of `last`.
     pub fn window(&self, first: Option<Day>, last: Option<Day>) -> Window {
         Window {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
@@ -72,6 +72,9 @@ pub struct Config {
     /// Replaces the instructions that `guide_compaction` adds.
     pub compaction_instructions: Option<String>,
     pub brief_agents: bool,
+    /// More folders of transcripts.
+    pub roots: Vec<PathBuf>,
+    pub keep_titles: bool,
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -88,6 +91,8 @@ impl Default for Config {
             guide_compaction: false,
             compaction_instructions: None,
             brief_agents: false,
+            roots: Vec::new(),
+            keep_titles: false,
             prices: BTreeMap::new(),
         }
     }
@@ -128,6 +133,13 @@ impl Config {
             !config.segments.is_empty(),
             "segments must name at least one segment"
         );
+        for root in &config.roots {
+            ensure!(
+                root.has_root() || root.starts_with("~"),
+                "roots must be full paths or begin with ~, unlike {}",
+                root.display()
+            );
+        }
         config
             .prices
             .iter()
@@ -135,8 +147,12 @@ impl Config {
         Ok(config)
     }
 
+    pub fn watches_context(&self) -> bool {
+        self.context_warning_percent > 0
+    }
+
     /// Whether a context of this share of its window calls for a warning.
     pub fn context_is_high(&self, percent: f64) -> bool {
-        self.context_warning_percent > 0 && percent >= self.context_warning_percent.into()
+        self.watches_context() && percent >= self.context_warning_percent.into()
     }
 }

@@ -13,10 +13,10 @@ use tempfile::TempDir;
 use crate::audit::{Audit, Request};
 use crate::exchange;
 use crate::home::Home;
-use crate::ledger::{Ledger, Patience};
+use crate::ledger::{Ledger, Patience, SessionId};
 use crate::model::gap::GapKind;
 use crate::transcript::lines::Budget;
-use crate::transcript::scan::Scan;
+use crate::transcript::scan::{Options, Scan};
 use crate::view::{self, Paint};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -99,7 +99,7 @@ impl Machine {
     fn new() -> Self {
         let dir = TempDir::new().unwrap();
         Self {
-            ledger: Ledger::open(&Home::at(dir.path().into()), Patience::COMMAND).unwrap(),
+            ledger: Ledger::open(&Home::at(dir.path().into()), Patience::Command).unwrap(),
             dir,
         }
     }
@@ -107,27 +107,31 @@ impl Machine {
     fn read(&self, name: usize, bytes: &[u8], rescan: bool) {
         let path = self.dir.path().join(format!("{name}.jsonl"));
         fs::write(&path, bytes).unwrap();
-        for batch in Scan::new(
-            &path,
-            self.ledger.cursor(&path).unwrap(),
+        let cursor = self.ledger.read(|reader| reader.cursor(&path)).unwrap();
+        let options = Options {
+            budget: Budget::default(),
+            events_in_a_batch: 5,
             rescan,
-            Budget::default(),
-        ) {
+            keep_titles: true,
+        };
+        for batch in Scan::new(&path, cursor, options) {
             self.ledger.store_batches(&[batch.unwrap()]).unwrap();
         }
     }
 
     /// Everything that was counted, down to each event's time and session.
     fn contents(&self) -> String {
-        self.ledger.check().unwrap();
+        self.ledger.read(|reader| reader.check()).unwrap();
         let mut export = Vec::new();
-        exchange::export(&self.ledger, &mut export).unwrap();
+        self.ledger
+            .read(|reader| exchange::export(reader, &mut export))
+            .unwrap();
         String::from_utf8(export).unwrap()
     }
 
     fn gaps(&self) -> Vec<(GapKind, i64)> {
         self.ledger
-            .gap_groups(0)
+            .read(|reader| reader.gap_groups(0))
             .unwrap()
             .iter()
             .map(|group| (group.kind, group.count))
@@ -166,14 +170,16 @@ proptest! {
     }
 
     #[test]
-    fn merging_ledgers_gives_the_totals_of_reading_both_histories(a in file(), b in file()) {
-        let (both, mut here, there) = (Machine::new(), Machine::new(), Machine::new());
+    fn merging_ledgers_both_ways_gives_the_rows_of_reading_both_histories(a in file(), b in file()) {
+        let (both, mut here, mut there) = (Machine::new(), Machine::new(), Machine::new());
         for (machine, name, bytes) in [(&both, 0, &a), (&both, 1, &b), (&here, 0, &a), (&there, 1, &b)] {
             machine.read(name, bytes, false);
         }
-        exchange::merge(&mut here.ledger, there.contents().as_bytes()).unwrap();
-        prop_assert_eq!(here.ledger.standing("").unwrap(), both.ledger.standing("").unwrap());
-        here.ledger.check().unwrap();
+        let (from_here, from_there) = (here.contents(), there.contents());
+        exchange::merge(&mut here.ledger, from_there.as_bytes()).unwrap();
+        exchange::merge(&mut there.ledger, from_here.as_bytes()).unwrap();
+        prop_assert_eq!(here.contents(), both.contents());
+        prop_assert_eq!(there.contents(), both.contents());
     }
 
     #[test]
@@ -192,7 +198,7 @@ proptest! {
         machine.read(0, &bytes, false);
         prop_assert!(exchange::check(machine.contents().as_bytes()).is_ok());
         if let Some(audit) = audit(&machine.dir.path().join("0.jsonl")) {
-            prop_assert_eq!(&audit.totals, &machine.ledger.standing("").unwrap().unwrap().totals);
+            prop_assert_eq!(&audit.totals, &machine.ledger.read(|reader| reader.standing(SessionId::LIFETIME)).unwrap().totals);
             let text = view::audit::render(&audit, Paint { colour: false, ascii: false, width: 80 });
             prop_assert!(!text.contains('\x1b'));
         }

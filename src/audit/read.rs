@@ -79,6 +79,7 @@ fn agent_files(main: &Path) -> Vec<PathBuf> {
         .chain(beside)
         .map(|(path, _)| path)
         .collect();
+    paths.retain(|path| !files::holds_side_calls(path));
     paths.sort();
     paths
 }

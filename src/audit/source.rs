@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::model::event::hex;
 use crate::model::gap::{Gap, GapKind};
-use crate::transcript::extract::{Context, Extractor, Found, Seen};
+use crate::model::key::hex;
+use crate::transcript::carry::Carry;
+use crate::transcript::extract::{Extractor, Found, Seen};
 use crate::transcript::files;
 use crate::transcript::lines::{Budget, Lines, Position, Witness};
 use crate::transcript::record::NO_KIND;
@@ -45,7 +46,7 @@ impl Source {
     pub(super) fn read(path: &Path, mut observe: impl FnMut(&Seen, &mut Found)) -> Result<Self> {
         let (file, meta) = files::open(path)?;
         let mut lines = Lines::new(file, meta.len(), Position::default(), Sha256::new());
-        let mut extractor = Extractor::new(path, files::modified(&meta), Context::default());
+        let mut extractor = Extractor::new(path, files::modified(&meta), Carry::default());
         let mut source = Self {
             path: Some(path.to_string_lossy().into_owned()),
             ..Self::default()
@@ -66,9 +67,9 @@ impl Source {
             {
                 source.bad_lines += i64::from(gap.kind == GapKind::BadLine);
                 source.long_lines += i64::from(gap.kind == GapKind::LongLine);
-                source
-                    .gaps
-                    .extend((source.gaps.len() < GAPS_LISTED).then_some(gap));
+                if source.gaps.len() < GAPS_LISTED {
+                    source.gaps.push(gap);
+                }
             }
         }
         source.bytes = lines.position.frontier;

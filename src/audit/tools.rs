@@ -9,7 +9,8 @@ use crate::calendar::Window;
 use crate::json::Json;
 use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
-use crate::transcript::tools::{self, ToolBlock};
+use crate::transcript::message::{ToolBlock, measure_result};
+use crate::transcript::record::Kind;
 
 const SEARCH_COMMANDS: [&str; 8] = ["grep", "rg", "sed", "cat", "head", "tail", "find", "ls"];
 const OTHER_BASH: &str = "other_bash";
@@ -84,21 +85,39 @@ impl Tools {
 
     pub fn see(&mut self, seen: &Seen, place: &Place) {
         self.meet(&place.agent);
-        for block in tools::blocks(seen.record, seen.kind) {
-            match block {
-                ToolBlock::Call { id, name, input } => {
-                    self.calls
-                        .entry(id.into_owned())
-                        .or_insert_with(|| (place.clone(), class_of(&name, input)));
+        for block in &seen.record.message.tool_blocks {
+            match (seen.kind, block) {
+                (Kind::Assistant, ToolBlock::Call { id, name, input }) => {
+                    let Some(id) = id.text() else { continue };
+                    let call = || {
+                        (
+                            place.clone(),
+                            class_of(&name.text().unwrap_or_default(), *input),
+                        )
+                    };
+                    self.calls.entry(id.into_owned()).or_insert_with(call);
                 }
-                ToolBlock::Result { id, bytes } => {
-                    self.results
-                        .entry(id.into_owned())
-                        .or_insert_with(|| (place.clone(), bytes));
+                (
+                    Kind::User,
+                    ToolBlock::Result {
+                        id,
+                        content,
+                        failed,
+                    },
+                ) => {
+                    let Some(id) = id.text() else { continue };
+                    let result = || {
+                        (
+                            place.clone(),
+                            measure_result(*content, *failed).bytes as u64,
+                        )
+                    };
+                    self.results.entry(id.into_owned()).or_insert_with(result);
                 }
+                _ => {}
             }
         }
-        if let Some(id) = tools::subagent_id(seen.record) {
+        if let Some(id) = seen.record.tool_use_result.field("agentId").text() {
             self.subagents
                 .entry(id.into_owned())
                 .or_insert_with(|| place.clone());

@@ -7,9 +7,15 @@ use serde::Serialize;
 
 use super::Place;
 use crate::calendar::{Window, timestamp};
-use crate::model::event::{Body, Compaction, Event, Events, Key, Reply, Tag};
+use crate::model::compaction::Compaction;
+use crate::model::event::{Body, Event};
+use crate::model::events::Events;
+use crate::model::key::Key;
+use crate::model::reply::{Cache, Cause, Reply};
+use crate::model::tag::Tag;
 use crate::model::totals::{COUNTERS, Name, Tokens, Totals};
 use crate::transcript::extract::Seen;
+use crate::transcript::record::{Kind, Record};
 use crate::transcript::usage::RawUsage;
 
 const LARGEST_LISTED: usize = 20;
@@ -17,12 +23,12 @@ const LARGEST_LISTED: usize = 20;
 #[derive(Clone, Debug, Serialize)]
 pub struct ReplyRow {
     pub key: Key,
-    /// 0, or from 1 the number of an advisor within the reply of this key.
+    /// 0, or the number of a further reply in the iterations of this key; advisors count from 1.
     pub advisor: u32,
     /// The line is that of the version chosen; the time is the earliest.
     #[serde(flatten)]
     pub place: Place,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "reply_fields")]
     pub reply: Reply,
     pub counters_present: Vec<&'static str>,
     pub lines: i64,
@@ -31,6 +37,46 @@ pub struct ReplyRow {
     pub compactions_before: i64,
     #[serde(skip)]
     other_rules: OtherRules,
+}
+
+fn reply_fields<S: serde::Serializer>(reply: &Reply, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Fields<'a> {
+        #[serde(flatten)]
+        tokens: Tokens,
+        cache_write_5m: i64,
+        cache_write_1h: i64,
+        web_searches: i64,
+        model: &'a str,
+        speed: &'a str,
+        subagent: bool,
+        unfinished: bool,
+        without_id: bool,
+        conflict: bool,
+        cache_miss_tokens: i64,
+        cache_miss_cause: Option<Cause>,
+    }
+
+    let usage = &reply.usage;
+    let fields = Fields {
+        tokens: usage.tokens,
+        cache_write_5m: usage.cache_write_5m,
+        cache_write_1h: usage.cache_write_1h,
+        web_searches: usage.web_searches,
+        model: &usage.model,
+        speed: &usage.speed,
+        subagent: reply.subagent,
+        unfinished: reply.unfinished,
+        without_id: reply.without_id,
+        conflict: reply.conflict,
+        cache_miss_tokens: reply.miss_tokens,
+        cache_miss_cause: if let Cache::Missed(cause) = reply.cache {
+            Some(cause)
+        } else {
+            None
+        },
+    };
+    fields.serialize(serializer)
 }
 
 /// What the usual wrong ways of counting would give.
@@ -88,7 +134,7 @@ pub struct UsageEvidence {
 /// Events in the order first met, each with a note of the audit's own.
 struct Merged<B, N> {
     events: Vec<(Event<B>, N)>,
-    index: HashMap<(Key, u32), usize>,
+    index: HashMap<(Key, u32, [i64; 3]), usize>,
 }
 
 impl<B, N> Default for Merged<B, N> {
@@ -103,11 +149,13 @@ impl<B, N> Default for Merged<B, N> {
 impl<B: Body, N> Merged<B, N> {
     /// Returns the event's index, and whether it is new.
     fn add(&mut self, event: &Event<B>, note: impl FnOnce() -> N) -> (usize, bool) {
-        match self.index.entry((event.key.clone(), event.place)) {
+        match self
+            .index
+            .entry((event.key.clone(), event.part, event.body.side()))
+        {
             Entry::Occupied(entry) => {
                 let (known, _) = &mut self.events[*entry.get()];
-                known.origin.merge(&event.origin, |_| false);
-                known.body.merge(&event.body);
+                known.merge(event, |_| false);
                 (*entry.get(), false)
             }
             Entry::Vacant(entry) => {
@@ -120,7 +168,7 @@ impl<B: Body, N> Merged<B, N> {
     fn within(&self, window: Window) -> impl Iterator<Item = &(Event<B>, N)> {
         self.events
             .iter()
-            .filter(move |(event, _)| window.contains(event.origin.time.at))
+            .filter(move |(event, _)| window.contains(event.time.at))
     }
 }
 
@@ -152,15 +200,15 @@ pub(super) struct Finished {
 impl Usage {
     /// Takes the events of one record.
     pub fn see(&mut self, seen: &Seen, place: &Place, events: Events) {
-        for (event, _) in &events.replies {
-            self.see_reply(seen, place, event);
+        for sighting in &events.replies {
+            self.see_reply(seen, place, &sighting.reply);
         }
         let thread = self.threads.entry(place.agent.clone()).or_default();
         for event in &events.tags {
             let (index, new) = self.tags.add(event, || (place.clone(), None));
-            thread
-                .pending
-                .extend((new && !event.body.mention).then_some(index));
+            if new && !event.body.mention {
+                thread.pending.push(index);
+            }
         }
         for event in &events.compactions {
             thread.compactions += i64::from(self.compactions.add(event, || place.clone()).1);
@@ -172,7 +220,7 @@ impl Usage {
         let tokens = event.body.usage.tokens;
         let (index, new) = self.replies.add(event, || ReplyRow {
             key: event.key.clone(),
-            advisor: event.place,
+            advisor: event.part,
             place: place.clone(),
             reply: event.body.clone(),
             counters_present: Vec::new(),
@@ -187,12 +235,14 @@ impl Usage {
         });
         let (merged, row) = &mut self.replies.events[index];
         if new || event.body.usage.beats(&row.reply.usage) {
-            let usage = RawUsage::of(seen.record.message.usage);
-            let advisor = event
-                .place
-                .checked_sub(1)
-                .and_then(|number| usage.advisors().nth(number as usize));
-            let present = advisor.unwrap_or(usage).present();
+            let relayed =
+                Record::parse(seen.record.relayed.raw()).filter(|_| seen.kind == Kind::Progress);
+            let usage = RawUsage::of(relayed.as_ref().unwrap_or(seen.record).message.usage);
+            let iterations = usage.iterations();
+            let further = iterations
+                .further_replies()
+                .find(|(part, _)| *part == event.part);
+            let present = further.map_or(&usage, |(_, usage)| usage).present();
             row.counters_present = COUNTERS
                 .into_iter()
                 .zip(present)
@@ -200,7 +250,7 @@ impl Usage {
                 .collect();
             row.place = place.clone();
         }
-        row.place.time = timestamp(merged.origin.time.at);
+        row.place.time = timestamp(merged.time.at);
         row.reply = merged.body.clone();
         row.lines += 1;
         row.versions_differ |= tokens != row.other_rules.first_line;
@@ -213,7 +263,27 @@ impl Usage {
         }
     }
 
-    pub fn finish(self, window: Window) -> Finished {
+    /// Holds the input sides of each key against each other, as the ledger does.
+    fn settle_conflicts(&mut self) {
+        let rows = &mut self.replies.events;
+        let mut counted: HashMap<(Key, u32), usize> = HashMap::new();
+        for index in 0..rows.len() {
+            let (earlier, rest) = rows.split_at_mut(index);
+            let (event, row) = &mut rest[0];
+            let rival = counted
+                .entry((event.key.clone(), event.part))
+                .or_insert(index);
+            if let Some((_, rival_row)) = earlier.get_mut(*rival) {
+                row.reply.contest(&mut rival_row.reply);
+                if !row.reply.dropped {
+                    *rival = index;
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self, window: Window) -> Finished {
+        self.settle_conflicts();
         let mut done = Finished::default();
         for (event, (place, next)) in self.tags.within(window) {
             let Tag {
@@ -221,18 +291,21 @@ impl Usage {
                 name,
                 attachment,
                 count,
+                ..
             } = &event.body;
             done.totals.add_tags(name, *mention, *count);
             let next = next.map(|index| &self.replies.events[index].0);
-            done.reminders.extend((!mention).then(|| ReminderRow {
-                place: place.clone(),
-                tag: name.clone(),
-                attachment: Some(attachment.clone()).filter(|name| !name.is_empty()),
-                next_reply: next.map(|reply| NextReply {
-                    key: reply.key.clone(),
-                    tokens: reply.body.usage.tokens,
-                }),
-            }));
+            if !mention {
+                done.reminders.push(ReminderRow {
+                    place: place.clone(),
+                    tag: name.clone(),
+                    attachment: attachment.clone(),
+                    next_reply: next.map(|reply| NextReply {
+                        key: reply.key.clone(),
+                        tokens: reply.body.usage.tokens,
+                    }),
+                });
+            }
         }
         for (Event { body, .. }, place) in self.compactions.within(window) {
             done.compactions.push(CompactionRow {
@@ -242,6 +315,10 @@ impl Usage {
             });
         }
         for (_, row) in self.replies.within(window) {
+            if row.reply.dropped {
+                done.evidence.other_rules.all_lines += row.other_rules.all_lines;
+                continue;
+            }
             done.totals.add_replies(1, row.reply.usage.tokens);
             done.evidence.add(row);
             done.replies.push(row.clone());

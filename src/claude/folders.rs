@@ -1,24 +1,44 @@
 //! Where the client keeps its settings and its transcripts.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::config::Config;
 use crate::os;
 use crate::transcript::files;
 
-/// Each comma-separated entry of `CLAUDE_CONFIG_DIR`; without it, the client's two default folders.
-fn config_dirs() -> Vec<PathBuf> {
-    let listed = env::var_os("CLAUDE_CONFIG_DIR").unwrap_or_default();
-    let entries = listed
+/// How far below its own folders the desktop app keeps `.claude/projects`.
+const APP_DEPTH: usize = 5;
+const APP_FOLDERS: [&str; 2] = [
+    "Claude/local-agent-mode-sessions",
+    "Claude/claude-code-sessions",
+];
+const XCODE_ROOT: &str = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig/projects";
+
+/// To the client `CLAUDE_CONFIG_DIR` is one path, commas and all. Other tools take it for a list.
+fn named_dirs() -> Vec<PathBuf> {
+    let named = env::var_os("CLAUDE_CONFIG_DIR").unwrap_or_default();
+    if Path::new(&named).is_dir() {
+        return vec![named.into()];
+    }
+    let entries = named
         .as_encoded_bytes()
         .split(|&byte| byte == b',')
-        .map(<[u8]>::trim_ascii)
-        .filter(|entry| !entry.is_empty());
-    let dirs: Vec<PathBuf> = entries.map(os::path_from_bytes).map(expand_tilde).collect();
-    if !dirs.is_empty() {
-        return dirs;
+        .map(<[u8]>::trim_ascii);
+    entries
+        .filter(|entry| !entry.is_empty())
+        .map(os::path_from_bytes)
+        .map(expand_tilde)
+        .collect()
+}
+
+/// The named folders, or else the client's two default ones.
+pub fn config_dirs() -> Vec<PathBuf> {
+    let named = named_dirs();
+    if !named.is_empty() {
+        return named;
     }
     let home = dirs::home_dir();
     let xdg = env::var_os("XDG_CONFIG_HOME")
@@ -56,12 +76,35 @@ pub fn roots() -> Vec<PathBuf> {
         .collect()
 }
 
-/// The roots that exist, each once and by its canonical path.
-pub fn existing_roots() -> Vec<PathBuf> {
-    files::outermost(
-        roots()
+/// All roots that exist, each once and by its canonical path: the client's, the apps' and the config's.
+pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
+    let mut all = roots();
+    if named_dirs().is_empty() {
+        all.extend(dirs::home_dir().map(|home| home.join(XCODE_ROOT)));
+        for folder in dirs::config_dir()
             .iter()
+            .flat_map(|dir| APP_FOLDERS.map(|folder| dir.join(folder)))
+        {
+            add_app_roots(&folder, APP_DEPTH, &mut all);
+        }
+    }
+    all.extend(config.roots.iter().cloned().map(expand_tilde));
+    files::as_roots(
+        all.iter()
             .filter_map(|root| root.canonicalize().ok())
             .collect(),
     )
+}
+
+/// Only `.claude/projects` counts there: the files around it are the user's, or repeat the replies.
+fn add_app_roots(folder: &Path, depth: usize, roots: &mut Vec<PathBuf>) {
+    let root = folder.join(".claude/projects");
+    if root.is_dir() {
+        return roots.push(root);
+    }
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            add_app_roots(&entry.path(), depth - 1, roots);
+        }
+    }
 }

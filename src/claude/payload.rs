@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::context::ContextWindow;
 use crate::json::Json;
 use crate::transcript::usage::RawUsage;
 use crate::{os, text};
@@ -46,7 +47,7 @@ pub struct Payload {
     pub last_message: Option<String>,
     pub model: Option<String>,
     pub cost_usd: Option<f64>,
-    pub window_size: Option<i64>,
+    pub window: Option<ContextWindow>,
     pub context_percent: Option<f64>,
     pub limits: Vec<Limit>,
 }
@@ -74,6 +75,7 @@ impl Payload {
             "context_window",
             "rate_limits",
         ]);
+        let (window, context_percent) = context(window);
         let [cwd, agent] = json.fields(["cwd", "agent_id"]);
         let transcript = path(transcript);
         let named_by_file = || {
@@ -97,8 +99,8 @@ impl Payload {
                 .chain([model])
                 .find_map(owned),
             cost_usd: amount(cost.field("total_cost_usd")),
-            window_size: window_size(window),
-            context_percent: amount(window.field("used_percentage")),
+            window,
+            context_percent,
             limits: [("5h", "five_hour"), ("7d", "seven_day")]
                 .into_iter()
                 .filter_map(|(label, key)| limit(label, limits.field(key)))
@@ -121,21 +123,22 @@ fn amount(json: Json) -> Option<f64> {
     json.number().filter(|number| (0.0..1e15).contains(number))
 }
 
-/// The window that the context has to fit. The client may compact long before `context_window_size`, as at 400k of a
-/// million, and then only its percentage shows the smaller window.
-fn window_size(window: Json) -> Option<i64> {
-    let [size, percent, usage] =
-        window.fields(["context_window_size", "used_percentage", "current_usage"]);
-    let size = amount(size).filter(|&size| size >= 1.0)?;
-    let tokens = RawUsage::of(usage).tokens().0.request_size() as f64;
-    // The percentage is a whole number, so a small one says little and any one only so much.
-    let telling = amount(percent).filter(|&percent| {
-        (10.0..100.0).contains(&percent) && percent - tokens * 100.0 / size > 1.0
-    });
-    let smaller = telling
-        .map(|percent| (tokens * 100.0 / percent / 1e4).round() * 1e4)
-        .filter(|&smaller| smaller >= 5e4);
-    Some(smaller.unwrap_or(size) as i64)
+fn percent(json: Json) -> Option<f64> {
+    json.number()
+        .filter(|number| (0.0..=100.0).contains(number))
+}
+
+/// The window, and the client's figure for how full it is unless that cannot be true.
+fn context(json: Json) -> (Option<ContextWindow>, Option<f64>) {
+    let [size, used, usage] =
+        json.fields(["context_window_size", "used_percentage", "current_usage"]);
+    let tokens = RawUsage::of(usage).tokens().0.request_size();
+    let size = amount(size).filter(|&size| size >= 1.0);
+    let window = size.map(|size| ContextWindow::stated(size as i64, tokens, percent(used)));
+    (
+        window,
+        percent(used).filter(|_| window.is_none_or(|window| window.holds(tokens))),
+    )
 }
 
 fn event(json: Json) -> HookEvent {
@@ -174,7 +177,7 @@ fn limit(label: &'static str, json: Json) -> Option<Limit> {
         .or_else(written_out);
     Some(Limit {
         label,
-        used_percent: amount(used)?,
+        used_percent: percent(used)?,
         resets_at,
     })
 }

@@ -11,6 +11,8 @@ use super::setup::set_up;
 use crate::audit::{Audit, Request};
 use crate::calendar::{Window, parse_moment};
 use crate::claude::folders;
+use crate::config::Config;
+use crate::home::Home;
 use crate::transcript::files;
 use crate::view::{self, Paint};
 use crate::{json, os};
@@ -81,7 +83,11 @@ pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) ->
     let mut path = name.to_owned();
     if !name.is_file() && name.components().count() == 1 && name.extension().is_none() {
         let id = name.to_string_lossy();
-        path = match &files::sessions_beginning(&folders::existing_roots(), &id)[..] {
+        path = match &files::sessions_beginning(
+            &folders::existing_roots(&Config::load(&Home::from_env()?.config)?),
+            &id,
+        )[..]
+        {
             [one] => one.clone(),
             [] if name.exists() => path,
             [] => {

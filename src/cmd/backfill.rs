@@ -7,14 +7,14 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::backfill_first::usual_plan;
 use super::failure::{describe, wrong_call};
 use super::output::{Output, warn};
 use super::setup::set_up;
 use super::silent::Silent;
 use crate::claude::folders;
-use crate::home::Home;
-use crate::ingest::backfill::{self, Summary};
-use crate::ledger::{Ledger, Patience};
+use crate::ingest::backfill::{self, Plan, Summary};
+use crate::ledger::{self, Fault, Ledger, Patience};
 use crate::level::Level;
 use crate::transcript::files;
 use crate::view;
@@ -49,7 +49,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.background {
         return in_background();
     }
-    let (home, _) = set_up(out)?;
+    let (home, config) = set_up(out)?;
     let (named, missing): (Vec<_>, Vec<_>) = args
         .paths
         .iter()
@@ -59,9 +59,9 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         })
         .partition(Result::is_ok);
     let roots = if args.paths.is_empty() {
-        folders::existing_roots()
+        folders::existing_roots(&config)
     } else {
-        files::outermost(named.into_iter().flatten().collect())
+        files::as_roots(named.into_iter().flatten().collect())
     };
     let mut missing = missing.into_iter().filter_map(Result::err).map(wrong_call);
     let last_missing = missing.next_back().map_or(Ok(()), Err);
@@ -70,11 +70,16 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         return last_missing;
     }
 
-    let mut ledger = Ledger::open(&home, Patience::COMMAND)?;
-    let summary = with_progress(&home, &mut ledger, &roots, args.rescan, !args.quiet)?;
-    let level = Level::at(ledger.lifetime()?.totals.xp());
+    let plan = Plan {
+        roots,
+        rescan: args.rescan,
+        keep_titles: config.keep_titles,
+    };
+    let mut ledger = Ledger::open(&home, Patience::Command)?;
+    let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
+    let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     if !args.quiet && !args.json {
-        ledger.announce_level(level.level)?;
+        ledger.write(|writer| writer.announce_level(level.level))?;
     }
     ledger.back_up_if_due(summary.new_replies)?;
     ledger.close();
@@ -89,7 +94,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         let searched = if args.paths.is_empty() {
             folders::roots()
         } else {
-            roots
+            plan.roots
         };
         let searched: Vec<_> = searched.iter().map(|root| root.to_string_lossy()).collect();
         out.say(format!("No transcripts in {} yet.", searched.join(" or ")))?;
@@ -102,38 +107,29 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 
 fn in_background() -> Result<()> {
     let silent = Silent::begin("backfill", None)?;
-    let counted = Ledger::open(&silent.home, Patience::COMMAND).and_then(|mut ledger| {
-        let summary = backfill::run(
-            &silent.home,
-            &mut ledger,
-            &folders::existing_roots(),
-            false,
-            |_| {},
-        )?;
+    let counted = Ledger::open(&silent.home, Patience::Command).and_then(|mut ledger| {
+        let summary = backfill::run(&mut ledger, &usual_plan(&silent.config), |_| {})?;
         ledger.back_up_if_due(summary.new_replies)?;
         ledger.close();
         Ok(())
     });
+    if counted.as_ref().is_err_and(Fault::is_damage) {
+        ledger::confirm_damage(&silent.home);
+    }
     silent.logged(counted);
     Ok(())
 }
 
-fn with_progress(
-    home: &Home,
-    ledger: &mut Ledger,
-    roots: &[PathBuf],
-    rescan: bool,
-    show: bool,
-) -> Result<Summary> {
+fn with_progress(ledger: &mut Ledger, plan: &Plan, show: bool) -> Result<Summary> {
     let mut bar = ProgressBar::hidden();
     if show && io::stderr().is_terminal() && io::stdout().is_terminal() {
         let mut total = 0;
-        backfill::each_unread(ledger, roots, rescan, |_, _, bytes| total += bytes)?;
+        backfill::each_unread(ledger, plan, |_, _, bytes| total += bytes)?;
         bar = ProgressBar::new(total).with_style(ProgressStyle::with_template(
             "Counting {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
         )?);
     }
-    let summary = backfill::run(home, ledger, roots, rescan, |bytes| bar.inc(bytes));
+    let summary = backfill::run(ledger, plan, |bytes| bar.inc(bytes));
     bar.finish_and_clear();
     summary
 }

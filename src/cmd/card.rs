@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::catch_up::CatchUp;
+use super::backfill_first::BackfillFirst;
 use super::output::Output;
 use super::setup::set_up;
 use crate::calendar::{self, Calendar};
@@ -10,10 +10,10 @@ use crate::price::Prices;
 use crate::report::profile::Profile;
 use crate::view;
 
-pub fn run(sync: &CatchUp, out: &mut Output) -> Result<()> {
+pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let profile = sync.read(&home, |ledger| {
+    let profile = sync.read(&home, &config, |ledger| {
         Profile::new(ledger, &calendar, Prices::new(&config.prices))
     })?;
     out.write(view::card::render(&profile, out.paint))

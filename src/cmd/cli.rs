@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::output::Output;
 use super::{
-    audit, backfill, brief, card, catch_up, compare, doctor, export, hook, import, install, replay,
-    report, statusline, uninstall,
+    audit, backfill, backfill_first, brief, card, compare, doctor, export, hook, import,
+    install, replay, report, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -19,7 +19,7 @@ use crate::text;
 )]
 pub struct Cli {
     #[command(flatten)]
-    card: catch_up::CatchUp,
+    card: backfill_first::BackfillFirst,
     #[command(subcommand)]
     verb: Option<Verb>,
 }
@@ -57,7 +57,7 @@ enum Verb {
     Doctor(doctor::Args),
     /// Write the ledger to stdout as JSON Lines
     #[command(after_help = "Example:\n  xptally export > laptop.jsonl")]
-    Export(catch_up::CatchUp),
+    Export(backfill_first::BackfillFirst),
     /// Merge an export into the ledger; safe to repeat
     #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
     Import(import::Args),

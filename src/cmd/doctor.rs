@@ -2,17 +2,18 @@
 
 use anyhow::{Result, ensure};
 
+use super::backfill_first::usual_plan;
 use super::failure::AlreadyShown;
 use super::output::Output;
 use super::setup::set_up;
-use crate::claude::folders;
+use crate::config::Config;
 use crate::doctor::Diagnosis;
 use crate::home::Home;
 use crate::view;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Set a damaged ledger aside, restore the newest sound backup, and read the logs again
+    /// Rebuild a damaged ledger from its intact rows, the backups and the logs
     #[arg(long)]
     repair: bool,
     /// Print JSON
@@ -22,14 +23,13 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     // A broken configuration is one of the findings.
-    let home = set_up(out)
-        .map(|(home, _)| home)
-        .or_else(|_| Home::from_env())?;
-    let roots = folders::existing_roots();
+    let (home, config) =
+        set_up(out).or_else(|_| Home::from_env().map(|home| (home, Config::default())))?;
+    let plan = usual_plan(&config);
     let diagnosis = if args.repair {
-        Diagnosis::repair(&home, &roots)?
+        Diagnosis::repair(&home, plan)?
     } else {
-        Diagnosis::examine(&home, &roots)
+        Diagnosis::examine(&home, &plan)
     };
     if args.json {
         out.json(&diagnosis)

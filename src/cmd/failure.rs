@@ -3,16 +3,21 @@
 use anyhow::Error;
 
 use crate::home::Home;
-use crate::ledger::Fault;
+use crate::ledger::{self, Fault};
 use crate::text;
 
 /// An error for the user, with the remedy if it is the ledger's.
 pub fn describe(error: &Error) -> String {
-    let fault = Home::from_env()
-        .ok()
-        .and_then(|home| Fault::noted(&home, error));
-    let remedy = fault
-        .map(|fault| format!("\nxptally: {}", fault.remedy()))
+    let remedy = match Fault::of(error) {
+        Some(Fault::Damaged(_))
+            if !Home::from_env().is_ok_and(|home| ledger::confirm_damage(&home)) =>
+        {
+            Some("a read failed, but a second look finds the ledger sound: try again")
+        }
+        fault => fault.map(|fault| fault.remedy()),
+    };
+    let remedy = remedy
+        .map(|remedy| format!("\nxptally: {remedy}"))
         .unwrap_or_default();
     format!("xptally: {}{remedy}", text::escape(&format!("{error:#}")))
 }

@@ -1,22 +1,21 @@
 //! `xptally hook`: counts what the session gained, and tells the user what is new.
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::output::client_paint;
 use super::silent::{Silent, print};
-use super::{guard, slash};
-use crate::claude::output;
+use super::{background, guard, slash};
 use crate::claude::payload::{HookEvent, Payload};
-use crate::claude::stdin;
+use crate::claude::{output, stdin};
 use crate::config::When;
-use crate::home::{HOUR, Home, changed_within};
+use crate::context::ContextWindow;
 use crate::ingest::live::{Live, Outcome};
-use crate::ledger::{Ledger, Patience, Standing, Told};
-use crate::level::Level;
-use crate::os;
+use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId, Standing};
+use crate::news::{self, Moment, News, State};
+use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::view::Paint;
 use crate::view::badge::Notice;
@@ -27,7 +26,8 @@ const WAITING: Duration = Duration::from_millis(800);
 /// An interactive Stop fires before the turn's last reply is in the file.
 const LAST_REPLY_WAIT: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
-const CATCH_UP_STAMP: &str = "catch-up.stamp";
+/// How many other transcripts to try when the named one did not get the turn.
+const SESSIONS_TRIED: usize = 3;
 
 pub fn run(runner: slash::Runner) {
     let started = Instant::now();
@@ -53,7 +53,7 @@ pub fn run(runner: slash::Runner) {
         HookEvent::Other if payload.session.is_none() => return,
         HookEvent::Other => When::Never,
     };
-    let opened = Ledger::open(&silent.home, Patience::Until(started + WAITING));
+    let opened = open(&silent, started);
     let lines = opened.and_then(|ledger| {
         let hook = Hook {
             silent: &silent,
@@ -79,6 +79,22 @@ pub fn run(runner: slash::Runner) {
     }
 }
 
+/// A ledger of an older format is left to a detached run, which a small one does not keep waiting.
+fn open(silent: &Silent, started: Instant) -> Result<Ledger> {
+    loop {
+        match Ledger::open(&silent.home, Patience::Until(started + WAITING)) {
+            Err(error)
+                if Fault::of(&error) == Some(Fault::Outdated)
+                    && started.elapsed() < LAST_REPLY_WAIT =>
+            {
+                background::upgrade(&silent.home)?;
+                std::thread::sleep(POLL);
+            }
+            opened => return opened,
+        }
+    }
+}
+
 struct Hook<'a> {
     silent: &'a Silent,
     payload: &'a Payload,
@@ -87,220 +103,237 @@ struct Hook<'a> {
     paint: Paint,
 }
 
+/// A session at the end of a turn.
+struct Turn {
+    session: String,
+    /// Before this hook read its files.
+    before: Standing,
+    outcome: Outcome,
+    notice: Option<Notice>,
+    /// Whether the turn's last reply is in the file.
+    arrived: bool,
+}
+
 impl Hook<'_> {
     fn handle(&self) -> Result<Vec<String>> {
-        match self.payload.event {
-            HookEvent::SessionStart { after_compaction } => self.start(after_compaction),
-            HookEvent::Stop => self
-                .payload
-                .session
-                .as_ref()
-                .map_or(Ok(Vec::new()), |session| self.stop(session)),
-            _ => {
-                self.catch_up(true);
+        let session = self.payload.session.as_deref();
+        match (&self.payload.event, session) {
+            (&HookEvent::SessionStart { after_compaction }, _) => {
+                self.start(session, after_compaction)
+            }
+            (HookEvent::Stop, Some(session)) => self.stop(session),
+            (_, Some(session)) => {
+                self.catch_up(session, self.silent.transcript(self.payload), true);
                 Ok(Vec::new())
             }
+            (_, None) => Ok(Vec::new()),
         }
     }
 
-    fn catch_up(&self, look_beside: bool) -> (Outcome, Option<Notice>) {
-        let (deadline, session) = (
-            self.started + READING,
-            self.payload.session.as_deref().unwrap_or_default(),
-        );
-        let budget = Budget {
-            deadline: Some(deadline),
-            leave_huge_lines: false,
-        };
+    fn catch_up(
+        &self,
+        session: &str,
+        main: Result<Option<PathBuf>>,
+        look_beside: bool,
+    ) -> (Outcome, Option<Notice>) {
+        let deadline = self.started + READING;
         let live = Live {
             home: &self.silent.home,
             session,
-            budget,
+            budget: Budget {
+                deadline: Some(deadline),
+                leave_huge_lines: false,
+            },
             lock_deadline: deadline,
             look_beside,
+            keep_titles: self.silent.config.keep_titles,
         };
-        self.silent.catch_up(&live, &self.ledger, self.payload)
+        self.silent.catch_up(&live, &self.ledger, main)
     }
 
-    fn start(&self, after_compaction: bool) -> Result<Vec<String>> {
-        let (_, notice) = self.catch_up(false);
+    fn start(&self, session: Option<&str>, after_compaction: bool) -> Result<Vec<String>> {
+        let session = session.unwrap_or_default();
+        let (_, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
         if let Some(notice @ Notice::Unusable(_)) = notice {
             return Ok(vec![notice.alone(self.paint)]);
         }
         self.silent
-            .logged(catch_up_in_background(&self.silent.home));
-        let mut lines = Vec::new();
-        if let Some(session) = &self.payload.session {
-            let standing = self.standing(session)?;
-            // Compaction can come in the middle of a turn. Any other start makes all that went before old news.
-            let xp = if after_compaction {
-                standing.told.xp
-            } else {
-                notice.is_none().then(|| standing.totals.xp())
-            };
-            let context = standing.told.context && !after_compaction;
-            let before = self.tell(
-                session,
-                &standing,
-                Told {
-                    xp,
-                    compactions: standing.compactions,
-                    context,
-                    ..standing.told
-                },
-            );
-            lines.extend(self.compaction_news(
-                session,
-                &standing,
-                before.filter(|_| after_compaction),
-            )?);
-        }
-        let when = self.silent.config.greeting;
-        // While both are shown in full, a level-up is the summary's news.
-        let (level, level_up) = self.level(
-            when == When::LevelUp
-                || (when == When::Always && self.silent.config.summary == When::Never),
-        )?;
-        lines.extend(
-            (when.shows(level_up) && (level_up || !after_compaction))
-                .then(|| messages::greeting(level, level_up, self.paint)),
-        );
-        Ok(lines)
+            .logged(background::backfill_hourly(&self.silent.home));
+        self.tell(
+            session,
+            Moment::Start {
+                after_compaction,
+                caught_up: notice.is_none(),
+            },
+            notice,
+        )
     }
 
     fn stop(&self, session: &str) -> Result<Vec<String>> {
-        let config = &self.silent.config;
-        let at_start = self.standing(session)?;
-        let turn_began = at_start.told.xp.unwrap_or(at_start.totals.xp());
-        let (outcome, notice, standing) = loop {
-            let (outcome, notice) = self.catch_up(true);
-            let standing = self.standing(session)?;
-            // The turn before may have ended with the same words, so there must also be something new.
-            let arrived = outcome.found
-                && outcome
-                    .activity
-                    .ends_turn(self.payload.last_message.as_deref())
-                && at_start.told.xp != Some(standing.totals.xp());
-            if arrived
-                || notice.is_some()
-                || config.summary == When::Never
-                || self.started.elapsed() >= LAST_REPLY_WAIT
-            {
-                break (outcome, notice, standing);
-            }
-            std::thread::sleep(POLL);
-        };
-        if let Some(notice @ Notice::Unusable(_)) = notice {
+        let mut turn = self.wait_for_last_reply(session)?;
+        if let Some(notice @ Notice::Unusable(_)) = turn.notice {
             return Ok(vec![notice.alone(self.paint)]);
         }
-        if !outcome.found && notice.is_none() {
+        if self.ledger.read(|reader| reader.is_forgotten(session))? {
+            return Ok(Vec::new());
+        }
+        if !turn.arrived && turn.notice.is_none() {
+            turn = self.turn_in_another_transcript()?.unwrap_or(turn);
+        }
+        if !turn.outcome.found && turn.notice.is_none() {
+            let named = self.payload.transcript.clone().unwrap_or_default();
             self.silent.notice(&anyhow!(
                 "no transcript of session {session} at {}",
-                self.payload
-                    .transcript
-                    .clone()
-                    .unwrap_or_default()
-                    .display()
+                named.display()
             ));
         }
-        let percent = outcome.activity.context_percent(
-            self.payload
-                .window_size
-                .into_iter()
-                .chain(standing.told.window_size)
-                .min(),
-        );
-        let high = percent.filter(|&percent| config.context_is_high(percent));
-        let told = Told {
-            xp: Some(standing.totals.xp()),
-            compactions: standing.compactions,
-            context: high.is_some(),
-            ..standing.told
+        let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
+        let moment = Moment::Stop {
+            earned_before: turn.before.earned_xp(),
+            context_percent: window
+                .and_then(|window| window.percent(turn.outcome.activity.context)),
         };
-        let before = self.tell(session, &standing, told);
-        let (level, level_up) = self.level(config.summary != When::Never)?;
-        let summary = Summary {
-            gained: (standing.totals.xp() - turn_began).max(0),
-            level,
-            level_up,
-            session: &standing,
-            notice,
-        };
+        self.tell(&turn.session, moment, turn.notice)
+    }
 
-        let mut lines = Vec::from_iter(
-            config
-                .summary
-                .shows(level_up)
-                .then(|| summary.render(self.paint)),
-        );
-        lines.extend(self.compaction_news(session, &standing, before)?);
-        let crossed = before
-            .is_some_and(|before| !before.context || before.compactions < standing.compactions);
-        lines.extend(
-            high.filter(|_| crossed)
-                .map(|percent| messages::context_warning(percent, self.paint)),
-        );
-        Ok(lines)
+    fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
+        let before = self.standing(session)?;
+        loop {
+            let turn = self.read_turn(
+                session,
+                self.silent.transcript(self.payload),
+                before.clone(),
+            )?;
+            let is_unheard = self.silent.config.summary == When::Never;
+            if turn.arrived
+                || turn.notice.is_some()
+                || is_unheard
+                || self.started.elapsed() >= LAST_REPLY_WAIT
+            {
+                return Ok(turn);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    /// A client can go on naming an old session while its replies go to a new one.
+    fn turn_in_another_transcript(&self) -> Result<Option<Turn>> {
+        let (Some(_), Some(main)) = (
+            &self.payload.last_message,
+            self.silent.transcript(self.payload)?,
+        ) else {
+            return Ok(None);
+        };
+        for path in files::sessions_beside(&main)
+            .into_iter()
+            .take(SESSIONS_TRIED)
+        {
+            let session = files::session_of(&path);
+            let before = self.standing(&session)?;
+            let earned_before = before.earned_xp();
+            let turn = self.read_turn(&session, Ok(Some(path)), before)?;
+            // A session with hooks of its own has counted its turn, whatever words that ended with.
+            if turn.arrived && self.standing(&session)?.earned_xp() > earned_before {
+                return Ok(Some(turn));
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_turn(
+        &self,
+        session: &str,
+        main: Result<Option<PathBuf>>,
+        before: Standing,
+    ) -> Result<Turn> {
+        let (outcome, notice) = self.catch_up(session, main, true);
+        // The turn before may have ended with the same words, so there must also be something new.
+        let arrived = outcome.found
+            && outcome
+                .activity
+                .ends_turn(self.payload.last_message.as_deref())
+            && before.told.xp != Some(self.standing(session)?.earned_xp());
+        Ok(Turn {
+            session: session.into(),
+            before,
+            outcome,
+            notice,
+            arrived,
+        })
     }
 
     fn standing(&self, session: &str) -> Result<Standing> {
-        Ok(self.ledger.standing(session)?.unwrap_or_default())
+        self.ledger
+            .read(|reader| reader.standing(SessionId::of(session)))
     }
 
-    /// Notes what the user is about to be told, and returns what they knew before. None if it could not be noted, in
-    /// which case news is held back rather than repeated on every turn.
-    fn tell(&self, session: &str, standing: &Standing, told: Told) -> Option<Told> {
-        if told == standing.told {
-            return Some(told);
+    /// Works out the news, notes that it has been told, and puts it in words.
+    fn tell(&self, session: &str, moment: Moment, notice: Option<Notice>) -> Result<Vec<String>> {
+        let id = SessionId::of(session);
+        let decide = |reader: &Reader| {
+            let state = State {
+                lifetime_xp: reader.lifetime()?.xp(),
+                lifetime_told: reader.told(SessionId::LIFETIME)?,
+                session: reader.standing(id)?,
+            };
+            Ok((news::tell(moment, &state, &self.silent.config), state))
+        };
+        let (mut telling, mut state) = self.ledger.read(decide)?;
+        if telling.changes(&state) {
+            // Decided again under the write lock, so that two hooks cannot both announce a level.
+            let noted = self.ledger.write(|writer| {
+                let (telling, state) = decide(writer)?;
+                writer.tell(SessionId::LIFETIME, |told| {
+                    told.clone_from(&telling.lifetime_told)
+                })?;
+                writer.tell(id, |told| told.clone_from(&telling.session_told))?;
+                Ok((telling, state))
+            });
+            (telling, state) = self
+                .silent
+                .logged(noted)
+                .unwrap_or((telling.without_one_time_news(), state));
         }
-        self.silent
-            .logged(self.ledger.tell(session, |stored| *stored = told))
+        let lines = telling
+            .news
+            .iter()
+            .map(|news| self.in_words(news, id, &state.session, notice));
+        lines.filter_map(Result::transpose).collect()
     }
 
-    /// The level, and whether this hook is the one to announce it.
-    fn level(&self, may_announce: bool) -> Result<(Level, bool)> {
-        let lifetime = self.ledger.lifetime()?;
-        let level = Level::at(lifetime.totals.xp());
-        let is_news = may_announce && level.level > lifetime.told.level.max(1);
-        Ok((
-            level,
-            is_news && self.silent.logged(self.ledger.announce_level(level.level)) == Some(true),
-        ))
-    }
-
-    fn compaction_news(
+    fn in_words(
         &self,
-        session: &str,
-        standing: &Standing,
-        before: Option<Told>,
+        news: &News,
+        id: SessionId,
+        session: &Standing,
+        notice: Option<Notice>,
     ) -> Result<Option<String>> {
-        if self.silent.config.context_warning_percent == 0
-            || before.is_none_or(|before| before.compactions >= standing.compactions)
-        {
-            return Ok(None);
-        }
-        let loss = guard::latest_loss(self.silent, self.payload);
-        Ok(self
-            .ledger
-            .latest_compaction(session)?
-            .map(|compaction| messages::compacted(&compaction, loss.as_ref(), self.paint)))
+        Ok(match *news {
+            News::Greeting { level, level_up } => {
+                Some(messages::greeting(level, level_up, self.paint))
+            }
+            News::Summary {
+                gained,
+                level,
+                level_up,
+            } => Some(
+                Summary {
+                    gained,
+                    level,
+                    level_up,
+                    session,
+                    notice,
+                }
+                .render(self.paint),
+            ),
+            News::Compacted => {
+                let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
+                let loss = guard::latest_loss(self.silent, self.payload);
+                latest.map(|compaction| {
+                    messages::compacted(&compaction.body, loss.as_ref(), self.paint)
+                })
+            }
+            News::ContextFull { percent } => Some(messages::context_warning(percent, self.paint)),
+        })
     }
-}
-
-/// At most once an hour, starts a backfill that outlives the hook. It counts what no hook saw and makes the backup.
-fn catch_up_in_background(home: &Home) -> Result<()> {
-    if changed_within(&home.file(CATCH_UP_STAMP), HOUR) {
-        return Ok(());
-    }
-    let start = || -> Result<()> {
-        home.open(CATCH_UP_STAMP)?.set_modified(SystemTime::now())?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command
-            .args(["backfill", "--background"])
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        Ok(os::spawn_in_own_group(&mut command).map(drop)?)
-    };
-    start().context("cannot start the background catch-up")
 }

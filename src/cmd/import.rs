@@ -50,13 +50,12 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         .with_context(|| format!("nothing was imported from {name}"))?;
     copy.rewind()?;
 
-    let mut ledger = Ledger::open(&home, Patience::COMMAND)?;
+    let mut ledger = Ledger::open(&home, Patience::Command)?;
     let stored = exchange::merge(&mut ledger, BufReader::new(&copy))?;
-    // No log on this machine can bring these back.
-    if stored.new_replies > 0 {
-        ledger.back_up()?;
-    }
-    let level = Level::at(ledger.lifetime()?.totals.xp());
+    // No log on this machine can bring these back. An import that changed nothing may be the second
+    // try of one whose backup failed.
+    ledger.back_up()?;
+    let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     ledger.close();
     out.say(format!(
         "Merged {}: {}, +{} XP.",

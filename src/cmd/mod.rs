@@ -2,9 +2,10 @@
 
 mod audit;
 mod backfill;
+mod backfill_first;
+mod background;
 mod brief;
 mod card;
-mod catch_up;
 mod cli;
 mod compare;
 mod doctor;

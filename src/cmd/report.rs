@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
 
-use super::catch_up::CatchUp;
+use super::backfill_first::BackfillFirst;
 use super::failure::WrongCall;
 use super::output::Output;
 use super::setup::set_up;
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "json")]
     csv: bool,
     #[command(flatten)]
-    sync: CatchUp,
+    sync: BackfillFirst,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result<()> {
@@ -57,7 +57,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         session: args.session,
         project: args.project.map(absolute_if_dotted),
     };
-    let report = args.sync.read(&home, |ledger| {
+    let report = args.sync.read(&home, &config, |ledger| {
         Report::new(
             ledger,
             &query,

@@ -51,8 +51,8 @@ impl Silent {
 
     /// Logs an error, unless it is only that another process was in the way, and puts it in a few words.
     pub fn notice(&self, error: &Error) -> Notice {
-        let fault = Fault::noted(&self.home, error);
-        if fault == Some(Fault::Busy) {
+        let fault = Fault::of(error);
+        if matches!(fault, Some(Fault::Busy | Fault::Outdated)) {
             return Notice::CatchingUp;
         }
         errorlog::record(&self.home, self.command, &format!("{error:#}"));
@@ -68,15 +68,15 @@ impl Silent {
         live::locate(payload.transcript.as_deref(), session, folders::roots)
     }
 
-    /// Counts what the session has gained. The notice says why the numbers may still be behind.
+    /// Counts what a session has gained. The notice says why the numbers may still be behind.
     pub fn catch_up(
         &self,
         live: &Live,
         ledger: &Ledger,
-        payload: &Payload,
+        main: Result<Option<PathBuf>>,
     ) -> (Outcome, Option<Notice>) {
         let mut outcome = Outcome::default();
-        let ran = self.transcript(payload).and_then(|main| {
+        let ran = main.and_then(|main| {
             main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome))
         });
         let error = ran.err().or(outcome.unreadable.take());

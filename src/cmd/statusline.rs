@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use once_cell::unsync::Lazy;
 
+use super::background;
 use super::output::client_paint;
 use super::silent::{Silent, print};
 use crate::calendar::{self, Calendar};
@@ -13,8 +14,9 @@ use crate::claude::status_command::StatusCommand;
 use crate::claude::stdin;
 use crate::claude::wrapped::Wrapped;
 use crate::config::Segment;
+use crate::context::ContextWindow;
 use crate::ingest::live::Live;
-use crate::ledger::{Ledger, Patience};
+use crate::ledger::{Fault, Ledger, Patience, SessionId};
 use crate::level::Level;
 use crate::report::profile;
 use crate::text::escape;
@@ -52,7 +54,7 @@ pub fn run(command: StatusCommand) {
     let ledger = count(&silent, &payload, &segments, &mut badge)
         .map_err(|error| badge.notice = Some(silent.notice(&error)));
     print(&badge.render(&segments, paint));
-    let _ = ledger.map(Ledger::close);
+    let _ = ledger.map(|ledger| ledger.map(Ledger::close));
 
     if let Some(wrapped) = wrapped {
         let (text, outcome) = wrapped.finish(Duration::from_millis(
@@ -88,64 +90,79 @@ fn context_use(percent: f64, silent: &Silent) -> ContextUse {
     }
 }
 
-/// Fills in what the ledger knows.
+/// Fills in what the ledger knows, and returns it to be closed once the badge is out.
 fn count(
     silent: &Silent,
     payload: &Payload,
     segments: &[Segment],
     badge: &mut Badge,
-) -> Result<Ledger> {
+) -> Result<Option<Ledger>> {
     let started = Instant::now();
-    let ledger = Ledger::open(&silent.home, PATIENCE)?;
     let session = payload.session.as_deref();
-    let budget = Budget {
-        deadline: Some(started + READING),
-        leave_huge_lines: true,
+    let ledger = match Ledger::open(&silent.home, PATIENCE) {
+        Err(error) if Fault::of(&error) == Some(Fault::Outdated) => {
+            return show_outdated(silent, session, badge).map(|()| None);
+        }
+        opened => opened?,
     };
     let live = Live {
         home: &silent.home,
         session: session.unwrap_or_default(),
-        budget,
+        budget: Budget {
+            deadline: Some(started + READING),
+            leave_huge_lines: true,
+        },
         lock_deadline: started,
         look_beside: false,
+        keep_titles: silent.config.keep_titles,
     };
-    let (outcome, notice) = silent.catch_up(&live, &ledger, payload);
+    let (outcome, notice) = silent.catch_up(&live, &ledger, silent.transcript(payload));
     badge.notice = notice;
     if let Some(Notice::Unusable(_)) = notice {
-        return Ok(ledger);
+        return Ok(Some(ledger));
     }
     badge.working = outcome
         .activity
         .is_working(badge.now, outcome.subagent_wrote);
-    let logged_percent = outcome.activity.context_percent(payload.window_size);
-    badge.context = badge
-        .context
-        .or(logged_percent.map(|percent| context_use(percent, silent)));
 
-    let standing = ledger.snapshot(|| {
-        badge.level = Some(Level::at(ledger.lifetime()?.totals.xp()));
+    let id = session.map(SessionId::of);
+    let standing = ledger.read(|reader| {
+        badge.level = Some(Level::at(reader.lifetime()?.xp()));
         let calendar = Lazy::new(|| Calendar::new(None, badge.now));
-        let today = segments
-            .contains(&Segment::Today)
-            .then(|| profile::xp_today(&ledger, &calendar))
-            .transpose()?;
-        let streak = segments
-            .contains(&Segment::Streak)
-            .then(|| profile::streak(&ledger, &calendar))
-            .transpose()?;
-        (badge.today, badge.streak) = (today, streak);
-        Ok(session
-            .map(|session| ledger.standing(session))
-            .transpose()?
-            .flatten())
+        if segments.contains(&Segment::Today) {
+            badge.today = Some(profile::xp_today(reader, &calendar)?);
+        }
+        if segments.contains(&Segment::Streak) {
+            badge.streak = Some(profile::streak(reader, &calendar)?);
+        }
+        id.map(|id| reader.standing(id)).transpose()
     })?;
-    // Stop's own payload gives the model's whole window, or in older clients none.
-    if let (Some(session), Some(standing), Some(size), None) =
-        (session, &standing, payload.window_size, notice)
-        && standing.told.window_size != Some(size)
+    let noted = standing.as_ref().and_then(|standing| standing.told.window);
+    let window = ContextWindow::latest(payload.window, noted);
+    // After a resume the client says 0% until its next request.
+    let stated = payload.context_percent.filter(|&percent| percent > 0.0);
+    let logged = window.and_then(|window| window.percent(outcome.activity.context));
+    badge.context = stated
+        .or(logged)
+        .or(payload.context_percent)
+        .map(|percent| context_use(percent, silent));
+    if let Some(id) = id
+        && window != noted
+        && outcome.found
+        && notice.is_none()
     {
-        silent.logged(ledger.tell(session, |told| told.window_size = Some(size)));
+        silent.logged(ledger.write(|writer| writer.tell(id, |told| told.window = window)));
     }
-    badge.session = session.map(|_| standing.unwrap_or_default().totals);
-    Ok(ledger)
+    badge.session = standing.map(|standing| standing.totals);
+    Ok(Some(ledger))
+}
+
+/// The old totals stand while a detached run migrates the ledger.
+fn show_outdated(silent: &Silent, session: Option<&str>, badge: &mut Badge) -> Result<()> {
+    let [lifetime, own] =
+        Ledger::outdated_totals(&silent.home, session.unwrap_or_default(), PATIENCE)?;
+    badge.level = Some(Level::at(lifetime.xp()));
+    badge.session = session.map(|_| own);
+    badge.notice = Some(Notice::CatchingUp);
+    background::upgrade(&silent.home)
 }

@@ -1,13 +1,12 @@
 //! What has not been read yet, and what could not be counted.
 
 use std::io;
-use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::{Area, Check, Finding, Status};
 use crate::home::{DAY, HOUR, changed_within};
-use crate::ingest::backfill;
+use crate::ingest::backfill::{self, Plan};
 use crate::ledger::{GapGroup, Ledger};
 use crate::model::gap::{FileGap, GapKind};
 use crate::{calendar, os};
@@ -18,34 +17,32 @@ const ALARM_DAYS: i64 = 7;
 const UPGRADE: &str =
     "The log format may have changed. Upgrade xptally, then run `xptally backfill --rescan`.";
 
-pub fn examine(ledger: &Ledger, roots: &[PathBuf]) -> Result<Vec<Finding>> {
-    let mut findings = vec![unread(ledger, roots)?];
-    let groups = ledger.gap_groups(EXAMPLES as i64)?;
-    findings.extend(
-        groups
-            .is_empty()
-            .then(|| Check(Area::Coverage, "gaps").ok("no gaps")),
-    );
+pub fn examine(ledger: &Ledger, plan: &Plan) -> Result<Vec<Finding>> {
+    let mut findings = vec![unread(ledger, plan)?];
+    let groups = ledger.read(|reader| reader.gap_groups(EXAMPLES as i64))?;
+    if groups.is_empty() {
+        findings.push(Check(Area::Coverage, "gaps").ok("no gaps"));
+    }
     findings.extend(groups.into_iter().map(gaps));
     Ok(findings)
 }
 
-fn unread(ledger: &Ledger, roots: &[PathBuf]) -> Result<Finding> {
+fn unread(ledger: &Ledger, plan: &Plan) -> Result<Finding> {
     let check = Check(Area::Coverage, "unread_files");
-    if roots.is_empty() {
+    if plan.roots.is_empty() {
         return Ok(check.note(
             "no folder of transcripts was found",
-            "If Claude Code keeps its logs elsewhere, set CLAUDE_CONFIG_DIR.",
+            "If Claude Code keeps its logs elsewhere, set CLAUDE_CONFIG_DIR, or `roots` in config.toml.",
         ));
     }
     let (mut count, mut overdue, mut details) = (0, false, Vec::new());
-    backfill::each_unread(ledger, roots, false, |path, known, bytes| {
+    backfill::each_unread(ledger, plan, |path, known, bytes| {
         count += 1;
         // A session that is open now is always a little ahead of its cursor.
         overdue |= !known || !changed_within(&path, HOUR);
-        details.extend(
-            (details.len() < EXAMPLES).then(|| format!("{}: {bytes} bytes", path.display())),
-        );
+        if details.len() < EXAMPLES {
+            details.push(format!("{}: {bytes} bytes", path.display()));
+        }
     })?;
     if count == 0 {
         return Ok(check.ok("every transcript has been read"));
@@ -78,7 +75,7 @@ fn gaps(group: GapGroup) -> Finding {
         GapKind::BadLine => (
             "bad lines",
             false,
-            "Whole records on them were counted. If you mend a file, run `xptally backfill --rescan`.",
+            "Whole records on them were counted. If you mend or remove a file, run `xptally backfill --rescan`.",
         ),
         GapKind::LongLine => (
             "over-long lines",
@@ -118,12 +115,27 @@ fn gaps(group: GapGroup) -> Finding {
         GapKind::IdConflict => (
             "id conflicts",
             false,
-            "Each id was counted once. If a gateway reuses ids, the totals are too low.",
+            "Nothing to do: a gateway reused an id or opened with an estimate, and each finished version counts.",
         ),
         GapKind::NoId => (
             "lines of replies without an id",
             false,
             "They were counted by another key. `xptally audit FILE` shows them.",
+        ),
+        GapKind::ZeroUsage => (
+            "replies without usage",
+            false,
+            "They count as 0 XP. A gateway may be leaving the usage out.",
+        ),
+        GapKind::TooManyNames => (
+            "places with too many different tags",
+            false,
+            "Nothing to do: the rest were counted as (other).",
+        ),
+        GapKind::Lost => (
+            "times that committed replies went missing",
+            false,
+            "Those whose logs still exist are counted again. `xptally doctor --repair` looks for the others in every copy.",
         ),
         GapKind::NoUsage => ("assistant records with no usage", recent, UPGRADE),
         GapKind::UnknownKindWithUsage => {

@@ -2,20 +2,17 @@
 
 mod coverage;
 mod installation;
+mod recovery;
 mod storage;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::errorlog;
 use crate::home::Home;
-use crate::ingest::backfill;
-use crate::ledger::{self, Ledger, Patience, Repair};
+use crate::ingest::backfill::Plan;
 use crate::model::gap::FileGap;
-use crate::model::totals::Totals;
-use crate::{calendar, errorlog};
+pub use recovery::Recovery;
 
 const ERRORS_SHOWN: usize = 5;
 
@@ -84,19 +81,6 @@ impl Check {
     }
 }
 
-/// What a repair got back, and from where.
-#[derive(Debug, Serialize)]
-pub struct Recovery {
-    pub totals_rebuilt: bool,
-    pub set_aside: Option<String>,
-    pub backup: Option<String>,
-    pub backup_time: Option<Timestamp>,
-    /// What the ledger, or the backup that replaced it, held before the logs were read again.
-    pub replies_kept: i64,
-    pub replies_from_logs: i64,
-    pub totals: Totals,
-}
-
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub ok: bool,
@@ -105,9 +89,9 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub fn examine(home: &Home, roots: &[PathBuf]) -> Self {
+    pub fn examine(home: &Home, plan: &Plan) -> Self {
         let mut findings = installation::examine(home);
-        findings.extend(storage::examine(home, roots));
+        findings.extend(storage::examine(home, plan));
         findings.extend(errorlog::latest(home, ERRORS_SHOWN).into_iter().map(|entry| {
             let message = format!("{} {}: {}", entry.time, entry.command, entry.error);
             Check(Area::Errors, "swallowed_error")
@@ -117,39 +101,22 @@ impl Diagnosis {
     }
 
     /// Mends the ledger, reads the logs again, and examines the result.
-    pub fn repair(home: &Home, roots: &[PathBuf]) -> Result<Self> {
-        let repair = ledger::repair(home)?;
-        let mut ledger = Ledger::open(home, Patience::COMMAND)?;
-        let replies_kept = ledger.lifetime()?.totals.replies;
-        let replies_from_logs = backfill::run(home, &mut ledger, roots, true, |_| {})?.new_replies;
-        ledger.back_up_if_due(replies_from_logs)?;
-        let totals = ledger.standing("")?.unwrap_or_default().totals;
-        ledger.close();
-        let totals_rebuilt = repair == Repair::TotalsRebuilt;
-        let (set_aside, backup) = match repair {
-            Repair::Replaced { set_aside, backup } => {
-                (Some(set_aside.display().to_string()), backup)
-            }
-            _ => (None, None),
+    pub fn repair(home: &Home, plan: Plan) -> Result<Self> {
+        let plan = Plan {
+            rescan: true,
+            ..plan
         };
-        let (backup, backup_time) = backup
-            .map(|(path, time)| {
-                (
-                    path.display().to_string(),
-                    calendar::timestamp(calendar::millis(time)),
-                )
-            })
-            .unzip();
-        let recovery = Recovery {
-            totals_rebuilt,
-            set_aside,
-            backup,
-            backup_time,
-            replies_kept,
-            replies_from_logs,
-            totals,
-        };
-        Ok(Self::new(Some(recovery), storage::examine(home, roots)))
+        let recovery = Recovery::run(home, &plan)?;
+        Ok(Self::new(
+            Some(recovery),
+            storage::examine(
+                home,
+                &Plan {
+                    rescan: false,
+                    ..plan
+                },
+            ),
+        ))
     }
 
     fn new(repair: Option<Recovery>, findings: Vec<Finding>) -> Self {

@@ -1,17 +1,16 @@
 //! Is the ledger sound, backed up, and on a file system that can hold it?
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use super::{Area, Check, Finding, coverage};
 use crate::home::{DAY, Home};
-use crate::ledger::{Fault, Ledger, Patience};
+use crate::ingest::backfill::Plan;
+use crate::ledger::{self, Fault, Ledger, Patience};
 use crate::{calendar, os};
 
 const STALE_BACKUP_DAYS: u32 = 7;
 
-pub fn examine(home: &Home, roots: &[PathBuf]) -> Vec<Finding> {
+pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
     let (integrity, path) = (Check(Area::Ledger, "integrity"), home.ledger());
     let mut findings = Vec::new();
     if let Some(kind) = os::network_file_system(&home.dir) {
@@ -31,35 +30,53 @@ pub fn examine(home: &Home, roots: &[PathBuf]) -> Vec<Finding> {
         ));
         return findings;
     }
-    let mut examined = || -> Result<()> {
-        let ledger = Ledger::open(home, Patience::COMMAND)?;
-        ledger.check()?;
-        let replies = ledger.lifetime()?.totals.replies;
-        findings.push(integrity.ok(format!(
-            "{} is sound, and its running totals equal their rows (replies: {replies})",
-            path.display()
-        )));
-        if let Err(error) = ledger.try_write() {
-            findings.push(Check(Area::Ledger, "writable").action(
-                format!("{error:#}"),
-                "Free some space or mend the permissions, then run `xptally backfill`.",
-            ));
+    // One failed read looks like damage, so look twice.
+    let examined = examine_ledger(home, plan).or_else(|error| match Fault::of(&error) {
+        Some(Fault::Busy) => Err(error),
+        _ => examine_ledger(home, plan),
+    });
+    findings.extend(examined.unwrap_or_else(|error| {
+        if Fault::is_damage(&error) {
+            ledger::confirm_damage(home);
         }
-        findings.push(backup(&ledger, replies));
-        findings.extend(coverage::examine(&ledger, roots)?);
-        Ok(())
-    };
-    if let Err(error) = examined() {
-        let advice = Fault::noted(home, &error).map_or(
+        let fault = Fault::of(&error);
+        let advice = fault.map_or(
             "check the folder's permissions and the free space",
             |fault| fault.remedy(),
         );
-        findings.push(integrity.action(
+        vec![integrity.action(
             format!("{error:#}"),
             format!("{}{}.", advice[..1].to_uppercase(), &advice[1..]),
-        ));
-    }
+        )]
+    }));
     findings
+}
+
+fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {
+    let mut ledger = Ledger::open(home, Patience::Command)?;
+    let replies = ledger
+        .read(|reader| reader.check().and_then(|()| reader.lifetime()))?
+        .replies;
+    let mut findings = vec![Check(Area::Ledger, "integrity").ok(format!(
+        "{} is sound, and its running totals equal their rows (replies: {replies})",
+        home.ledger().display()
+    ))];
+    if let Err(error) = ledger.try_write() {
+        findings.push(match Fault::of(&error) {
+            Some(Fault::Busy) => Check(Area::Ledger, "busy").action(
+                "the ledger is busy: another process has been writing to it for seconds",
+                "Let it finish. If it was stopped, as by Ctrl-Z, resume it or end it.",
+            ),
+            Some(_) => return Err(error),
+            None => Check(Area::Ledger, "writable").action(
+                format!("{error:#}"),
+                "Free some space or mend the permissions, then run `xptally backfill`.",
+            ),
+        });
+    }
+    findings.push(backup(&ledger, replies));
+    findings.extend(coverage::examine(&ledger, plan)?);
+    Ok(findings)
 }
 
 fn backup(ledger: &Ledger, replies: i64) -> Finding {

@@ -1,31 +1,34 @@
 //! The ledger as JSON Lines, for merging between machines. The format is in `docs/machines.md`.
 
+mod bodies;
+mod check;
+mod event;
 mod row;
+mod session;
 
 use std::io::{BufRead, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::json::{self, Json};
-use crate::ledger::{Item, Ledger, Stored};
-use crate::model::event::Events;
+use crate::ledger::{Ledger, Reader, Stored, in_chunks};
+use crate::model::events::Item;
 use crate::text;
 use row::Row;
 
 const FORMAT: &str = "xptally-export";
 /// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 const LONGEST_LINE: u64 = 64 << 10;
-const EVENTS_IN_A_TRANSACTION: usize = 20_000;
 
-pub fn export(ledger: &Ledger, out: &mut dyn Write) -> Result<()> {
+pub fn export(reader: &Reader, out: &mut dyn Write) -> Result<()> {
     let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
     write(Row::Header {
         format: FORMAT.into(),
         version: VERSION,
     })?;
     let mut rows = 0;
-    ledger.dump(|item| {
+    reader.dump(|item| {
         rows += 1;
         write(item.into())
     })?;
@@ -40,25 +43,14 @@ pub fn check(input: impl BufRead) -> Result<i64> {
 /// Merges an export that has passed [`check`], in transactions short enough not to hold up a hook.
 pub fn merge(ledger: &mut Ledger, input: impl BufRead) -> Result<Stored> {
     ledger.begin_bulk()?;
-    let (mut events, mut stored) = (Events::default(), Stored::default());
-    let mut store = |events: &mut Events| {
-        stored += ledger.store_events(&std::mem::take(events))?;
-        ledger.tidy_bulk()
-    };
-    read(input, |item| {
-        match item {
-            Item::Session(id, facts) => events.add_session(&id, facts),
-            Item::Reply(reply) => events.replies.push((reply, 0)),
-            Item::Tag(tag) => events.tags.push(tag),
-            Item::Compaction(compaction) => events.compactions.push(compaction),
-        }
-        if events.count() >= EVENTS_IN_A_TRANSACTION {
-            store(&mut events)
-        } else {
-            Ok(())
-        }
-    })?;
-    store(&mut events)?;
+    let mut stored = Stored::default();
+    in_chunks(
+        |sink| read(input, sink).map(drop),
+        |events| {
+            stored += ledger.store_events(&events)?;
+            ledger.tidy_bulk()
+        },
+    )?;
     Ok(stored)
 }
 
@@ -144,7 +136,7 @@ fn check_header(line: &[u8]) -> Result<()> {
         "format version {version} is newer than this xptally knows; upgrade it"
     );
     ensure!(
-        version == VERSION as f64,
+        version >= 1.0 && version.fract() == 0.0,
         "there is no format version {version}"
     );
     Ok(())

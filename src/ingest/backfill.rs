@@ -1,7 +1,7 @@
 //! Counts whole folders. Readers parse on all cores and feed one writer through a bounded queue, so memory does not
 //! grow with the history.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
@@ -9,15 +9,18 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::readers::{self, Survey};
-use crate::home::Home;
+use super::tidy::Tidy;
 use crate::ledger::Ledger;
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
-use crate::os;
-use crate::transcript::cursor::Cursor;
+use crate::transcript::cursor::{Cursor, Progress};
 use crate::transcript::files;
-use crate::transcript::scan::Batch;
+use crate::transcript::lines::Budget;
+use crate::transcript::scan::{Batch, Options};
+use crate::{os, repository};
 
+/// Many are queued, so small ones bound the memory.
+const EVENTS_IN_A_BATCH: usize = 96;
 const QUEUED_BATCHES: usize = 512;
 /// Larger transactions rewrite fewer pages; smaller ones use less memory and keep hooks waiting less.
 const EVENTS_IN_A_TRANSACTION: usize = 24_000;
@@ -51,58 +54,96 @@ impl Summary {
     }
 }
 
-/// Counts everything under `roots`, which are canonical paths. `progress` is told of the bytes read.
-pub fn run(
-    home: &Home,
-    ledger: &mut Ledger,
-    roots: &[PathBuf],
-    rescan: bool,
-    progress: impl Fn(u64),
-) -> Result<Summary> {
+/// What to count.
+pub struct Plan {
+    /// Canonical paths.
+    pub roots: Vec<PathBuf>,
+    /// Read every file from its start.
+    pub rescan: bool,
+    pub keep_titles: bool,
+}
+
+/// Counts everything under the roots, and the files elsewhere that a migration or a repair wants read
+/// again. `progress` is told of the bytes read.
+pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<Summary> {
     os::share_heap_if_capped();
     ledger.begin_bulk()?;
+    let options = Options {
+        budget: Budget::default(),
+        events_in_a_batch: EVENTS_IN_A_BATCH,
+        rescan: plan.rescan,
+        keep_titles: plan.keep_titles,
+    };
     let mut summary = Summary::default();
-    for root in roots {
+    let mut count = |ledger: &mut Ledger, roots: &[PathBuf], survey: Survey| {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
-        let survey = thread::scope(|scope| -> Result<Survey> {
-            let reading = thread::Builder::new()
-                .spawn_scoped(scope, || readers::run(home, root, rescan, sender))?;
+        let cursors = ledger.connect_again()?;
+        thread::scope(|scope| -> Result<Survey> {
+            let reading = thread::Builder::new().spawn_scoped(scope, || {
+                readers::run(cursors, roots, options, survey, sender)
+            })?;
             write(ledger, receiver, &mut summary, &progress)?;
             reading
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })?;
-        summary.files += survey.files;
-        if ledger.cursors_under(root)? > survey.with_cursor {
-            ledger.forget_vanished(root, files::is_gone)?;
-        }
-        ledger.set_conditions(root, &survey.conditions, files::is_gone)?;
+        })
+    };
+    let mut survey = count(ledger, &plan.roots, Survey::new(ledger)?)?;
+    let unmet: Vec<(PathBuf, Cursor)> = ledger.read(|reader| {
         survey
-            .conditions
-            .into_iter()
-            .for_each(|condition| summary.add_problem(|| condition));
+            .unmet
+            .keys()
+            .filter_map(|&file| reader.file(file).transpose())
+            .collect()
+    })?;
+    let again = unmet
+        .iter()
+        .filter(|(path, cursor)| cursor.progress == Progress::Again && path.is_file());
+    let again: Vec<PathBuf> = again.map(|(path, _)| path.clone()).collect();
+    if !again.is_empty() {
+        survey = count(ledger, &again, survey)?;
     }
+
+    survey
+        .conditions
+        .retain(|condition| !is_followed_link(Path::new(&condition.file), &plan.roots));
+    Tidy {
+        roots: &plan.roots,
+        rescan: plan.rescan,
+    }
+    .run(ledger, &unmet, &survey.conditions)?;
+    summary.files = survey.files;
+    survey
+        .conditions
+        .into_iter()
+        .for_each(|condition| summary.add_problem(|| condition));
     summary
         .problems
         .sort_by(|a, b| (&a.file, a.gap.line).cmp(&(&b.file, b.gap.line)));
     Ok(summary)
 }
 
-/// Visits each transcript under `roots` that has something to read, with whether it has a cursor and how many bytes.
+/// The walk follows no link, but what this one leads to is a root of its own.
+fn is_followed_link(path: &Path, roots: &[PathBuf]) -> bool {
+    roots.iter().any(|root| path.parent() == Some(root)) && files::linked_project(path).is_some()
+}
+
+/// Visits each transcript that has something to read, with whether it has a cursor and how many bytes.
 pub fn each_unread(
     ledger: &Ledger,
-    roots: &[PathBuf],
-    rescan: bool,
+    plan: &Plan,
     mut visit: impl FnMut(PathBuf, bool, u64),
 ) -> Result<()> {
-    for (path, meta) in roots.iter().flat_map(|root| files::transcripts(root)) {
-        let cursor = ledger.cursor(&path)?.filter(|_| !rescan);
-        let unread = Cursor::unread(cursor.as_ref(), &meta);
-        if unread > 0 {
-            visit(path, cursor.is_some(), unread);
+    ledger.read(|reader| {
+        for (path, meta) in plan.roots.iter().flat_map(|root| files::transcripts(root)) {
+            let cursor = reader.cursor(&path)?.filter(|_| !plan.rescan);
+            let unread = Cursor::unread(cursor.as_ref(), &meta);
+            if unread > 0 {
+                visit(path, cursor.is_some(), unread);
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 fn write(
@@ -111,10 +152,11 @@ fn write(
     summary: &mut Summary,
     progress: impl Fn(u64),
 ) -> Result<()> {
+    let mut repositories = repository::Finder::default();
     loop {
         let (mut batches, mut weight) = (Vec::new(), 0);
         while weight < EVENTS_IN_A_TRANSACTION
-            && let Ok(batch) = receiver.recv()
+            && let Ok(mut batch) = receiver.recv()
         {
             progress(batch.bytes_read);
             weight += batch.found.count() + BATCH_WEIGHT;
@@ -124,6 +166,7 @@ fn write(
                 summary.bad_lines += i64::from(gap.kind == GapKind::BadLine);
                 summary.add_problem(|| FileGap::new(&batch.path, gap.clone()));
             }
+            repositories.complete(&mut batch.found.events);
             batches.push(batch);
         }
         if batches.is_empty() {

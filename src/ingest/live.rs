@@ -1,6 +1,6 @@
 //! Counts what one session's files have gained, for a hook or the status line.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -9,14 +9,16 @@ use anyhow::{Context, Result};
 
 use crate::home::Home;
 use crate::ledger::{Ledger, lock};
-use crate::os;
+use crate::repository;
 use crate::transcript::activity::Activity;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
-use crate::transcript::scan::Scan;
+use crate::transcript::scan::{Options, Scan};
 
 const FILES_ALWAYS_READ: usize = 3;
+/// Each batch is a commit of its own.
+const EVENTS_IN_A_BATCH: usize = 4096;
 
 pub struct Live<'a> {
     pub home: &'a Home,
@@ -26,6 +28,7 @@ pub struct Live<'a> {
     pub lock_deadline: Instant,
     /// Also look for the agent files of clients before 2.1. That lists the whole project folder.
     pub look_beside: bool,
+    pub keep_titles: bool,
 }
 
 /// What a run learned. It is true as far as the run got, also when that ended in an error.
@@ -73,10 +76,10 @@ pub fn locate(
 impl Live<'_> {
     pub fn catch_up(&self, ledger: &Ledger, main: &Path, outcome: &mut Outcome) -> Result<()> {
         outcome.found = true;
-        let cursor = ledger.cursor(main)?;
+        let cursor = ledger.read(|reader| reader.cursor(main))?;
         outcome.activity = cursor
             .as_ref()
-            .map(|cursor| cursor.context.activity)
+            .map(|cursor| cursor.carry.activity)
             .unwrap_or_default();
         let is_current = fs::metadata(main)
             .is_ok_and(|meta| cursor.is_some_and(|cursor| cursor.is_current(&meta)));
@@ -100,12 +103,12 @@ impl Live<'_> {
                 Ok(cursor) => {
                     behind |= cursor.progress == Progress::Behind;
                     if path == main {
-                        outcome.activity = cursor.context.activity;
+                        outcome.activity = cursor.carry.activity;
                     }
                 }
                 Err(error) => {
                     if path.is_file() {
-                        ledger.add_gap(&files::unreadable(path, &error))?;
+                        note_unreadable(ledger, path, &error)?;
                     }
                     outcome.unreadable.get_or_insert(
                         anyhow::Error::new(error)
@@ -125,45 +128,59 @@ impl Live<'_> {
         outcome: &mut Outcome,
         changed: &mut Vec<PathBuf>,
     ) -> Result<()> {
-        let folder = files::subagent_folder(main);
-        let agents: Vec<(PathBuf, Metadata)> = files::transcripts(&folder).collect();
-        if !agents.is_empty() {
-            let finished = ledger.finished_under(&folder)?;
-            for (path, meta) in agents {
+        ledger.read(|reader| {
+            for (path, meta) in files::transcripts(&files::subagent_folder(main)) {
                 outcome.subagent_wrote = outcome.subagent_wrote.max(files::modified(&meta));
-                if finished.get(os::path_bytes(&path)) != Some(&Stamp::of(&meta)) {
+                if !reader.is_read(&path, Stamp::of(&meta))? {
                     changed.push(path);
                 }
             }
-        }
-        if self.look_beside {
-            for (path, meta) in
-                files::agent_files_beside(main).take_while(|_| !self.budget.is_spent())
-            {
-                if Cursor::unread(ledger.cursor(&path)?.as_ref(), &meta) > 0
-                    && files::begins_with_session(&path, self.session)
+            if self.look_beside {
+                for (path, meta) in
+                    files::agent_files_beside(main).take_while(|_| !self.budget.is_spent())
                 {
-                    changed.push(path);
+                    if !reader.is_read(&path, Stamp::of(&meta))?
+                        && files::begins_with_session(&path, self.session)
+                    {
+                        changed.push(path);
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Reads one file as far as the budget goes. The outer error is the ledger's, the inner one the file's.
     fn read(&self, ledger: &Ledger, path: &Path) -> Result<io::Result<Cursor>> {
-        let stored = ledger.cursor(path)?;
+        let stored = ledger.read(|reader| reader.cursor(path))?;
+        let options = Options {
+            budget: self.budget,
+            events_in_a_batch: EVENTS_IN_A_BATCH,
+            rescan: false,
+            keep_titles: self.keep_titles,
+        };
         let mut reached = stored.clone().unwrap_or_default();
-        for batch in Scan::new(path, stored, false, self.budget) {
-            let batch = match batch {
+        for batch in Scan::new(path, stored, options) {
+            let mut batch = match batch {
                 Ok(batch) => batch,
                 Err(error) => return Ok(Err(error)),
             };
             if batch.began.as_ref() != Some(&batch.cursor) {
+                repository::Finder::default().complete(&mut batch.found.events);
                 ledger.store_batches(std::slice::from_ref(&batch))?;
             }
             reached = batch.cursor;
         }
         Ok(Ok(reached))
     }
+}
+
+fn note_unreadable(ledger: &Ledger, path: &Path, error: &io::Error) -> Result<()> {
+    ledger.write(|writer| {
+        if writer.names_forgotten(path)? {
+            Ok(())
+        } else {
+            writer.add_gap(&files::unreadable(path, error))
+        }
+    })
 }

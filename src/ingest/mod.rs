@@ -3,3 +3,4 @@
 pub mod backfill;
 pub mod live;
 mod readers;
+mod tidy;

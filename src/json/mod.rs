@@ -92,6 +92,15 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The length that [`Json::bytes`] would have, or 0 if this is no string.
+    pub fn text_length(self) -> usize {
+        if self.is_string() {
+            string::unescaped_length(&self.0[1..self.0.len() - 1])
+        } else {
+            0
+        }
+    }
+
     pub fn is(self, text: &str) -> bool {
         self.bytes().is_some_and(|bytes| *bytes == *text.as_bytes())
     }
@@ -102,15 +111,11 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// The named fields, in one pass. Of a repeated key the last counts, as in the client's own parser.
+    /// The named fields, in one pass.
     pub fn fields<const N: usize>(self, names: [&str; N]) -> [Json<'a>; N] {
-        let mut found = [Json::default(); N];
-        self.each_field(|key, value| {
-            if let Some(index) = names.iter().position(|name| name.as_bytes() == key) {
-                found[index] = value;
-            }
-        });
-        found
+        Parser::new(self.0)
+            .fields(names)
+            .unwrap_or([Json::default(); N])
     }
 
     pub fn field(self, name: &str) -> Json<'a> {

@@ -35,10 +35,15 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[inline]
+    fn expect(&mut self, byte: u8) -> Option<()> {
+        if self.eat(byte) { Some(()) } else { None }
+    }
+
     /// Consumes an object. `each` gets every key and must consume its value.
     #[inline]
     pub fn object(&mut self, mut each: impl FnMut(&[u8], &mut Self) -> Option<()>) -> Option<()> {
-        self.eat(b'{').then_some(())?;
+        self.expect(b'{')?;
         if self.eat(b'}') {
             return Some(());
         }
@@ -48,9 +53,45 @@ impl<'a> Parser<'a> {
                 (key, true) => each(&key.bytes()?, self)?,
             }
             if !self.eat(b',') {
-                return self.eat(b'}').then_some(());
+                return self.expect(b'}');
             }
         }
+    }
+
+    /// Consumes any value. If it is an object, gives the named fields; of a repeated key the last
+    /// counts, as in the client's own parser.
+    #[inline]
+    pub fn fields<const N: usize>(&mut self, names: [&str; N]) -> Option<[Json<'a>; N]> {
+        let mut found = [Json::default(); N];
+        if self.peek()? != b'{' {
+            return self.value().map(|_| found);
+        }
+        self.object(|key, parser| {
+            let value = parser.value()?;
+            if let Some(index) = names.iter().position(|name| name.as_bytes() == key) {
+                found[index] = value;
+            }
+            Some(())
+        })?;
+        Some(found)
+    }
+
+    /// Consumes any value. If it is an array, `each` must consume its items one by one.
+    #[inline]
+    pub fn items(&mut self, mut each: impl FnMut(&mut Self) -> Option<()>) -> Option<Json<'a>> {
+        if self.peek()? != b'[' {
+            return self.value();
+        }
+        let start = self.at;
+        self.at += 1;
+        if !self.eat(b']') {
+            each(self)?;
+            while self.eat(b',') {
+                each(self)?;
+            }
+            self.expect(b']')?;
+        }
+        Some(Json(&self.bytes[start..self.at]))
     }
 
     /// Consumes any value.
@@ -68,7 +109,9 @@ impl<'a> Parser<'a> {
     /// Consumes `"key":`, and tells whether the key may hold an escape.
     #[inline(always)]
     pub(super) fn key(&mut self) -> Option<(Json<'a>, bool)> {
-        (self.peek()? == b'"').then_some(())?;
+        if self.peek()? != b'"' {
+            return None;
+        }
         let start = self.at;
         let (end, escaped) = string::end(self.bytes, start + 1)?;
         self.at = end;
@@ -103,7 +146,7 @@ impl<'a> Parser<'a> {
                     }
                     break;
                 }
-                self.eat(closing(is_object)).then_some(())?;
+                self.expect(closing(is_object))?;
                 open.pop();
             }
         }

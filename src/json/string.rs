@@ -47,7 +47,9 @@ fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
         let mut unusual =
             escaped & inside & !(quotes | backslashes | mask(block, |lanes| equal(lanes, b'n')));
         while unusual != 0 {
-            is_escape(&rest[unusual.trailing_zeros() as usize..]).then_some(())?;
+            if !is_escape(&rest[unusual.trailing_zeros() as usize..]) {
+                return None;
+            }
             unusual &= unusual - 1;
         }
         if closing != 0 {
@@ -55,6 +57,38 @@ fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
         }
         at += 64;
     }
+}
+
+/// The length of a valid string's content once its escapes are undone.
+pub fn unescaped_length(content: &[u8]) -> usize {
+    let (blocks, rest) = content.as_chunks::<64>();
+    let mut padded = [0; 64];
+    padded[..rest.len()].copy_from_slice(rest);
+    let (mut length, mut first_is_escaped) = (content.len(), 0);
+    for (number, block) in blocks.iter().chain([&padded]).enumerate() {
+        let backslashes = mask(block, |lanes| equal(lanes, b'\\'));
+        let escaped = escaped_bytes(backslashes, &mut first_is_escaped);
+        if escaped == 0 {
+            continue;
+        }
+        length -= escaped.count_ones() as usize;
+        let mut units = escaped & mask(block, |lanes| equal(lanes, b'u'));
+        while units != 0 {
+            let at = number * 64 + units.trailing_zeros() as usize;
+            length -= "u0000".len() - encoded_length(&content[at + 1..at + 5]);
+            units &= units - 1;
+        }
+    }
+    length
+}
+
+/// The bytes that a UTF-16 unit takes in UTF-8. Each half of a pair takes half of four.
+fn encoded_length(hex_digits: &[u8]) -> usize {
+    let unit = str::from_utf8(hex_digits)
+        .ok()
+        .and_then(|hex| u16::from_str_radix(hex, 16).ok());
+    unit.and_then(|unit| char::from_u32(unit.into()))
+        .map_or(2, char::len_utf8)
 }
 
 /// The bytes that follow an odd run of backslashes. A subtraction carries through each run and so reveals its

@@ -1,69 +1,80 @@
-//! Two generations of backups, each checked before it is kept.
-//!
-//! Copying `ledger.db` would miss the commits that are still in its log, so SQLite makes the copy.
+//! Two generations of backups. A new one is checked, as a copy, before it pushes an older one out.
 
 use std::fs;
-use std::thread;
+use std::path::Path;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::Connection;
-use rusqlite::backup::{Backup, StepResult};
+use anyhow::{Context, Result};
 
-use super::{Fault, Ledger, connect, lock};
+use super::fault::Fault;
+use super::files::{BACKUPS, COPY};
+use super::handle::Ledger;
+use super::lock::{self, Patience};
+use super::schema::VERSION;
+use super::{check, connect, transaction};
 use crate::home::{DAY, changed_within};
-
-/// Newest first.
-pub(super) const GENERATIONS: [&str; 2] = ["ledger.backup-1.db", "ledger.backup-2.db"];
-const STAGING: &str = "ledger.backup.new";
 
 impl Ledger {
     pub fn last_backup(&self) -> Option<SystemTime> {
-        GENERATIONS
+        BACKUPS
             .iter()
             .find_map(|name| fs::metadata(self.home.file(name)).ok()?.modified().ok())
     }
 
     /// Backs up once a day, and at once when `new_replies` have doubled the ledger.
     pub fn back_up_if_due(&self, new_replies: i64) -> Result<()> {
-        let replies = self.lifetime()?.totals.replies;
-        let recent = changed_within(&self.home.file(GENERATIONS[0]), DAY);
+        let replies = self.read(|reader| reader.lifetime())?.replies;
+        let recent = changed_within(&self.home.file(BACKUPS[0]), DAY);
         if replies == 0 || (recent && new_replies * 2 <= replies) {
             return Ok(());
         }
-        self.back_up()
+        match lock::copying(&self.home, Patience::NONE) {
+            Ok(_only_one) => self.make_backup(),
+            Err(_) => Ok(()),
+        }
     }
 
     pub fn back_up(&self) -> Result<()> {
-        let Some(_only_one) = lock::backup(&self.home) else {
-            return Ok(());
-        };
-        let [newest, older] = GENERATIONS.map(|name| self.home.file(name));
-        let staging = self.home.file(STAGING);
+        let _only_one = lock::copying(&self.home, Patience::Command)?;
+        self.make_backup()
+    }
+
+    fn make_backup(&self) -> Result<()> {
+        let [newest, older] = BACKUPS;
         let made = || -> Result<()> {
-            let _ = fs::remove_file(&staging);
-            let file = self.home.open(STAGING)?;
-            let mut copy = Connection::open(&staging)?;
-            copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
-            ensure!(
-                Backup::new(&self.db, &mut copy)?.step(-1)? == StepResult::Done,
-                Fault::Busy
-            );
-            drop(copy);
-            thread::scope(|scope| -> Result<()> {
-                let syncing = thread::Builder::new().spawn_scoped(scope, || file.sync_all())?;
-                connect::check_pages(&self.db)?;
-                Ok(syncing
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
-            })?;
-            if newest.exists() {
-                fs::rename(&newest, &older)?;
+            // One failed read looks like damage, so a second copy has to fail too.
+            match self.checked_copy() {
+                Err(error) if Fault::is_damage(&error) => self.checked_copy(),
+                copied => copied,
+            }?;
+            if self.home.file(newest).exists() {
+                fs::rename(self.home.file(newest), self.home.file(older))?;
             }
-            Ok(fs::rename(&staging, &newest)?)
+            connect::rename(&self.home, COPY, newest)
         };
         made()
-            .inspect_err(|_| drop(fs::remove_file(&staging)))
-            .with_context(|| format!("cannot back up to {}", newest.display()))
+            .inspect_err(|_| drop(fs::remove_file(self.home.file(COPY))))
+            .with_context(|| format!("cannot back up to {}", self.home.file(newest).display()))
+    }
+
+    fn checked_copy(&self) -> Result<()> {
+        let file = connect::copy_to_file(&self.db, &self.home, COPY)?;
+        // The first backup displaces nothing, and repair believes no row that fails its checksum.
+        if self.last_backup().is_some() {
+            check_copy(&self.home.file(COPY))?;
+        }
+        Ok(file.sync_all()?)
+    }
+}
+
+/// Checks a backup without changing it. Of an older format, only its pages can be checked.
+pub(super) fn check_copy(path: &Path) -> Result<()> {
+    connect::check_header(path)?;
+    let (db, version) = connect::open_read_only(path, Patience::NONE)?;
+    connect::set_cache(&db, 16)?;
+    if version < VERSION {
+        check::pages(&db)
+    } else {
+        transaction::read(&db, |reader| reader.check())
     }
 }

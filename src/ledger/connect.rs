@@ -1,149 +1,170 @@
-//! Creates the SQLite file and connects to it.
+//! Creates SQLite files, copies them, and connects to them.
 
 use std::fs::{self, File};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use rusqlite::backup::{Backup, StepResult};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::fault::{Fault, damaged};
-use super::{Patience, backup, lock};
+use super::files;
+use super::lock::Patience;
+use super::schema::{self, VERSION};
 use crate::home::Home;
-use crate::os;
-use crate::transcript::files;
+use crate::{os, transcript};
 
-/// Raise this with every change to `schema.sql`, migrate older ledgers under the exclusive lock, and add a ledger of
-/// the new version to `tests/formats/`.
-pub(super) const VERSION: i64 = 1;
+pub const PAGE_SIZE: usize = 4096;
 const HEADER: &[u8; 16] = b"SQLite format 3\0";
-const PAGE_SIZE: i64 = 4096;
-pub(super) const STAGING: &str = "ledger.new";
-
-/// Whether files are left that only a ledger would have made.
-pub(super) fn left_traces(home: &Home) -> bool {
-    ["ledger.db-wal"]
-        .iter()
-        .chain(&backup::GENERATIONS)
-        .any(|name| home.file(name).exists())
-}
+const VERSION_OFFSET: u64 = 60;
+const STAGING: &str = "ledger.new";
 
 /// Makes an empty ledger. The caller holds the exclusive lock.
-pub(super) fn create(home: &Home) -> Result<()> {
-    if left_traces(home) {
+pub fn create(home: &Home) -> Result<()> {
+    if files::left_traces(home) {
         return Err(damaged("the file is missing, though there was one"));
     }
-    stage_empty(home)?;
-    put_in_place(home)
-}
-
-pub(super) fn stage_empty(home: &Home) -> Result<()> {
-    clear_staging(home)?;
-    let schema = include_str!("schema.sql");
+    let file = empty_file(home, STAGING)?;
     let db = Connection::open(home.file(STAGING))?;
     db.execute_batch(&format!(
-        "PRAGMA page_size = {PAGE_SIZE}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-         BEGIN; {schema} PRAGMA user_version = {VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
+        "PRAGMA page_size = {PAGE_SIZE}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
     ))?;
-    Ok(())
+    schema::create(&db)?;
+    db.execute_batch("COMMIT; PRAGMA journal_mode = WAL;")?;
+    drop(db);
+    // A ledger appears whole or not at all, so an empty file always means damage.
+    file.sync_all()?;
+    drop(file);
+    rename(home, STAGING, files::LEDGER)
 }
 
-/// Leaves an empty staging file of mode 600, without what a killed process may have left beside it.
-pub(super) fn clear_staging(home: &Home) -> Result<File> {
+/// An empty file of mode 600, without what a killed process may have left beside it.
+pub fn empty_file(home: &Home, name: &str) -> Result<File> {
     for suffix in ["", "-wal", "-shm", "-journal"] {
-        let _ = fs::remove_file(home.file(&format!("{STAGING}{suffix}")));
+        let _ = fs::remove_file(home.file(&format!("{name}{suffix}")));
     }
-    Ok(home.open(STAGING)?)
+    Ok(home.open(name)?)
 }
 
-/// A ledger appears whole or not at all, so an empty file always means damage.
-pub(super) fn put_in_place(home: &Home) -> Result<()> {
-    File::open(home.file(STAGING))?.sync_all()?;
-    fs::rename(home.file(STAGING), home.ledger())?;
+pub fn rename(home: &Home, from: &str, to: &str) -> Result<()> {
+    fs::rename(home.file(from), home.file(to))?;
     Ok(os::sync_folder(&home.dir)?)
+}
+
+/// Copies a database to a file of ours, which is returned unsynced. Copying `ledger.db` itself would
+/// miss the commits that are still in its log.
+pub fn copy_to_file(db: &Connection, home: &Home, name: &str) -> Result<File> {
+    let file = empty_file(home, name)?;
+    let mut target = Connection::open(home.file(name))?;
+    target.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
+    copy(db, &mut target)?;
+    Ok(file)
+}
+
+pub fn copy(db: &Connection, target: &mut Connection) -> Result<()> {
+    ensure!(
+        Backup::new(db, target)?.step(-1)? == StepResult::Done,
+        Fault::Busy
+    );
+    Ok(())
 }
 
 /// SQLite would take an empty file for a new database and delete its log, and would not look at the start of a file
 /// whose first page is in the log. Call this only while the process has no connection: closing any handle on a file
 /// drops all the process's locks on it.
-pub(super) fn check_header(path: &Path) -> Result<()> {
-    let (file, meta) = files::open(path)?;
+pub fn check_header(path: &Path) -> Result<()> {
+    let (file, meta) = transcript::files::open(path)?;
     let mut header = [0; HEADER.len()];
     os::read_at(&file, &mut header, 0)?;
-    match (meta.len() >= PAGE_SIZE as u64, header == *HEADER) {
-        (false, _) => Err(damaged("the file is empty or cut short")),
-        (_, false) => Err(damaged("the file is not a database")),
-        _ => Ok(()),
+    if meta.len() < PAGE_SIZE as u64 {
+        return Err(damaged("the file is empty or cut short"));
     }
+    if header != *HEADER {
+        return Err(damaged("the file is not a database"));
+    }
+    Ok(())
 }
 
-pub(super) fn open(path: &Path, patience: Patience) -> Result<Connection> {
-    let writable = Connection::open_with_flags(
-        path,
-        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    );
-    set_up(writable, patience).or_else(|error| {
+/// As the file's first page has it, without opening the database. Its log may hold a later one.
+pub fn version_in_header(path: &Path) -> Result<i64> {
+    let mut bytes = [0; 4];
+    os::read_at(
+        &transcript::files::open(path)?.0,
+        &mut bytes,
+        VERSION_OFFSET,
+    )?;
+    Ok(i32::from_be_bytes(bytes).into())
+}
+
+/// Gives the format version too, which may be an older one.
+pub fn open(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    set_up(Connection::open_with_flags(path, flags), patience).or_else(|error| {
         if Fault::of(&error).is_some() {
             return Err(error);
         }
-        // A full disk or a read-only folder has no room for the log's index; this way keeps it in memory.
-        let has_log = fs::metadata(path.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
-        let uri = format!(
-            "file:{}?{}=1",
-            percent_encoded(path),
-            if has_log { "readonly_shm" } else { "immutable" }
-        );
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        set_up(Connection::open_with_flags(uri, flags), patience).map_err(|_| error)
+        open_read_only(path, patience).map_err(|_| error)
     })
 }
 
-fn percent_encoded(path: &Path) -> String {
-    os::path_bytes(path)
+/// Makes no file beside the database, so it works on a full disk, in a read-only folder, and on a backup.
+pub fn open_read_only(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
+    let has_log = fs::metadata(path.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
+    let encoded: String = os::path_bytes(path)
         .iter()
         .map(|byte| format!("%{byte:02x}"))
-        .collect()
+        .collect();
+    let uri = format!(
+        "file:{encoded}?{}=1",
+        if has_log { "readonly_shm" } else { "immutable" }
+    );
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    set_up(Connection::open_with_flags(uri, flags), patience)
 }
 
-fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<Connection> {
+fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<(Connection, i64)> {
     let mut db = db?;
     // A checkpoint on every close would double the time of a write. `Ledger::close` makes one when it pays.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    db.set_prepared_statement_cache_capacity(64);
+    db.set_prepared_statement_cache_capacity(96);
     set_patience(&mut db, patience)?;
-    match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
-        VERSION => {}
-        newer if newer > VERSION => return Err(Fault::Newer(newer).into()),
-        _ => return Err(damaged("the file is not an xptally ledger")),
-    }
+    let version = version(&db)?;
     // A power cut may then take the last commits, but takes their cursors too, so they are read again.
-    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;")?;
-    Ok(db)
+    // On macOS only a full sync keeps a checkpoint's writes in their order.
+    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA checkpoint_fullfsync = ON;")?;
+    Ok((db, version))
+}
+
+pub fn version(db: &Connection) -> Result<i64> {
+    let version: i64 = db.query_row("PRAGMA user_version", [], |row| row.get(0))?;
+    if (1..=VERSION).contains(&version) {
+        return Ok(version);
+    }
+    // A far-off number that is one bit from ours, on our very tables, is no format of the future.
+    let is_flipped = version > VERSION + 1 && (version ^ VERSION).count_ones() == 1;
+    if version < 1 || (is_flipped && schema::is_in(db)?) {
+        return Err(damaged("the file is not an xptally ledger"));
+    }
+    Err(Fault::Newer(version).into())
 }
 
 /// SQLite's own handler backs off to 100 ms, and so would miss the pauses between a backfill's transactions.
-pub(super) fn set_patience(db: &mut Connection, patience: Patience) -> Result<()> {
-    let mut deadline = patience.deadline();
+pub fn set_patience(db: &mut Connection, patience: Patience) -> Result<()> {
+    let mut began = Instant::now();
     let wait = move |tries: i32| {
         if tries == 0 {
-            deadline = patience.deadline();
+            began = Instant::now();
         }
-        let go_on = Instant::now() < deadline;
-        if go_on {
-            std::thread::sleep(lock::POLL);
-        }
-        go_on
+        patience.wait_on(began)
     };
     Ok(db.busy_handler(Some(wait))?)
 }
 
-/// SQLite's own check of every page.
-pub(super) fn check_pages(db: &Connection) -> Result<()> {
-    let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" {
-        Ok(())
-    } else {
-        Err(damaged(verdict.replace('\n', " ")))
-    }
+/// For work that touches a whole history at once.
+pub fn set_cache(db: &Connection, mebibytes: i64) -> Result<()> {
+    Ok(db.pragma_update(None, "cache_size", -(mebibytes << 10))?)
 }

@@ -2,35 +2,44 @@
 
 use anyhow::Result;
 
-use super::names::Ids;
-use super::{Ledger, rows};
-use crate::model::event::{Compaction, Event, Reply, Session, Tag};
-use crate::model::totals::Name;
+use super::tables::event::EventRow;
+use super::tables::{compactions, hits, replies, side_calls, tags, tool_calls};
+use super::transaction::Reader;
+use crate::model::event::Event;
+use crate::model::events::Item;
+use crate::model::session::Session;
 
-pub enum Item {
-    Session(Name, Session),
-    Reply(Event<Reply>),
-    Tag(Event<Tag>),
-    Compaction(Event<Compaction>),
-}
-
-impl Ledger {
+impl Reader<'_> {
     /// Visits the sessions and then the events, each kind in the order of its keys, so equal ledgers dump alike.
     pub fn dump(&self, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
-        self.snapshot(|| {
-            let mut sessions = self.sessions()?;
-            sessions
-                .retain(|session| session.facts != Session::default() || session.tokens.sum() > 0);
-            sessions.sort_by(|a, b| a.name.cmp(&b.name));
-            sessions
-                .into_iter()
-                .try_for_each(|session| visit(Item::Session(session.name, session.facts)))?;
-            let (ids, all) = (&mut Ids::new(&self.db), ("ORDER BY key, place", &[][..]));
-            rows::each(&self.db, ids, all, |event, _| visit(Item::Reply(event)))?;
-            rows::each(&self.db, ids, all, |event, _| visit(Item::Tag(event)))?;
-            rows::each(&self.db, ids, all, |event, _| {
-                visit(Item::Compaction(event))
-            })
-        })
+        let mut sessions = self.sessions()?;
+        sessions.retain(|session| session.known != Session::default() || session.replies > 0);
+        sessions.sort_by(|a, b| a.name.cmp(&b.name));
+        for session in sessions {
+            visit(Item::Session(session.name, session.known))?;
+        }
+        let (by_key, by_side) = (
+            "ORDER BY key, part",
+            "ORDER BY key, part, input, write, read",
+        );
+        self.dump_table::<replies::ReplyRow>(by_side, Item::Reply, &mut visit)?;
+        self.dump_table::<tags::TagRow>(by_key, Item::Tag, &mut visit)?;
+        self.dump_table::<compactions::CompactionRow>(by_key, Item::Compaction, &mut visit)?;
+        self.dump_table::<tool_calls::ToolCallRow>(by_key, Item::ToolCall, &mut visit)?;
+        self.dump_table::<side_calls::SideCallRow>(by_key, Item::SideCall, &mut visit)?;
+        self.dump_table::<hits::HitRow>(by_key, Item::Hit, &mut visit)?;
+        let readings = self.readings_since(0)?.into_iter().map(Item::Reading);
+        let days = self.active_days()?.into_iter().map(Item::ActiveDay);
+        let counts = self.client_counts()?.into_iter().map(Item::ClientCount);
+        readings.chain(days).chain(counts).try_for_each(visit)
+    }
+
+    fn dump_table<R: EventRow>(
+        &self,
+        order: &str,
+        item: fn(Event<R::Body>) -> Item,
+        visit: &mut impl FnMut(Item) -> Result<()>,
+    ) -> Result<()> {
+        self.each_row(order, [], |row: R, _| visit(item(row.into_event(self)?)))
     }
 }

@@ -9,67 +9,75 @@ use rusqlite::ErrorCode;
 use crate::home::Home;
 use crate::os;
 
-pub(super) const MARKER: &str = "ledger.damaged";
+const MARKER: &str = "ledger.damaged";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
+    /// One failed read looks the same, so only `confirm_damage` is sure.
     #[error("{0}")]
     Damaged(String),
     #[error("it has format version {0}, which is newer than this xptally knows")]
     Newer(i64),
+    /// A hook has no time to migrate it.
+    #[error("it has an older format")]
+    Outdated,
     #[error("another process is holding it")]
     Busy,
 }
 
 impl Fault {
     pub fn of(error: &Error) -> Option<Self> {
-        error.chain().find_map(|cause| {
-            use rusqlite::Error::{
-                FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType,
-            };
-            let Some(sqlite) = cause.downcast_ref::<rusqlite::Error>() else {
-                return cause.downcast_ref().cloned();
-            };
-            match (sqlite, sqlite.sqlite_error_code()) {
-                (_, Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed)) => {
-                    Some(Self::Busy)
-                }
-                (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-                | (
-                    FromSqlConversionFailure(..)
-                    | IntegralValueOutOfRange(..)
-                    | InvalidColumnType(..),
-                    _,
-                ) => Some(Self::Damaged(sqlite.to_string())),
-                // Our statements are fixed, so one that names a missing table or column has met a broken schema.
-                _ => Some(sqlite.to_string())
-                    .filter(|text| text.starts_with("no such "))
-                    .map(Self::Damaged),
-            }
-        })
+        error
+            .chain()
+            .find_map(|cause| match cause.downcast_ref::<rusqlite::Error>() {
+                Some(sqlite) => Self::of_sqlite(sqlite),
+                None => cause.downcast_ref().cloned(),
+            })
     }
 
-    /// Like [`Fault::of`], and leaves word of damage for the processes that would not touch the bad page themselves.
-    pub fn noted(home: &Home, error: &Error) -> Option<Self> {
-        let fault = Self::of(error);
-        if let (Some(Self::Damaged(reason)), Some(stamp), Ok(())) =
-            (&fault, stamp(home), check_marker(home))
-        {
-            let _ = fs::remove_file(home.file(MARKER));
-            let _ = home
-                .open(MARKER)
-                .and_then(|mut marker| write!(marker, "{stamp}{reason}"));
-        }
-        fault
+    fn of_sqlite(error: &rusqlite::Error) -> Option<Self> {
+        use rusqlite::Error::{
+            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error,
+        };
+
+        let text = error.to_string();
+        let is_damage = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
+                return Some(Self::Busy);
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => true,
+            // Our statements are fixed, so one that names a missing table or column has met a broken schema.
+            _ => {
+                matches!(
+                    error,
+                    FromSqlConversionFailure(..)
+                        | IntegralValueOutOfRange(..)
+                        | InvalidColumnType(..)
+                        | Utf8Error(..)
+                ) || ["no such ", "has no column", "unsupported file format"]
+                    .iter()
+                    .any(|sign| text.contains(sign))
+            }
+        };
+        is_damage.then_some(Self::Damaged(text))
+    }
+
+    pub fn is_damage(error: &Error) -> bool {
+        matches!(Self::of(error), Some(Self::Damaged(_)))
     }
 
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::Damaged(_) => "the ledger is damaged: run `xptally doctor --repair`",
             Self::Newer(_) => "the ledger is from a newer version: upgrade xptally",
+            Self::Outdated => "the ledger needs upgrading: run `xptally backfill`",
             Self::Busy => "the ledger is busy: try again",
         }
     }
+}
+
+pub fn damaged(reason: impl Into<String>) -> Error {
+    Fault::Damaged(reason.into()).into()
 }
 
 /// The marker holds for one state of the file, so putting a good copy in its place by hand ends it.
@@ -80,16 +88,24 @@ fn stamp(home: &Home) -> Option<String> {
     ))
 }
 
-pub(super) fn check_marker(home: &Home) -> Result<()> {
+/// Leaves word of damage for the processes that would not touch the bad page themselves.
+pub fn set_marker(home: &Home, reason: &str) {
+    clear_marker(home);
+    if let (Some(stamp), Ok(mut marker)) = (stamp(home), home.open(MARKER)) {
+        let _ = write!(marker, "{stamp}{reason}");
+    }
+}
+
+pub fn clear_marker(home: &Home) {
+    let _ = fs::remove_file(home.file(MARKER));
+}
+
+pub fn check_marker(home: &Home) -> Result<()> {
     let Ok(marker) = fs::read_to_string(home.file(MARKER)) else {
         return Ok(());
     };
     match stamp(home).and_then(|stamp| marker.strip_prefix(&stamp)) {
-        Some(reason) => Err(Fault::Damaged(reason.into()).into()),
+        Some(reason) => Err(damaged(reason)),
         None => Ok(()),
     }
-}
-
-pub(super) fn damaged(reason: impl Into<String>) -> Error {
-    Fault::Damaged(reason.into()).into()
 }

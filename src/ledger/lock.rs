@@ -3,20 +3,60 @@
 //! `fs2`'s methods are called by their full names, because `std` has methods of the same names.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use fs2::FileExt;
 
-use super::Fault;
+use super::fault::Fault;
 use crate::home::Home;
 use crate::os;
 
 const LEDGER: &str = "ledger.lock";
 const BULK: &str = "locks/bulk";
 const SESSION_LOCKS: u32 = 64;
-pub(super) const POLL: Duration = Duration::from_millis(1);
+const POLL: Duration = Duration::from_millis(1);
+const COMMAND_WAIT: Duration = Duration::from_secs(60);
+/// Longer than any one transaction of a backfill.
+const SILENT_WAIT: Duration = Duration::from_millis(500);
+
+/// How long to wait for other processes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patience {
+    /// A minute for each step, and the user is told why nothing happens.
+    Command,
+    EachStep(Duration),
+    Until(Instant),
+}
+
+impl Patience {
+    pub const NONE: Self = Self::EachStep(Duration::ZERO);
+
+    /// Pauses before the next try of a step that began then, or tells that it is time to give up.
+    pub(super) fn wait_on(self, began: Instant) -> bool {
+        static TOLD: Once = Once::new();
+        if self == Self::Command && began.elapsed() > SILENT_WAIT {
+            TOLD.call_once(|| {
+                drop(writeln!(
+                    io::stderr(),
+                    "xptally: waiting for another process that holds the ledger"
+                ))
+            });
+        }
+        let deadline = match self {
+            Self::Command => began + COMMAND_WAIT,
+            Self::EachStep(wait) => began + wait,
+            Self::Until(deadline) => deadline,
+        };
+        let go_on = Instant::now() < deadline;
+        if go_on {
+            std::thread::sleep(POLL);
+        }
+        go_on
+    }
+}
 
 /// Locking needs no write access, so this also works in a read-only home.
 fn open(home: &Home, name: &str) -> io::Result<File> {
@@ -31,12 +71,12 @@ fn taken(attempt: io::Result<()>) -> bool {
     !attempt.is_err_and(|error| error.kind() == fs2::lock_contended_error().kind())
 }
 
-fn retry(deadline: Instant, mut attempt: impl FnMut() -> Result<bool>) -> Result<()> {
+fn retry(patience: Patience, mut attempt: impl FnMut() -> Result<bool>) -> Result<()> {
+    let began = Instant::now();
     while !attempt()? {
-        if Instant::now() >= deadline {
+        if !patience.wait_on(began) {
             return Err(Fault::Busy.into());
         }
-        std::thread::sleep(POLL);
     }
     Ok(())
 }
@@ -44,7 +84,7 @@ fn retry(deadline: Instant, mut attempt: impl FnMut() -> Result<bool>) -> Result
 /// Holds `ledger.lock` shared, having first run `create` under the exclusive lock if there is no ledger.
 pub(super) fn share(
     home: &Home,
-    deadline: Instant,
+    patience: Patience,
     create: impl Fn() -> Result<()>,
 ) -> Result<Option<File>> {
     let exists = || home.ledger().exists();
@@ -56,9 +96,13 @@ pub(super) fn share(
         }
     };
     // Never a blocking wait for the exclusive lock: whoever created the ledger first may then share it for hours.
-    retry(deadline, || {
-        if !exists() && taken(FileExt::try_lock_exclusive(&file)) && !exists() {
-            create()?;
+    retry(patience, || {
+        if !exists() && taken(FileExt::try_lock_exclusive(&file)) {
+            if !exists() {
+                create()?;
+            }
+            // Windows does not turn an exclusive lock into a shared one.
+            let _ = FileExt::unlock(&file);
         }
         let shared = taken(FileExt::try_lock_shared(&file)) && exists();
         if !shared {
@@ -70,10 +114,14 @@ pub(super) fn share(
 }
 
 /// Holds `ledger.lock` exclusively, so that no other process has the ledger open.
-pub(super) fn exclude(home: &Home, deadline: Instant) -> Result<File> {
+pub(super) fn exclude(home: &Home) -> Result<File> {
+    exclusive(home, LEDGER, Patience::Command)
+}
+
+fn exclusive(home: &Home, name: &str, patience: Patience) -> Result<File> {
     let file =
-        open(home, LEDGER).with_context(|| format!("cannot write in {}", home.dir.display()))?;
-    retry(deadline, || Ok(taken(FileExt::try_lock_exclusive(&file))))?;
+        open(home, name).with_context(|| format!("cannot write in {}", home.dir.display()))?;
+    retry(patience, || Ok(taken(FileExt::try_lock_exclusive(&file))))?;
     Ok(file)
 }
 
@@ -85,7 +133,9 @@ pub fn session(home: &Home, session: &str, deadline: Instant) -> Result<Option<F
     let Ok(file) = open(home, &format!("locks/{slot:02}")) else {
         return Ok(None);
     };
-    retry(deadline, || Ok(taken(FileExt::try_lock_exclusive(&file))))?;
+    retry(Patience::Until(deadline), || {
+        Ok(taken(FileExt::try_lock_exclusive(&file)))
+    })?;
     Ok(Some(file))
 }
 
@@ -99,9 +149,7 @@ pub(super) fn bulk_is_running(home: &Home) -> bool {
     open(home, BULK).is_ok_and(|file| !taken(FileExt::try_lock_exclusive(&file)))
 }
 
-/// None if another process is making a backup.
-pub(super) fn backup(home: &Home) -> Option<File> {
-    open(home, "locks/backup")
-        .ok()
-        .filter(|file| taken(FileExt::try_lock_exclusive(file)))
+/// Held while the ledger is copied, for a backup or a migration.
+pub(super) fn copying(home: &Home, patience: Patience) -> Result<File> {
+    exclusive(home, "locks/backup", patience)
 }

@@ -1,122 +1,301 @@
-//! Checks a ledger, and mends one that fails. Nothing damaged is ever deleted.
+//! Mends a ledger from every intact row of every copy, and from the logs. Nothing is ever deleted.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use rusqlite::Connection;
 
+use super::backup::check_copy;
+use super::chunks::in_chunks;
 use super::fault::{self, Fault, damaged};
-use super::{Ledger, Patience, backup, connect, lock, running};
+use super::handle::Ledger;
+use super::lock::{self, Patience};
+use super::rebuild::Workshop;
+use super::salvage::{self, Salvage};
+use super::schema::VERSION;
+use super::{connect, files, lost, migrate, witness};
 use crate::home::Home;
-use crate::{calendar, os};
+use crate::os;
 
 /// What a repair did.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Repair {
-    NothingWrong,
-    /// The events were sound, and the running totals were worked out from them again.
-    TotalsRebuilt,
-    Replaced {
-        set_aside: PathBuf,
-        /// The backup that took the ledger's place, and when it was made. Without one the ledger starts empty.
-        backup: Option<(PathBuf, SystemTime)>,
-    },
+#[derive(Debug, Default)]
+pub struct Repair {
+    /// What was wrong with the ledger, if it had to be replaced.
+    pub damage: Option<String>,
+    /// The folder that holds what was replaced or rejected.
+    pub set_aside: Option<PathBuf>,
+    pub sources: Vec<Source>,
+    pub replies_from_logs: i64,
+    /// Replies that the ledger is known to have held, and that no copy or log still has.
+    pub replies_lost: i64,
 }
 
-impl Ledger {
-    /// Reads every page and every event.
-    pub fn check(&self) -> Result<()> {
-        self.snapshot(|| {
-            connect::check_pages(&self.db)?;
-            if running::equal_their_rows(&self.db)? {
-                Ok(())
-            } else {
-                Err(damaged("the running totals differ from their rows"))
-            }
-        })
-    }
-
-    /// Fails if a write would. It changes nothing that can be read.
-    pub fn try_write(&self) -> Result<()> {
-        self.write(|| {
-            Ok(self
-                .db
-                .pragma_update(None, "user_version", connect::VERSION)?)
-        })
-    }
+/// One database that was searched, with its log if it has one.
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub is_backup: bool,
+    pub modified: Option<SystemTime>,
+    /// The replies that no source before it had.
+    pub replies: i64,
+    /// Why it could not be read, or why a backup is no longer one.
+    pub problem: Option<String>,
+    /// The log first.
+    files: Vec<PathBuf>,
 }
 
-pub fn repair(home: &Home) -> Result<Repair> {
+/// Reads all logs into a ledger, and returns the number of new replies.
+type ReadLogs<'a> = &'a dyn Fn(&mut Ledger) -> Result<i64>;
+
+/// After an error that looked like damage: looks again, at all of the ledger, and leaves word for the
+/// badge if it is. The process must have no connection open.
+pub fn confirm_damage(home: &Home) -> bool {
+    let looked = Ledger::open(home, Patience::Command)
+        .and_then(|ledger| ledger.read(|reader| reader.check()));
+    let Some(Fault::Damaged(reason)) = looked.err().and_then(|error| Fault::of(&error)) else {
+        return false;
+    };
+    fault::set_marker(home, &reason);
+    true
+}
+
+pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
     let repaired = || -> Result<Repair> {
-        let _exclusive = lock::exclude(home, Patience::COMMAND.deadline())?;
-        let outcome = match (home.ledger().exists(), Ledger::was_created(home)) {
-            (true, _) => mend(&home.ledger())?.map(|(_, outcome)| outcome),
-            (false, true) => None,
-            (false, false) => Some(Repair::NothingWrong),
-        };
-        let outcome = outcome.map_or_else(|| replace(home), Ok)?;
-        let _ = fs::remove_file(home.file(fault::MARKER));
-        Ok(outcome)
+        let _exclusive = lock::exclude(home)?;
+        if !Ledger::was_created(home) {
+            connect::create(home)?;
+        }
+        let committed = witness::read(home).unwrap_or(0);
+        let workshop = Workshop::new(home)?;
+        // One failed read looks like damage, so look twice.
+        let mut repair =
+            match open_sound(home, committed).or_else(|error| look_again(home, committed, error)) {
+                Ok(ledger) => complete(ledger, &workshop, read_logs)?,
+                Err(error) if matches!(Fault::of(&error), Some(Fault::Busy | Fault::Newer(_))) => {
+                    return Err(error);
+                }
+                Err(error) => Repair {
+                    damage: Some(format!("{error:#}")),
+                    ..replace(home, &workshop, committed, read_logs)?
+                },
+            };
+        renew_backups(home, &mut repair)?;
+        Ok(repair)
     };
     repaired().with_context(|| format!("cannot repair {}", home.ledger().display()))
 }
 
-/// Mends what can be mended in place. None if the file is damaged beyond that.
-fn mend(path: &Path) -> Result<Option<(Connection, Repair)>> {
-    let mended = || -> Result<(Connection, Repair)> {
-        connect::check_header(path)?;
-        let db = connect::open(path, Patience::COMMAND)?;
-        connect::check_pages(&db)?;
-        if running::equal_their_rows(&db)? {
-            return Ok((db, Repair::NothingWrong));
-        }
-        let transaction = db.unchecked_transaction()?;
-        running::rebuild(&db)?;
-        transaction.commit()?;
-        Ok((db, Repair::TotalsRebuilt))
-    };
-    match mended() {
-        Err(error) if matches!(Fault::of(&error), Some(Fault::Damaged(_))) => Ok(None),
-        other => other.map(Some),
+fn look_again(home: &Home, committed: i64, error: anyhow::Error) -> Result<Ledger> {
+    if Fault::of(&error) == Some(Fault::Busy) {
+        Err(error)
+    } else {
+        open_sound(home, committed)
     }
 }
 
-fn replace(home: &Home) -> Result<Repair> {
-    let backup = stage_backup(home)?;
-    if backup.is_none() {
-        connect::stage_empty(home)?;
-    }
-    let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S%.3f");
-    let set_aside = home.file(&format!("damaged-{time}"));
-    os::create_private_dir(&set_aside)?;
-    // The log and its index go too: beside another copy of the ledger they would corrupt it.
-    for name in ["ledger.db", "ledger.db-wal", "ledger.db-shm"] {
-        if home.file(name).exists() {
-            fs::rename(home.file(name), set_aside.join(name))?;
-        }
-    }
-    connect::put_in_place(home)?;
-    Ok(Repair::Replaced { set_aside, backup })
-}
-
-/// Copies the newest sound backup to the staging file.
-fn stage_backup(home: &Home) -> Result<Option<(PathBuf, SystemTime)>> {
-    for path in backup::GENERATIONS
-        .map(|name| home.file(name))
-        .into_iter()
-        .filter(|path| path.exists())
+fn open_sound(home: &Home, committed: i64) -> Result<Ledger> {
+    let mut ledger = Ledger::open_unlocked(home, Patience::Command)?;
+    if ledger
+        .read(|reader| reader.check().and_then(|()| reader.lifetime()))?
+        .replies
+        < committed
     {
-        let mut source =
-            File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        io::copy(&mut source, &mut connect::clear_staging(home)?)?;
-        if let Some((db, _)) = mend(&home.file(connect::STAGING))? {
-            // Leaving WAL mode folds the log into the file, which is all that will be renamed.
-            db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA journal_mode = WAL;")?;
-            return Ok(Some((path, source.metadata()?.modified()?)));
+        return Err(damaged("replies that it had committed are missing"));
+    }
+    ledger.try_write()?;
+    Ok(ledger)
+}
+
+/// A sound ledger stays, and gains what only the other copies or the logs have.
+fn complete(mut ledger: Ledger, workshop: &Workshop, read_logs: ReadLogs) -> Result<Repair> {
+    let home = ledger.home.clone();
+    fault::clear_marker(&home);
+    let mut salvage = Salvage::default();
+    ledger.read(|reader| salvage.learn_from_ledger(reader))?;
+    let mut sources = other_copies(&home);
+    learn(&mut salvage, &mut sources, workshop);
+    ledger.begin_bulk()?;
+    let repair = fill(&mut ledger, &salvage, sources, read_logs)?;
+    ledger.close();
+    Ok(repair)
+}
+
+fn replace(
+    home: &Home,
+    workshop: &Workshop,
+    committed: i64,
+    read_logs: ReadLogs,
+) -> Result<Repair> {
+    let mut sources = Vec::from_iter(Source::at(home.ledger(), false));
+    sources.extend(other_copies(home));
+    let mut salvage = Salvage::default();
+    learn(&mut salvage, &mut sources, workshop);
+    // What merely cannot be read by this user may be perfectly sound.
+    if let Some(problem) = sources
+        .iter()
+        .find(|source| source.path == home.ledger())
+        .and_then(|own| own.problem.clone())
+    {
+        anyhow::bail!(problem);
+    }
+    let mut ledger = workshop.empty_ledger()?;
+    ledger.write(|writer| salvage.store_notes(writer))?;
+    let mut repair = fill(&mut ledger, &salvage, sources, read_logs)?;
+    repair.replies_lost = (committed - ledger.read(|reader| reader.lifetime())?.replies).max(0);
+    ledger.write(|writer| lost::note_loss(writer, repair.replies_lost))?;
+    let finished = workshop.finish(ledger)?;
+    for name in [files::LEDGER, files::LOG] {
+        set_aside(home, &home.file(name), &mut repair.set_aside)?;
+    }
+    finished.put_in_place(home)?;
+    Ok(repair)
+}
+
+impl Source {
+    fn at(path: PathBuf, is_backup: bool) -> Option<Self> {
+        let files: Vec<PathBuf> = [path.with_extension("db-wal"), path.clone()]
+            .into_iter()
+            .filter(|file| file.exists())
+            .collect();
+        let modified = path.metadata().and_then(|meta| meta.modified()).ok();
+        (!files.is_empty()).then_some(Self {
+            path,
+            is_backup,
+            modified,
+            replies: 0,
+            problem: None,
+            files,
+        })
+    }
+}
+
+/// The backups, the copy from before a migration, and all that was ever set aside; newest first.
+fn other_copies(home: &Home) -> Vec<Source> {
+    let backups = files::BACKUPS
+        .iter()
+        .filter_map(|name| Source::at(home.file(name), true));
+    let names = [files::LEDGER, files::BACKUPS[0], files::BACKUPS[1]];
+    let set_aside = files::set_aside_folders(home)
+        .into_iter()
+        .flat_map(|folder| names.map(|name| folder.join(name)));
+    let others = [home.file(files::BEFORE_MIGRATION)]
+        .into_iter()
+        .chain(set_aside);
+    backups
+        .chain(others.filter_map(|path| Source::at(path, false)))
+        .collect()
+}
+
+/// A source that cannot be read is passed over.
+fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop) {
+    for (number, source) in sources.iter_mut().enumerate() {
+        let copy = workshop.0.file(&format!("migrated-{number}.db"));
+        if migrate_copy(source, &copy)
+            .or_else(|_| migrate_copy(source, &copy))
+            .unwrap_or(false)
+        {
+            source.files = vec![copy];
+        }
+        if let Err(error) = source
+            .files
+            .iter()
+            .try_for_each(|file| salvage.learn_from_file(file))
+        {
+            source.problem = Some(format!("{error:#}"));
+            source.files.clear();
         }
     }
-    Ok(None)
+}
+
+/// Makes a copy in the newest format, if the source is a sound one of an older format.
+fn migrate_copy(source: &Source, copy: &Path) -> Result<bool> {
+    if connect::version_in_header(&source.path)? >= VERSION {
+        return Ok(false);
+    }
+    for extension in ["db", "db-wal", "db-shm"] {
+        let _ = fs::remove_file(copy.with_extension(extension));
+    }
+    for file in &source.files {
+        fs::copy(
+            file,
+            copy.with_extension(file.extension().unwrap_or_default()),
+        )?;
+    }
+    connect::check_header(copy)?;
+    let (db, _) = connect::open(copy, Patience::NONE)?;
+    migrate::in_place(&db)?;
+    // This leaves no row of the old format in the file, and nothing in its log.
+    db.execute_batch("PRAGMA journal_mode = DELETE; VACUUM;")?;
+    Ok(true)
+}
+
+/// Intact rows first, then the logs, and last the doubtful rows that nothing better has replaced.
+fn fill(
+    ledger: &mut Ledger,
+    salvage: &Salvage,
+    mut sources: Vec<Source>,
+    read_logs: ReadLogs,
+) -> Result<Repair> {
+    for Source { files, replies, .. } in &mut sources {
+        in_chunks(
+            |sink| {
+                files
+                    .iter()
+                    .try_for_each(|file| salvage.intact_items(file, sink))
+            },
+            |events| {
+                *replies += ledger.store_events(&events)?.new_replies;
+                ledger.tidy_bulk()
+            },
+        )?;
+    }
+    let replies_from_logs = read_logs(ledger)?;
+    for Source { files, replies, .. } in &mut sources {
+        in_chunks(
+            |sink| {
+                salvage::old_sessions(files, sink)
+                    .and_then(|()| salvage.doubtful_items(files, sink))
+            },
+            |events| {
+                *replies += ledger
+                    .store(|writer| writer.store_doubtful(&events))?
+                    .new_replies;
+                ledger.tidy_bulk()
+            },
+        )?;
+    }
+    Ok(Repair {
+        sources,
+        replies_from_logs,
+        ..Repair::default()
+    })
+}
+
+/// Sets aside each backup that is not sound, and makes a new one if anything has changed.
+fn renew_backups(home: &Home, repair: &mut Repair) -> Result<()> {
+    for backup in repair.sources.iter_mut().filter(|source| source.is_backup) {
+        if let Err(error) = check_copy(&backup.path).or_else(|_| check_copy(&backup.path)) {
+            backup.problem.get_or_insert(format!("{error:#}"));
+            set_aside(home, &backup.path, &mut repair.set_aside)?;
+        }
+    }
+    let ledger = Ledger::open_unlocked(home, Patience::Command)?;
+    let gained = repair.sources.iter().any(|source| source.replies > 0);
+    if gained || repair.set_aside.is_some() {
+        ledger.back_up()
+    } else {
+        ledger.back_up_if_due(repair.replies_from_logs)
+    }
+}
+
+fn set_aside(home: &Home, file: &Path, folder: &mut Option<PathBuf>) -> Result<()> {
+    let folder = match folder {
+        Some(folder) => folder,
+        None => folder.insert(files::new_set_aside_folder(home)?),
+    };
+    if file.exists() {
+        fs::rename(file, folder.join(file.file_name().unwrap_or_default()))?;
+    }
+    Ok(os::sync_folder(folder)?)
 }

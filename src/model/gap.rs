@@ -20,6 +20,12 @@ pub enum GapKind {
     IdConflict,
     NoId,
     NoUsage,
+    /// A reply of a real model whose four counters are all 0.
+    ZeroUsage,
+    /// Tags that were counted under one name, because there were too many different ones.
+    TooManyNames,
+    /// Replies that the ledger had committed and no longer holds.
+    Lost,
     /// Records of a kind that we do not know and that carry `message.usage`.
     UnknownKindWithUsage,
     UnknownKind,
@@ -28,6 +34,18 @@ pub enum GapKind {
 impl GapKind {
     /// The gaps that describe a file as it is now, and end when that changes.
     pub const CONDITIONS: [Self; 3] = [Self::UnfinishedTail, Self::Skipped, Self::Unreadable];
+    /// The gaps that reading a file finds. Reading it again replaces them, and they go when it goes.
+    pub const OF_CONTENT: [Self; 9] = [
+        Self::BadLine,
+        Self::LongLine,
+        Self::UnusableCounter,
+        Self::NoId,
+        Self::NoUsage,
+        Self::ZeroUsage,
+        Self::TooManyNames,
+        Self::UnknownKindWithUsage,
+        Self::UnknownKind,
+    ];
     /// The gaps that are counted per file instead of listed per line.
     pub const COUNTED: [Self; 2] = [Self::UnknownKindWithUsage, Self::UnknownKind];
 
@@ -67,6 +85,14 @@ pub struct FileGap {
 }
 
 impl FileGap {
+    /// A gap of no one transcript.
+    pub fn of_ledger(gap: Gap) -> Self {
+        Self {
+            file: "the ledger".into(),
+            gap,
+        }
+    }
+
     pub fn new(path: &std::path::Path, gap: Gap) -> Self {
         Self {
             file: path.to_string_lossy().into_owned(),

@@ -1,5 +1,18 @@
 //! What a transcript says happened, and how two copies of it merge. This uses nothing else of ours.
+//!
+//! Every merge here is commutative and idempotent. That is why files can be read in any order, any
+//! number of times, and why ledgers can be merged in either direction.
 
+pub mod compaction;
+pub mod earlier;
 pub mod event;
+pub mod events;
+pub mod facts;
 pub mod gap;
+pub mod key;
+pub mod limit;
+pub mod reply;
+pub mod session;
+pub mod tag;
+pub mod tool;
 pub mod totals;

@@ -18,10 +18,14 @@ pub const COUNTERS: [&str; 4] = [
     "cache_read_input_tokens",
 ];
 
+pub const LARGEST_COUNTER: i64 = 10_000_000_000;
+/// A meter adds up a whole session, so it may pass what one reply can use.
+pub const LARGEST_READING: i64 = 10_000_000_000_000;
+
 /// The reminder tag that the client itself writes. Every other one is rare.
 pub const SYSTEM_REMINDER: &str = "system-reminder";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     #[serde(rename = "input_tokens")]
     pub input: i64,

@@ -1,5 +1,7 @@
 //! What replies would cost at list prices. Nothing here is stored, so a corrected price also corrects the past.
 
+mod model_id;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -8,11 +10,15 @@ use once_cell::sync::Lazy;
 use serde::Deserialize;
 
 use crate::ledger::{Band, ReplyGroup};
-use crate::model::totals::Name;
+use crate::model::totals::{Name, Tokens};
+use model_id::ModelId;
 
 const WRITE_5M_FACTOR: f64 = 1.25;
 const WRITE_1H_FACTOR: f64 = 2.0;
 const READ_FACTOR: f64 = 0.1;
+/// For inference kept in the US, or in one of Bedrock's regions.
+const REGIONAL_FACTOR: f64 = 1.1;
+const WEB_SEARCH_USD: f64 = 0.01;
 
 #[derive(Deserialize)]
 struct List {
@@ -97,18 +103,19 @@ impl Price {
         }
     }
 
-    fn usd(self, group: &ReplyGroup) -> Option<f64> {
-        let (price, tokens) = (self.for_band(group.band), group.tokens);
+    /// What some tokens cost at the rates of a group's requests.
+    fn usd(self, group: &ReplyGroup, tokens: Tokens, write_1h: i64) -> Option<f64> {
+        let price = self.for_band(group.band);
         let input = price.input?;
         let parts = [
             (tokens.input, input),
             (tokens.output, price.output?),
             (
-                tokens.cache_write - group.cache_write_1h,
+                tokens.cache_write - write_1h,
                 price.cache_write_5m.unwrap_or(input * WRITE_5M_FACTOR),
             ),
             (
-                group.cache_write_1h,
+                write_1h,
                 price.cache_write_1h.unwrap_or(input * WRITE_1H_FACTOR),
             ),
             (
@@ -167,43 +174,30 @@ pub fn check_override(model: &str, price: &Price) -> Result<()> {
 }
 
 fn listed(model: &str) -> Price {
-    LIST.prices
-        .get(&format!("claude-{}", plain_name(model)))
-        .copied()
+    public_name(model)
+        .map(|name| LIST.prices[name])
         .unwrap_or_default()
 }
 
-/// A model id without `claude-`, its date, a `[1m]`, and what Bedrock or Vertex put around it.
-fn plain_name(model: &str) -> String {
-    let model = model.to_ascii_lowercase();
-    let name = model
-        .rsplit("claude-")
-        .next()
-        .and_then(|name| name.split(['[', '@']).next())
-        .unwrap_or_default();
-    let is_digits = |text: &str| {
-        !text.is_empty()
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b':')
-    };
-    let is_suffix = |part: &str| {
-        matches!(part, "latest" | "0")
-            || (part.len() == 8 && is_digits(part))
-            || part.strip_prefix('v').is_some_and(is_digits)
-    };
-    let mut parts: Vec<&str> = name.split(['-', '.']).collect();
-    // Another maker's `-v3` is a part of its model's name.
-    while model.contains("claude-") && parts.last().is_some_and(|part| is_suffix(part)) {
-        parts.pop();
-    }
-    parts.join("-")
+/// The name under which the list has a model, which tells nothing of whose id it was.
+pub fn public_name(model: &str) -> Option<&'static str> {
+    let name = ModelId::parse(model).name;
+    LIST.prices
+        .keys()
+        .map(String::as_str)
+        .find(|listed| ModelId::parse(listed).name == name)
+}
+
+#[derive(Clone, Copy)]
+struct ModelPrice {
+    price: Price,
+    is_regional: bool,
 }
 
 /// The list with the user's overrides.
 pub struct Prices<'a> {
     overrides: &'a BTreeMap<String, Price>,
-    known: HashMap<Name, Price>,
+    known: HashMap<Name, ModelPrice>,
 }
 
 impl<'a> Prices<'a> {
@@ -216,19 +210,53 @@ impl<'a> Prices<'a> {
 
     /// None if the model has no price.
     pub fn usd(&mut self, group: &ReplyGroup) -> Option<f64> {
-        let price = self.known.entry(group.model.clone()).or_insert_with(|| {
-            let alike = || {
-                self.overrides
-                    .iter()
-                    .find(|(model, _)| plain_name(model) == plain_name(&group.model))
-            };
-            let own = self
-                .overrides
-                .get(&*group.model)
-                .or_else(|| alike().map(|(_, price)| price));
-            own.copied().unwrap_or_default().over(listed(&group.model))
-        });
-        price.usd(group)
+        let tokens = self.tokens_usd(group, group.tokens, group.cache_write_1h)?;
+        Some(tokens + group.web_searches as f64 * WEB_SEARCH_USD)
+    }
+
+    /// What the group's cache misses cost: the lost tokens at the write price, less the read price.
+    pub fn miss_usd(&mut self, group: &ReplyGroup) -> Option<f64> {
+        let tokens = Tokens {
+            cache_write: group.miss_tokens,
+            cache_read: -group.miss_tokens,
+            ..Tokens::default()
+        };
+        self.tokens_usd(group, tokens, group.miss_tokens_1h)
+    }
+
+    fn tokens_usd(&mut self, group: &ReplyGroup, tokens: Tokens, write_1h: i64) -> Option<f64> {
+        let model = *self
+            .known
+            .entry(group.model.clone())
+            .or_insert_with(|| model_price(&group.model, self.overrides));
+        let is_regional = model.is_regional || group.geo.as_deref() == Some("us");
+        Some(
+            model.price.usd(group, tokens, write_1h)?
+                * if is_regional { REGIONAL_FACTOR } else { 1.0 },
+        )
+    }
+}
+
+/// An override holds for the model however its id is written. One that names a region holds only there, as it stands.
+fn model_price(model: &str, overrides: &BTreeMap<String, Price>) -> ModelPrice {
+    let id = ModelId::parse(model);
+    let candidates = overrides
+        .iter()
+        .map(|(written, price)| (written == model, ModelId::parse(written), price));
+    let own = candidates
+        .filter(|(_, other, _)| {
+            other.name == id.name && (other.region.is_none() || other.region == id.region)
+        })
+        .min_by_key(|(is_exact, other, _)| (!is_exact, other.region.is_none()));
+    let names_region = own
+        .as_ref()
+        .is_some_and(|(_, other, _)| other.region.is_some());
+    ModelPrice {
+        price: own
+            .map(|(.., price)| *price)
+            .unwrap_or_default()
+            .over(listed(model)),
+        is_regional: id.has_regional_price() && !names_region,
     }
 }
 
@@ -241,23 +269,6 @@ mod tests {
         for (model, price) in &LIST.prices {
             assert_eq!(listed(model).input, price.input, "{model}");
             check_override(model, price).unwrap();
-        }
-    }
-
-    #[test]
-    fn ids_lose_their_decoration_and_nothing_else() {
-        for (id, name) in [
-            ("claude-sonnet-4-5-20250929[1m]", "sonnet-4-5"),
-            ("us.anthropic.claude-sonnet-4-20250514-v1:0", "sonnet-4"),
-            ("global.anthropic.claude-opus-4-6-v1", "opus-4-6"),
-            ("claude-opus-4-1@20250805", "opus-4-1"),
-            ("anthropic/claude-haiku-4.5", "haiku-4-5"),
-            ("claude-3-5-haiku-latest", "3-5-haiku"),
-            ("claude-opus-4-0", "opus-4"),
-            ("claude-opus-4-9", "opus-4-9"),
-            ("other-chat-v3", "other-chat-v3"),
-        ] {
-            assert_eq!(plain_name(id), name);
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::measure::Measure;
 use super::selection::Selection;
 use crate::calendar::{self, Calendar};
-use crate::ledger::{ReplyGroup, TagGroup};
+use crate::ledger::{ReplyGroup, SessionId, TagGroup};
 use crate::model::totals::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum, strum::Display)]
@@ -41,7 +41,7 @@ pub struct Breakdown<'a> {
     rows: Vec<Row>,
     by_key: HashMap<Name, usize>,
     /// The row of each quarter-hour or session met so far.
-    by_number: HashMap<i64, usize>,
+    by_number: HashMap<(Option<i64>, Option<SessionId>), usize>,
 }
 
 impl<'a> Breakdown<'a> {
@@ -68,8 +68,10 @@ impl<'a> Breakdown<'a> {
     pub fn row_of_tags(&mut self, group: &TagGroup) -> &mut Measure {
         let index = match self.by {
             By::Model => self.index_of("(no model)"),
-            By::Reminder if group.attachment.is_empty() => self.index_of(&group.name),
-            By::Reminder => self.index_of(&format!("{}/{}", group.name, group.attachment)),
+            By::Reminder => match &group.attachment {
+                None => self.index_of(&group.name),
+                Some(attachment) => self.index_of(&format!("{}/{attachment}", group.name)),
+            },
             _ => self.index_at(group.at, group.session),
         };
         &mut self.rows[index].measure
@@ -89,11 +91,11 @@ impl<'a> Breakdown<'a> {
         self.rows
     }
 
-    fn index_at(&mut self, at: i64, session: i64) -> usize {
+    fn index_at(&mut self, at: i64, session: SessionId) -> usize {
         let number = if matches!(self.by, By::Project | By::Session) {
-            session
+            (None, Some(session))
         } else {
-            at
+            (Some(at), None)
         };
         if let Some(&index) = self.by_number.get(&number) {
             return index;

@@ -1,10 +1,11 @@
 //! All that a report says of some replies and tags.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::ledger::{ReplyGroup, TagGroup};
+use crate::model::reply::{Cache, Cause};
 use crate::model::totals::{Name, Totals};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -24,13 +25,32 @@ pub struct Extras {
     pub subagent_xp: i64,
     pub unfinished_replies: i64,
     pub web_searches: i64,
+    pub cache_misses: CacheMisses,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CacheMisses {
+    pub count: i64,
+    pub tokens: i64,
+    /// Of the misses whose model has a price.
+    pub cost_usd: f64,
+    pub causes: BTreeMap<Cause, i64>,
+    /// The replies of which it is not known whether they missed.
+    pub unknown_replies: i64,
+}
+
+/// What a group costs, and what of that its cache misses cost. None if its model has no price.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub usd: Option<f64>,
+    pub miss_usd: Option<f64>,
 }
 
 impl Measure {
-    pub(super) fn add_replies(&mut self, group: &ReplyGroup, usd: Option<f64>) {
+    pub(super) fn add_replies(&mut self, group: &ReplyGroup, cost: Cost) {
         self.totals.add_replies(group.replies, group.tokens);
         let extras = &mut self.extras;
-        match usd {
+        match cost.usd {
             Some(usd) => *extras.cost_usd.get_or_insert(0.0) += usd,
             None => drop(extras.unpriced_models.insert(group.model.clone())),
         }
@@ -40,6 +60,17 @@ impl Measure {
         }
         extras.unfinished_replies += group.unfinished;
         extras.web_searches += group.web_searches;
+        let misses = &mut extras.cache_misses;
+        match group.cache {
+            Cache::Kept => {}
+            Cache::Unknown => misses.unknown_replies += group.replies,
+            Cache::Missed(cause) => {
+                misses.count += group.replies;
+                misses.tokens += group.miss_tokens;
+                misses.cost_usd += cost.miss_usd.unwrap_or(0.0);
+                *misses.causes.entry(cause).or_default() += group.replies;
+            }
+        }
     }
 
     pub(super) fn add_tags(&mut self, group: &TagGroup) {

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 
 use super::{Breakdown, By, Measure, Query, Row, Selection, add_up};
 use crate::calendar::{Calendar, Day, add_days, monday_of};
-use crate::ledger::Ledger;
+use crate::ledger::Reader;
 use crate::level::Level;
 use crate::price::Prices;
 
@@ -25,30 +25,28 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(ledger: &Ledger, calendar: &Calendar, prices: Prices) -> Result<Self> {
-        ledger.snapshot(|| {
-            let selection = Selection::new(ledger, &Query::default())?;
-            let mut breakdowns = [By::Day, By::Project, By::Model]
-                .map(|by| Breakdown::new(by, calendar, &selection));
-            let lifetime = add_up(ledger, &selection, prices, &mut breakdowns)?;
-            let with_replies = |rows: Vec<Row>| {
-                rows.into_iter()
-                    .filter(|row| row.measure.totals.replies > 0)
-                    .collect::<Vec<_>>()
-            };
-            let [days, projects, models] = breakdowns.map(Breakdown::into_rows).map(with_replies);
-            let days = days
-                .iter()
-                .filter_map(|row| Some((row.key.parse().ok()?, row.measure.totals.xp())))
-                .collect();
-            Ok(Self {
-                today: calendar.today,
-                lifetime,
-                days,
-                streak: streak(ledger, calendar)?,
-                projects,
-                models,
-            })
+    pub fn new(ledger: &Reader, calendar: &Calendar, prices: Prices) -> Result<Self> {
+        let selection = Selection::new(ledger, &Query::default(), calendar)?;
+        let mut breakdowns =
+            [By::Day, By::Project, By::Model].map(|by| Breakdown::new(by, calendar, &selection));
+        let lifetime = add_up(ledger, &selection, prices, &mut breakdowns)?;
+        let with_replies = |rows: Vec<Row>| {
+            rows.into_iter()
+                .filter(|row| row.measure.totals.replies > 0)
+                .collect::<Vec<_>>()
+        };
+        let [days, projects, models] = breakdowns.map(Breakdown::into_rows).map(with_replies);
+        let days = days
+            .iter()
+            .filter_map(|row| Some((row.key.parse().ok()?, row.measure.totals.xp())))
+            .collect();
+        Ok(Self {
+            today: calendar.today,
+            lifetime,
+            days,
+            streak: streak(ledger, calendar)?,
+            projects,
+            models,
         })
     }
 
@@ -90,12 +88,12 @@ impl Profile {
     }
 }
 
-pub fn xp_today(ledger: &Ledger, calendar: &Calendar) -> Result<i64> {
+pub fn xp_today(ledger: &Reader, calendar: &Calendar) -> Result<i64> {
     ledger.xp_in(calendar.window(Some(Day::Ago(0)), Some(Day::Ago(0))))
 }
 
 /// The days in a row with a reply, up to today. A day that has only begun does not end a streak.
-pub fn streak(ledger: &Ledger, calendar: &Calendar) -> Result<i64> {
+pub fn streak(ledger: &Reader, calendar: &Calendar) -> Result<i64> {
     let active =
         |ago: i64| ledger.has_replies_in(calendar.window(Some(Day::Ago(ago)), Some(Day::Ago(ago))));
     let mut earlier = 0;

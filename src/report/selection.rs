@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use crate::calendar::Window;
-use crate::ledger::{Ledger, SessionRow};
+use crate::calendar::{Calendar, Window};
+use crate::ledger::{Reader, Scope, SessionEntry, SessionId};
 use crate::model::totals::Name;
 
 #[derive(Default)]
@@ -28,13 +28,13 @@ pub struct NoMatch {
 }
 
 pub struct Selection {
-    pub window: Window,
-    pub sessions: HashMap<i64, SessionRow>,
-    chosen: Option<HashSet<i64>>,
+    pub scope: Scope,
+    pub sessions: HashMap<SessionId, SessionEntry>,
+    chosen: Option<HashSet<SessionId>>,
 }
 
 impl Selection {
-    pub fn new(ledger: &Ledger, query: &Query) -> Result<Self> {
+    pub fn new(ledger: &Reader, query: &Query, calendar: &Calendar) -> Result<Self> {
         let sessions = ledger.sessions()?;
         let by_id = query
             .session
@@ -48,7 +48,13 @@ impl Selection {
             .transpose()?;
         let chosen = by_id.into_iter().chain(by_project).reduce(|a, b| &a & &b);
         Ok(Self {
-            window: query.window,
+            scope: Scope {
+                window: query.window,
+                cuts: ledger
+                    .history()?
+                    .map(|(from, to)| calendar.odd_midnights(from, to))
+                    .unwrap_or_default(),
+            },
             sessions: sessions
                 .into_iter()
                 .map(|session| (session.id, session))
@@ -57,26 +63,26 @@ impl Selection {
         })
     }
 
-    pub fn has(&self, session: i64) -> bool {
+    pub fn has(&self, session: SessionId) -> bool {
         self.chosen
             .as_ref()
             .is_none_or(|chosen| chosen.contains(&session))
     }
 
-    pub fn project(&self, session: i64) -> Option<&Name> {
+    pub fn project(&self, session: SessionId) -> Option<&Name> {
         project_of(self.sessions.get(&session)?)
     }
 }
 
-fn project_of(session: &SessionRow) -> Option<&Name> {
-    session.facts.project.as_ref().map(|project| &project.path)
+fn project_of(session: &SessionEntry) -> Option<&Name> {
+    session.known.project.as_ref().map(|project| &project.path)
 }
 
 /// The sessions that pass the first test that any passes.
 fn best_match(
-    sessions: &[SessionRow],
-    tests: &[&dyn Fn(&SessionRow) -> bool],
-) -> Option<HashSet<i64>> {
+    sessions: &[SessionEntry],
+    tests: &[&dyn Fn(&SessionEntry) -> bool],
+) -> Option<HashSet<SessionId>> {
     let mut matches = tests.iter().map(|test| {
         sessions
             .iter()
@@ -84,10 +90,10 @@ fn best_match(
             .map(|session| session.id)
             .collect()
     });
-    matches.find(|ids: &HashSet<i64>| !ids.is_empty())
+    matches.find(|ids: &HashSet<SessionId>| !ids.is_empty())
 }
 
-fn with_id(sessions: &[SessionRow], id: &str) -> Result<HashSet<i64>, NoMatch> {
+fn with_id(sessions: &[SessionEntry], id: &str) -> Result<HashSet<SessionId>, NoMatch> {
     let problem = match best_match(
         sessions,
         &[&|session| *session.name == *id, &|session| {
@@ -104,12 +110,12 @@ fn with_id(sessions: &[SessionRow], id: &str) -> Result<HashSet<i64>, NoMatch> {
     })
 }
 
-fn in_project(sessions: &[SessionRow], project: &str) -> Result<HashSet<i64>, NoMatch> {
-    let ends_with = |session: &SessionRow| {
+fn in_project(sessions: &[SessionEntry], project: &str) -> Result<HashSet<SessionId>, NoMatch> {
+    let ends_with = |session: &SessionEntry| {
         project_of(session).is_some_and(|path| Path::new(&**path).ends_with(project))
     };
     let contains =
-        |session: &SessionRow| project_of(session).is_some_and(|path| path.contains(project));
+        |session: &SessionEntry| project_of(session).is_some_and(|path| path.contains(project));
     best_match(sessions, &[&ends_with, &contains]).ok_or_else(|| NoMatch {
         problem: format!("the ledger has no project `{project}`"),
         by: "project",

@@ -1,79 +1,117 @@
-//! Usage that the client's meter shows and no reply does: titles, compaction, side questions, suggestions.
+//! Usage that no reply shows: titles, compaction, side questions, suggestions. It is what the client's
+//! meter has beyond a session's replies, and never less than the side calls that the client logged.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use foldhash::HashMap;
 
 use super::selection::Selection;
 use crate::calendar::Window;
-use crate::ledger::{Ledger, SessionRow};
-use crate::model::event::Meter;
+use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId};
+use crate::model::session::Meter;
 use crate::model::totals::Tokens;
 use crate::price::Prices;
 
-type Metered<'a> = (&'a SessionRow, Meter);
+type Metered<'a> = (&'a SessionEntry, Meter);
 
-/// The tokens, and their cost in US dollars. A meter has no times but its start, so it counts where that falls.
-pub fn of(ledger: &Ledger, selection: &Selection) -> Result<(Tokens, f64)> {
-    let mut tokens = Tokens::default();
-    let mut unexplained_usd = BTreeMap::new();
-    for (session, meter) in meter_owners(ledger, selection)? {
-        let in_window = meter
+#[derive(Clone, Copy, Default)]
+struct Amount {
+    tokens: Tokens,
+    usd: f64,
+}
+
+/// The tokens, and their cost in US dollars.
+pub fn of(reader: &Reader, selection: &Selection) -> Result<(Tokens, f64)> {
+    // The client prices its meter by the list, so the user's overrides have no part in the difference.
+    let no_overrides = BTreeMap::new();
+    let mut list = Prices::new(&no_overrides);
+    let meters: HashMap<SessionId, Metered> = meter_owners(reader, selection)?
+        .into_iter()
+        .map(|metered| (metered.0.id, metered))
+        .collect();
+    let window = selection.scope.window;
+    // A meter has no times but its start, so it counts where that falls, and its side calls with it.
+    let is_in_window = |meter: &Meter| {
+        meter
             .start
-            .map_or(selection.window == Window::default(), |start| {
-                selection.window.contains(start)
-            });
-        let extra = (meter.tokens - session.tokens).map(|count| count.max(0));
-        if in_window && selection.has(session.id) && extra.sum() > 0 {
-            tokens += extra;
-            unexplained_usd.insert(session.id, meter.micro_usd as f64 / 1e6);
+            .map_or(window == Window::default(), |start| window.contains(start))
+    };
+
+    let mut amounts: BTreeMap<SessionId, Amount> = BTreeMap::new();
+    for (session, meter) in meters
+        .values()
+        .filter(|(session, meter)| selection.has(session.id) && is_in_window(meter))
+    {
+        let tokens = (meter.tokens - session.tokens).map(|count| count.max(0));
+        if tokens.sum() > 0 {
+            amounts.insert(
+                session.id,
+                Amount {
+                    tokens,
+                    usd: meter.micro_usd as f64 / 1e6,
+                },
+            );
         }
     }
-    if !unexplained_usd.is_empty() {
-        // The client prices its meter by the list, so the user's overrides have no part in the difference.
-        let no_overrides = BTreeMap::new();
-        let mut list = Prices::new(&no_overrides);
-        ledger.each_reply_group(Window::default(), |group| {
-            if let Some(usd) = unexplained_usd.get_mut(&group.session) {
-                *usd -= list.usd(&group).unwrap_or(f64::INFINITY);
+    if !amounts.is_empty() {
+        reader.each_reply_group(&Scope::default(), |group| {
+            if let Some(amount) = amounts.get_mut(&group.session) {
+                amount.usd -= list.usd(&group).unwrap_or(f64::INFINITY);
             }
         })?;
     }
-    Ok((
-        tokens,
-        unexplained_usd
-            .values()
-            .fold(0.0, |sum, usd| sum + usd.max(0.0)),
-    ))
+
+    let mut logged: BTreeMap<SessionId, Amount> = BTreeMap::new();
+    for call in reader.side_calls()? {
+        let group = ReplyGroup::of_usage(&call, &call.body.usage);
+        let counts_here = meters
+            .get(&group.session)
+            .map_or(window.contains(group.at), |(_, meter)| is_in_window(meter));
+        if counts_here && selection.has(group.session) {
+            let amount = logged.entry(group.session).or_default();
+            amount.tokens += group.tokens;
+            amount.usd += list.usd(&group).unwrap_or(0.0);
+        }
+    }
+    for (session, least) in logged {
+        let amount = amounts.entry(session).or_default();
+        amount.tokens += (least.tokens - amount.tokens).map(|short| short.max(0));
+        amount.usd = amount.usd.max(least.usd);
+    }
+    let add = |(tokens, usd): (Tokens, f64), amount: &Amount| {
+        (tokens + amount.tokens, usd + amount.usd.max(0.0))
+    };
+    Ok(amounts.values().fold((Tokens::default(), 0.0), add))
 }
 
 /// A fork inherits its parent's meter, and so does a branch. Each meter belongs to the session that replied first.
-fn meter_owners<'a>(ledger: &Ledger, selection: &'a Selection) -> Result<Vec<Metered<'a>>> {
+fn meter_owners<'a>(reader: &Reader, selection: &'a Selection) -> Result<Vec<Metered<'a>>> {
     let mut owners = Vec::new();
-    let mut by_start: HashMap<i64, Vec<Metered>> = HashMap::new();
+    let mut by_start: HashMap<i64, Vec<Metered>> = HashMap::default();
     for session in selection
         .sessions
         .values()
-        .filter(|session| !session.facts.fork)
+        .filter(|session| !session.known.fork)
     {
-        let Some(meter) = session.facts.meter else {
+        let Some(meter) = session.known.meter else {
             continue;
         };
-        meter
-            .start
-            .map_or(&mut owners, |start| by_start.entry(start).or_default())
-            .push((session, meter));
+        match meter.start {
+            Some(start) => by_start.entry(start).or_default().push((session, meter)),
+            None => owners.push((session, meter)),
+        }
     }
-    let rivals: Vec<i64> = by_start
+    let rivals: Vec<SessionId> = by_start
         .values()
         .filter(|group| group.len() > 1)
         .flatten()
         .map(|(session, _)| session.id)
         .collect();
     let first_replies = if rivals.is_empty() {
-        HashMap::new()
+        HashMap::default()
     } else {
-        ledger.first_replies(&rivals)?
+        reader.first_replies(&rivals)?
     };
     let rank = |(session, _): &Metered<'a>| {
         (

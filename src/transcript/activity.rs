@@ -1,7 +1,7 @@
 //! What the main thread of a session is doing, as far as its transcript shows.
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use strum::FromRepr;
 
 use super::record::Record;
 
@@ -15,15 +15,15 @@ const LOCAL: [&str; 5] = [
     "<bash-stderr>",
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     #[default]
-    Waiting = 0,
-    Prompted = 1,
-    UsingTools = 2,
+    Waiting,
+    Prompted,
+    UsingTools,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Activity {
     pub phase: Phase,
     /// The time of the record that set the phase.
@@ -32,6 +32,8 @@ pub struct Activity {
     pub last_words: Option<u16>,
     /// The tokens in the context.
     pub context: i64,
+    /// The time of the latest reply.
+    pub last_reply: Option<i64>,
 }
 
 impl Activity {
@@ -85,11 +87,6 @@ impl Activity {
             Phase::UsingTools => (5, self.since.max(subagent_wrote)),
         };
         (now - sign_of_life).abs() < minutes * 60_000
-    }
-
-    /// How full the context is. Where its size or the window's is unknown, there is no guess.
-    pub fn context_percent(&self, window_size: Option<i64>) -> Option<f64> {
-        Some(self.context as f64 * 100.0 / window_size? as f64).filter(|_| self.context > 0)
     }
 
     /// Whether the transcript ends with the reply that ended a turn, and with `message` if that is known.

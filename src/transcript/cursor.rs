@@ -8,7 +8,7 @@ use std::io;
 use sha2::{Digest, Sha256};
 use strum::FromRepr;
 
-use super::extract::Context;
+use super::carry::Carry;
 use super::lines::{Position, Witness, read_fully};
 use crate::os;
 
@@ -38,6 +38,8 @@ pub enum Progress {
     Done = 1,
     /// Read to the end, where a record is still being written.
     Waiting = 2,
+    /// Read by an older format, which kept fewer facts. It is to be read again from its start.
+    Again = 3,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,13 +49,22 @@ pub struct Cursor {
     pub position: Position,
     /// SHA-256 of the first and the last KiB before the frontier.
     pub digest: [u8; 32],
-    pub context: Context,
+    pub carry: Carry,
 }
 
 impl Cursor {
+    /// The cursor of a file that is to be read again.
+    pub fn again() -> Self {
+        Self {
+            progress: Progress::Again,
+            digest: Edges::default().digest(),
+            ..Self::default()
+        }
+    }
+
     /// Whether there is nothing to read in a file that has this metadata.
     pub fn is_current(&self, meta: &Metadata) -> bool {
-        self.progress != Progress::Behind && self.stamp == Stamp::of(meta)
+        matches!(self.progress, Progress::Done | Progress::Waiting) && self.stamp == Stamp::of(meta)
     }
 
     /// How much of a file with this metadata is left to read.

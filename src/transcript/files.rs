@@ -7,9 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::lines::read_fully;
+use crate::json::Parser;
 use crate::model::event::TIME_RANGE;
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::{calendar, os};
+
+/// Where the client logs requests of its own, such as a compaction's.
+const SIDE_CALLS: &str = "calls.jsonl.record";
 
 /// What a walk meets.
 pub enum Entry {
@@ -71,7 +75,7 @@ pub fn list(folder: &Path) -> Vec<Entry> {
     let entry_of = |entry: io::Result<fs::DirEntry>| -> io::Result<Option<Entry>> {
         let entry = entry?;
         let (path, kind) = (entry.path(), entry.file_type()?);
-        Ok(match has_extension(&path) {
+        Ok(match has_extension(&path) || holds_side_calls(&path) {
             true if kind.is_file() => entry.metadata().map_or_else(
                 |error| failed(&path, &error),
                 |meta| Some(Entry::Transcript(path.clone(), meta)),
@@ -105,15 +109,40 @@ pub fn transcripts(root: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> + u
     })
 }
 
-/// The canonical paths that do not lie inside another of them.
-pub fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+/// These canonical paths and the project folders that links directly under them lead to, without any
+/// that lies inside another.
+pub fn as_roots(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let linked: Vec<PathBuf> = children(&paths)
+        .filter_map(|entry| linked_project(&entry))
+        .collect();
+    paths.extend(linked);
     paths.sort();
     paths.dedup_by(|path, outer| path.starts_with(outer));
     paths
 }
 
+/// Where a link in a root leads, if that is a folder and not one around the root itself.
+pub fn linked_project(entry: &Path) -> Option<PathBuf> {
+    let target = Some(entry)
+        .filter(|entry| entry.is_symlink())?
+        .canonicalize()
+        .ok()?;
+    (target.is_dir() && !entry.starts_with(&target)).then_some(target)
+}
+
 fn has_extension(path: &Path) -> bool {
     os::path_bytes(path).ends_with(b".jsonl")
+}
+
+pub fn holds_side_calls(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == SIDE_CALLS)
+}
+
+/// The client's config folder that a transcript lies in, which stands for the account.
+pub fn account_of(path: &Path) -> Option<&Path> {
+    path.ancestors()
+        .find(|folder| folder.ends_with("projects"))?
+        .parent()
 }
 
 /// The folder that holds the files of a main transcript's subagents.
@@ -139,13 +168,19 @@ pub fn agent_files_beside(main: &Path) -> impl Iterator<Item = (PathBuf, Metadat
         })
 }
 
-/// Whether the file's first records name this session.
+/// The session that the file's first records name.
+pub fn first_session(path: &Path) -> Option<String> {
+    const KEY: &[u8] = b"\"sessionId\"";
+    let mut start = vec![0; 64 << 10];
+    let count = read_fully(&open(path).ok()?.0, &mut start, 0).ok()?;
+    let mut parser =
+        Parser::new(&start[memchr::memmem::find(&start[..count], KEY)? + KEY.len()..count]);
+    parser.eat(b':');
+    parser.value()?.text().map(String::from)
+}
+
 pub fn begins_with_session(path: &Path, session: &str) -> bool {
-    let mut start = [0; 16 << 10];
-    let count = open(path)
-        .and_then(|(file, _)| read_fully(&file, &mut start, 0))
-        .unwrap_or(0);
-    memchr::memmem::find(&start[..count], format!("\"{session}\"").as_bytes()).is_some()
+    first_session(path).is_some_and(|first| first == session)
 }
 
 fn has_agent_name(path: &Path) -> bool {
@@ -165,6 +200,7 @@ fn parent_session(path: &Path) -> Option<&OsStr> {
 
 pub fn is_agent_file(path: &Path) -> bool {
     has_agent_name(path)
+        || holds_side_calls(path)
         || path
             .parent()
             .is_some_and(|folder| folder.ends_with("subagents"))
@@ -188,17 +224,26 @@ pub fn find_session(roots: &[PathBuf], session: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// The main transcript of the session with this id, or else of each whose id begins so.
+/// The main transcript of the session with this id, or else of each whose id begins so. Only if no
+/// file is named for one are the files asked whose they are.
 pub fn sessions_beginning(roots: &[PathBuf], start: &str) -> Vec<PathBuf> {
-    let begins = |path: &PathBuf| has_extension(path) && session_of(path).starts_with(start);
-    find_session(roots, start).map_or_else(
-        || {
-            children(&children(roots).collect::<Vec<_>>())
-                .filter(begins)
-                .collect()
-        },
-        |path| vec![path],
-    )
+    if let Some(path) = find_session(roots, start) {
+        return vec![path];
+    }
+    let all = roots
+        .iter()
+        .flat_map(|root| transcripts(root))
+        .map(|(path, _)| path);
+    let (named, others): (Vec<_>, Vec<_>) = all
+        .filter(|path| !is_agent_file(path))
+        .partition(|path| session_of(path).starts_with(start));
+    if !named.is_empty() {
+        return named;
+    }
+    others
+        .into_iter()
+        .filter(|path| first_session(path).is_some_and(|id| id.starts_with(start)))
+        .collect()
 }
 
 fn children(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
@@ -208,4 +253,19 @@ fn children(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
         .flatten()
         .flatten()
         .map(|entry| entry.path())
+}
+
+/// The other main transcripts in the folder of this one, the latest first.
+pub fn sessions_beside(main: &Path) -> Vec<PathBuf> {
+    let mut others = Vec::new();
+    for entry in main.parent().map(list).unwrap_or_default() {
+        if let Entry::Transcript(path, meta) = entry
+            && path != main
+            && !is_agent_file(&path)
+        {
+            others.push((modified(&meta), path));
+        }
+    }
+    others.sort_by(|a, b| b.cmp(a));
+    others.into_iter().map(|(_, path)| path).collect()
 }

@@ -12,7 +12,7 @@ use crate::os;
 
 const READ: usize = 128 << 10;
 const LONGEST_BUFFERED: u64 = 4 << 20;
-const LONGEST_LINE: u64 = 64 << 20;
+pub const LONGEST_LINE: u64 = 64 << 20;
 
 /// Held with a line that outgrew the buffer, so that all threads together hold one at a time.
 static HUGE_LINE: Mutex<()> = Mutex::new(());
@@ -22,6 +22,8 @@ pub struct Line<'a> {
     pub bytes: Option<&'a [u8]>,
     /// Whether a newline ends it.
     pub finished: bool,
+    /// Where in the file it begins.
+    pub offset: u64,
 }
 
 /// When to stop short of the file's end.
@@ -90,6 +92,7 @@ impl<W: Witness> Lines<W> {
             self.buffer = Vec::new();
             self.huge = None;
         }
+        let offset = self.position.offset;
         let mut searched = 0;
         while !self.at_end {
             let held = self.filled - self.start;
@@ -102,6 +105,7 @@ impl<W: Witness> Lines<W> {
                 return Ok(Some(Line {
                     bytes: Some(&self.buffer[line]),
                     finished: true,
+                    offset,
                 }));
             }
             searched = held;
@@ -113,6 +117,7 @@ impl<W: Witness> Lines<W> {
                 return Ok((held > 0).then(|| Line {
                     bytes: Some(&self.buffer[self.start..self.filled]),
                     finished: false,
+                    offset,
                 }));
             }
         }
@@ -158,6 +163,7 @@ impl<W: Witness> Lines<W> {
             return Ok(Some(Line {
                 bytes: None,
                 finished,
+                offset: from,
             }));
         }
         self.buffer = Vec::new();
@@ -166,6 +172,7 @@ impl<W: Witness> Lines<W> {
         Ok(Some(Line {
             bytes: Some(&self.buffer[..count]),
             finished,
+            offset: from,
         }))
     }
 

@@ -4,15 +4,19 @@
 //! three from a cursor for the ledger; the audit runs them itself, to look at each record on the way.
 
 pub mod activity;
+pub mod agent;
+pub mod carry;
 pub mod cursor;
 pub mod extract;
 pub mod files;
 pub mod lines;
+pub mod message;
 pub mod record;
 pub mod reminders;
 pub mod scan;
 pub mod split;
 pub mod stretch;
 pub mod tags;
-pub mod tools;
+mod thread;
+pub mod title;
 pub mod usage;

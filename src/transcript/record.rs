@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
+use super::message::Message;
 use crate::json::{Json, Parser};
-use crate::model::event::{Key, TIME_RANGE, hashed_key, key_of};
+use crate::model::event::TIME_RANGE;
+use crate::model::key::{Key, hashed_key, key_of};
+use crate::model::session::TitleKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -14,6 +17,8 @@ pub enum Kind {
     Attachment,
     System,
     CostState,
+    Progress,
+    Title(TitleKind),
     /// A kind that we know to hold nothing to count.
     Uncounted,
     Unknown,
@@ -22,37 +27,29 @@ pub enum Kind {
 /// The kind of a record that names none.
 pub const NO_KIND: &str = "(none)";
 
-const UNCOUNTED_KINDS: [&str; 19] = [
+const UNCOUNTED_KINDS: [&str; 21] = [
     "agent-name",
     "agent-setting",
-    "ai-title",
     "api-request",
     "api-request-blob",
     "api-request-route",
     "api-request-shape",
     "atis-latch",
-    "custom-title",
+    "bridge-session",
+    "call-started",
+    "continued-in",
+    "file-history-delta",
     "file-history-snapshot",
+    "frame-link",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
-    "progress",
     "queue-operation",
-    "summary",
+    "relocated",
     "tools-used",
     "worktree-state",
 ];
-
-#[derive(Default)]
-pub struct Message<'a> {
-    pub id: Json<'a>,
-    pub role: Json<'a>,
-    pub model: Json<'a>,
-    pub content: Json<'a>,
-    pub stop_reason: Json<'a>,
-    pub usage: Json<'a>,
-}
 
 #[derive(Default)]
 pub struct Record<'a> {
@@ -76,6 +73,19 @@ pub struct Record<'a> {
     pub tool_use_result: Json<'a>,
     pub attachment: Json<'a>,
     pub rendered: Json<'a>,
+    pub error: Json<'a>,
+    pub prompt_id: Json<'a>,
+    pub git_branch: Json<'a>,
+    pub entrypoint: Json<'a>,
+    pub effort: Json<'a>,
+    pub agent_id: Json<'a>,
+    pub attribution_agent: Json<'a>,
+    pub attribution_skill: Json<'a>,
+    pub attribution_plugin: Json<'a>,
+    pub attribution_mcp_server: Json<'a>,
+    /// `data.message` and `data.agentId` of a `progress` record.
+    pub relayed: Json<'a>,
+    pub relayed_agent_id: Json<'a>,
 }
 
 impl<'a> Record<'a> {
@@ -105,6 +115,21 @@ impl<'a> Record<'a> {
                 b"toolUseResult" => &mut record.tool_use_result,
                 b"attachment" => &mut record.attachment,
                 b"rendered" => &mut record.rendered,
+                b"error" => &mut record.error,
+                b"promptId" => &mut record.prompt_id,
+                b"gitBranch" => &mut record.git_branch,
+                b"entrypoint" => &mut record.entrypoint,
+                b"effort" => &mut record.effort,
+                b"agentId" => &mut record.agent_id,
+                b"attributionAgent" => &mut record.attribution_agent,
+                b"attributionSkill" => &mut record.attribution_skill,
+                b"attributionPlugin" => &mut record.attribution_plugin,
+                b"attributionMcpServer" => &mut record.attribution_mcp_server,
+                b"data" => {
+                    [record.relayed, record.relayed_agent_id] =
+                        parser.fields(["message", "agentId"])?;
+                    return Some(());
+                }
                 _ => return parser.value().map(drop),
             };
             parser.value().map(|value| *field = value)
@@ -127,6 +152,10 @@ impl<'a> Record<'a> {
             "attachment" => Kind::Attachment,
             "system" => Kind::System,
             "cost-state" => Kind::CostState,
+            "progress" => Kind::Progress,
+            "custom-title" => Kind::Title(TitleKind::Custom),
+            "ai-title" => Kind::Title(TitleKind::Generated),
+            "summary" => Kind::Title(TitleKind::Summary),
             name if UNCOUNTED_KINDS.contains(&name) => Kind::Uncounted,
             _ => Kind::Unknown,
         }
@@ -150,38 +179,5 @@ impl<'a> Record<'a> {
         self.request_session_id
             .text()
             .or_else(|| self.forked_from.field("sessionId").text())
-    }
-}
-
-impl<'a> Message<'a> {
-    fn parse(parser: &mut Parser<'a>) -> Option<Self> {
-        let mut message = Self::default();
-        if parser.peek()? != b'{' {
-            return parser.value().map(|_| message);
-        }
-        parser.object(|key, parser| {
-            let value = parser.value()?;
-            match key {
-                b"id" => message.id = value,
-                b"role" => message.role = value,
-                b"model" => message.model = value,
-                b"content" => message.content = value,
-                b"stop_reason" => message.stop_reason = value,
-                b"usage" => message.usage = value,
-                _ => {}
-            }
-            Some(())
-        })?;
-        Some(message)
-    }
-
-    /// The last text of the content, which is a string or a list of blocks.
-    pub fn last_text(&self) -> Option<Cow<'a, str>> {
-        self.content.text().or_else(|| {
-            self.content
-                .items()
-                .filter_map(|block| block.field("text").text())
-                .last()
-        })
     }
 }

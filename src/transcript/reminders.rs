@@ -29,15 +29,42 @@ pub fn counted_part<'a>(record: &Record<'a>, kind: Kind) -> Json<'a> {
     }
 }
 
-/// Whether this is a reminder as clients before 2.1.260 logged one: an attachment with a type and no text.
+/// Beside those that end in `_reminder`, the types of attachment that the client sends to the model.
+const SENT_TYPES: [&str; 11] = [
+    "agent_listing_delta",
+    "compact_file_reference",
+    "deferred_tools_delta",
+    "file",
+    "hook_additional_context",
+    "mcp_instructions_delta",
+    "nested_memory",
+    "plan_mode",
+    "plan_mode_exit",
+    "skill_listing",
+    "task_status",
+];
+
+/// Whether this is a reminder as clients before 2.1.260 logged one: an attachment without its text.
 pub fn is_unrendered_reminder(record: &Record, kind: Kind) -> bool {
-    kind == Kind::Attachment
-        && record.rendered.is_null()
-        && record
-            .attachment
-            .field("type")
-            .text()
-            .is_some_and(|name| name.ends_with("_reminder"))
+    if kind != Kind::Attachment || !record.rendered.is_null() {
+        return false;
+    }
+    let [name, content, event] = record.attachment.fields(["type", "content", "hookEvent"]);
+    match &*name.text().unwrap_or_default() {
+        "hook_success" => {
+            content.text_length() > 0 && (event.is("SessionStart") || event.is("UserPromptSubmit"))
+        }
+        name => name.ends_with("_reminder") || SENT_TYPES.contains(&name),
+    }
+}
+
+/// A lower bound on the size of such a reminder: the bytes of its attachment's strings.
+pub fn unrendered_size(record: &Record) -> usize {
+    let mut bytes = 0;
+    record
+        .attachment
+        .each_string(|string| bytes += string.text_length());
+    bytes
 }
 
 /// Visits every opening tag in the record's counted part, in order, with the string that it stands in.

@@ -9,9 +9,6 @@ use super::files;
 use super::lines::{Budget, Lines};
 use crate::model::gap::{Gap, GapKind};
 
-/// A live run commits each batch by itself. A backfill queues many, so small ones bound its memory.
-const EVENTS_IN_A_LIVE_BATCH: usize = 4096;
-const EVENTS_IN_A_QUEUED_BATCH: usize = 96;
 /// So that a cursor also moves through a long stretch with little to count.
 const BYTES_IN_A_BATCH: u64 = 32 << 20;
 /// A usual turn, which takes a fraction of a millisecond. A run that a busy machine has delayed still counts it.
@@ -30,24 +27,32 @@ pub struct Batch {
     pub bytes_read: u64,
 }
 
+/// How to read.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub budget: Budget,
+    pub events_in_a_batch: usize,
+    /// Read from the start, whatever the cursor says.
+    pub rescan: bool,
+    pub keep_titles: bool,
+}
+
 /// The batches of one file. It is opened at the first, and an error is the last.
 pub struct Scan {
     path: PathBuf,
     stored: Option<Cursor>,
-    rescan: bool,
-    budget: Budget,
+    options: Options,
     reader: Option<Reader>,
     failed: bool,
 }
 
 impl Scan {
-    /// Goes on from `stored`, unless the file no longer has what was read or `rescan` asks for all of it.
-    pub fn new(path: &Path, stored: Option<Cursor>, rescan: bool, budget: Budget) -> Self {
+    /// Goes on from `stored`, unless the file no longer has what was read.
+    pub fn new(path: &Path, stored: Option<Cursor>, options: Options) -> Self {
         Self {
             path: path.to_owned(),
             stored,
-            rescan,
-            budget,
+            options,
             reader: None,
             failed: false,
         }
@@ -56,9 +61,11 @@ impl Scan {
     fn next_batch(&mut self) -> io::Result<Option<Batch>> {
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            unopened => unopened.insert(Reader::open(&self.path, self.stored.take(), self.rescan)?),
+            unopened => {
+                unopened.insert(Reader::open(&self.path, self.stored.take(), &self.options)?)
+            }
         };
-        reader.next_batch(&self.budget)
+        reader.next_batch(&self.options)
     }
 }
 
@@ -87,7 +94,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn open(path: &Path, stored: Option<Cursor>, rescan: bool) -> io::Result<Self> {
+    fn open(path: &Path, stored: Option<Cursor>, options: &Options) -> io::Result<Self> {
         let (file, meta) = files::open(path)?;
         let mut start = stored.clone().unwrap_or_default();
         let mut edges = Edges::read(&file, start.position.frontier)?;
@@ -95,10 +102,11 @@ impl Reader {
         let rewritten = stored
             .as_ref()
             .filter(|stored| stored.digest != edges.digest());
-        if rescan || rewritten.is_some() {
+        if options.rescan || rewritten.is_some() {
             (start, edges) = Default::default();
         }
-        let mut extractor = Extractor::new(path, files::modified(&meta), start.context);
+        let mut extractor = Extractor::new(path, files::modified(&meta), start.carry);
+        extractor.keep_titles = options.keep_titles;
         extractor.found.gaps.extend(rewritten.map(|old| {
             let change = if meta.len() < old.position.frontier {
                 "shortened"
@@ -107,7 +115,7 @@ impl Reader {
             };
             Gap::new(
                 GapKind::Rewritten,
-                old.context.lines,
+                old.carry.lines,
                 format!("{change} after {} bytes were read", old.position.frontier),
             )
         }));
@@ -126,17 +134,15 @@ impl Reader {
     }
 
     /// The next batch, which holds at least one line however little budget is left.
-    fn next_batch(&mut self, budget: &Budget) -> io::Result<Option<Batch>> {
+    fn next_batch(&mut self, options: &Options) -> io::Result<Option<Batch>> {
         if self.stopped {
             return Ok(None);
         }
         let from_start = self.lines.position.offset == 0;
-        let most_events = budget
-            .deadline
-            .map_or(EVENTS_IN_A_QUEUED_BATCH, |_| EVENTS_IN_A_LIVE_BATCH);
+        let budget = &options.budget;
         let mut waiting = false;
         while !self.stopped
-            && self.extractor.found.count() < most_events
+            && self.extractor.found.count() < options.events_in_a_batch
             && self.lines.bytes_read < BYTES_IN_A_BATCH
         {
             let Some(line) = self.lines.next(budget)? else {
@@ -163,7 +169,7 @@ impl Reader {
             progress,
             position: self.lines.position,
             digest: self.lines.witness.digest(),
-            context: self.extractor.context.clone(),
+            carry: self.extractor.carry.clone(),
         };
         Ok(Some(Batch {
             path: self.path.clone(),

@@ -43,7 +43,9 @@ fn skip_padding(mut bytes: &[u8]) -> &[u8] {
 /// Matches braces backwards, because trying every possible start would take quadratic time.
 fn last_record(bytes: &[u8]) -> Option<Record<'_>> {
     let bytes = &bytes[..=bytes.iter().rposition(|byte| !is_padding(byte))?];
-    bytes.ends_with(b"}").then_some(())?;
+    if !bytes.ends_with(b"}") {
+        return None;
+    }
     let (mut depth, mut in_string) = (0_usize, false);
     for at in memchr::memrchr3_iter(b'"', b'{', b'}', bytes) {
         match bytes[at] {

@@ -59,7 +59,9 @@ pub fn openings(text: &[u8]) -> impl Iterator<Item = Opening> {
 }
 
 fn opening_span(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
-    text[..name.start].ends_with(b"<").then_some(())?;
+    if !text[..name.start].ends_with(b"<") {
+        return None;
+    }
     let end = name.end + memchr::memchr2(b'<', b'>', &text[name.end..])?;
     (text[end] == b'>').then_some(name.start - 1..end + 1)
 }

@@ -1,12 +1,14 @@
 //! Reads `usage` objects and the client's meter.
 
 use crate::json::Json;
-use crate::model::event::{Meter, TIME_RANGE};
-use crate::model::totals::{COUNTERS, Tokens};
+use crate::model::event::TIME_RANGE;
+use crate::model::session::Meter;
+use crate::model::totals::{COUNTERS, LARGEST_COUNTER, LARGEST_READING, Tokens};
 
-pub const LARGEST_COUNTER: i64 = 10_000_000_000;
-/// A meter adds up a whole session, so it may pass what one reply can use.
-pub const LARGEST_READING: i64 = 10_000_000_000_000;
+/// The further replies of one record are numbered by their kind, each kind from its own start.
+const FIRST_ADVISOR: u32 = 1;
+const FIRST_COMPACTION: u32 = 1 << 24;
+const FIRST_DECLINED: u32 = 2 << 24;
 
 /// A whole number from 0 to `largest`.
 pub fn whole(value: Json, largest: i64) -> Option<i64> {
@@ -15,7 +17,7 @@ pub fn whole(value: Json, largest: i64) -> Option<i64> {
         .then_some(number as i64)
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct RawUsage<'a> {
     counters: [Json<'a>; 4],
     cache_creation: Json<'a>,
@@ -23,6 +25,7 @@ pub struct RawUsage<'a> {
     iterations: Json<'a>,
     r#type: Json<'a>,
     pub speed: Json<'a>,
+    pub geo: Json<'a>,
     pub model: Json<'a>,
 }
 
@@ -35,6 +38,7 @@ impl<'a> RawUsage<'a> {
             b"iterations" => raw.iterations = value,
             b"type" => raw.r#type = value,
             b"speed" => raw.speed = value,
+            b"inference_geo" => raw.geo = value,
             b"model" => raw.model = value,
             _ => {
                 if let Some(index) = COUNTERS.iter().position(|name| name.as_bytes() == key) {
@@ -69,6 +73,10 @@ impl<'a> RawUsage<'a> {
         parts.map(|part| whole(part, LARGEST_COUNTER).unwrap_or(0))
     }
 
+    pub fn is_compaction(&self) -> bool {
+        self.r#type.is("compaction")
+    }
+
     pub fn web_searches(&self) -> i64 {
         whole(
             self.server_tool_use.field("web_search_requests"),
@@ -77,23 +85,46 @@ impl<'a> RawUsage<'a> {
         .unwrap_or(0)
     }
 
-    fn iterations(&self, kind: &'static str) -> impl Iterator<Item = RawUsage<'a>> + use<'a> {
-        self.iterations
-            .items()
-            .map(Self::of)
-            .filter(move |iteration| iteration.r#type.is(kind))
+    pub fn iterations(&self) -> Iterations<'a> {
+        Iterations(self.iterations.items().map(Self::of).collect())
+    }
+}
+
+pub struct Iterations<'a>(Vec<RawUsage<'a>>);
+
+impl<'a> Iterations<'a> {
+    /// The usage that the top-level counters leave out, each with its part number: advisors,
+    /// compactions, and attempts that were declined after some output.
+    pub fn further_replies(&self) -> impl Iterator<Item = (u32, &RawUsage<'a>)> {
+        let fallback = self
+            .0
+            .iter()
+            .rposition(|each| each.r#type.is("fallback_message"));
+        let declined = of_type(&self.0[..fallback.unwrap_or(0)], "message");
+        let declined = (FIRST_DECLINED..)
+            .zip(declined)
+            .filter(|(_, each)| each.tokens().0.output > 0);
+        (FIRST_ADVISOR..)
+            .zip(of_type(&self.0, "advisor_message"))
+            .chain((FIRST_COMPACTION..).zip(of_type(&self.0, "compaction")))
+            .chain(declined)
     }
 
-    /// The usage of each advisor that the model consulted, which the top-level counters leave out.
-    pub fn advisors(&self) -> impl Iterator<Item = RawUsage<'a>> + use<'a> {
-        self.iterations("advisor_message")
+    /// The first and the last request, if the reply took several. Each of them read the context, so
+    /// their sum says nothing of it.
+    pub fn first_and_last(&self) -> Option<[Tokens; 2]> {
+        let mut requests = of_type(&self.0, "message");
+        Some([requests.next()?, requests.last()?].map(|request| request.tokens().0))
     }
+}
 
-    /// The size of the context that the reply was given. Several iterations each read it, so only the last tells.
-    pub fn context(&self) -> i64 {
-        let last = self.iterations("message").skip(1).last();
-        last.as_ref().unwrap_or(self).tokens().0.request_size()
-    }
+fn of_type<'i, 'a>(
+    iterations: &'i [RawUsage<'a>],
+    name: &'static str,
+) -> impl Iterator<Item = &'i RawUsage<'a>> {
+    iterations
+        .iter()
+        .filter(move |iteration| iteration.r#type.is(name))
 }
 
 /// The reading in a `cost-state` record.

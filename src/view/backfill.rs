@@ -25,7 +25,8 @@ pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
             exact(added.xp())
         ),
     };
-    if added.xp() > 0 {
+    // In a later run, some of the lines read are of replies that were counted before.
+    if added.xp() > 0 && added.xp() == level.xp {
         let factor = one_decimal(claimed.xp() as f64 / added.xp() as f64);
         text += &format!(
             "Adding up the lines would have claimed {} XP, {factor}{} as much.\n",

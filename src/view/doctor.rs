@@ -57,32 +57,37 @@ fn finding(finding: &Finding, paint: Paint) -> String {
 }
 
 fn recovery(repair: &Recovery) -> String {
-    let mut lines = Vec::new();
-    match &repair.set_aside {
-        Some(folder) => {
-            lines.push(format!("Set the damaged files aside in {folder}."));
-            lines.push(match repair.backup.as_ref().zip(repair.backup_time) {
-                Some((path, time)) => {
-                    format!(
-                        "Restored {} from {path}, made at {time:.0}.",
-                        counted(repair.replies_kept, "reply")
-                    )
-                }
-                None => {
-                    "Found no sound backup, so replies whose logs are deleted are not recovered."
-                        .into()
-                }
-            });
+    let mut lines = vec![match &repair.damage {
+        Some(damage) => {
+            format!("The ledger was damaged ({damage}), so a new one was built and checked.")
         }
-        None if repair.totals_rebuilt => {
-            lines.push("Worked the running totals out again from their rows.".into())
+        None => "The ledger was sound.".into(),
+    }];
+    for source in &repair.sources {
+        if source.replies > 0 {
+            lines.push(format!(
+                "Restored {} from {}.",
+                counted(source.replies, "reply"),
+                source.path
+            ));
         }
-        None => lines.push("The ledger was sound.".into()),
+        if let Some(problem) = &source.problem {
+            lines.push(format!("{} is no sound copy: {problem}.", source.path));
+        }
     }
     lines.push(format!(
         "Read the logs again and recovered {} from them.",
         counted(repair.replies_from_logs, "reply")
     ));
+    if repair.replies_lost > 0 {
+        let lost = counted(repair.replies_lost, "reply");
+        lines.push(format!(
+            "Lost {lost} that no copy has: replies whose logs are deleted are not recovered."
+        ));
+    }
+    if let Some(folder) = &repair.set_aside {
+        lines.push(format!("Set the damaged files aside in {folder}."));
+    }
     lines.push(format!(
         "The ledger holds {} and {} XP.",
         counted(repair.totals.replies, "reply"),

@@ -6,7 +6,7 @@ use super::number::{counted, exact, one_decimal, short};
 use crate::guard::Loss;
 use crate::ledger::Standing;
 use crate::level::Level;
-use crate::model::event::Compaction;
+use crate::model::compaction::Compaction;
 use crate::model::totals::Tokens;
 use crate::text::escape;
 

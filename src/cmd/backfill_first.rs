@@ -1,0 +1,65 @@
+//! The backfill that commands run before they read the ledger.
+
+use anyhow::Result;
+
+use super::failure::describe;
+use super::output::warn;
+use crate::claude::folders;
+use crate::config::Config;
+use crate::home::Home;
+use crate::ingest::backfill::{self, Plan};
+use crate::ledger::{Fault, Ledger, Patience, Reader};
+
+#[derive(Default, clap::Args)]
+pub struct BackfillFirst {
+    /// Use the ledger as it is, without first counting what is new
+    #[arg(long)]
+    no_sync: bool,
+}
+
+impl BackfillFirst {
+    /// Runs `read` on a ledger that has caught up. One that cannot be written is read as it is, with a warning.
+    pub fn read<T>(
+        &self,
+        home: &Home,
+        config: &Config,
+        read: impl FnOnce(&Reader) -> Result<T>,
+    ) -> Result<T> {
+        let warn_of = |error| {
+            warn(&format!(
+                "{}\nxptally: showing what was counted before\n",
+                describe(&error)
+            ))
+        };
+        let mut ledger = match Ledger::open(home, Patience::Command) {
+            Ok(ledger) => ledger,
+            Err(error) if Fault::of(&error).is_some() => return Err(error),
+            Err(error) => {
+                let Ok(copy) = Ledger::open_migrated_copy(home) else {
+                    return Err(error);
+                };
+                warn_of(error);
+                return copy.read(read);
+            }
+        };
+        if !self.no_sync {
+            match backfill::run(&mut ledger, &usual_plan(config), |_| {}) {
+                Err(error) if Fault::is_damage(&error) => return Err(error),
+                Err(error) => warn_of(error),
+                Ok(_) => {}
+            }
+        }
+        let result = ledger.read(read)?;
+        ledger.close();
+        Ok(result)
+    }
+}
+
+/// What is new under all the roots.
+pub fn usual_plan(config: &Config) -> Plan {
+    Plan {
+        roots: folders::existing_roots(config),
+        rescan: false,
+        keep_titles: config.keep_titles,
+    }
+}

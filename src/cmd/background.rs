@@ -1,0 +1,36 @@
+//! Starts a backfill that outlives a hook or the status line.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+
+use crate::home::{HOUR, Home, changed_within};
+use crate::os;
+
+/// Counts what no hook saw, and makes the backup.
+pub fn backfill_hourly(home: &Home) -> Result<()> {
+    backfill(home, "catch-up.stamp", HOUR)
+}
+
+/// Migrates the ledger, and reads the logs again.
+pub fn upgrade(home: &Home) -> Result<()> {
+    backfill(home, "upgrade.stamp", Duration::from_secs(60))
+}
+
+fn backfill(home: &Home, stamp: &str, pause: Duration) -> Result<()> {
+    if changed_within(&home.file(stamp), pause) {
+        return Ok(());
+    }
+    let start = || -> Result<()> {
+        home.open(stamp)?.set_modified(SystemTime::now())?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(["backfill", "--background"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(os::spawn_in_own_group(&mut command).map(drop)?)
+    };
+    start().context("cannot start the background backfill")
+}

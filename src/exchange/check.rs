@@ -1,0 +1,73 @@
+//! Holds what an export says to the limits that transcripts have.
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+
+use crate::model::event::TIME_RANGE;
+use crate::model::key::{LONGEST_KEY, LONGEST_NAME, LONGEST_PATH};
+use crate::model::session::folder_name;
+use crate::model::totals::Name;
+
+pub fn millis(time: Timestamp) -> Result<i64> {
+    ensure!(
+        TIME_RANGE.contains(&time.as_millisecond()),
+        "the time {time} is out of range"
+    );
+    Ok(time.as_millisecond())
+}
+
+pub fn optional_millis(time: Option<Timestamp>) -> Result<Option<i64>> {
+    time.map(millis).transpose()
+}
+
+pub fn counts(counts: impl IntoIterator<Item = i64>, largest: i64) -> Result<()> {
+    ensure!(
+        counts
+            .into_iter()
+            .all(|count| (0..=largest).contains(&count)),
+        "a count is out of range"
+    );
+    Ok(())
+}
+
+/// An event's key or a session's id.
+pub fn key(key: &str) -> Result<()> {
+    ensure!(!key.is_empty(), "a key or a session is empty");
+    ensure!(
+        key.len() <= LONGEST_KEY,
+        "a key or a session is longer than {LONGEST_KEY} bytes"
+    );
+    Ok(())
+}
+
+pub fn name(name: Name) -> Result<Name> {
+    ensure!(
+        name.len() <= LONGEST_NAME,
+        "a name is longer than {LONGEST_NAME} bytes"
+    );
+    Ok(name)
+}
+
+pub fn optional_name(value: Option<Name>) -> Result<Option<Name>> {
+    value.map(name).transpose()
+}
+
+pub fn folder(path: &str) -> Result<Name> {
+    ensure!(
+        path.len() <= LONGEST_PATH,
+        "a path is longer than {LONGEST_PATH} bytes"
+    );
+    Ok(folder_name(path))
+}
+
+pub fn optional_folder(path: Option<Name>) -> Result<Option<Name>> {
+    path.as_deref().map(folder).transpose()
+}
+
+pub fn day(day: jiff::civil::Date) -> Result<jiff::civil::Date> {
+    ensure!(
+        (1970..9000).contains(&day.year()),
+        "the day {day} is out of range"
+    );
+    Ok(day)
+}

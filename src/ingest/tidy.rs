@@ -1,0 +1,118 @@
+//! After a backfill: brings the cursors and the gaps in line with the files that are there.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::ledger::{FileId, Ledger, Reader};
+use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::transcript::cursor::{Cursor, Progress};
+use crate::transcript::files::is_gone;
+
+pub struct Tidy<'a> {
+    pub roots: &'a [PathBuf],
+    pub rescan: bool,
+}
+
+#[derive(Default)]
+struct Changes {
+    dropped_cursors: Vec<FileId>,
+    ended_gaps: Vec<(PathBuf, Vec<GapKind>)>,
+    new_gaps: Vec<FileGap>,
+}
+
+impl Tidy<'_> {
+    /// `unmet` are the files with a cursor that the walk did not meet, and `conditions` all that it found.
+    pub fn run(
+        &self,
+        ledger: &Ledger,
+        unmet: &[(PathBuf, Cursor)],
+        conditions: &BTreeSet<FileGap>,
+    ) -> Result<()> {
+        let mut changes = Changes::default();
+        self.vanished_files(unmet, &mut changes);
+        ledger.read(|reader| {
+            self.conditions(reader, conditions, &mut changes)?;
+            let files = reader
+                .files_with_gaps_of_content()?
+                .into_iter()
+                .filter(|file| self.is_removed(file));
+            changes
+                .ended_gaps
+                .extend(files.map(|file| (file, GapKind::OF_CONTENT.into())));
+            Ok(())
+        })?;
+        if changes.dropped_cursors.is_empty()
+            && changes.ended_gaps.is_empty()
+            && changes.new_gaps.is_empty()
+        {
+            return Ok(());
+        }
+        ledger.write(|writer| {
+            changes
+                .dropped_cursors
+                .iter()
+                .try_for_each(|&file| writer.drop_cursor(file))?;
+            changes
+                .ended_gaps
+                .iter()
+                .try_for_each(|(file, kinds)| writer.remove_gaps(file, kinds))?;
+            for gap in &changes.new_gaps {
+                if !writer.names_forgotten(Path::new(&gap.file))? {
+                    writer.add_gap(gap)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn is_under_roots(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| path.starts_with(root))
+    }
+
+    /// Elsewhere, a file whose folder is gone too may lie on a disk that is only unmounted.
+    fn is_removed(&self, path: &Path) -> bool {
+        is_gone(path)
+            && (self.rescan || self.is_under_roots(path) || path.parent().is_some_and(Path::exists))
+    }
+
+    /// A file that went before its end was read leaves a gap.
+    fn vanished_files(&self, unmet: &[(PathBuf, Cursor)], changes: &mut Changes) {
+        for (path, cursor) in unmet.iter().filter(|(path, _)| self.is_removed(path)) {
+            changes.dropped_cursors.push(FileId::of(path));
+            if matches!(cursor.progress, Progress::Behind | Progress::Waiting) {
+                let unread = cursor.stamp.size.saturating_sub(cursor.position.offset);
+                let gap = Gap::new(
+                    GapKind::Vanished,
+                    cursor.carry.lines + 1,
+                    format!("{unread} bytes were not counted"),
+                );
+                changes.new_gaps.push(FileGap::new(path, gap));
+            }
+        }
+    }
+
+    /// Makes `now` the only conditions under the roots. An unreadable file that is gone becomes a vanished one.
+    fn conditions(
+        &self,
+        reader: &Reader,
+        now: &BTreeSet<FileGap>,
+        changes: &mut Changes,
+    ) -> Result<()> {
+        let before = reader.conditions()?;
+        for FileGap { file, gap } in before.difference(now) {
+            let path = Path::new(file);
+            if !self.is_under_roots(path) && !self.is_removed(path) {
+                continue;
+            }
+            changes.ended_gaps.push((path.into(), vec![gap.kind]));
+            if gap.kind == GapKind::Unreadable && is_gone(path) {
+                let gap = Gap::new(GapKind::Vanished, 0, "it could not be read before it went");
+                changes.new_gaps.push(FileGap::new(path, gap));
+            }
+        }
+        changes.new_gaps.extend(now.difference(&before).cloned());
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! Format 1, whose schema is in `tests/formats/v1/ledger.db`.
+
+pub mod rows;
+
+use anyhow::Result;
+
+use super::chunks::{Sink, in_chunks};
+use super::columns::Columns;
+use super::fault::damaged;
+use super::ids::SessionId;
+use super::tables::gaps::RecordedGap;
+use super::transaction::{Reader, Writer};
+use super::{check, schema};
+use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::model::totals::{Name, Totals};
+use crate::{os, repository};
+use rows::{OldCompaction, OldEvent, OldIds, OldName, OldReply, OldSession, OldTag, OldTie};
+
+const READ_TABLES: [&str; 8] = [
+    "names",
+    "sessions",
+    "replies",
+    "tags",
+    "compactions",
+    "ties",
+    "cursors",
+    "gaps",
+];
+const RUNNING_TOTALS: [&str; 3] = ["rollup", "tag_rollup", "session_tags"];
+
+columns! {
+    struct OldGap {
+        kind: GapKind,
+        file: i64,
+        line: i64,
+        detail: i64,
+        count: i64,
+        at: i64,
+    }
+}
+
+columns! {
+    struct OldTagCount {
+        name: Name,
+        mention: bool,
+        count: i64,
+    }
+}
+
+/// The running totals of a session, or with an empty name of the lifetime.
+pub fn totals(reader: &Reader, session: &str) -> Result<Totals> {
+    let mut totals = Totals::default();
+    let own = format!(
+        "SELECT {} FROM sessions WHERE name = ?",
+        OldSession::names()
+    );
+    reader.each_result(&own, [session], |row: OldSession| {
+        totals.add_replies(row.replies.unwrap_or(0), row.tokens());
+        let tags = "SELECT names.name, mention, count FROM session_tags
+            JOIN names ON id = session_tags.name WHERE session = ?";
+        reader.each_result(tags, [row.id], |tag: OldTagCount| {
+            totals.add_tags(&tag.name, tag.mention, tag.count);
+            Ok(())
+        })
+    })?;
+    Ok(totals)
+}
+
+/// Stores all of the old tables anew, and drops them. Their rows have no checksums and are about to
+/// get some, so they must first add up to the old running totals.
+pub fn rewrite(writer: &Writer) -> Result<()> {
+    check::pages(writer.db)?;
+    let before = totals(writer, "")?;
+    for table in RUNNING_TOTALS {
+        writer.db.execute_batch(&format!("DROP TABLE {table}"))?;
+    }
+    for table in READ_TABLES {
+        writer
+            .db
+            .execute_batch(&format!("ALTER TABLE {table} RENAME TO old_{table}"))?;
+    }
+    schema::create(writer.db)?;
+
+    let ids = read_ids(writer)?;
+    let mut repositories = repository::Finder::default();
+    in_chunks(
+        |sink| read_items(writer, &ids, sink),
+        |mut events| {
+            repositories.complete(&mut events);
+            writer.store_events(&events).map(drop)
+        },
+    )?;
+    let after = writer.standing(SessionId::LIFETIME)?.totals;
+    let sums = |totals: &Totals| {
+        (
+            totals.replies,
+            totals.tokens,
+            totals.reminder_count(),
+            totals.mention_count(),
+        )
+    };
+    if sums(&after) != sums(&before) {
+        return Err(damaged("the running totals differ from their rows"));
+    }
+    copy_notes(writer, &ids)?;
+    for table in READ_TABLES {
+        writer
+            .db
+            .execute_batch(&format!("DROP TABLE old_{table}"))?;
+    }
+    Ok(())
+}
+
+fn each_old<T: Columns>(
+    reader: &Reader,
+    table: &str,
+    visit: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    reader.each_result(
+        &format!("SELECT {} FROM old_{table}", T::names()),
+        [],
+        visit,
+    )
+}
+
+fn read_ids(reader: &Reader) -> Result<OldIds> {
+    let mut ids = OldIds::default();
+    for (table, names) in [("names", &mut ids.names), ("sessions", &mut ids.sessions)] {
+        each_old(reader, table, |row: OldName| {
+            names.insert(row.id, row.name);
+            Ok(())
+        })?;
+    }
+    each_old(reader, "ties", |tie: OldTie| {
+        ids.ties
+            .entry((ids.name_or(tie.kind, ""), tie.slot))
+            .or_default()
+            .push(tie);
+        Ok(())
+    })?;
+    Ok(ids)
+}
+
+fn read_items(reader: &Reader, ids: &OldIds, sink: Sink) -> Result<()> {
+    fn events<R: OldEvent>(reader: &Reader, ids: &OldIds, sink: Sink) -> Result<()> {
+        each_old(reader, R::TABLE, |row: R| {
+            sink(
+                row.into_item(ids)
+                    .ok_or_else(|| damaged(format!("a row of {} cannot be true", R::TABLE)))?,
+            )
+        })
+    }
+
+    each_old(reader, "sessions", |row: OldSession| {
+        row.to_item(ids).map_or(Ok(()), &mut *sink)
+    })?;
+    events::<OldReply>(reader, ids, sink)?;
+    events::<OldTag>(reader, ids, sink)?;
+    events::<OldCompaction>(reader, ids, sink)
+}
+
+/// What the user was told, the gaps, and which files to read again for their new facts.
+fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
+    each_old(writer, "sessions", |row: OldSession| {
+        let session = if row.name.is_empty() {
+            SessionId::LIFETIME
+        } else {
+            SessionId::of(&row.name)
+        };
+        let told = writer.tell(session, |told| {
+            told.xp = row.told_xp;
+            told.level = row.told_level.unwrap_or(0);
+            told.compactions = row.told_compactions.unwrap_or(0);
+            told.context_warning = row.told_context.unwrap_or(false);
+        });
+        told.map(drop)
+    })?;
+    each_old(writer, "gaps", |row: OldGap| {
+        let gap = Gap::new(row.kind, row.line, &*ids.name_or(row.detail, ""));
+        let gap = FileGap {
+            file: ids.name_or(row.file, "").to_string(),
+            gap,
+        };
+        writer.put_gap(&RecordedGap {
+            gap,
+            count: row.count,
+            at: row.at,
+        })
+    })?;
+    writer.each_result("SELECT path FROM old_cursors", [], |path: Vec<u8>| {
+        writer.read_again(&os::path_from_bytes(&path))
+    })
+}

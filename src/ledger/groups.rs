@@ -1,0 +1,314 @@
+//! Reads the running totals by time. They are kept by UTC quarter-hour, and a quarter-hour that a
+//! report has to cut in two is read from its events instead.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::ids::SessionId;
+use super::tables::dictionary::Dictionary;
+use super::tables::event::EventRow;
+use super::tables::replies::ReplyRow;
+use super::tables::tags::TagRow;
+use super::tables::tool_calls::ToolCallRow;
+use super::tables::totals::{Band, QUARTER_HOUR, TotalKey};
+use super::transaction::Reader;
+use crate::calendar::Window;
+use crate::model::event::Event;
+use crate::model::facts::Facts;
+use crate::model::reply::{Cache, Reply, STANDARD_SPEED, UNKNOWN_MODEL, Usage, miss_tokens_1h};
+use crate::model::totals::{Name, Tokens};
+
+/// The times to read. An edge or a cut inside a quarter-hour that has events costs a pass over all
+/// events, so hooks and the status line keep to whole quarter-hours.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub window: Window,
+    /// Moments that no group may straddle, such as the midnights of an odd time zone.
+    pub cuts: Vec<i64>,
+}
+
+impl From<Window> for Scope {
+    fn from(window: Window) -> Self {
+        Self {
+            window,
+            cuts: Vec::new(),
+        }
+    }
+}
+
+/// Replies that are alike in all that a report asks about.
+#[derive(Clone, Debug)]
+pub struct ReplyGroup {
+    /// The start of the quarter-hour, or within one that is cut the reply's own time.
+    pub at: i64,
+    pub session: SessionId,
+    pub facts: Arc<Facts>,
+    pub model: Name,
+    pub speed: Name,
+    pub geo: Option<Name>,
+    pub band: Band,
+    pub subagent: bool,
+    /// All of them missed the cache for this cause, or none did.
+    pub cache: Cache,
+    pub replies: i64,
+    pub unfinished: i64,
+    pub tokens: Tokens,
+    /// The part of the cache write that is kept for an hour.
+    pub cache_write_1h: i64,
+    pub web_searches: i64,
+    pub miss_tokens: i64,
+    pub miss_tokens_1h: i64,
+}
+
+impl ReplyGroup {
+    /// One request as a group, to price it.
+    pub fn of_usage<B>(event: &Event<B>, usage: &Usage) -> Self {
+        Self {
+            at: event.time.at,
+            session: SessionId::of(&event.claim.session),
+            facts: event.facts.clone(),
+            model: usage.model.clone(),
+            speed: usage.speed.clone(),
+            geo: usage.geo.clone(),
+            band: Band::of(usage.tokens),
+            subagent: false,
+            cache: Cache::Kept,
+            replies: 1,
+            unfinished: 0,
+            tokens: usage.tokens,
+            cache_write_1h: usage.cache_write_1h.min(usage.tokens.cache_write),
+            web_searches: usage.web_searches,
+            miss_tokens: 0,
+            miss_tokens_1h: 0,
+        }
+    }
+
+    pub fn of_reply(event: &Event<Reply>) -> Self {
+        let Reply {
+            usage,
+            cache,
+            miss_tokens,
+            subagent,
+            unfinished,
+            ..
+        } = &event.body;
+        Self {
+            subagent: *subagent,
+            cache: *cache,
+            unfinished: (*unfinished).into(),
+            miss_tokens: *miss_tokens,
+            miss_tokens_1h: miss_tokens_1h(
+                *miss_tokens,
+                usage.tokens.cache_write,
+                usage.cache_write_1h,
+            ),
+            ..Self::of_usage(event, usage)
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TagGroup {
+    pub at: i64,
+    pub session: SessionId,
+    pub facts: Arc<Facts>,
+    pub mention: bool,
+    pub name: Name,
+    pub attachment: Option<Name>,
+    pub hook: Option<Name>,
+    pub count: i64,
+    /// Of the reminders whose size is known.
+    pub bytes: i64,
+    pub without_size: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct ToolGroup {
+    pub at: i64,
+    pub session: SessionId,
+    pub facts: Arc<Facts>,
+    pub subagent: bool,
+    pub name: Name,
+    pub calls: i64,
+    pub errors: i64,
+    pub result_bytes: i64,
+    pub images: i64,
+}
+
+/// Each of these visits its groups in order of time.
+impl Reader<'_> {
+    pub fn each_reply_group(&self, scope: &Scope, mut visit: impl FnMut(ReplyGroup)) -> Result<()> {
+        self.each_in(
+            scope,
+            ReplyRow::share,
+            |key| key.quarter,
+            |at, key, sums| {
+                let all = self.facts(key.facts)?;
+                visit(ReplyGroup {
+                    at,
+                    session: key.session,
+                    facts: all.facts.clone(),
+                    model: all.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
+                    speed: all.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
+                    geo: all.geo.clone(),
+                    band: key.band,
+                    subagent: key.subagent,
+                    cache: key.cache,
+                    replies: sums.replies,
+                    unfinished: sums.unfinished,
+                    tokens: sums.tokens,
+                    cache_write_1h: sums.write_1h,
+                    web_searches: sums.searches,
+                    miss_tokens: sums.miss_tokens,
+                    miss_tokens_1h: sums.miss_tokens_1h,
+                });
+                Ok(())
+            },
+        )
+    }
+
+    pub fn each_tag_group(&self, scope: &Scope, mut visit: impl FnMut(TagGroup)) -> Result<()> {
+        self.each_in(
+            scope,
+            TagRow::share,
+            |key| key.quarter,
+            |at, key, sums| {
+                visit(TagGroup {
+                    at,
+                    session: key.session,
+                    facts: self.facts(key.facts)?.facts.clone(),
+                    mention: key.mention,
+                    name: self.name(key.name)?,
+                    attachment: self.optional_name(key.attachment.0)?,
+                    hook: self.optional_name(key.hook.0)?,
+                    count: sums.count,
+                    bytes: sums.bytes,
+                    without_size: sums.without_size,
+                });
+                Ok(())
+            },
+        )
+    }
+
+    pub fn each_tool_group(&self, scope: &Scope, mut visit: impl FnMut(ToolGroup)) -> Result<()> {
+        self.each_in(
+            scope,
+            ToolCallRow::share,
+            |key| key.quarter,
+            |at, key, sums| {
+                visit(ToolGroup {
+                    at,
+                    session: key.session,
+                    facts: self.facts(key.facts)?.facts.clone(),
+                    subagent: key.subagent,
+                    name: self.name(key.name)?,
+                    calls: sums.calls,
+                    errors: sums.errors,
+                    result_bytes: sums.bytes,
+                    images: sums.images,
+                });
+                Ok(())
+            },
+        )
+    }
+
+    fn each_in<R: EventRow, K: TotalKey>(
+        &self,
+        scope: &Scope,
+        share: fn(&R) -> Option<(K, K::Sums)>,
+        quarter_of: fn(&K) -> i64,
+        mut visit: impl FnMut(i64, K, K::Sums) -> Result<()>,
+    ) -> Result<()> {
+        let cut = self.cut_quarters::<K>(scope)?;
+        let mut singles = Vec::new();
+        if !cut.is_empty() {
+            let quarters: Vec<String> = cut.iter().map(i64::to_string).collect();
+            self.each_row(
+                &format!("WHERE at / {QUARTER_HOUR} IN ({})", quarters.join(",")),
+                [],
+                |row: R, _| {
+                    if let Some((key, sums)) =
+                        share(&row).filter(|_| scope.window.contains(row.head().at))
+                    {
+                        singles.push((row.head().at, key, sums));
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        singles.sort_by_key(|&(at, key, _)| (at, key));
+        let mut singles = singles.into_iter().peekable();
+        self.each_total::<K>(IN_QUARTERS, quarters(scope.window), |key, sums| {
+            let start = quarter_of(&key) * QUARTER_HOUR;
+            while let Some((at, key, sums)) = singles.next_if(|&(at, ..)| at < start) {
+                visit(at, key, sums)?;
+            }
+            if cut.contains(&quarter_of(&key)) {
+                Ok(())
+            } else {
+                visit(start, key, sums)
+            }
+        })?;
+        singles.try_for_each(|(at, key, sums)| visit(at, key, sums))
+    }
+
+    /// The quarter-hours that have events, and an edge or a cut inside them.
+    fn cut_quarters<K: TotalKey>(&self, scope: &Scope) -> Result<BTreeSet<i64>> {
+        let edges = [scope.window.from, scope.window.to].into_iter().flatten();
+        let moments = edges
+            .chain(scope.cuts.iter().copied())
+            .filter(|at| at % QUARTER_HOUR != 0);
+        let has_events = format!("SELECT 1 FROM {} WHERE quarter = ?", K::TABLE);
+        let mut cut = BTreeSet::new();
+        for quarter in moments.map(|at| at.div_euclid(QUARTER_HOUR)) {
+            if self.exists(&has_events, [quarter])? {
+                cut.insert(quarter);
+            }
+        }
+        Ok(cut)
+    }
+
+    /// Of the quarter-hours that start in the window.
+    pub fn xp_in(&self, window: Window) -> Result<i64> {
+        let sql = format!(
+            "SELECT ifnull(sum(input + output + write), 0) FROM reply_totals {IN_QUARTERS}"
+        );
+        Ok(self
+            .db
+            .query_row(&sql, quarters(window), |row| row.get(0))?)
+    }
+
+    /// In the quarter-hours that start in the window.
+    pub fn has_replies_in(&self, window: Window) -> Result<bool> {
+        self.exists(
+            &format!("SELECT 1 FROM reply_totals {IN_QUARTERS}"),
+            quarters(window),
+        )
+    }
+
+    /// A window that holds every event that a group can have.
+    pub fn history(&self) -> Result<Option<(i64, i64)>> {
+        let ends = |function: &str| {
+            let tables = ["reply_totals", "tag_totals"]
+                .map(|table| format!("SELECT {function}(quarter) q FROM {table}"));
+            let sql = format!("SELECT {function}(q) FROM ({})", tables.join(" UNION ALL "));
+            self.db
+                .query_row(&sql, [], |row| row.get::<_, Option<i64>>(0))
+        };
+        let span = ends("min")?.zip(ends("max")?);
+        Ok(span.map(|(first, last)| (first * QUARTER_HOUR, (last + 1) * QUARTER_HOUR)))
+    }
+}
+
+const IN_QUARTERS: &str = "WHERE quarter >= ? AND quarter < ?";
+
+/// The first quarter-hour that starts in the window, and the first that starts after it.
+fn quarters(window: Window) -> [i64; 2] {
+    let from = |at: i64| (at + QUARTER_HOUR - 1).div_euclid(QUARTER_HOUR);
+    [
+        window.from.map_or(i64::MIN, from),
+        window.to.map_or(i64::MAX, from),
+    ]
+}

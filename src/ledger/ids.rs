@@ -1,0 +1,76 @@
+//! Ids. Each is 64 bits of the SHA-256 of what it stands for, so it needs no look-up, and it means
+//! the same in a backup as in the ledger. That lets repair take a row from one file and its names
+//! from another.
+
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::os;
+
+pub fn hash(bytes: &[u8]) -> i64 {
+    let digest: [u8; 32] = Sha256::digest(bytes).into();
+    i64::from_be_bytes(digest.as_chunks().0[0])
+}
+
+macro_rules! id {
+    ($(#[$meta:meta])* $name:ident) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(super) i64);
+
+        number_cell!($name, |id| id.0, |number| Some($name(number)));
+
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self, parameter: rusqlite::types::Assign) -> rusqlite::Result<()> {
+                parameter.assign_int(self.0)
+            }
+        }
+    };
+}
+
+id!(
+    /// A row of `names`.
+    NameId
+);
+id!(
+    /// A row of `facts`.
+    FactsId
+);
+id!(
+    /// A row of `sessions`, and the row of `names` that has the session's own id.
+    SessionId
+);
+id!(
+    /// A row of `cursors`.
+    FileId
+);
+id!(
+    /// A row of `forgotten`.
+    MarkId
+);
+
+impl NameId {
+    pub fn of(name: &str) -> Self {
+        Self(hash(name.as_bytes()))
+    }
+}
+
+impl SessionId {
+    /// Stands for all sessions together in the running totals, and in what the user was told.
+    pub const LIFETIME: Self = Self(0);
+
+    pub fn of(session: &str) -> Self {
+        Self(hash(session.as_bytes()))
+    }
+
+    pub(super) fn name(self) -> NameId {
+        NameId(self.0)
+    }
+}
+
+impl FileId {
+    pub fn of(path: &Path) -> Self {
+        Self(hash(os::path_bytes(path).as_ref()))
+    }
+}

@@ -1,0 +1,238 @@
+//! Turns what `carve` finds in any number of files into the model.
+//!
+//! A row is *intact* if it matches its checksum and some file has the names that it refers to. It
+//! is *doubtful* if those names are lost, or if it is of format 1 and so has no checksum.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use rusqlite::types::ValueRef;
+
+use super::carve::{each_record, with_rowid};
+use super::chunks::Sink;
+use super::columns::{Cell as _, Columns};
+use super::format_1::rows::{
+    OldCompaction, OldEvent, OldIds, OldName, OldReply, OldSession, OldTag,
+};
+use super::ids::{FactsId, NameId, SessionId};
+use super::table::Table;
+use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
+use super::tables::event::EventRow;
+use super::tables::forgotten::MarkRow;
+use super::tables::told::ToldRow;
+use super::tables::{
+    compactions, cursors, earlier, gaps, hits, readings, replies, sessions, side_calls, tags,
+    tool_calls,
+};
+use super::transaction::{AllFacts, Reader, Writer};
+use crate::model::event::Event;
+use crate::model::events::Item;
+use crate::model::gap::GapKind;
+use crate::model::totals::Name;
+
+/// What the files say beside their events.
+#[derive(Default)]
+pub struct Salvage {
+    names: HashMap<NameId, Name>,
+    facts: HashMap<FactsId, Arc<AllFacts>>,
+    /// Whether an id has been asked for that no file has.
+    missed: Cell<bool>,
+    marks: Vec<MarkRow>,
+    gaps: Vec<gaps::GapRow>,
+    transcripts: HashSet<PathBuf>,
+    lifetime_told: Option<ToldRow>,
+}
+
+impl Dictionary for Salvage {
+    fn name(&self, id: NameId) -> Result<Name> {
+        Ok(self.names.get(&id).cloned().unwrap_or_else(|| {
+            self.missed.set(true);
+            format!("unknown-{:016x}", id.0).into()
+        }))
+    }
+
+    fn facts(&self, id: FactsId) -> Result<Arc<AllFacts>> {
+        Ok(self.facts.get(&id).cloned().unwrap_or_else(|| {
+            self.missed.set(true);
+            Arc::default()
+        }))
+    }
+}
+
+/// The row of this table that the record is, if it matches its checksum.
+fn row<T: Table>(rowid: i64, record: &[ValueRef]) -> Option<T> {
+    let (&checksum, values) = record.split_first()?;
+    let checksum = i32::from_value(checksum)?;
+    let row = if T::HAS_ID {
+        T::from_values(&with_rowid(rowid, values)?)
+    } else {
+        T::from_values(values)
+    };
+    row.filter(|row| row.checksum() == checksum)
+}
+
+impl Salvage {
+    pub fn learn_from_ledger(&mut self, reader: &Reader) -> Result<()> {
+        self.names.extend(
+            reader
+                .rows::<NameRow>("", [])?
+                .into_iter()
+                .map(|(row, _)| (row.id, row.name)),
+        );
+        self.facts.extend(
+            reader
+                .rows::<FactsRow>("", [])?
+                .into_iter()
+                .map(|(row, _)| (row.id, row.into_facts())),
+        );
+        Ok(())
+    }
+
+    /// Give the newest file first.
+    pub fn learn_from_file(&mut self, path: &Path) -> Result<()> {
+        each_record(path, |rowid, record| {
+            if let Some(name) = row::<NameRow>(rowid, record) {
+                self.names.insert(name.id, name.name);
+            } else if let Some(facts) = row::<FactsRow>(rowid, record) {
+                self.facts.insert(facts.id, facts.into_facts());
+            } else if let Some(mark) = row(rowid, record) {
+                self.marks.push(mark);
+            } else if let Some(gap) = row(rowid, record) {
+                self.gaps.push(gap);
+            } else if let Some(cursor) = row::<cursors::CursorRow>(rowid, record) {
+                self.transcripts.extend(cursor.path());
+            } else if let Some(told) =
+                row::<ToldRow>(rowid, record).filter(|told| told.id == SessionId::LIFETIME)
+            {
+                self.lifetime_told.get_or_insert(told);
+            }
+            Ok(())
+        })
+    }
+
+    /// Begins a new ledger with the marks, the lasting gaps, and the files to read again.
+    pub fn store_notes(&mut self, writer: &Writer) -> Result<()> {
+        self.marks.iter().try_for_each(|mark| writer.put(mark))?;
+        self.lifetime_told
+            .iter()
+            .try_for_each(|told| writer.put(told))?;
+        self.transcripts
+            .iter()
+            .try_for_each(|path| writer.read_again(path))?;
+        for row in std::mem::take(&mut self.gaps) {
+            let is_found_again =
+                GapKind::OF_CONTENT.contains(&row.kind) || GapKind::CONDITIONS.contains(&row.kind);
+            if !is_found_again {
+                writer.put_gap(&row.into_gap(self)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn intact_items(&self, path: &Path, sink: Sink) -> Result<()> {
+        each_record(path, |rowid, record| match self.item(rowid, record) {
+            Some(item) if !self.missed.get() => sink(item),
+            _ => Ok(()),
+        })
+    }
+
+    /// `files` are one database and its log.
+    pub fn doubtful_items(&self, files: &[PathBuf], sink: Sink) -> Result<()> {
+        let ids = old_ids(files)?;
+        for path in files {
+            each_record(path, |rowid, record| match self.item(rowid, record) {
+                Some(item) if self.missed.get() => sink(item),
+                Some(_) => Ok(()),
+                None => old_event(record, &ids).map_or(Ok(()), &mut *sink),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Leaves in `missed` whether some name of the item is lost.
+    fn item(&self, rowid: i64, record: &[ValueRef]) -> Option<Item> {
+        self.missed.set(false);
+        let session = || {
+            let row = row::<sessions::SessionRow>(rowid, record)?;
+            Some(Item::Session(
+                self.name(row.id.name()).ok()?,
+                row.into_session(self).ok()?,
+            ))
+        };
+        let reading = || {
+            row::<readings::ReadingRow>(rowid, record)?
+                .into_reading(self)
+                .ok()
+        };
+        self.event::<replies::ReplyRow>(record, Item::Reply)
+            .or_else(|| self.event::<tool_calls::ToolCallRow>(record, Item::ToolCall))
+            .or_else(|| self.event::<tags::TagRow>(record, Item::Tag))
+            .or_else(|| self.event::<compactions::CompactionRow>(record, Item::Compaction))
+            .or_else(|| self.event::<side_calls::SideCallRow>(record, Item::SideCall))
+            .or_else(|| self.event::<hits::HitRow>(record, Item::Hit))
+            .or_else(session)
+            .or_else(|| reading().map(Item::Reading))
+            .or_else(|| {
+                row::<earlier::ActiveDayRow>(rowid, record).map(|day| Item::ActiveDay(day.id))
+            })
+            .or_else(|| {
+                row::<earlier::ClientCountRow>(rowid, record)
+                    .map(|count| Item::ClientCount(count.into_count()))
+            })
+    }
+
+    fn event<R: EventRow>(
+        &self,
+        record: &[ValueRef],
+        item: fn(Event<R::Body>) -> Item,
+    ) -> Option<Item> {
+        row::<R>(0, record)?.into_event(self).ok().map(item)
+    }
+}
+
+/// The sessions of format 1 in one database and its log.
+pub fn old_sessions(files: &[PathBuf], sink: Sink) -> Result<()> {
+    let ids = old_ids(files)?;
+    for path in files {
+        each_record(path, |rowid, record| {
+            old_session(rowid, record)
+                .and_then(|session| session.to_item(&ids))
+                .map_or(Ok(()), &mut *sink)
+        })?;
+    }
+    Ok(())
+}
+
+fn old_session(rowid: i64, record: &[ValueRef]) -> Option<OldSession> {
+    OldSession::from_values(&with_rowid(rowid, record)?).filter(|_| record.len() > 2)
+}
+
+fn old_ids(files: &[PathBuf]) -> Result<OldIds> {
+    let mut ids = OldIds::default();
+    for path in files {
+        each_record(path, |rowid, record| {
+            if let Some(session) = old_session(rowid, record) {
+                ids.sessions.insert(session.id, session.name);
+            } else if let Some(name) =
+                with_rowid(rowid, record).and_then(|values| OldName::from_values(&values))
+            {
+                ids.names.insert(name.id, name.name);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(ids)
+}
+
+fn old_event(record: &[ValueRef], ids: &OldIds) -> Option<Item> {
+    fn of<R: OldEvent>(record: &[ValueRef], ids: &OldIds) -> Option<Item> {
+        R::from_values(record)?.into_item(ids)
+    }
+
+    of::<OldReply>(record, ids)
+        .or_else(|| of::<OldTag>(record, ids))
+        .or_else(|| of::<OldCompaction>(record, ids))
+}

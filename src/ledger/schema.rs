@@ -1,0 +1,60 @@
+//! The tables and indexes of the newest format. Times are milliseconds since 1970.
+
+use anyhow::Result;
+
+use super::table::Table;
+use super::tables::event::{EventRow, for_each_event_table};
+use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
+use super::tables::{
+    cursors, dictionary, earlier, forgotten, gaps, readings, replies, sessions, told,
+};
+
+/// Raise this with every change to a table, add a step in `migrate.rs`, and add a folder to `tests/formats/`.
+pub const VERSION: i64 = 2;
+
+pub fn statements() -> Result<Vec<String>> {
+    fn add_events<R: EventRow>(statements: &mut Vec<String>) -> Result<()> {
+        statements.push(R::definition());
+        statements.push(format!("CREATE INDEX {0}_by_slot ON {0} (slot)", R::NAME));
+        Ok(())
+    }
+
+    let mut statements = vec![
+        dictionary::NameRow::definition(),
+        dictionary::FactsRow::definition(),
+        sessions::SessionRow::definition(),
+    ];
+    for_each_event_table!(add_events(&mut statements));
+    statements.extend([
+        replies::SIDES_INDEX.into(),
+        readings::ReadingRow::definition(),
+        earlier::ActiveDayRow::definition(),
+        earlier::ClientCountRow::definition(),
+        forgotten::MarkRow::definition(),
+        cursors::CursorRow::definition(),
+        gaps::GapRow::definition(),
+        gaps::INDEX.into(),
+        told::ToldRow::definition(),
+        ReplyKey::definition(),
+        TagKey::definition(),
+        ToolKey::definition(),
+        SessionKey::definition(),
+        SessionTagKey::definition(),
+    ]);
+    Ok(statements)
+}
+
+pub fn create(db: &rusqlite::Connection) -> Result<()> {
+    db.execute_batch(&statements()?.join(";"))?;
+    Ok(db.pragma_update(None, "user_version", VERSION)?)
+}
+
+/// Whether the file has exactly these tables and indexes.
+pub fn is_in(db: &rusqlite::Connection) -> Result<bool> {
+    let mut select =
+        db.prepare("SELECT sql FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'")?;
+    let found: Vec<String> = select
+        .query_map([], |row| row.get(0))?
+        .collect::<Result<_, _>>()?;
+    Ok(found == statements()?)
+}

@@ -1,0 +1,234 @@
+//! Adds an event of any kind, or merges it into the row that it is a copy of.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+
+use crate::ledger::ids::{MarkId, NameId, SessionId};
+use crate::ledger::tables::event::{EventRow, slot_of};
+use crate::ledger::tables::tags::TagRow;
+use crate::ledger::tables::totals::{Running, SessionTagKey};
+use crate::ledger::transaction::{RowId, Writer};
+use crate::model::event::{Body, Event, TimeSource};
+use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::model::tag::{OTHER_TAGS, Tag};
+use crate::model::totals::{Name, SYSTEM_REMINDER};
+
+/// The badge reads a row for each name of a tag.
+const MOST_TAG_NAMES: usize = 256;
+pub const SAME_KEY: &str = "WHERE slot = ?1 AND key = ?2 AND part = ?3";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Log,
+    Ledger,
+    Doubtful,
+}
+
+pub struct Store<'w> {
+    pub writer: &'w Writer<'w>,
+    pub source: Source,
+    pub running: Running,
+    /// The XP that moved to or from each session.
+    pub inherited: HashMap<SessionId, i64>,
+    pub has_marks: bool,
+    pub forks: HashMap<Name, bool>,
+}
+
+/// A row of the ledger, as an event.
+pub struct Held<R: EventRow> {
+    pub event: Event<R::Body>,
+    id: RowId,
+    row: R,
+}
+
+impl<'w> Store<'w> {
+    pub fn new(writer: &'w Writer<'w>, source: Source) -> Result<Self> {
+        Ok(Self {
+            writer,
+            source,
+            running: Running::default(),
+            inherited: HashMap::default(),
+            has_marks: writer.has_marks()?,
+            forks: HashMap::default(),
+        })
+    }
+
+    pub fn events<'e, R: EventRow<Body: 'e>>(
+        &mut self,
+        events: impl Iterator<Item = &'e Event<R::Body>>,
+    ) -> Result<()> {
+        self.add_or_else::<R, _>(
+            events.map(|event| (Cow::Borrowed(event), ())),
+            |store, copy, ()| match store
+                .held::<R>(
+                    SAME_KEY,
+                    (slot_of(&copy.key, copy.part), &copy.key, copy.part),
+                )?
+                .pop()
+            {
+                None => store.add::<R>(copy),
+                Some(_) if store.source == Source::Doubtful => Ok(()),
+                Some(held) => {
+                    let merged = store.merged(&held.event, copy)?;
+                    store.replace(held, &merged)
+                }
+            },
+        )
+    }
+
+    /// Adds each event whose slot is free, which nearly all are, and hands the others to `in_taken_slot`.
+    pub fn add_or_else<'e, R: EventRow<Body: 'e>, Extra>(
+        &mut self,
+        events: impl Iterator<Item = (Cow<'e, Event<R::Body>>, Extra)>,
+        mut in_taken_slot: impl FnMut(&mut Self, &Event<R::Body>, Extra) -> Result<()>,
+    ) -> Result<()> {
+        let mut events = events.peekable();
+        if events.peek().is_none() {
+            return Ok(());
+        }
+        let mut taken = self
+            .writer
+            .db
+            .prepare_cached(&format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME))?;
+        let mut insert = self.writer.insert::<R>()?;
+        for (event, extra) in events {
+            let Some(event) = self.admitted(event)? else {
+                continue;
+            };
+            if taken.exists([slot_of(&event.key, event.part)])? {
+                in_taken_slot(self, &event, extra)?;
+            } else {
+                let row = R::new(&event, self.writer)?;
+                insert.put(&row)?;
+                row.tally(&mut self.running, 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// The event with its tie broken as this ledger would, or None if it is of something forgotten.
+    fn admitted<'e, B: Body>(
+        &mut self,
+        mut event: Cow<'e, Event<B>>,
+    ) -> Result<Option<Cow<'e, Event<B>>>> {
+        if self.has_marks {
+            if self.writer.is_forgotten(&event.claim.session)?
+                || self.writer.mark(MarkId::of_event(&event))?.is_some()
+            {
+                return Ok(None);
+            }
+            for rival in event.claim.rivals.clone() {
+                if self.writer.is_forgotten(&rival)? {
+                    event.to_mut().claim.rivals.retain(|other| *other != rival);
+                }
+            }
+        }
+        if !event.claim.rivals.is_empty() {
+            self.break_tie(event.to_mut())?;
+        }
+        Ok(Some(event))
+    }
+
+    pub fn break_tie<B>(&mut self, event: &mut Event<B>) -> Result<()> {
+        self.look_up_forks(event.claim.sessions())?;
+        event.claim.break_tie(|session| self.forks[session]);
+        Ok(())
+    }
+
+    fn look_up_forks<'n>(&mut self, sessions: impl Iterator<Item = &'n Name>) -> Result<()> {
+        for name in sessions {
+            if !self.forks.contains_key(name) {
+                let session = self.writer.session(SessionId::of(name))?;
+                self.forks
+                    .insert(name.clone(), session.is_some_and(|session| session.fork));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn held<R: EventRow>(
+        &self,
+        clause: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<Vec<Held<R>>> {
+        let rows = self.writer.rows::<R>(clause, parameters)?.into_iter();
+        rows.map(|(row, id)| {
+            Ok(Held {
+                event: row.clone().into_event(&**self.writer)?,
+                id,
+                row,
+            })
+        })
+        .collect()
+    }
+
+    pub fn merged<B: Body>(&mut self, held: &Event<B>, copy: &Event<B>) -> Result<Event<B>> {
+        self.look_up_forks(held.claim.sessions().chain(copy.claim.sessions()))?;
+        let mut merged = held.clone();
+        merged.merge(copy, |session| self.forks[session]);
+        // A file's mtime moves on, and says nothing new of what was in it before.
+        if self.source == Source::Log && copy.time.source == TimeSource::Mtime {
+            merged.time = held.time;
+        }
+        Ok(merged)
+    }
+
+    pub fn add<R: EventRow>(&mut self, event: &Event<R::Body>) -> Result<()> {
+        let row = R::new(event, self.writer)?;
+        row.tally(&mut self.running, 1);
+        self.writer.put(&row)
+    }
+
+    pub fn replace<R: EventRow>(&mut self, held: Held<R>, event: &Event<R::Body>) -> Result<()> {
+        if held.event == *event {
+            return Ok(());
+        }
+        if held.event.claim.session != event.claim.session {
+            let xp = held.row.xp();
+            *self.inherited.entry(held.row.head().session).or_default() -= xp;
+            *self
+                .inherited
+                .entry(SessionId::of(&event.claim.session))
+                .or_default() += xp;
+        }
+        held.row.tally(&mut self.running, -1);
+        self.writer.delete_row::<R>(held.id)?;
+        self.add::<R>(event)
+    }
+
+    /// Once the ledger has very many names of tags, new ones count under one name.
+    pub fn tags<'e>(&mut self, tags: impl Iterator<Item = &'e Event<Tag>> + Clone) -> Result<()> {
+        if tags.clone().all(|tag| &*tag.body.name == SYSTEM_REMINDER) {
+            return self.events::<TagRow>(tags);
+        }
+        let mut names = HashSet::from_iter([SYSTEM_REMINDER, OTHER_TAGS].map(NameId::of));
+        self.writer.each_total::<SessionTagKey>(
+            "WHERE session = ?",
+            [SessionId::LIFETIME],
+            |key, _| {
+                names.insert(key.name);
+                Ok(())
+            },
+        )?;
+        let (within, past): (Vec<_>, Vec<_>) = tags.partition(|tag| {
+            let name = NameId::of(&tag.body.name);
+            names.contains(&name) || (names.len() < MOST_TAG_NAMES && names.insert(name))
+        });
+        self.events::<TagRow>(within.into_iter())?;
+        if past.is_empty() {
+            return Ok(());
+        }
+        let mut past: Vec<Event<Tag>> = past.into_iter().cloned().collect();
+        past.iter_mut()
+            .for_each(|tag| tag.body.name = OTHER_TAGS.into());
+        self.events::<TagRow>(past.iter())?;
+        let gap = Gap::new(
+            GapKind::TooManyNames,
+            0,
+            format!("over {MOST_TAG_NAMES} different tags in all"),
+        );
+        self.writer.add_gap(&FileGap::of_ledger(gap))
+    }
+}

@@ -1,0 +1,114 @@
+//! Stores replies. Each input side of a key has a row, and the rows of one key contest which count.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+
+use super::events::{Held, SAME_KEY, Source, Store};
+use crate::ledger::tables::event::slot_of;
+use crate::ledger::tables::replies::ReplyRow;
+use crate::model::event::Event;
+use crate::model::events::Events;
+use crate::model::reply::Reply;
+
+/// Where a key was first met with a second input side.
+#[derive(Clone, Copy)]
+pub struct Conflict<'e> {
+    /// Which of the heaps of events held it.
+    pub heap: usize,
+    pub line: i64,
+    pub key: &'e str,
+}
+
+impl Store<'_> {
+    pub fn replies<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<Conflict<'e>>> {
+        let replies = all.iter().enumerate().flat_map(|(heap, events)| {
+            events.replies.iter().map(move |sighting| {
+                let mut reply = Cow::Borrowed(&sighting.reply);
+                // Whether a side counts depends on the sides that this ledger has.
+                if reply.body.dropped {
+                    reply.to_mut().body.dropped = false;
+                }
+                (
+                    reply,
+                    Conflict {
+                        heap,
+                        line: sighting.line,
+                        key: &sighting.reply.key,
+                    },
+                )
+            })
+        });
+        let mut conflicts = Vec::new();
+        self.add_or_else::<ReplyRow, _>(replies, |store, copy, conflict| {
+            if store.merge_reply(copy)? {
+                conflicts.push(conflict);
+            }
+            Ok(())
+        })?;
+        Ok(conflicts)
+    }
+
+    /// Tells whether the copy makes its key a conflict.
+    fn merge_reply(&mut self, copy: &Event<Reply>) -> Result<bool> {
+        let key = (slot_of(&copy.key, copy.part), &copy.key, copy.part);
+        let Some(first) = self
+            .held::<ReplyRow>(&format!("{SAME_KEY} LIMIT 1"), key)?
+            .pop()
+        else {
+            self.add::<ReplyRow>(copy)?;
+            return Ok(false);
+        };
+        if self.source == Source::Doubtful {
+            return Ok(false);
+        }
+        let was_conflict = first.event.body.conflict;
+        let (same_side, counted_rival) = if was_conflict {
+            self.sides_of_conflict(copy)?
+        } else if first.event.body.usage.input_side() == copy.body.usage.input_side() {
+            (Some(first), None)
+        } else {
+            (None, Some(first))
+        };
+        let mut side = match &same_side {
+            Some(held) => self.merged(&held.event, copy)?,
+            None => copy.clone(),
+        };
+        let has_rival = counted_rival.is_some();
+        if let Some(held) = counted_rival {
+            let mut rival = held.event.clone();
+            side.body.contest(&mut rival.body);
+            self.replace(held, &rival)?;
+        }
+        match same_side {
+            Some(held) => self.replace(held, &side)?,
+            None => self.add::<ReplyRow>(&side)?,
+        }
+        Ok(has_rival && !was_conflict)
+    }
+
+    /// The row of the copy's own side, and that of one other side which counts.
+    fn sides_of_conflict(
+        &self,
+        copy: &Event<Reply>,
+    ) -> Result<(Option<Held<ReplyRow>>, Option<Held<ReplyRow>>)> {
+        let [input, write, read] = copy.body.usage.input_side();
+        let parameters = (
+            slot_of(&copy.key, copy.part),
+            &copy.key,
+            copy.part,
+            input,
+            write,
+            read,
+        );
+        let sides = format!("INDEXED BY sides {SAME_KEY} AND conflict");
+        let same =
+            format!("{sides} AND dropped IN (0, 1) AND input = ?4 AND write = ?5 AND read = ?6");
+        let rival =
+            format!("{sides} AND dropped = 0 AND (input, write, read) != (?4, ?5, ?6) LIMIT 1");
+        Ok((
+            self.held(&same, parameters)?.pop(),
+            self.held(&rival, parameters)?.pop(),
+        ))
+    }
+}

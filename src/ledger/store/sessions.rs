@@ -1,0 +1,84 @@
+//! Stores what is known of sessions, and acts on what that changes.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::events::{Source, Store};
+use crate::ledger::ids::{MarkId, SessionId};
+use crate::ledger::tables::event::{EventRow, for_each_event_table};
+use crate::ledger::tables::forgotten::MarkRow;
+use crate::ledger::tables::sessions::SessionRow;
+use crate::model::session::{Session, folder_and_ancestors};
+use crate::model::totals::Name;
+
+impl Store<'_> {
+    pub fn sessions<'e>(
+        &mut self,
+        sessions: impl Iterator<Item = &'e (Name, Session)>,
+    ) -> Result<()> {
+        let mut merged: BTreeMap<&Name, Session> = BTreeMap::new();
+        for (name, session) in sessions {
+            merged.entry(name).or_default().merge(session);
+        }
+        let mut new_forks = Vec::new();
+        for (name, session) in merged {
+            let id = SessionId::of(name);
+            let old = self.writer.session(id)?;
+            if self.source == Source::Doubtful && old.is_some() {
+                continue;
+            }
+            let mut new = old.clone().unwrap_or_default();
+            new.merge(&session);
+            if self.has_marks && self.keep_out(name, &new)? {
+                continue;
+            }
+            if old.as_ref() != Some(&new) {
+                self.writer.put_session(name, &new)?;
+            }
+            self.forks.insert(name.clone(), new.fork);
+            if new.fork && old.is_some_and(|old| !old.fork) {
+                new_forks.push(id);
+            }
+        }
+        for fork in new_forks {
+            if self.writer.session_sums(fork)?.tied > 0 {
+                for_each_event_table!(self.reopen_ties(fork));
+            }
+        }
+        Ok(())
+    }
+
+    /// A fork's copies can be read before the record that shows it to be a fork. Those it won by a tie go back.
+    fn reopen_ties<R: EventRow>(&mut self, fork: SessionId) -> Result<()> {
+        for held in self.held::<R>("WHERE session = ? AND rivals NOT NULL", [fork])? {
+            let mut event = held.event.clone();
+            self.break_tie(&mut event)?;
+            self.replace(held, &event)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the session is forgotten. One in a forgotten project gets a mark of its own.
+    fn keep_out(&mut self, name: &str, session: &Session) -> Result<bool> {
+        if self.writer.is_forgotten(name)? {
+            return Ok(true);
+        }
+        let folders = session
+            .project
+            .iter()
+            .flat_map(|project| project.repository.iter().chain([&project.path]));
+        for folder in folders.flat_map(|folder| folder_and_ancestors(folder)) {
+            if let Some(mark) = self.writer.mark(MarkId::of_project(folder))? {
+                self.writer.put(&MarkRow {
+                    id: MarkId::of_session(name),
+                    under: mark.under,
+                })?;
+                self.writer
+                    .delete::<SessionRow>("WHERE id = ?", [SessionId::of(name)])?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,171 @@
+//! `cursors`: how far each file has been counted.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use crate::ledger::fault::damaged;
+use crate::ledger::ids::{FileId, SessionId};
+use crate::ledger::transaction::{Reader, Writer};
+use crate::os;
+use crate::transcript::cursor::{Cursor, Progress, Stamp};
+use crate::transcript::lines::Position;
+
+enum_cell!(Progress);
+
+columns! {
+    pub struct CursorRow {
+        id: FileId,
+        size: u64,
+        changed: i64,
+        progress: Progress,
+        /// The session that the file is of, once a record has said so.
+        session: Option<SessionId>,
+        /// NULL for a file of something forgotten.
+        path: Option<Vec<u8>>,
+        position: u64,
+        frontier: u64,
+        digest: Vec<u8>,
+        /// JSON.
+        carry: String,
+    }
+}
+table!(CursorRow, "cursors", has_id: true);
+
+impl CursorRow {
+    pub fn new(path: &Path, cursor: &Cursor) -> Result<Self> {
+        Ok(Self {
+            id: FileId::of(path),
+            size: cursor.stamp.size,
+            changed: cursor.stamp.changed,
+            progress: cursor.progress,
+            session: cursor.carry.session.as_deref().map(SessionId::of),
+            path: Some(os::path_bytes(path).to_vec()),
+            position: cursor.position.offset,
+            frontier: cursor.position.frontier,
+            digest: cursor.digest.to_vec(),
+            carry: serde_json::to_string(&cursor.carry)?,
+        })
+    }
+
+    /// A row that keeps a forgotten file from being read again and again, and names nothing.
+    pub fn nameless(path: &Path, cursor: &Cursor) -> Result<Self> {
+        let cursor = Cursor {
+            carry: cursor.carry.without_names(),
+            ..*cursor
+        };
+        Ok(Self {
+            path: None,
+            ..Self::new(path, &cursor)?
+        })
+    }
+
+    pub fn path(&self) -> Option<PathBuf> {
+        self.path.as_deref().map(os::path_from_bytes)
+    }
+
+    pub fn to_cursor(&self) -> Result<Cursor> {
+        let unreadable = || damaged("a cursor makes no sense");
+        Ok(Cursor {
+            stamp: Stamp {
+                size: self.size,
+                changed: self.changed,
+            },
+            progress: self.progress,
+            position: Position {
+                offset: self.position,
+                frontier: self.frontier,
+            },
+            digest: self
+                .digest
+                .as_slice()
+                .try_into()
+                .map_err(|_| unreadable())?,
+            carry: serde_json::from_str(&self.carry).map_err(|_| unreadable())?,
+        })
+    }
+}
+
+columns! {
+    struct Summary {
+        id: FileId,
+        size: u64,
+        changed: i64,
+        progress: Progress,
+    }
+}
+
+impl Reader<'_> {
+    pub fn cursor(&self, path: &Path) -> Result<Option<Cursor>> {
+        self.cursor_row(FileId::of(path))?
+            .map(|row| row.to_cursor())
+            .transpose()
+    }
+
+    pub(in crate::ledger) fn cursor_row(&self, file: FileId) -> Result<Option<CursorRow>> {
+        self.row("WHERE id = ?", [file])
+    }
+
+    /// Whether the file was read to its end when it had this stamp. Quicker than its cursor.
+    pub fn is_read(&self, path: &Path, stamp: Stamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM cursors WHERE id = ? AND size = ? AND changed = ? AND progress IN (?, ?)";
+        let (size, [done, waiting]) = (
+            stamp.size as i64,
+            [Progress::Done, Progress::Waiting].map(|end| end as i64),
+        );
+        self.exists(sql, (FileId::of(path), size, stamp.changed, done, waiting))
+    }
+
+    /// Every file that has a cursor, with its stamp if it was read to its end and no line waits.
+    pub fn known_files(&self) -> Result<HashMap<FileId, Option<Stamp>>> {
+        let mut files = HashMap::default();
+        self.each_result(
+            "SELECT id, size, changed, progress FROM cursors",
+            [],
+            |row: Summary| {
+                let stamp = Stamp {
+                    size: row.size,
+                    changed: row.changed,
+                };
+                files.insert(
+                    row.id,
+                    Some(stamp).filter(|_| row.progress == Progress::Done),
+                );
+                Ok(())
+            },
+        )?;
+        Ok(files)
+    }
+
+    /// None for a file of something forgotten.
+    pub fn file(&self, file: FileId) -> Result<Option<(PathBuf, Cursor)>> {
+        let Some(row) = self.cursor_row(file)? else {
+            return Ok(None);
+        };
+        Ok(row.path().zip(Some(row.to_cursor()?)))
+    }
+
+    /// The transcripts of each session, its subagents' included, as the last backfill found them.
+    pub fn files_by_session(&self) -> Result<HashMap<SessionId, Vec<PathBuf>>> {
+        let mut files: HashMap<SessionId, Vec<PathBuf>> = HashMap::default();
+        self.each_row("", [], |row: CursorRow, _| {
+            if let Some((session, path)) = row.session.zip(row.path()) {
+                files.entry(session).or_default().push(path);
+            }
+            Ok(())
+        })?;
+        Ok(files)
+    }
+}
+
+impl Writer<'_> {
+    pub fn drop_cursor(&self, file: FileId) -> Result<()> {
+        self.delete::<CursorRow>("WHERE id = ?", [file])
+    }
+
+    /// Has the next backfill read a file from its start, wherever it lies.
+    pub(in crate::ledger) fn read_again(&self, path: &Path) -> Result<()> {
+        self.put(&CursorRow::new(path, &Cursor::again())?)
+    }
+}

@@ -1,0 +1,184 @@
+//! What the tables of events share.
+
+use anyhow::Result;
+
+use super::dictionary::Dictionary;
+use super::totals::{QUARTER_HOUR, Running};
+use crate::ledger::ids::{FactsId, NameId, SessionId};
+use crate::ledger::table::Table;
+use crate::ledger::transaction::{AllFacts, Reader, Writer};
+use crate::model::event::{Body, Claim, Event, Time, TimeSource};
+use crate::model::key::Key;
+use crate::model::reply::{STANDARD_SPEED, UNKNOWN_MODEL, Usage};
+use crate::model::totals::Tokens;
+
+enum_cell!(TimeSource);
+
+columns! {
+    /// The columns that every table of events begins with.
+    #[derive(Clone)]
+    pub struct Head {
+        /// Keys are random, so a backfill rewrites every page of their index in each transaction.
+        /// Indexing only this hash keeps that index small. Several rows may share a slot.
+        slot: i32,
+        at: i64,
+        session: SessionId,
+        facts: FactsId,
+        key: Key,
+        part: u32,
+        time_source: TimeSource,
+        names_origin: bool,
+        /// The claim's timestamp less `at`.
+        claim_lag: Option<i64>,
+        /// The ids of the claim's rivals, eight bytes each.
+        rivals: Option<Vec<u8>>,
+    }
+}
+
+pub fn slot_of(key: &str, part: u32) -> i32 {
+    crc32fast::hash(key.as_bytes())
+        .wrapping_add(part)
+        .cast_signed()
+}
+
+impl Head {
+    /// `usage` is given for an event that has a price.
+    pub fn new<B>(event: &Event<B>, usage: Option<&Usage>, writer: &Writer) -> Result<Self> {
+        let facts = AllFacts {
+            facts: event.facts.clone(),
+            model: usage.map(|usage| usage.model.clone()),
+            speed: usage.map(|usage| usage.speed.clone()),
+            geo: usage.and_then(|usage| usage.geo.clone()),
+        };
+        let mut rivals = Vec::new();
+        for rival in &event.claim.rivals {
+            rivals.extend(writer.name_id(rival)?.0.to_be_bytes());
+        }
+        Ok(Self {
+            slot: slot_of(&event.key, event.part),
+            at: event.time.at,
+            session: writer.session_id(&event.claim.session)?,
+            facts: writer.facts_id(facts)?,
+            key: event.key.clone(),
+            part: event.part,
+            time_source: event.time.source,
+            names_origin: event.claim.names_origin,
+            claim_lag: event.claim.at.map(|at| at - event.time.at),
+            rivals: Some(rivals).filter(|rivals| !rivals.is_empty()),
+        })
+    }
+
+    pub fn into_event<B>(self, body: B, dictionary: &impl Dictionary) -> Result<Event<B>> {
+        let (rivals, _) = self.rivals.as_deref().unwrap_or_default().as_chunks();
+        let rivals = rivals
+            .iter()
+            .map(|&id| dictionary.name(NameId(i64::from_be_bytes(id))));
+        let claim = Claim {
+            session: dictionary.name(self.session.name())?,
+            names_origin: self.names_origin,
+            at: self.claim_lag.map(|lag| self.at + lag),
+            rivals: rivals.collect::<Result<_>>()?,
+        };
+        Ok(Event {
+            key: self.key,
+            part: self.part,
+            time: Time {
+                source: self.time_source,
+                at: self.at,
+            },
+            claim,
+            facts: dictionary.facts(self.facts)?.facts.clone(),
+            body,
+        })
+    }
+
+    pub fn quarter(&self) -> i64 {
+        self.at.div_euclid(QUARTER_HOUR)
+    }
+}
+
+columns! {
+    /// A usage's numbers. Its names are among the facts.
+    #[derive(Clone)]
+    pub struct UsageColumns {
+        tokens: Tokens,
+        write_5m: i64,
+        write_1h: i64,
+        searches: i64,
+    }
+}
+
+impl UsageColumns {
+    pub fn new(usage: &Usage) -> Self {
+        Self {
+            tokens: usage.tokens,
+            write_5m: usage.cache_write_5m,
+            write_1h: usage.cache_write_1h,
+            searches: usage.web_searches,
+        }
+    }
+
+    pub fn to_usage(&self, facts: &AllFacts) -> Usage {
+        Usage {
+            tokens: self.tokens,
+            cache_write_5m: self.write_5m,
+            cache_write_1h: self.write_1h,
+            web_searches: self.searches,
+            model: facts.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
+            speed: facts.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
+            geo: facts.geo.clone(),
+        }
+    }
+}
+
+pub trait EventRow: Table + Clone {
+    type Body: Body;
+
+    fn new(event: &Event<Self::Body>, writer: &Writer) -> Result<Self>;
+    fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Self::Body>>;
+    fn head(&self) -> &Head;
+
+    /// The XP that the row counts for.
+    fn xp(&self) -> i64 {
+        0
+    }
+
+    /// Adds what is particular to this kind to the running totals.
+    fn add_to(&self, _running: &mut Running, _sign: i64) {}
+
+    /// Adds the row to the running totals, or with a negative sign takes it out.
+    fn tally(&self, running: &mut Running, sign: i64) {
+        if self.head().rivals.is_some() {
+            running.add_tied(self.head().session, sign);
+        }
+        self.add_to(running, sign);
+    }
+}
+
+impl Reader<'_> {
+    /// The events that a clause picks.
+    pub(in crate::ledger) fn events<R: EventRow>(
+        &self,
+        clause: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<Vec<Event<R::Body>>> {
+        let rows = self.rows::<R>(clause, parameters)?;
+        rows.into_iter()
+            .map(|(row, _)| row.into_event(self))
+            .collect()
+    }
+}
+
+/// Calls a generic function, or a generic method of a value, once for each table of events.
+macro_rules! for_each_event_table {
+    ($($path:ident).+ ($($argument:expr),*)) => {{
+        use $crate::ledger::tables::*;
+        $($path).+::<replies::ReplyRow>($($argument),*)?;
+        $($path).+::<tags::TagRow>($($argument),*)?;
+        $($path).+::<compactions::CompactionRow>($($argument),*)?;
+        $($path).+::<tool_calls::ToolCallRow>($($argument),*)?;
+        $($path).+::<side_calls::SideCallRow>($($argument),*)?;
+        $($path).+::<hits::HitRow>($($argument),*)?;
+    }};
+}
+pub(in crate::ledger) use for_each_event_table;

@@ -1,0 +1,18 @@
+//! A file for each table: its columns, and how the model lies in them.
+
+pub mod compactions;
+pub mod cursors;
+pub mod dictionary;
+pub mod earlier;
+pub mod event;
+pub mod forgotten;
+pub mod gaps;
+pub mod hits;
+pub mod readings;
+pub mod replies;
+pub mod sessions;
+pub mod side_calls;
+pub mod tags;
+pub mod told;
+pub mod tool_calls;
+pub mod totals;

@@ -1,0 +1,101 @@
+//! `sessions`: what is known of each.
+
+use anyhow::Result;
+
+use super::dictionary::Dictionary;
+use crate::ledger::ids::{NameId, SessionId};
+use crate::ledger::transaction::{Reader, Writer};
+use crate::model::session::{Meter, Project, Session, Title, TitleKind};
+use crate::model::totals::{Name, Tokens};
+
+enum_cell!(TitleKind);
+
+columns! {
+    pub struct SessionRow {
+        id: SessionId,
+        fork: bool,
+        project: Option<NameId>,
+        project_indirect: Option<bool>,
+        project_at: Option<i64>,
+        repository: Option<NameId>,
+        /// All 0 without a meter.
+        meter: Tokens,
+        meter_start: Option<i64>,
+        meter_micro_usd: Option<i64>,
+        first_at: Option<i64>,
+        last_at: Option<i64>,
+        title_kind: Option<TitleKind>,
+        title_offset: Option<i64>,
+        title: Option<Name>,
+    }
+}
+table!(SessionRow, "sessions", has_id: true);
+
+impl SessionRow {
+    pub fn into_session(self, dictionary: &impl Dictionary) -> Result<Session> {
+        let repository = dictionary.optional_name(self.repository)?;
+        let project = dictionary.optional_name(self.project)?.map(|path| Project {
+            path,
+            indirect: self.project_indirect.unwrap_or_default(),
+            at: self.project_at.unwrap_or_default(),
+            repository,
+        });
+        let meter = |micro_usd| Meter {
+            tokens: self.meter,
+            start: self.meter_start,
+            micro_usd,
+        };
+        let title = |(kind, offset)| Title {
+            kind,
+            offset,
+            text: self.title,
+        };
+        Ok(Session {
+            project,
+            fork: self.fork,
+            meter: self.meter_micro_usd.map(meter),
+            first_at: self.first_at,
+            last_at: self.last_at,
+            title: self.title_kind.zip(self.title_offset).map(title),
+        })
+    }
+}
+
+impl Reader<'_> {
+    pub fn session(&self, id: SessionId) -> Result<Option<Session>> {
+        self.row::<SessionRow>("WHERE id = ?", [id])?
+            .map(|row| row.into_session(self))
+            .transpose()
+    }
+}
+
+impl Writer<'_> {
+    pub(in crate::ledger) fn put_session(&self, name: &str, session: &Session) -> Result<()> {
+        let Session {
+            project,
+            fork,
+            meter,
+            first_at,
+            last_at,
+            title,
+        } = session;
+        let (project, title) = (project.as_ref(), title.as_ref());
+        self.put(&SessionRow {
+            id: self.session_id(name)?,
+            fork: *fork,
+            project: self.optional_name_id(&project.map(|project| project.path.clone()))?,
+            project_indirect: project.map(|project| project.indirect),
+            project_at: project.map(|project| project.at),
+            repository: self
+                .optional_name_id(&project.and_then(|project| project.repository.clone()))?,
+            meter: meter.map(|meter| meter.tokens).unwrap_or_default(),
+            meter_start: meter.and_then(|meter| meter.start),
+            meter_micro_usd: meter.map(|meter| meter.micro_usd),
+            first_at: *first_at,
+            last_at: *last_at,
+            title_kind: title.map(|title| title.kind),
+            title_offset: title.map(|title| title.offset),
+            title: title.and_then(|title| title.text.clone()),
+        })
+    }
+}

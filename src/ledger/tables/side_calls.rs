@@ -1,0 +1,45 @@
+//! `side_calls`: the requests of its own that the client logged.
+
+use anyhow::Result;
+
+use super::dictionary::Dictionary;
+use super::event::{EventRow, Head, UsageColumns};
+use crate::ledger::transaction::{Reader, Writer};
+use crate::model::event::Event;
+use crate::model::reply::SideCall;
+
+columns! {
+    #[derive(Clone)]
+    pub struct SideCallRow {
+        head: Head,
+        usage: UsageColumns,
+    }
+}
+table!(SideCallRow, "side_calls", has_id: false);
+
+impl EventRow for SideCallRow {
+    type Body = SideCall;
+
+    fn new(event: &Event<SideCall>, writer: &Writer) -> Result<Self> {
+        let usage = &event.body.usage;
+        Ok(Self {
+            head: Head::new(event, Some(usage), writer)?,
+            usage: UsageColumns::new(usage),
+        })
+    }
+
+    fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<SideCall>> {
+        let usage = self.usage.to_usage(&*dictionary.facts(self.head.facts)?);
+        self.head.into_event(SideCall { usage }, dictionary)
+    }
+
+    fn head(&self) -> &Head {
+        &self.head
+    }
+}
+
+impl Reader<'_> {
+    pub fn side_calls(&self) -> Result<Vec<Event<SideCall>>> {
+        self.events::<SideCallRow>("ORDER BY at, key", [])
+    }
+}

@@ -1,0 +1,85 @@
+//! `tool_calls`.
+
+use anyhow::Result;
+
+use super::dictionary::Dictionary;
+use super::event::{EventRow, Head};
+use super::totals::{Running, ToolKey, ToolSums};
+use crate::ledger::ids::NameId;
+use crate::ledger::transaction::Writer;
+use crate::model::event::Event;
+use crate::model::tool::{ToolCall, ToolResult};
+
+columns! {
+    #[derive(Clone)]
+    pub struct ToolCallRow {
+        head: Head,
+        name: Option<NameId>,
+        subagent: bool,
+        /// NULL until the result is met.
+        bytes: Option<i64>,
+        images: i64,
+        failed: bool,
+    }
+}
+table!(ToolCallRow, "tool_calls", has_id: false);
+
+impl ToolCallRow {
+    /// None for a result without its call.
+    pub fn share(&self) -> Option<(ToolKey, ToolSums)> {
+        let key = ToolKey {
+            quarter: self.head.quarter(),
+            session: self.head.session,
+            facts: self.head.facts,
+            subagent: self.subagent,
+            name: self.name?,
+        };
+        let sums = ToolSums {
+            calls: 1,
+            errors: self.failed.into(),
+            bytes: self.bytes.unwrap_or(0),
+            images: self.images,
+        };
+        Some((key, sums))
+    }
+}
+
+impl EventRow for ToolCallRow {
+    type Body = ToolCall;
+
+    fn new(event: &Event<ToolCall>, writer: &Writer) -> Result<Self> {
+        let call = &event.body;
+        let result = call.result.unwrap_or_default();
+        Ok(Self {
+            head: Head::new(event, None, writer)?,
+            name: writer.optional_name_id(&call.name)?,
+            subagent: call.subagent,
+            bytes: call.result.map(|result| result.bytes),
+            images: result.images,
+            failed: result.failed,
+        })
+    }
+
+    fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<ToolCall>> {
+        let call = ToolCall {
+            name: dictionary.optional_name(self.name)?,
+            subagent: self.subagent,
+            result: self.bytes.map(|bytes| ToolResult {
+                bytes,
+                images: self.images,
+                failed: self.failed,
+            }),
+        };
+        self.head.into_event(call, dictionary)
+    }
+
+    fn head(&self) -> &Head {
+        &self.head
+    }
+
+    fn add_to(&self, running: &mut Running, sign: i64) {
+        if let Some((key, sums)) = self.share() {
+            running.tools.add(key, sums, sign);
+        }
+    }
+}

@@ -1,0 +1,374 @@
+//! The running totals. Each is a function of the events, and changes in the same transaction.
+//!
+//! Each table maps a key to sums. A transaction gathers its changes here and applies them at the
+//! end; the check gathers the whole ledger the same way, so these rows need no checksum.
+
+use std::hash::Hash;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use strum::FromRepr;
+
+use crate::ledger::columns::{self, Columns, placeholders};
+use crate::ledger::ids::{FactsId, NameId, SessionId};
+use crate::ledger::transaction::{Reader, Writer};
+use crate::model::reply::{Cache, Cause};
+use crate::model::totals::Tokens;
+
+/// A day in almost any time zone is a short sum of these.
+pub const QUARTER_HOUR: i64 = 15 * 60 * 1000;
+
+/// The size of a request, as far as any price depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromRepr)]
+pub enum Band {
+    UpTo100k = 0,
+    UpTo200k = 1,
+    Above200k = 2,
+}
+enum_cell!(Band);
+
+impl Band {
+    pub fn of(tokens: Tokens) -> Self {
+        match tokens.request_size() {
+            ..=100_000 => Self::UpTo100k,
+            100_001..=200_000 => Self::UpTo200k,
+            _ => Self::Above200k,
+        }
+    }
+}
+
+number_cell!(
+    Cache,
+    |cache| match cache {
+        Cache::Unknown => 0,
+        Cache::Kept => 1,
+        Cache::Missed(cause) => cause as i64,
+    },
+    |number| match number {
+        0 => Some(Cache::Unknown),
+        1 => Some(Cache::Kept),
+        cause => Cause::from_repr(cause.try_into().ok()?).map(Cache::Missed),
+    }
+);
+
+/// A key cannot hold NULL, so 0 stands for it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NameOrNone(pub Option<NameId>);
+number_cell!(NameOrNone, |name| name.0.map_or(0, |id| id.0), |number| {
+    Some(NameOrNone((number != 0).then_some(NameId(number))))
+});
+
+pub trait Sums: Columns + Copy + Default + PartialEq {
+    fn add(&mut self, other: Self, sign: i64);
+}
+
+pub trait TotalKey: Columns + Copy + Ord + Hash {
+    const TABLE: &'static str;
+    type Sums: Sums;
+
+    fn definition() -> String {
+        let columns = Self::columns().into_iter().chain(Self::Sums::columns());
+        let columns: Vec<String> = columns
+            .map(|column| format!("{} INT", column.name))
+            .collect();
+        let (table, columns, key) = (Self::TABLE, columns.join(", "), Self::names());
+        format!("CREATE TABLE {table} ({columns}, PRIMARY KEY ({key})) STRICT, WITHOUT ROWID")
+    }
+}
+
+macro_rules! totals {
+    ($table:literal, $key:ident { $($key_fields:tt)* }, $sums:ident { $($(#[$meta:meta])* $sum:ident: $type:ty),* $(,)? }) => {
+        columns! {
+            #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            pub struct $key { $($key_fields)* }
+        }
+        columns! {
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            pub struct $sums { $($(#[$meta])* $sum: $type),* }
+        }
+
+        impl Sums for $sums {
+            fn add(&mut self, other: Self, sign: i64) {
+                $(self.$sum += other.$sum * sign;)*
+            }
+        }
+
+        impl TotalKey for $key {
+            const TABLE: &'static str = $table;
+            type Sums = $sums;
+        }
+    };
+}
+
+totals!(
+    "reply_totals",
+    ReplyKey {
+        quarter: i64,
+        session: SessionId,
+        facts: FactsId,
+        band: Band,
+        subagent: bool,
+        cache: Cache
+    },
+    ReplySums {
+        replies: i64,
+        unfinished: i64,
+        tokens: Tokens,
+        write_1h: i64,
+        searches: i64,
+        miss_tokens: i64,
+        miss_tokens_1h: i64,
+    }
+);
+totals!(
+    "tag_totals",
+    TagKey {
+        quarter: i64,
+        session: SessionId,
+        facts: FactsId,
+        mention: bool,
+        name: NameId,
+        attachment: NameOrNone,
+        hook: NameOrNone,
+    },
+    TagSums {
+        count: i64,
+        bytes: i64,
+        without_size: i64
+    }
+);
+totals!(
+    "tool_totals",
+    ToolKey {
+        quarter: i64,
+        session: SessionId,
+        facts: FactsId,
+        subagent: bool,
+        name: NameId
+    },
+    ToolSums {
+        calls: i64,
+        errors: i64,
+        bytes: i64,
+        images: i64
+    }
+);
+totals!(
+    "session_totals",
+    SessionKey { session: SessionId },
+    SessionSums {
+        replies: i64,
+        tokens: Tokens,
+        compactions: i64,
+        /// The events that have rivals.
+        tied: i64,
+    }
+);
+totals!(
+    "session_tags",
+    SessionTagKey {
+        session: SessionId,
+        mention: bool,
+        name: NameId
+    },
+    SessionTagSums { count: i64 }
+);
+
+/// A key with its sums.
+struct Entry<K: TotalKey>(K, K::Sums);
+
+impl<K: TotalKey> Columns for Entry<K> {
+    fn declare(name: &'static str, columns: &mut Vec<columns::Column>) {
+        K::declare(name, columns);
+        K::Sums::declare(name, columns);
+    }
+
+    fn put<'a>(&'a self, sink: &mut impl FnMut(rusqlite::types::ValueRef<'a>)) {
+        self.0.put(sink);
+        self.1.put(sink);
+    }
+
+    fn take<'a>(source: &mut impl FnMut() -> rusqlite::types::ValueRef<'a>) -> Option<Self> {
+        Some(Self(K::take(source)?, K::Sums::take(source)?))
+    }
+}
+
+impl Reader<'_> {
+    pub(in crate::ledger) fn each_total<K: TotalKey>(
+        &self,
+        clause: &str,
+        parameters: impl rusqlite::Params,
+        mut visit: impl FnMut(K, K::Sums) -> Result<()>,
+    ) -> Result<()> {
+        let sql = format!("SELECT {} FROM {} {clause}", Entry::<K>::names(), K::TABLE);
+        self.each_result(&sql, parameters, |Entry(key, sums)| visit(key, sums))
+    }
+
+    pub(in crate::ledger) fn session_sums(&self, session: SessionId) -> Result<SessionSums> {
+        let mut found = SessionSums::default();
+        self.each_total::<SessionKey>("WHERE session = ?", [session], |_, sums| {
+            found = sums;
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}
+
+/// The changes to one table.
+pub struct Changes<K: TotalKey> {
+    sums: HashMap<K, K::Sums>,
+    has_subtracted: bool,
+}
+
+impl<K: TotalKey> Default for Changes<K> {
+    fn default() -> Self {
+        Self {
+            sums: HashMap::default(),
+            has_subtracted: false,
+        }
+    }
+}
+
+impl<K: TotalKey> Changes<K> {
+    pub fn add(&mut self, key: K, sums: K::Sums, sign: i64) {
+        self.sums.entry(key).or_default().add(sums, sign);
+        self.has_subtracted |= sign < 0;
+    }
+
+    /// Adds to the table, and drops the rows that are left with nothing.
+    fn apply(self, writer: &Writer) -> Result<()> {
+        let mut entries: Vec<Entry<K>> = self
+            .sums
+            .into_iter()
+            .map(|(key, sums)| Entry(key, sums))
+            .collect();
+        entries.retain(|Entry(_, sums)| *sums != K::Sums::default());
+        if entries.is_empty() {
+            return Ok(());
+        }
+        entries.sort_unstable_by_key(|Entry(key, _)| *key);
+        let (table, names, values) = (
+            K::TABLE,
+            Entry::<K>::names(),
+            placeholders(Entry::<K>::columns().len()),
+        );
+        let additions: Vec<String> = K::Sums::columns()
+            .iter()
+            .map(|sum| format!("{0}={0}+excluded.{0}", sum.name))
+            .collect();
+        let mut upsert = writer.db.prepare_cached(&format!(
+            "INSERT INTO {table} ({names}) VALUES ({values}) ON CONFLICT DO UPDATE SET {}",
+            additions.join(",")
+        ))?;
+        for entry in &entries {
+            columns::bind(&mut upsert, 1, entry)?;
+            upsert.raw_execute()?;
+        }
+        if self.has_subtracted {
+            let mut delete = writer
+                .db
+                .prepare_cached(&format!("DELETE FROM {table} WHERE ({names}) = ({values})"))?;
+            for Entry(key, _) in entries {
+                columns::bind(&mut delete, 1, &Entry(key, K::Sums::default()))?;
+                delete.raw_execute()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn equals_table(mut self, reader: &Reader) -> Result<bool> {
+        let mut equal = true;
+        reader.each_total::<K>("", [], |key, sums| {
+            equal &= self.sums.remove(&key) == Some(sums);
+            Ok(())
+        })?;
+        Ok(equal && self.sums.is_empty())
+    }
+}
+
+#[derive(Default)]
+pub struct Running {
+    replies: Changes<ReplyKey>,
+    tags: Changes<TagKey>,
+    pub tools: Changes<ToolKey>,
+    sessions: Changes<SessionKey>,
+    session_tags: Changes<SessionTagKey>,
+}
+
+impl Running {
+    pub fn add_replies(&mut self, key: ReplyKey, sums: ReplySums, sign: i64) {
+        self.replies.add(key, sums, sign);
+        let sums = SessionSums {
+            replies: sums.replies,
+            tokens: sums.tokens,
+            ..SessionSums::default()
+        };
+        self.add_to_session(key.session, sums, sign);
+    }
+
+    pub fn add_tags(&mut self, key: TagKey, sums: TagSums, sign: i64) {
+        self.tags.add(key, sums, sign);
+        for session in [key.session, SessionId::LIFETIME] {
+            let key = SessionTagKey {
+                session,
+                mention: key.mention,
+                name: key.name,
+            };
+            self.session_tags
+                .add(key, SessionTagSums { count: sums.count }, sign);
+        }
+    }
+
+    pub fn add_compaction(&mut self, session: SessionId, sign: i64) {
+        self.add_to_session(
+            session,
+            SessionSums {
+                compactions: 1,
+                ..SessionSums::default()
+            },
+            sign,
+        );
+    }
+
+    pub fn add_tied(&mut self, session: SessionId, sign: i64) {
+        self.add_to_session(
+            session,
+            SessionSums {
+                tied: 1,
+                ..SessionSums::default()
+            },
+            sign,
+        );
+    }
+
+    fn add_to_session(&mut self, session: SessionId, sums: SessionSums, sign: i64) {
+        for session in [session, SessionId::LIFETIME] {
+            self.sessions.add(SessionKey { session }, sums, sign);
+        }
+    }
+
+    /// What the lifetime gains by these changes.
+    pub fn lifetime_gain(&self) -> SessionSums {
+        let key = SessionKey {
+            session: SessionId::LIFETIME,
+        };
+        self.sessions.sums.get(&key).copied().unwrap_or_default()
+    }
+
+    pub fn apply(self, writer: &Writer) -> Result<()> {
+        self.replies.apply(writer)?;
+        self.tags.apply(writer)?;
+        self.tools.apply(writer)?;
+        self.sessions.apply(writer)?;
+        self.session_tags.apply(writer)
+    }
+
+    /// Whether the tables hold exactly what has been gathered.
+    pub fn equals_tables(self, reader: &Reader) -> Result<bool> {
+        Ok(self.replies.equals_table(reader)?
+            && self.tags.equals_table(reader)?
+            && self.tools.equals_table(reader)?
+            && self.sessions.equals_table(reader)?
+            && self.session_tags.equals_table(reader)?)
+    }
+}

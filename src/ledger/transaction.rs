@@ -1,0 +1,171 @@
+//! The two kinds of transaction. Only a `Writer` can change anything, and it is always committed.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rusqlite::{CachedStatement, Connection, Params, Transaction, TransactionBehavior};
+
+use super::columns::{self, Columns};
+use super::fault::damaged;
+use super::ids::{FactsId, NameId};
+use super::table::Table;
+use crate::model::facts::Facts;
+use crate::model::totals::Name;
+
+/// An event's facts, with those of a reply that decide its price.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AllFacts {
+    pub facts: Arc<Facts>,
+    pub model: Option<Name>,
+    pub speed: Option<Name>,
+    pub geo: Option<Name>,
+}
+
+/// The names and facts that this transaction has read or written.
+#[derive(Default)]
+pub(super) struct Known {
+    pub names: HashMap<NameId, Name>,
+    pub name_ids: HashMap<Name, NameId>,
+    pub facts: HashMap<FactsId, Arc<AllFacts>>,
+    pub facts_ids: HashMap<AllFacts, FactsId>,
+}
+
+/// One state of the ledger.
+pub struct Reader<'db> {
+    pub(super) db: &'db Connection,
+    pub(super) known: RefCell<Known>,
+}
+
+pub struct Writer<'db>(Reader<'db>);
+
+impl<'db> Deref for Writer<'db> {
+    type Target = Reader<'db>;
+
+    fn deref(&self) -> &Reader<'db> {
+        &self.0
+    }
+}
+
+pub(super) fn read<T>(db: &Connection, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+    let _transaction = db.unchecked_transaction()?;
+    read(&Reader {
+        db,
+        known: RefCell::default(),
+    })
+}
+
+pub(super) fn write<T>(db: &Connection, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+    let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+    let result = change(&Writer(Reader {
+        db,
+        known: RefCell::default(),
+    }))?;
+    transaction.commit()?;
+    Ok(result)
+}
+
+/// Where a row stands in its table.
+#[derive(Clone, Copy)]
+pub(super) struct RowId(i64);
+
+impl Reader<'_> {
+    /// Visits the rows that a `WHERE` or `ORDER BY` clause picks. Each must match its checksum.
+    pub(super) fn each_row<T: Table>(
+        &self,
+        clause: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(T, RowId) -> Result<()>,
+    ) -> Result<()> {
+        let mut select = self
+            .db
+            .prepare_cached(&format!("{} {clause}", T::sql().select))?;
+        let mut rows = select.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            let checksum = columns::decode::<i32>(row, 1);
+            let intact =
+                columns::decode::<T>(row, 2).filter(|found| Some(found.checksum()) == checksum);
+            let found = intact.ok_or_else(|| {
+                damaged(format!("a row of {} does not match its checksum", T::NAME))
+            })?;
+            visit(found, RowId(row.get(0)?))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rows<T: Table>(
+        &self,
+        clause: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<(T, RowId)>> {
+        let mut rows = Vec::new();
+        self.each_row(clause, parameters, |row, id| {
+            rows.push((row, id));
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// The last row that a clause picks.
+    pub(super) fn row<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<Option<T>> {
+        Ok(self.rows(clause, parameters)?.pop().map(|(row, _)| row))
+    }
+
+    /// Visits what any query gives, which has no checksum.
+    pub(super) fn each_result<T: Columns>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let mut select = self.db.prepare_cached(sql)?;
+        let mut rows = select.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            visit(
+                columns::decode(row, 0)
+                    .ok_or_else(|| damaged("a row holds a value that it cannot have"))?,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn exists(&self, sql: &str, parameters: impl Params) -> Result<bool> {
+        Ok(self.db.prepare_cached(sql)?.exists(parameters)?)
+    }
+}
+
+/// A prepared insert, for many rows.
+pub(super) struct Insert<'db>(CachedStatement<'db>);
+
+impl Insert<'_> {
+    pub fn put<T: Table>(&mut self, row: &T) -> Result<()> {
+        self.0.raw_bind_parameter(1, row.checksum())?;
+        columns::bind(&mut self.0, 2, row)?;
+        self.0.raw_execute()?;
+        Ok(())
+    }
+}
+
+impl<'db> Writer<'db> {
+    pub(super) fn insert<T: Table>(&self) -> Result<Insert<'db>> {
+        Ok(Insert(self.db.prepare_cached(&T::sql().insert)?))
+    }
+
+    /// Adds a row, in place of any with the same key.
+    pub(super) fn put<T: Table>(&self, row: &T) -> Result<()> {
+        self.insert::<T>()?.put(row)
+    }
+
+    pub(super) fn delete<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<()> {
+        self.db
+            .prepare_cached(&format!("DELETE FROM {} {clause}", T::NAME))?
+            .execute(parameters)?;
+        Ok(())
+    }
+
+    pub(super) fn delete_row<T: Table>(&self, row: RowId) -> Result<()> {
+        self.delete::<T>("WHERE rowid = ?", [row.0])
+    }
+}

@@ -1,0 +1,135 @@
+//! Everything that can be stored, one at a time or in a heap.
+
+use jiff::civil::Date;
+
+use super::compaction::Compaction;
+use super::earlier::ClientCount;
+use super::event::Event;
+use super::limit::{Hit, Reading};
+use super::reply::{Reply, SideCall};
+use super::session::Session;
+use super::tag::Tag;
+use super::tool::ToolCall;
+use super::totals::Name;
+
+/// A result follows its call within this many calls, unless very many run at once.
+const CALLS_SEARCHED: usize = 16;
+
+pub enum Item {
+    Session(Name, Session),
+    Reply(Event<Reply>),
+    Tag(Event<Tag>),
+    Compaction(Event<Compaction>),
+    ToolCall(Event<ToolCall>),
+    SideCall(Event<SideCall>),
+    Hit(Event<Hit>),
+    Reading(Reading),
+    /// A day on which the client's own history shows activity.
+    ActiveDay(Date),
+    ClientCount(ClientCount),
+}
+
+impl Item {
+    fn claimed_session(&self) -> Option<&Name> {
+        match self {
+            Self::Reply(Event { claim, .. })
+            | Self::Tag(Event { claim, .. })
+            | Self::Compaction(Event { claim, .. })
+            | Self::ToolCall(Event { claim, .. })
+            | Self::SideCall(Event { claim, .. })
+            | Self::Hit(Event { claim, .. }) => Some(&claim.session),
+            _ => None,
+        }
+    }
+}
+
+/// A reply, and the line on which it was met.
+#[derive(Debug)]
+pub struct Sighting {
+    pub reply: Event<Reply>,
+    pub line: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Events {
+    pub sessions: Vec<(Name, Session)>,
+    pub replies: Vec<Sighting>,
+    pub tags: Vec<Event<Tag>>,
+    pub compactions: Vec<Event<Compaction>>,
+    pub tool_calls: Vec<Event<ToolCall>>,
+    pub side_calls: Vec<Event<SideCall>>,
+    pub hits: Vec<Event<Hit>>,
+    pub readings: Vec<Reading>,
+    pub active_days: Vec<Date>,
+    pub client_counts: Vec<ClientCount>,
+}
+
+impl Events {
+    pub fn count(&self) -> usize {
+        self.sessions.len()
+            + self.replies.len()
+            + self.tags.len()
+            + self.compactions.len()
+            + self.tool_calls.len()
+            + self.side_calls.len()
+            + self.hits.len()
+            + self.readings.len()
+            + self.active_days.len()
+            + self.client_counts.len()
+    }
+
+    pub fn add(&mut self, item: Item) {
+        if let Some(session) = item.claimed_session() {
+            self.add_session(session, Session::default());
+        }
+        match item {
+            Item::Session(id, session) => self.add_session(&id, session),
+            Item::Reply(reply) => self.add_reply(reply, 0),
+            Item::Tag(tag) => self.tags.push(tag),
+            Item::Compaction(compaction) => self.compactions.push(compaction),
+            Item::ToolCall(call) => self.tool_calls.push(call),
+            Item::SideCall(call) => self.side_calls.push(call),
+            Item::Hit(hit) => self.hits.push(hit),
+            Item::Reading(reading) => self.readings.push(reading),
+            Item::ActiveDay(day) => self.active_days.push(day),
+            Item::ClientCount(count) => self.client_counts.push(count),
+        }
+    }
+
+    /// Adds a reply, merged into the one before it if that is an earlier line of the same.
+    pub fn add_reply(&mut self, reply: Event<Reply>, line: i64) {
+        if !reply.body.stand_in {
+            self.add_session(&reply.claim.session, Session::active_at(reply.claim.at));
+        }
+        match self.replies.last_mut().map(|last| &mut last.reply) {
+            Some(last)
+                if is_same(last, &reply)
+                    && last.body.usage.input_side() == reply.body.usage.input_side() =>
+            {
+                last.merge(&reply, |_| false);
+            }
+            _ => self.replies.push(Sighting { reply, line }),
+        }
+    }
+
+    /// Adds a result, merged into its call if that is at hand.
+    pub fn add_tool_result(&mut self, result: Event<ToolCall>) {
+        let mut latest = self.tool_calls.iter_mut().rev().take(CALLS_SEARCHED);
+        match latest.find(|call| is_same(call, &result)) {
+            Some(call) => call.merge(&result, |_| false),
+            None => self.tool_calls.push(result),
+        }
+    }
+
+    pub fn add_session(&mut self, id: &Name, session: Session) {
+        match self.sessions.last_mut() {
+            Some((last, known)) if last == id => known.merge(&session),
+            _ => self.sessions.push((id.clone(), session)),
+        }
+    }
+}
+
+/// Only the ledger knows which sessions are forks, so copies in different sessions are left to it.
+fn is_same<B>(a: &Event<B>, b: &Event<B>) -> bool {
+    a.key == b.key && a.part == b.part && a.claim.session == b.claim.session
+}

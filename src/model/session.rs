@@ -1,0 +1,135 @@
+//! What is known of a session.
+
+use strum::FromRepr;
+
+use super::facts::known;
+use super::key::{LONGEST_PATH, cut};
+use super::totals::{Name, Tokens};
+
+/// A session's working directory, as one file gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Project {
+    pub path: Name,
+    /// From a subagent's record or another session's copy, not from the session's own main transcript.
+    pub indirect: bool,
+    pub at: i64,
+    /// The repository, if one was found on disk. Guesses are made when a report is.
+    pub repository: Option<Name>,
+}
+
+impl Project {
+    /// The session's own word wins, then the earlier one, then the smaller path.
+    fn merged(&self, other: &Self) -> Self {
+        let rank = |project: &Self| (project.indirect, project.at, project.path.clone());
+        let mut winner = if rank(other) < rank(self) {
+            other
+        } else {
+            self
+        }
+        .clone();
+        if self.path == other.path {
+            winner.repository = known(&self.repository, &other.repository);
+        }
+        winner
+    }
+}
+
+/// A folder's path as it is kept. A drive letter's case means nothing.
+pub fn folder_name(path: &str) -> Name {
+    let path = cut(path, LONGEST_PATH);
+    match path.as_bytes() {
+        [b'a'..=b'z', b':', b'\\' | b'/', ..] => (path[..1].to_uppercase() + &path[1..]).into(),
+        _ => path.into(),
+    }
+}
+
+/// A folder and all the folders above it, whichever system wrote its path.
+pub fn folder_and_ancestors(path: &str) -> impl Iterator<Item = &str> {
+    let ends = path
+        .rmatch_indices(['/', '\\'])
+        .map(|(index, _)| index.max(1));
+    std::iter::once(path).chain(ends.map(|end| &path[..end]))
+}
+
+/// A reading of the client's own running meter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Meter {
+    pub tokens: Tokens,
+    pub start: Option<i64>,
+    pub micro_usd: i64,
+}
+
+/// What can serve as a title, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+pub enum TitleKind {
+    FirstPrompt = 0,
+    Summary = 1,
+    Generated = 2,
+    Custom = 3,
+}
+
+/// Where a session's title stands in its transcript.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Title {
+    pub kind: TitleKind,
+    /// Of its line.
+    pub offset: i64,
+    /// Only with `keep_titles`, and never of a prompt.
+    pub text: Option<Name>,
+}
+
+impl Title {
+    /// The better kind wins. Of prompts it is then the first, and of titles the latest.
+    fn rank(&self) -> impl Ord + use<> {
+        let is_prompt = self.kind == TitleKind::FirstPrompt;
+        let lateness = if is_prompt { -self.offset } else { self.offset };
+        (self.kind as u8, lateness, self.text.clone())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Session {
+    pub project: Option<Project>,
+    pub fork: bool,
+    pub meter: Option<Meter>,
+    /// The first and the last timestamp of its replies' lines.
+    pub first_at: Option<i64>,
+    pub last_at: Option<i64>,
+    pub title: Option<Title>,
+}
+
+impl Session {
+    /// All that one line of a reply says of its session.
+    pub fn active_at(at: Option<i64>) -> Self {
+        Self {
+            first_at: at,
+            last_at: at,
+            ..Self::default()
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        if let Some(theirs) = &other.project {
+            let merged = self.project.as_ref().map(|ours| ours.merged(theirs));
+            self.project = Some(merged.unwrap_or_else(|| theirs.clone()));
+        }
+        self.fork |= other.fork;
+        self.meter = self
+            .meter
+            .into_iter()
+            .chain(other.meter)
+            .max_by_key(|meter| {
+                (
+                    meter.tokens.sum(),
+                    meter.tokens.counters(),
+                    meter.start,
+                    meter.micro_usd,
+                )
+            });
+        self.first_at = self.first_at.into_iter().chain(other.first_at).min();
+        self.last_at = self.last_at.max(other.last_at);
+        if other.title.as_ref().map(Title::rank) > self.title.as_ref().map(Title::rank) {
+            self.title = other.title.clone();
+        }
+    }
+}

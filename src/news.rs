@@ -1,0 +1,262 @@
+//! What a hook tells the user. This is pure: from what the ledger says, what the user knows and the
+//! config, it gives the news and what the user knows afterwards.
+
+use crate::config::{Config, When};
+use crate::ledger::{Standing, Told};
+use crate::level::Level;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum News {
+    Greeting {
+        level: Level,
+        level_up: bool,
+    },
+    Summary {
+        gained: i64,
+        level: Level,
+        level_up: bool,
+    },
+    Compacted,
+    ContextFull {
+        percent: f64,
+    },
+}
+
+/// What the ledger says, and within it what the user knows.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub lifetime_xp: i64,
+    pub lifetime_told: Told,
+    pub session: Standing,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    Start {
+        after_compaction: bool,
+        /// Whether the session's files have been read to their end.
+        caught_up: bool,
+    },
+    Stop {
+        /// What the session had earned before this hook read its files.
+        earned_before: i64,
+        context_percent: Option<f64>,
+    },
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Telling {
+    pub news: Vec<News>,
+    pub lifetime_told: Told,
+    pub session_told: Told,
+}
+
+pub fn tell(moment: Moment, state: &State, config: &Config) -> Telling {
+    let mut telling = Telling {
+        news: Vec::new(),
+        lifetime_told: state.lifetime_told.clone(),
+        session_told: state.session.told.clone(),
+    };
+    match moment {
+        Moment::Start {
+            after_compaction,
+            caught_up,
+        } => telling.start(after_compaction, caught_up, state, config),
+        Moment::Stop {
+            earned_before,
+            context_percent,
+        } => telling.stop(earned_before, context_percent, state, config),
+    }
+    telling
+}
+
+impl Telling {
+    fn start(&mut self, after_compaction: bool, caught_up: bool, state: &State, config: &Config) {
+        let compacted = self.note_compactions(state);
+        if after_compaction {
+            // It can come in the middle of a turn, whose gain goes on.
+            self.session_told.context_warning = false;
+            if compacted && config.watches_context() {
+                self.news.push(News::Compacted);
+            }
+        } else {
+            // Any other start makes all that went before old news.
+            self.session_told.xp = caught_up.then(|| state.session.earned_xp());
+        }
+        // While both are shown in full, a level-up is the summary's news.
+        let may_announce = match config.greeting {
+            When::LevelUp => true,
+            When::Always => config.summary == When::Never,
+            When::Never => false,
+        };
+        let level = Level::at(state.lifetime_xp);
+        let level_up = may_announce && self.note_level(level);
+        if config.greeting.shows(level_up) && (level_up || !after_compaction) {
+            self.news.push(News::Greeting { level, level_up });
+        }
+    }
+
+    fn stop(
+        &mut self,
+        earned_before: i64,
+        context_percent: Option<f64>,
+        state: &State,
+        config: &Config,
+    ) {
+        let earned = state.session.earned_xp();
+        let gained = (earned
+            - self
+                .session_told
+                .xp
+                .replace(earned)
+                .unwrap_or(earned_before))
+        .max(0);
+        let level = Level::at(state.lifetime_xp);
+        let level_up = config.summary != When::Never && self.note_level(level);
+        if config.summary.shows(level_up) {
+            self.news.push(News::Summary {
+                gained,
+                level,
+                level_up,
+            });
+        }
+
+        let compacted = self.note_compactions(state);
+        if compacted && config.watches_context() {
+            self.news.push(News::Compacted);
+        }
+        let high = context_percent.filter(|&percent| config.context_is_high(percent));
+        if let Some(percent) = high
+            && (compacted || !self.session_told.context_warning)
+        {
+            self.news.push(News::ContextFull { percent });
+        }
+        self.session_told.context_warning = high.is_some();
+    }
+
+    /// Tells whether there has been one since the user last heard.
+    fn note_compactions(&mut self, state: &State) -> bool {
+        let known = std::mem::replace(
+            &mut self.session_told.compactions,
+            state.session.compactions,
+        );
+        known < state.session.compactions
+    }
+
+    /// Tells whether the level is news.
+    fn note_level(&mut self, level: Level) -> bool {
+        let is_news = level.level > self.lifetime_told.level.max(1);
+        if is_news {
+            self.lifetime_told.level = level.level;
+        }
+        is_news
+    }
+
+    pub fn changes(&self, state: &State) -> bool {
+        self.lifetime_told != state.lifetime_told || self.session_told != state.session.told
+    }
+
+    /// For when the ledger cannot note what was told: news is held back rather than repeated on every turn.
+    pub fn without_one_time_news(mut self) -> Self {
+        self.news.retain_mut(|news| match news {
+            News::Greeting { level_up, .. } | News::Summary { level_up, .. } => {
+                *level_up = false;
+                true
+            }
+            News::Compacted | News::ContextFull { .. } => false,
+        });
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn state(xp: i64) -> State {
+        let mut state = State {
+            lifetime_xp: xp,
+            ..State::default()
+        };
+        state.session.totals.tokens.output = xp;
+        state
+    }
+
+    /// Tells, and keeps what was told.
+    fn step(moment: Moment, state: &mut State) -> Vec<News> {
+        let telling = tell(moment, state, &Config::default());
+        (state.lifetime_told, state.session.told) = (telling.lifetime_told, telling.session_told);
+        telling.news
+    }
+
+    fn stop(context_percent: f64) -> Moment {
+        Moment::Stop {
+            earned_before: 0,
+            context_percent: Some(context_percent),
+        }
+    }
+
+    #[test]
+    fn a_level_and_a_gain_are_told_once() {
+        let (mut state, level) = (state(1500), Level::at(1500));
+        assert_eq!(
+            step(stop(1.0), &mut state),
+            [News::Summary {
+                gained: 1500,
+                level,
+                level_up: true
+            }]
+        );
+        assert_eq!(
+            step(stop(1.0), &mut state),
+            [News::Summary {
+                gained: 0,
+                level,
+                level_up: false
+            }]
+        );
+    }
+
+    #[test]
+    fn replies_taken_over_from_another_session_are_no_gain() {
+        let mut state = state(900);
+        state.session.told.inherited_xp = 600;
+        assert!(matches!(
+            step(stop(1.0), &mut state)[..],
+            [News::Summary { gained: 300, .. }]
+        ));
+    }
+
+    #[test]
+    fn a_start_makes_old_news_of_all_but_a_compaction_in_mid_turn() {
+        for (after_compaction, gained) in [(false, 0), (true, 500)] {
+            let mut state = state(500);
+            state.session.compactions = 1;
+            let news = step(
+                Moment::Start {
+                    after_compaction,
+                    caught_up: true,
+                },
+                &mut state,
+            );
+            assert_eq!(news == [News::Compacted], after_compaction);
+            let level = Level::at(500);
+            assert_eq!(
+                step(stop(1.0), &mut state),
+                [News::Summary {
+                    gained,
+                    level,
+                    level_up: false
+                }]
+            );
+        }
+    }
+
+    #[test]
+    fn a_full_context_is_told_once_for_each_crossing() {
+        let mut state = state(5);
+        let warned = [79.0, 81.0, 90.0, 10.0, 85.0]
+            .map(|percent| step(stop(percent), &mut state).len() == 2);
+        assert_eq!(warned, [false, true, false, false, true]);
+    }
+}

@@ -1,0 +1,34 @@
+//! The `.meta.json` that the client writes beside a subagent's transcript.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::files;
+use crate::json::Json;
+use crate::text;
+
+const LARGEST: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct AgentNote {
+    pub agent_type: Option<String>,
+    /// Conversation text, so it is shown and never stored.
+    pub description: Option<String>,
+}
+
+impl AgentNote {
+    /// Empty if there is no such file or it makes no sense.
+    pub fn beside(transcript: &Path) -> Self {
+        let mut bytes = Vec::new();
+        let _ = files::open(&transcript.with_extension("meta.json"))
+            .and_then(|(file, _)| file.take(LARGEST).read_to_end(&mut bytes));
+        let json = Json::parse(text::without_mark(&bytes)).unwrap_or_default();
+        let [agent_type, description] = json
+            .fields(["agentType", "description"])
+            .map(|field| field.text().map(String::from));
+        Self {
+            agent_type,
+            description,
+        }
+    }
+}

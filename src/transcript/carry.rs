@@ -1,0 +1,36 @@
+//! What the earlier lines of a file tell about later ones. It is stored with the file's cursor.
+
+use serde::{Deserialize, Serialize};
+
+use super::activity::Activity;
+use super::thread::Thread;
+use crate::model::totals::Name;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Carry {
+    pub lines: i64,
+    pub last_time: Option<i64>,
+    /// The session whose project the file gave last; its later `cwd`s are not its first.
+    pub session: Option<Name>,
+    pub activity: Activity,
+    pub(super) turn: Option<Name>,
+    pub(super) has_prompt: bool,
+    pub(super) thread: Thread,
+    /// A hash of the key of the last reply without usage, so that its lines make one gap.
+    pub(super) zero_reply: Option<u32>,
+    /// The model that the last side call was sent to.
+    pub(super) side_model: Option<Name>,
+}
+
+impl Carry {
+    /// For the cursor of a file whose session is forgotten.
+    pub fn without_names(&self) -> Self {
+        Self {
+            lines: self.lines,
+            last_time: self.last_time,
+            activity: self.activity,
+            ..Self::default()
+        }
+    }
+}

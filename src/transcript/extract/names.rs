@@ -1,0 +1,52 @@
+//! Shares the texts that repeat from one record to the next.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::json::Json;
+use crate::model::facts::Facts;
+use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::totals::Name;
+
+const MOST_SHARED: usize = 1024;
+
+#[derive(Default)]
+pub struct Names {
+    names: HashSet<Name>,
+    facts: HashSet<Arc<Facts>>,
+    pub no_facts: Arc<Facts>,
+}
+
+impl Names {
+    pub fn name(&mut self, text: &str) -> Name {
+        let text = cut(text, LONGEST_NAME);
+        if let Some(name) = self.names.get(text) {
+            return name.clone();
+        }
+        let name = Name::from(text);
+        if self.names.len() < MOST_SHARED {
+            self.names.insert(name.clone());
+        }
+        name
+    }
+
+    pub fn of(&mut self, value: Json) -> Option<Name> {
+        value.text().map(|text| self.name(&text))
+    }
+
+    pub fn of_or(&mut self, value: Json, default: &str) -> Name {
+        self.name(value.text().as_deref().unwrap_or(default))
+    }
+
+    pub fn facts(&mut self, facts: Facts) -> Arc<Facts> {
+        if let Some(shared) = self.facts.get(&facts) {
+            return shared.clone();
+        }
+        let shared = Arc::new(facts);
+        if self.facts.len() < MOST_SHARED {
+            self.facts.insert(shared.clone());
+        }
+        shared
+    }
+}

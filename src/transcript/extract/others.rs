@@ -1,0 +1,163 @@
+//! Prompts, tool calls, compactions, meters and titles.
+
+use super::{Extractor, Seen, version_of};
+use crate::model::compaction::Compaction;
+use crate::model::gap::{Gap, GapKind};
+use crate::model::key::{LONGEST_NAME, cut, key_of};
+use crate::model::session::{Session, Title, TitleKind};
+use crate::model::tool::ToolCall;
+use crate::model::totals::LARGEST_COUNTER;
+use crate::transcript::message::{ToolBlock, measure_result};
+use crate::transcript::record::{Kind, Record};
+use crate::transcript::thread::Thread;
+use crate::transcript::{title, usage};
+
+impl Extractor {
+    pub(super) fn user(&mut self, seen: &Seen) {
+        let record = seen.record;
+        let is_prompt =
+            !seen.subagent && record.message.tool_blocks.is_empty() && !record.is_meta.is_true();
+        // Older clients give a turn no id, so its prompt's own stands in.
+        let turn = record
+            .prompt_id
+            .text()
+            .or_else(|| record.uuid.text().filter(|_| is_prompt));
+        if let Some(turn) = turn.filter(|turn| self.carry.turn.as_deref() != Some(turn)) {
+            self.carry.turn = Some(cut(&turn, LONGEST_NAME).into());
+        }
+        if !seen.subagent {
+            self.carry.activity.see_user(record, seen.time.at);
+        }
+        if is_prompt && !self.carry.has_prompt {
+            self.title(seen);
+        }
+    }
+
+    pub(super) fn title(&mut self, seen: &Seen) {
+        let Some((kind, text)) =
+            title::in_record(seen.record, seen.kind).filter(|_| !seen.subagent)
+        else {
+            return;
+        };
+        let is_prompt = kind == TitleKind::FirstPrompt;
+        self.carry.has_prompt |= is_prompt;
+        let text = (self.keep_titles && !is_prompt).then(|| text.into());
+        let title = Some(Title {
+            kind,
+            offset: seen.offset as i64,
+            text,
+        });
+        self.found.events.add_session(
+            &seen.session,
+            Session {
+                title,
+                ..Session::default()
+            },
+        );
+    }
+
+    pub(super) fn tool_calls(&mut self, seen: &Seen) {
+        let subagent = seen.subagent;
+        for block in &seen.record.message.tool_blocks {
+            match (seen.kind, block) {
+                (Kind::Assistant, ToolBlock::Call { id, name, .. }) => {
+                    let Some(id) = id.text() else { continue };
+                    let name = Some(self.names.of_or(*name, "unknown"));
+                    let facts = self.facts(seen.record);
+                    let event = self.event(
+                        seen,
+                        key_of(&id),
+                        facts,
+                        ToolCall {
+                            name,
+                            subagent,
+                            result: None,
+                        },
+                    );
+                    self.found.events.tool_calls.push(event);
+                }
+                (
+                    Kind::User,
+                    ToolBlock::Result {
+                        id,
+                        content,
+                        failed,
+                    },
+                ) => {
+                    let Some(id) = id.text() else { continue };
+                    let result = Some(measure_result(*content, *failed));
+                    let facts = self.names.no_facts.clone();
+                    let event = self.event(
+                        seen,
+                        key_of(&id),
+                        facts,
+                        ToolCall {
+                            name: None,
+                            subagent,
+                            result,
+                        },
+                    );
+                    self.found.events.add_tool_result(event);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn system(&mut self, seen: &Seen) {
+        let subtype = seen.record.subtype;
+        let is_compaction = subtype.is("compact_boundary");
+        if (is_compaction || subtype.is("microcompact_boundary")) && self.is_in_thread(seen) {
+            self.carry.thread = Thread::default();
+        }
+        if is_compaction {
+            self.compaction(seen);
+        }
+    }
+
+    fn compaction(&mut self, seen: &Seen) {
+        let metadata = seen.record.whole.field("compactMetadata");
+        let [trigger, before, after] = metadata.fields(["trigger", "preTokens", "postTokens"]);
+        let compaction = Compaction {
+            trigger: self.names.of_or(trigger, "unknown"),
+            tokens_before: usage::whole(before, LARGEST_COUNTER),
+            tokens_after: usage::whole(after, LARGEST_COUNTER),
+        };
+        if !seen.subagent {
+            self.carry.activity.context = compaction.tokens_after.unwrap_or(0);
+        }
+        let facts = self.facts(seen.record);
+        let event = self.event(seen, seen.record.key(), facts, compaction);
+        self.found.events.compactions.push(event);
+    }
+
+    pub(super) fn meter(&mut self, seen: &Seen) {
+        let meter = Some(usage::meter(seen.record.whole));
+        self.found.events.add_session(
+            &seen.session,
+            Session {
+                meter,
+                ..Session::default()
+            },
+        );
+    }
+
+    pub(super) fn unknown(&mut self, record: &Record) {
+        let has_usage = record.message.usage.is_object();
+        let kind = if has_usage {
+            GapKind::UnknownKindWithUsage
+        } else {
+            GapKind::UnknownKind
+        };
+        let detail = format!(
+            "{}, {}",
+            cut(&record.kind_name(), LONGEST_NAME),
+            version_of(record)
+        );
+        *self
+            .found
+            .unknown
+            .entry(Gap::new(kind, 0, detail))
+            .or_default() += 1;
+    }
+}

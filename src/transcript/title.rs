@@ -1,0 +1,72 @@
+//! A session's title. It is conversation text, so it is read from the transcript when it is shown.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::files;
+use super::lines::{Budget, Lines, Position, Witness};
+use super::record::{Kind, Record};
+use super::split;
+use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::session::{Title, TitleKind};
+
+/// The title that a record gives, on one line. A prompt gives one if the user typed it.
+pub(super) fn in_record(record: &Record, kind: Kind) -> Option<(TitleKind, String)> {
+    let (kind, text) = match kind {
+        Kind::Title(kind) => {
+            let fields = record.whole.fields(["customTitle", "aiTitle", "summary"]);
+            (kind, fields.into_iter().find_map(|field| field.text())?)
+        }
+        Kind::User => (TitleKind::FirstPrompt, typed_text(record)?),
+        _ => return None,
+    };
+    let words: Vec<&str> = cut(&text, 4 * LONGEST_NAME).split_whitespace().collect();
+    Some((kind, cut(&words.join(" "), LONGEST_NAME).to_owned()))
+}
+
+fn typed_text<'a>(record: &Record<'a>) -> Option<Cow<'a, str>> {
+    if record.is_meta.is_true() || record.is_compact_summary.is_true() {
+        return None;
+    }
+    let by_client = ["<", "[Request interrupted", "Caveat:"];
+    let is_typed = |text: &Cow<str>| {
+        !by_client
+            .iter()
+            .any(|start| text.trim_start().starts_with(start))
+    };
+    record.message.last_text().filter(is_typed)
+}
+
+struct Unwatched;
+
+impl Witness for Unwatched {
+    fn see(&mut self, _: &[u8]) {}
+}
+
+/// The text of a title, if the transcript still has it where it stood.
+pub fn read(transcript: &Path, title: &Title) -> Option<String> {
+    let (file, meta) = files::open(transcript).ok()?;
+    let offset = title.offset as u64;
+    let mut lines = Lines::new(
+        file,
+        meta.len(),
+        Position {
+            offset,
+            frontier: offset,
+        },
+        Unwatched,
+    );
+    let budget = Budget {
+        deadline: None,
+        leave_huge_lines: true,
+    };
+    let mut text = None;
+    split::records(lines.next(&budget).ok()??.bytes?, true, |record| {
+        if let Some((kind, found)) = in_record(record, record.kind())
+            && kind == title.kind
+        {
+            text = Some(found);
+        }
+    });
+    text
+}
