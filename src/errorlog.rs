@@ -36,6 +36,15 @@ pub fn record(home: &Home, command: &str, error: &str) {
     }
 }
 
+/// Errors name transcripts, and so projects.
+pub fn clear(home: &Home) -> std::io::Result<()> {
+    let files = [CURRENT, PREVIOUS].map(|name| home.file(name));
+    files
+        .iter()
+        .filter(|path| path.exists())
+        .try_for_each(fs::remove_file)
+}
+
 /// The latest distinct errors, newest first.
 pub fn latest(home: &Home, most: usize) -> Vec<Entry> {
     let text = [PREVIOUS, CURRENT]

@@ -5,7 +5,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::output::Output;
 use super::{
-    audit, backfill, backfill_first, brief, card, compare, doctor, export, hook, import,
+    audit, backfill, backfill_first, brief, card, compare, doctor, export, forget, hook, import,
     install, replay, report, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
@@ -61,6 +61,11 @@ enum Verb {
     /// Merge an export into the ledger; safe to repeat
     #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
     Import(import::Args),
+    /// Remove a project or a session from the history, for good
+    #[command(
+        after_help = "Examples:\n  xptally forget --project ~/work/client\n  xptally forget --session 2f3afc56 --yes"
+    )]
+    Forget(forget::Args),
     /// Add the plugin and the badge to Claude Code
     #[command(after_help = "Example:\n  xptally install")]
     Install,
@@ -104,6 +109,7 @@ impl Cli {
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,
             Verb::Import(args) => import::run(&args, out)?,
+            Verb::Forget(args) => forget::run(&args, out)?,
             Verb::Install => install::run(out)?,
             Verb::Uninstall => uninstall::run(out)?,
             Verb::Statusline { segments, wrap } => statusline::run(StatusCommand {

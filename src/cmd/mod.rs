@@ -11,6 +11,7 @@ mod compare;
 mod doctor;
 mod export;
 mod failure;
+mod forget;
 mod guard;
 mod hook;
 mod import;

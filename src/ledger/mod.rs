@@ -20,6 +20,7 @@ mod connect;
 mod dump;
 mod fault;
 mod files;
+pub mod forget;
 mod format_1;
 mod groups;
 mod handle;

@@ -1,0 +1,211 @@
+//! `xptally forget`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::backfill_first::{BackfillFirst, usual_plan};
+use super::failure::WrongCall;
+use super::output::Output;
+use super::setup::set_up;
+use crate::config::Config;
+use crate::errorlog;
+use crate::home::Home;
+use crate::ingest::backfill;
+use crate::ledger::forget::{self, Named};
+use crate::ledger::{Ledger, Patience, SessionEntry};
+use crate::model::session::{folder_and_ancestors, folder_name};
+use crate::model::totals::Name;
+use crate::view::number::{counted, exact};
+
+const PROJECTS_LISTED: usize = 10;
+
+#[derive(clap::Args)]
+#[group(id = "what", required = true, multiple = true, args = ["project", "session", "undo"])]
+pub struct Args {
+    /// All sessions in and under this folder, and in its worktrees: its path, or its last folders
+    #[arg(long, value_name = "PATH", conflicts_with = "session", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    project: Option<String>,
+    /// One session: its id, or the start of it
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    session: Option<String>,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    /// Count it again from the logs that are left; takes the full path or id, or with neither undoes every forget
+    #[arg(long)]
+    undo: bool,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
+    let (home, config) = set_up(out)?;
+    if args.undo {
+        return undo(args, &home, &config, out);
+    }
+    let all = BackfillFirst::default().read(&home, &config, |reader| reader.sessions())?;
+    let named = match (&args.project, &args.session) {
+        (Some(project), _) => Named::Project(one_project(&all, project)?),
+        (None, session) => {
+            Named::Session(one_session(&all, session.as_deref().unwrap_or_default())?)
+        }
+    };
+    let going: Vec<&SessionEntry> = all
+        .iter()
+        .filter(|session| belongs(session, &named))
+        .collect();
+    preview(&named, &going, &home, out)?;
+    if !args.yes && !confirmed(out)? {
+        return out.say("Nothing was forgotten.");
+    }
+
+    errorlog::clear(&home)?;
+    let cache = home.file("cache");
+    if cache.exists() {
+        fs::remove_dir_all(&cache).with_context(|| format!("cannot delete {}", cache.display()))?;
+    }
+    let sessions: Vec<Name> = going.iter().map(|session| session.name.clone()).collect();
+    forget::forget(&home, &named, &sessions)?;
+    let (flag, name) = match &named {
+        Named::Project(path) => ("--project", path),
+        Named::Session(id) => ("--session", id),
+    };
+    out.say("Forgotten. Its transcripts, and exports that you made earlier, are yours to delete.")?;
+    out.say(format!(
+        "To count it again from its transcripts: xptally forget --undo {flag} {}",
+        shlex::try_quote(name)?
+    ))
+}
+
+fn folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
+    let project = session.known.project.as_ref().map(|project| &project.path);
+    project
+        .into_iter()
+        .chain(&session.repository)
+        .flat_map(|folder| folder_and_ancestors(folder))
+}
+
+fn belongs(session: &SessionEntry, named: &Named) -> bool {
+    match named {
+        Named::Project(path) => folders(session).any(|folder| folder == &**path),
+        Named::Session(id) => session.name == *id,
+    }
+}
+
+/// `.` and `../app` name folders here; the ledger knows projects by their full paths.
+fn full_path(project: &str) -> Name {
+    let dotted =
+        Some(Path::new(project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
+    match dotted.and_then(|path| path.canonicalize().ok()) {
+        Some(path) => folder_name(&path.to_string_lossy()),
+        None => folder_name(project.trim_end_matches(['/', '\\'])),
+    }
+}
+
+/// Unlike a report, this takes no part of a folder's name, and never several folders.
+fn one_project(all: &[SessionEntry], project: &str) -> Result<Name> {
+    let wanted = full_path(project);
+    let is_named = |folder: &&str| {
+        let before = folder.strip_suffix(&*wanted);
+        before.is_some_and(|before| before.is_empty() || before.ends_with(['/', '\\']))
+    };
+    let found: BTreeSet<&str> = all.iter().flat_map(folders).filter(is_named).collect();
+    match Vec::from_iter(found)[..] {
+        [one] if !wanted.is_empty() => Ok(one.into()),
+        [] | [_] => bail!(WrongCall(format!(
+            "the ledger has no project `{project}`; `xptally report --by project` lists them"
+        ))),
+        ref several if several.contains(&&*wanted) => Ok(wanted),
+        ref several => bail!(WrongCall(format!(
+            "`{project}` could be {}; give the full path",
+            several.join(" or ")
+        ))),
+    }
+}
+
+fn one_session(all: &[SessionEntry], id: &str) -> Result<Name> {
+    let found: Vec<&Name> = all
+        .iter()
+        .map(|session| &session.name)
+        .filter(|name| name.starts_with(id))
+        .collect();
+    match found[..] {
+        [one] => Ok(one.clone()),
+        [] => bail!(WrongCall(format!(
+            "the ledger has no session `{id}`; `xptally report --by session` lists them"
+        ))),
+        _ if found.iter().any(|name| &***name == id) => Ok(id.into()),
+        _ => bail!(WrongCall(format!(
+            "{} sessions begin with `{id}`",
+            found.len()
+        ))),
+    }
+}
+
+fn preview(named: &Named, going: &[&SessionEntry], home: &Home, out: &mut Output) -> Result<()> {
+    let (Named::Project(name) | Named::Session(name)) = named;
+    out.say(format!(
+        "This removes {name} for good: {}, {}, {} XP.",
+        counted(going.len() as i64, "session"),
+        counted(going.iter().map(|session| session.replies).sum(), "reply"),
+        exact(going.iter().map(|session| session.tokens.xp()).sum())
+    ))?;
+    let projects: BTreeSet<&Name> = going
+        .iter()
+        .flat_map(|session| &session.known.project)
+        .map(|project| &project.path)
+        .collect();
+    for project in projects.iter().take(PROJECTS_LISTED) {
+        out.say(format!("  in {project}"))?;
+    }
+    if projects.len() > PROJECTS_LISTED {
+        out.say(format!(
+            "  and in {} more folders",
+            projects.len() - PROJECTS_LISTED
+        ))?;
+    }
+    if let Named::Project(_) = named {
+        out.say("Later sessions there will not be counted either.")?;
+    }
+    out.say("The backups are made anew, and the error log is emptied.")?;
+    forget::old_copies(home)
+        .iter()
+        .try_for_each(|path| out.say(format!("This older copy is deleted: {}", path.display())))
+}
+
+fn confirmed(out: &mut Output) -> Result<bool> {
+    ensure!(
+        io::stdin().is_terminal(),
+        WrongCall("nothing was forgotten: there is no terminal to ask on, so add --yes".into())
+    );
+    out.write("Go on? [y/N] ")?;
+    out.writer.flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
+fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<()> {
+    let project = args
+        .project
+        .as_deref()
+        .map(|project| Named::Project(full_path(project)));
+    let named = project.or_else(|| args.session.as_deref().map(|id| Named::Session(id.into())));
+    ensure!(
+        forget::lift(home, named.as_ref())?,
+        WrongCall(match named {
+            Some(_) => "nothing was forgotten under that name; give the full path or id, or --undo alone for everything".into(),
+            None => "nothing has been forgotten".into(),
+        })
+    );
+    let mut ledger = Ledger::open(home, Patience::Command)?;
+    let summary = backfill::run(&mut ledger, &usual_plan(config), |_| {})?;
+    ledger.close();
+    out.say(format!(
+        "Counted again from the logs: {}, +{} XP.",
+        counted(summary.new_replies, "reply"),
+        exact(summary.added.xp())
+    ))
+}

@@ -1,0 +1,210 @@
+//! Removes sessions for good. Deleting rows would leave their bytes in free pages and their names in
+//! the dictionary, so all else is copied to a new ledger, and every older copy is deleted.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use foldhash::HashSet;
+
+use super::chunks::in_chunks;
+use super::handle::Ledger;
+use super::ids::{MarkId, SessionId};
+use super::lock::{self, Patience};
+use super::rebuild::Workshop;
+use super::tables::cursors::CursorRow;
+use super::tables::event::{EventRow, for_each_event_table};
+use super::tables::forgotten::MarkRow;
+use super::tables::told::ToldRow;
+use super::transaction::{Reader, Writer};
+use super::{connect, files};
+use crate::home::Home;
+use crate::model::totals::Name;
+
+/// What the user named.
+#[derive(Clone, Debug)]
+pub enum Named {
+    Project(Name),
+    Session(Name),
+}
+
+impl Named {
+    fn mark(&self) -> MarkId {
+        match self {
+            Self::Project(path) => MarkId::of_project(path),
+            Self::Session(id) => MarkId::of_session(id),
+        }
+    }
+}
+
+/// Forgets these sessions, and keeps out whatever else turns up of what was named.
+pub fn forget(home: &Home, named: &Named, sessions: &[Name]) -> Result<()> {
+    rewrite(home, |reader| {
+        let mut ids = vec![named.mark()];
+        let mut projects = Vec::new();
+        for session in sessions {
+            ids.push(MarkId::of_session(session));
+            projects.extend(
+                reader
+                    .session(SessionId::of(session))?
+                    .and_then(|session| session.project)
+                    .map(|project| project.path),
+            );
+        }
+        if let Named::Project(path) = named {
+            for path in projects.iter().chain([path]) {
+                ids.extend([
+                    MarkId::of_project(path),
+                    MarkId::of_log_folder(&log_folder(path)),
+                ]);
+            }
+        }
+        let sessions: HashSet<SessionId> = sessions
+            .iter()
+            .map(|session| SessionId::of(session))
+            .collect();
+        for_each_event_table!(mark_events(reader, &sessions, &mut ids));
+        // An older mark comes last, and so stays under what it was made for.
+        let marks = ids.into_iter().map(|id| MarkRow {
+            id,
+            under: named.mark(),
+        });
+        Ok(marks.chain(all_marks(reader)?).collect())
+    })
+}
+
+/// Lets what was forgotten under this name, or with none all of it, be counted again. Tells whether there was any.
+pub fn lift(home: &Home, named: Option<&Named>) -> Result<bool> {
+    let is_lifted = |mark: &MarkRow| named.is_none_or(|named| mark.under == named.mark());
+    if !Ledger::open(home, Patience::Command)?
+        .read(all_marks)?
+        .iter()
+        .any(is_lifted)
+    {
+        return Ok(false);
+    }
+    rewrite(home, |reader| {
+        Ok(all_marks(reader)?
+            .into_iter()
+            .filter(|mark| !is_lifted(mark))
+            .collect())
+    })?;
+    Ok(true)
+}
+
+/// The copies that `forget` deletes and does not make anew.
+pub fn old_copies(home: &Home) -> Vec<PathBuf> {
+    let before_migration = Some(home.file(files::BEFORE_MIGRATION)).filter(|path| path.exists());
+    before_migration
+        .into_iter()
+        .chain(files::set_aside_folders(home))
+        .collect()
+}
+
+/// The client's name for the folder of a project's transcripts.
+fn log_folder(project: &str) -> String {
+    project
+        .chars()
+        .flat_map(|c| {
+            if c.is_ascii_alphanumeric() {
+                vec![c]
+            } else {
+                vec!['-'; c.len_utf16()]
+            }
+        })
+        .collect()
+}
+
+fn all_marks(reader: &Reader) -> Result<Vec<MarkRow>> {
+    Ok(reader
+        .rows("", [])?
+        .into_iter()
+        .map(|(mark, _)| mark)
+        .collect())
+}
+
+fn mark_events<R: EventRow>(
+    reader: &Reader,
+    sessions: &HashSet<SessionId>,
+    ids: &mut Vec<MarkId>,
+) -> Result<()> {
+    reader.each_row("", [], |row: R, _| {
+        if sessions.contains(&row.head().session) {
+            ids.push(MarkId::of_event(&row.into_event(reader)?));
+        }
+        Ok(())
+    })
+}
+
+/// Builds a ledger of all that these marks let in. The old one goes last, so that a run which is cut
+/// short can be repeated.
+fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> Result<()> {
+    let _exclusive = lock::exclude(home)?;
+    let old = Ledger::open_unlocked(home, Patience::Command)?;
+    let workshop = Workshop::new(home)?;
+    let mut new = workshop.empty_ledger()?;
+    old.read(|reader| {
+        reader.check()?;
+        let marks = marks(reader)?;
+        new.write(|writer| marks.iter().try_for_each(|mark| writer.put(mark)))?;
+        in_chunks(
+            |sink| reader.dump(sink),
+            |events| new.store_events(&events).and_then(|_| new.tidy_bulk()),
+        )?;
+        new.write(|writer| copy_notes(reader, writer))
+    })?;
+    let finished = workshop.finish(new)?;
+    old.close_whole()?;
+
+    let mut backup = connect::empty_file(home, files::COPY)?;
+    io::copy(&mut fs::File::open(&finished.path)?, &mut backup)?;
+    backup.sync_all()?;
+    drop(backup);
+    connect::rename(home, files::COPY, files::BACKUPS[0])?;
+    for path in old_copies(home)
+        .into_iter()
+        .chain([home.file(files::BACKUPS[1])])
+        .filter(|path| path.exists())
+    {
+        let removed = if path.is_dir() {
+            fs::remove_dir_all(&path)
+        } else {
+            fs::remove_file(&path)
+        };
+        removed.with_context(|| format!("cannot delete {}", path.display()))?;
+    }
+    finished.put_in_place(home)
+}
+
+/// Copies the cursors, the gaps and what the user was told, less what names something forgotten.
+fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
+    let mut hidden: HashSet<PathBuf> = HashSet::default();
+    old.each_row("", [], |row: CursorRow, _| {
+        // Dropping the nameless cursors has their files read again, by the marks as they now are.
+        let Some(path) = row.path() else {
+            return Ok(());
+        };
+        let session = row.to_cursor()?.carry.session;
+        if new.names_forgotten(&path)?
+            || session.map_or(Ok(false), |session| new.is_forgotten(&session))?
+        {
+            hidden.insert(path);
+            return Ok(());
+        }
+        new.put(&row)
+    })?;
+    for recorded in old.gaps("", [])? {
+        let path = PathBuf::from(&recorded.gap.file);
+        if !hidden.contains(&path) && !new.names_forgotten(&path)? {
+            new.put_gap(&recorded)?;
+        }
+    }
+    old.each_row("", [], |row: ToldRow, _| {
+        if row.id == SessionId::LIFETIME || new.session(row.id)?.is_some() {
+            new.put(&row)
+        } else {
+            Ok(())
+        }
+    })
+}
