@@ -6,35 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
 
 use crate::price::{self, Price};
+use crate::segment::Segment;
 use crate::text;
 use crate::transcript::files;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Segment {
-    Level,
-    Bar,
-    Xp,
-    Session,
-    Reminders,
-    Context,
-    Today,
-    Streak,
-    Model,
-    Cost,
-    Limits,
-}
-
-impl Segment {
-    pub fn parse_list(text: &str) -> Result<Vec<Self>, serde::de::value::Error> {
-        text.split(',')
-            .map(|name| Self::deserialize(name.trim().into_deserializer()))
-            .collect()
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -48,13 +24,15 @@ pub enum Style {
 #[serde(rename_all = "kebab-case")]
 pub enum When {
     Always,
+    /// Always, and for the summary at its full length.
+    Full,
     LevelUp,
     Never,
 }
 
 impl When {
     pub fn shows(self, level_up: bool) -> bool {
-        self == Self::Always || (self == Self::LevelUp && level_up)
+        matches!(self, Self::Always | Self::Full) || (self == Self::LevelUp && level_up)
     }
 }
 
@@ -80,9 +58,8 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        use Segment::{Bar, Context, Level, Limits, Reminders, Session, Xp};
         Self {
-            segments: vec![Level, Bar, Xp, Session, Reminders, Context, Limits],
+            segments: Segment::DEFAULT.into(),
             style: Style::Unicode,
             greeting: When::Always,
             summary: When::Always,

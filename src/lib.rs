@@ -26,6 +26,7 @@ mod price;
 mod replay;
 mod report;
 mod repository;
+mod segment;
 mod text;
 mod transcript;
 mod view;

@@ -86,7 +86,7 @@ impl Telling {
         // While both are shown in full, a level-up is the summary's news.
         let may_announce = match config.greeting {
             When::LevelUp => true,
-            When::Always => config.summary == When::Never,
+            When::Always | When::Full => config.summary == When::Never,
             When::Never => false,
         };
         let level = Level::at(state.lifetime_xp);

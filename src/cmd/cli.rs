@@ -77,8 +77,7 @@ enum Verb {
         after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak"
     )]
     Statusline {
-        /// Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits
-        #[arg(long, value_name = "LIST")]
+        #[arg(long, value_name = "LIST", help = crate::segment::HELP)]
         segments: Option<String>,
         /// Also run this status line, with the same stdin, and show it under the badge
         #[arg(long, value_name = "COMMAND")]

@@ -5,9 +5,9 @@ use console::measure_text_width;
 use super::Paint;
 use super::number::{counted, duration, exact, short, usd};
 use crate::claude::payload::Limit;
-use crate::config::Segment;
 use crate::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
+use crate::segment::Segment;
 use crate::text::escape;
 
 const BAR_CELLS: usize = 10;
