@@ -18,6 +18,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calendar::Window;
+use crate::guard::Loss;
 use crate::model::totals::{Name, Totals};
 use search::{Hits, Occurrence};
 use source::Source;
@@ -84,6 +85,8 @@ pub struct Evidence {
     /// Usage objects that were not counted, by record kind and JSON path.
     pub usage_elsewhere: BTreeMap<String, i64>,
     pub loose_ends: Vec<tools::LooseEnd>,
+    /// For each compaction of the main transcript.
+    pub dropped_names: Vec<Loss>,
 }
 
 impl Audit {

@@ -11,6 +11,7 @@ use super::tools::Tools;
 use super::usage::Usage;
 use super::{Audit, Evidence, Place, RULES, Request, spread};
 use crate::calendar::{self, Window, timestamp};
+use crate::guard;
 use crate::model::totals::Name;
 use crate::transcript::extract::{Found, Seen};
 use crate::transcript::files;
@@ -108,6 +109,11 @@ impl Audit {
         let (tools, completeness, loose_ends) = all.tools.finish(window, &agents_on_disk);
         let mut usage = all.usage.finish(window);
         usage.evidence.objects_elsewhere = all.search.usage_elsewhere.values().sum();
+        let mut dropped_names = Vec::new();
+        if !usage.compactions.is_empty() {
+            dropped_names = guard::losses_within(&request.path, window)
+                .with_context(|| format!("cannot audit {}", request.path.display()))?;
+        }
         Ok(Self {
             generated_at: timestamp(calendar::now() / 1000 * 1000),
             redacted: false,
@@ -139,6 +145,7 @@ impl Audit {
                 occurrences: all.search.occurrences,
                 usage_elsewhere: all.search.usage_elsewhere,
                 loose_ends,
+                dropped_names,
             }),
         })
     }

@@ -11,15 +11,18 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::calendar::{Window, timestamp};
 use crate::transcript::lines::Budget;
 use crate::transcript::stretch::{self, Item, Source};
 use tally::Tally;
 
 /// What one compaction did to the names before it.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct Loss {
-    #[expect(dead_code)]
-    pub time: Option<i64>,
+    pub time: Option<Timestamp>,
     pub kept: Vec<String>,
     /// The most important first.
     pub dropped: Vec<String>,
@@ -40,7 +43,7 @@ impl Loss {
             }
         }
         Self {
-            time,
+            time: time.map(timestamp),
             kept,
             dropped,
         }
@@ -93,6 +96,19 @@ pub fn losses(transcript: &Path, most: usize, budget: Budget) -> io::Result<Vec<
     if is_whole {
         losses.extend(current.and_then(Compacted::loss));
     }
+    Ok(losses)
+}
+
+/// The losses of all compactions in the window that had names to lose, the earliest first.
+pub fn losses_within(transcript: &Path, window: Window) -> io::Result<Vec<Loss>> {
+    let mut losses = losses(transcript, usize::MAX, Budget::default())?;
+    losses.retain(|loss| {
+        loss.names() > 0
+            && loss
+                .time
+                .is_none_or(|time| window.contains(time.as_millisecond()))
+    });
+    losses.reverse();
     Ok(losses)
 }
 

@@ -2,6 +2,8 @@
 //!
 //! It goes by shape alone, so a plain word is a name only between backticks. What looks like a secret is never one.
 
+/// What follows is not searched, so that one huge paste cannot hold up a hook.
+const LONGEST_TEXT: usize = 512 << 10;
 const LONGEST_NAME: usize = 160;
 /// Extensions that make a word a file's name.
 const EXTENSIONS: &str = "bat c cc cfg conf cpp cs css csv dart db env ex exs go gradle graphql h hpp html ini ipynb \
@@ -33,7 +35,7 @@ struct Word<'a> {
 /// The names in the text, in order and with repeats.
 pub fn find(text: &str) -> Vec<String> {
     let mut names = Vec::new();
-    for line in text.lines() {
+    for line in text[..text.floor_char_boundary(LONGEST_TEXT)].lines() {
         let mut previous: Option<Word> = None;
         let mut secret_follows = false;
         for word in words(line) {
@@ -91,6 +93,10 @@ fn ends_word(character: char) -> bool {
 
 /// `label` is the word before.
 fn name(word: Word, label: &str) -> Option<String> {
+    let is_plain = !word.in_backticks && word.text.bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_plain && !is_number(label) {
+        return None;
+    }
     if word.text.contains("://") {
         return url(word.text);
     }

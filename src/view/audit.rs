@@ -16,6 +16,7 @@ use crate::transcript::reminders::Class;
 const INDENT: usize = 16;
 const FEW: usize = 3;
 const SOME: usize = 6;
+const NAMES: usize = 40;
 
 pub fn render(audit: &Audit, paint: Paint) -> String {
     let page = Page {
@@ -30,6 +31,7 @@ pub fn render(audit: &Audit, paint: Paint) -> String {
         ("Reminders and the next reply", page.after_reminders()),
         ("Tools", page.tools()),
         ("Compactions", page.compactions()),
+        ("Names that compactions dropped", page.dropped_names()),
         ("How to read this", page.rules()),
     ];
     let shown = sections.iter().filter(|(_, body)| !body.is_empty());
@@ -345,6 +347,30 @@ impl Page<'_> {
             ]
         });
         self.listing(&["at", "trigger", "tokens"], rows, 3, FEW, ".compactions")
+    }
+
+    /// Of the latest compactions, whose losses still matter.
+    fn dropped_names(&self) -> String {
+        let losses = self
+            .evidence
+            .map_or(&[][..], |evidence| &evidence.dropped_names);
+        let mut text = String::new();
+        for loss in &losses[losses.len().saturating_sub(FEW)..] {
+            let time = loss
+                .time
+                .map_or("at an unknown time".into(), |time| time.to_string());
+            let names = counted(loss.names() as i64, "name");
+            text += &format!(
+                "  {time}: kept {} of {names}\n",
+                exact(loss.kept.len() as i64)
+            );
+            if !loss.dropped.is_empty() {
+                let shown = &loss.dropped[..loss.dropped.len().min(NAMES)];
+                text += &self.paint.paragraph(4, &escape(&shown.join(", ")));
+                text += &self.rest(loss.dropped.len(), NAMES, ".dropped_names");
+            }
+        }
+        text + &self.rest(losses.len(), FEW, ".dropped_names")
     }
 
     fn rules(&self) -> String {

@@ -104,6 +104,35 @@ fn the_notice_counts_the_names_of_the_latest_stretch_only() {
 }
 
 #[test]
+fn the_audit_lists_the_dropped_names_of_each_compaction_unless_redacted() {
+    let sandbox = Sandbox::with(&[prompt("u0", "an_older_name")]);
+    sandbox.add(
+        "s1",
+        &compacted("k0", "Nothing.").map(|record| record.at("2026-11-03T09:00:00Z")),
+    );
+    sandbox.add("s1", &work());
+    sandbox.add("s1", &compacted("k1", SUMMARY));
+    assert_has(
+        &sandbox.text(&["audit", "s1"]),
+        &format!("  2026-11-03T10:00:00Z: kept 3 of 6 names\n    {DROPPED}\n"),
+    );
+    let all = &sandbox.json(&["audit", "s1"])["dropped_names"];
+    assert_eq!(all[0]["dropped"], json!(["an_older_name"]));
+    assert_eq!(
+        all[1]["kept"],
+        json!(["port 8443", "retryCharge", "src/pay.rs"])
+    );
+    let later = sandbox.json(&["audit", "s1", "--from", "2026-11-03T09:30:00Z"]);
+    assert_eq!(later["dropped_names"], json!([all[1]]));
+    for args in [
+        &["audit", "s1", "--redact"][..],
+        &["audit", "s1", "--redact", "--json"],
+    ] {
+        assert_lacks(&sandbox.text(args), "ledgerd");
+    }
+}
+
+#[test]
 fn a_name_in_a_message_that_stays_in_the_context_is_kept() {
     let sandbox = Sandbox::with(&work());
     let [boundary, summary] = compacted("k", SUMMARY);
@@ -132,10 +161,15 @@ fn lines_of_any_length_and_windows_line_ends_give_the_same_names() {
     records.extend(compacted("k", SUMMARY));
     let text = format!("\u{feff}{}{{\"cut", lines(&records).replace('\n', "\r\n"));
     append(&sandbox.transcript("s1"), text);
-    sandbox.configure("guide_compaction = true");
+    // The audit has no time budget, so a busy machine cannot change what it finds.
     assert_eq!(
-        names_after_compaction(&sandbox),
-        "db/0042_refunds.sql, far_away, https://wiki.example/pay, ledgerd"
+        sandbox.json(&["audit", "s1"])["dropped_names"][0]["dropped"],
+        json!([
+            "db/0042_refunds.sql",
+            "far_away",
+            "https://wiki.example/pay",
+            "ledgerd"
+        ])
     );
 }
 

@@ -43,6 +43,10 @@ def compact_automatically(client):
     return summary, next(body for body in client.mock.requests if "Mock summary." in body)
 
 
+def names_sent(client):
+    return set(re.findall(r"the most used first: ([\w/., ]+)", "".join(client.mock.requests)))
+
+
 def delegate(client):
     """Returns the requests of a subagent, and those of its parent."""
     before = len(client.mock.requests)
@@ -71,12 +75,11 @@ def test_an_automatic_compaction_is_guided_and_a_dropped_path_comes_back(home, c
     summary, after = compact_automatically(client)
     assert INSTRUCTIONS in summary
     assert f"{NAMES} that its summary may lack, the most used first: {DROPPED}" in after
+    assert names_sent(client) == {DROPPED}
 
 
 def test_the_users_own_words_still_apply_and_a_kept_name_is_not_sent_again(home, client):
     configure(home, "guide_compaction = true")
-    hook = {"matcher": "^$", "hooks": [{"type": "command", "command": f"'{home.binary}' hook"}]}
-    (home.config / "settings.json").write_text(json.dumps(home.settings() | {"hooks": {"SubagentStop": [hook]}}))
     client.start()
     play(client, f"Look at kept_name in {DROPPED}")
     client.send("/compact Mind the tax.")
@@ -85,7 +88,7 @@ def test_the_users_own_words_still_apply_and_a_kept_name_is_not_sent_again(home,
     client.quit()
     (summary,) = [body for body in client.mock.requests if "create a detailed summary" in body]
     assert INSTRUCTIONS in summary and "Mind the tax." in summary
-    assert set(re.findall(r"the most used first: ([\w/., ]+)", "".join(client.mock.requests))) == {DROPPED}
+    assert names_sent(client) == {DROPPED}
 
 
 def test_a_subagent_gets_the_briefing_and_its_parent_does_not(home, client):
