@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts xptally in ~/.local/bin, adds it to Claude Code, and counts the history that is already there.
+# Puts xptally in ~/.local/bin, counts the history that is already there, and adds it to Claude Code.
 # A release archive has the binary beside this script. In a clone, it is built first.
 set -eu
 
@@ -57,8 +57,8 @@ if ! cmp -s "$built" "$bin/$name"; then
     mv -f "$staged" "$bin/$name"
 fi
 
-"$bin/$name" install
 "$bin/$name" backfill
+"$bin/$name" install
 
 case :$PATH: in
     *:"$bin":*) echo 'Run xptally to see your profile card.' ;;

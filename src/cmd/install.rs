@@ -2,8 +2,9 @@
 
 use std::env;
 use std::path::Path;
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::output::Output;
 use super::setup::set_up;
@@ -36,7 +37,24 @@ pub fn run(out: &mut Output) -> Result<()> {
         ))?;
     }
     tell_about_settings(&edit, out)?;
+    if !home.ledger().exists() && config_dir.join("projects").exists() {
+        count_history(&binary, out)?;
+    }
     tell_what_is_next(&home, &config_dir, out)
+}
+
+/// A first session would do this in the background, but would greet the user at level 1.
+fn count_history(binary: &Path, out: &mut Output) -> Result<()> {
+    out.writer.flush()?;
+    let status = Command::new(binary)
+        .arg("backfill")
+        .status()
+        .with_context(|| format!("cannot run {}", binary.display()))?;
+    ensure!(
+        status.success(),
+        "installed, but your history is not counted; run `xptally doctor`"
+    );
+    Ok(())
 }
 
 fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {

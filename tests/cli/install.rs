@@ -110,6 +110,13 @@ fn on_a_bare_machine_it_wires_up_a_badge_and_hooks_that_run() {
 }
 
 #[test]
+fn a_first_install_counts_the_history() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    assert_has(&sandbox.text(&["install"]), "1 new reply");
+    assert_eq!(sandbox.totals()["xp"], 115);
+}
+
+#[test]
 fn an_existing_status_line_is_kept_and_put_back_byte_for_byte() {
     for original in [
         SETTINGS.to_owned(),
