@@ -20,11 +20,15 @@ const OWN_PREFIXES: &[&str] = &[
     "damaged-2",
     "errors.log",
     "ledger.backup",
+    "ledger.before-migration",
+    "ledger.count",
     "ledger.damaged",
     "ledger.db",
     "ledger.lock",
     "ledger.new",
     "locks",
+    "rebuilding",
+    "upgrade.stamp",
 ];
 
 #[derive(Clone, Debug)]

@@ -40,7 +40,7 @@ pub fn config_dirs() -> Vec<PathBuf> {
     if !named.is_empty() {
         return named;
     }
-    let home = dirs::home_dir();
+    let home = os::home_dir();
     let xdg = env::var_os("XDG_CONFIG_HOME")
         .filter(|dir| !dir.is_empty())
         .map(PathBuf::from);
@@ -55,7 +55,7 @@ pub fn config_dirs() -> Vec<PathBuf> {
 fn expand_tilde(path: PathBuf) -> PathBuf {
     path.strip_prefix("~")
         .ok()
-        .and_then(|rest| Some(dirs::home_dir()?.join(rest)))
+        .and_then(|rest| Some(os::home_dir()?.join(rest)))
         .unwrap_or(path)
 }
 
@@ -80,8 +80,8 @@ pub fn roots() -> Vec<PathBuf> {
 pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
     let mut all = roots();
     if named_dirs().is_empty() {
-        all.extend(dirs::home_dir().map(|home| home.join(XCODE_ROOT)));
-        for folder in dirs::config_dir()
+        all.extend(os::home_dir().map(|home| home.join(XCODE_ROOT)));
+        for folder in os::config_dir()
             .iter()
             .flat_map(|dir| APP_FOLDERS.map(|folder| dir.join(folder)))
         {
@@ -91,7 +91,7 @@ pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
     all.extend(config.roots.iter().cloned().map(expand_tilde));
     files::as_roots(
         all.iter()
-            .filter_map(|root| root.canonicalize().ok())
+            .filter_map(|root| os::canonicalize(root).ok())
             .collect(),
     )
 }

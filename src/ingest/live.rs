@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::home::Home;
 use crate::ledger::{Ledger, lock};
+use crate::os;
 use crate::repository;
 use crate::transcript::activity::Activity;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
@@ -52,7 +53,7 @@ pub fn locate(
     roots: impl FnOnce() -> Vec<PathBuf>,
 ) -> Result<Option<PathBuf>> {
     if let Some(path) = named {
-        match fs::canonicalize(path) {
+        match os::canonicalize(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             found => {
                 return found
@@ -70,7 +71,7 @@ pub fn locate(
             .map(Path::to_owned),
     );
     roots.dedup();
-    Ok(files::find_session(&roots, session).and_then(|path| fs::canonicalize(path).ok()))
+    Ok(files::find_session(&roots, session).and_then(|path| os::canonicalize(path).ok()))
 }
 
 impl Live<'_> {

@@ -123,10 +123,10 @@ pub fn as_roots(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
 
 /// Where a link in a root leads, if that is a folder and not one around the root itself.
 pub fn linked_project(entry: &Path) -> Option<PathBuf> {
-    let target = Some(entry)
-        .filter(|entry| entry.is_symlink())?
-        .canonicalize()
-        .ok()?;
+    if !entry.is_symlink() {
+        return None;
+    }
+    let target = os::canonicalize(entry).ok()?;
     (target.is_dir() && !entry.starts_with(&target)).then_some(target)
 }
 
