@@ -24,7 +24,7 @@ use crate::view::number::{counted, exact};
 const PROJECTS_LISTED: usize = 10;
 
 #[derive(clap::Args)]
-#[group(id = "what", required = true, multiple = true, args = ["project", "session", "undo"])]
+#[command(group = clap::ArgGroup::new("what").required(true).multiple(true).args(["project", "session", "undo"]))]
 pub struct Args {
     /// All sessions in and under this folder, and in its worktrees: its path, or its last folders
     #[arg(long, value_name = "PATH", conflicts_with = "session", value_parser = clap::builder::NonEmptyStringValueParser::new())]

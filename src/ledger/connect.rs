@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use rusqlite::backup::{Backup, StepResult};
@@ -13,12 +13,14 @@ use super::fault::{Fault, damaged};
 use super::files;
 use super::lock::Patience;
 use super::schema::{self, VERSION};
-use crate::home::Home;
+use crate::home::{Home, changed_within};
 use crate::{os, transcript};
 
 pub const PAGE_SIZE: usize = 4096;
 const HEADER: &[u8; 16] = b"SQLite format 3\0";
 const VERSION_OFFSET: u64 = 60;
+/// Of a backfill, on a busy machine.
+const LONGEST_TRANSACTION: Duration = Duration::from_secs(2);
 const STAGING: &str = "ledger.new";
 
 /// Makes an empty ledger. The caller holds the exclusive lock.
@@ -154,12 +156,15 @@ pub fn version(db: &Connection) -> Result<i64> {
 
 /// SQLite's own handler backs off to 100 ms, and so would miss the pauses between a backfill's transactions.
 pub fn set_patience(db: &mut Connection, patience: Patience) -> Result<()> {
+    let log = format!("{}-wal", db.path().unwrap_or_default());
     let mut began = Instant::now();
     let wait = move |tries: i32| {
         if tries == 0 {
             began = Instant::now();
         }
-        patience.wait_on(began)
+        patience.wait_on(began, || {
+            changed_within(Path::new(&log), LONGEST_TRANSACTION)
+        })
     };
     Ok(db.busy_handler(Some(wait))?)
 }

@@ -19,7 +19,6 @@ const BULK: &str = "locks/bulk";
 const SESSION_LOCKS: u32 = 64;
 const POLL: Duration = Duration::from_millis(1);
 const COMMAND_WAIT: Duration = Duration::from_secs(60);
-/// Longer than any one transaction of a backfill.
 const SILENT_WAIT: Duration = Duration::from_millis(500);
 
 /// How long to wait for other processes.
@@ -35,9 +34,10 @@ impl Patience {
     pub const NONE: Self = Self::EachStep(Duration::ZERO);
 
     /// Pauses before the next try of a step that began then, or tells that it is time to give up.
-    pub(super) fn wait_on(self, began: Instant) -> bool {
+    /// `is_moving` tells whether others are taking turns, which is no news.
+    pub(super) fn wait_on(self, began: Instant, is_moving: impl Fn() -> bool) -> bool {
         static TOLD: Once = Once::new();
-        if self == Self::Command && began.elapsed() > SILENT_WAIT {
+        if self == Self::Command && began.elapsed() > SILENT_WAIT && !is_moving() {
             TOLD.call_once(|| {
                 drop(writeln!(
                     io::stderr(),
@@ -74,7 +74,7 @@ fn taken(attempt: io::Result<()>) -> bool {
 fn retry(patience: Patience, mut attempt: impl FnMut() -> Result<bool>) -> Result<()> {
     let began = Instant::now();
     while !attempt()? {
-        if !patience.wait_on(began) {
+        if !patience.wait_on(began, || false) {
             return Err(Fault::Busy.into());
         }
     }

@@ -10,7 +10,7 @@ fn every_case_gives_its_expected_totals() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    assert!(cases.len() >= 17);
+    assert!(cases.len() >= 23);
     for case in cases {
         let expected: Value =
             serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
@@ -22,6 +22,12 @@ fn every_case_gives_its_expected_totals() {
             "{}",
             expected["why"]
         );
+        if let Some(misses) = expected["cache_misses"].as_object() {
+            let report = sandbox.json(&["report"]);
+            misses
+                .iter()
+                .for_each(|(name, value)| assert_eq!(&report["cache_misses"][name], value));
+        }
     }
 }
 
@@ -125,8 +131,9 @@ fn a_counter_that_is_no_count_is_zero_and_reported() {
 }
 
 #[test]
-fn versions_of_equal_sum_are_settled_by_output_and_reported_as_a_conflict() {
-    let versions = [reply("a", 5), reply("a", 6).usage("input_tokens", 9)];
+fn unfinished_versions_of_equal_sum_are_settled_by_output_and_reported_as_a_conflict() {
+    let versions = [reply("a", 5), reply("a", 6).usage("input_tokens", 9)]
+        .map(|version| version.with("message.stop_reason", Value::Null));
     for order in [[0, 1], [1, 0]] {
         let sandbox = Sandbox::with(&order.map(|index| versions[index].clone()));
         sandbox.backfill();
@@ -409,7 +416,7 @@ fn unlogged_usage_goes_to_the_meters_first_owner_and_never_to_a_fork() {
 
 #[test]
 fn two_ids_that_hash_to_one_slot_stay_two_replies() {
-    let ids = ["msg_3632", "msg_145015"];
+    let ids = ["plumless", "buckeroo"];
     let sandbox = Sandbox::with(&ids.map(|id| reply(id, 1)));
     sandbox.backfill();
     assert_eq!(
@@ -417,7 +424,7 @@ fn two_ids_that_hash_to_one_slot_stay_two_replies() {
             .sql()
             .query_row("SELECT max(slot) - min(slot) FROM replies", [], |row| row
                 .get(0)),
-        Ok(1)
+        Ok(0)
     );
     sandbox.add("s2", &[reply(ids[1], 20), reply(ids[0], 300)]);
     assert_eq!(sandbox.backfill()["new_replies"], 0);

@@ -62,8 +62,8 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
         (String::new(), "line 1: it is empty"),
         (reply("a", 5).line(), "line 1: not an xptally export"),
         (
-            export.replace("\"version\":1", "\"version\":2"),
-            "line 1: format version 2 is newer",
+            export.replace("\"version\":2", "\"version\":3"),
+            "line 1: format version 3 is newer",
         ),
         (without(12), "line 12: the export is cut short"),
         (
@@ -81,6 +81,14 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
             export.replace("\"output_tokens\":700,", ""),
             "line 8: not a row of an export: missing field `output_tokens`",
         ),
+        (
+            export.replace("claude-opus-4-6", &"x".repeat(129)),
+            "a name is longer than 128 bytes",
+        ),
+        (
+            export.replace("\"count\":1,", "\"count\":9999999999,"),
+            "a count is out of range",
+        ),
     ] {
         assert_has(&import(&sandbox, &text).exits(1).stderr, cause);
         assert_eq!(sandbox.totals(), totals_of_turns(0));
@@ -89,4 +97,14 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
         &sandbox.run(&["import", "nowhere.jsonl"]).exits(2).stderr,
         "nowhere.jsonl",
     );
+}
+
+#[test]
+fn every_import_ends_in_a_backup_even_the_second_try_of_one_whose_backup_failed() {
+    let (export, sandbox) = (history().text(&["export"]), Sandbox::new());
+    std::fs::create_dir_all(sandbox.own("ledger.backup.new/in the way")).unwrap();
+    assert_has(&import(&sandbox, &export).exits(1).stderr, "cannot back up");
+    std::fs::remove_dir_all(sandbox.own("ledger.backup.new")).unwrap();
+    assert_has(&import(&sandbox, &export).exits(0).stdout, "0 new replies");
+    assert!(sandbox.own("ledger.backup-1.db").exists());
 }

@@ -1,5 +1,5 @@
 //! Every released ledger and export opens whole. A new format version adds a folder to `tests/formats`, with a
-//! `ledger.db`, its `export.jsonl` and its `report.json` (`--by session`); the folders that are there never change.
+//! `ledger.db`, its `backup.db`, its `export.jsonl` and its `report.json` (`--by session`); the folders that are there never change.
 
 use std::fs;
 
@@ -41,7 +41,12 @@ fn every_released_format_opens_whole() {
         .map(|entry| entry.unwrap().path())
         .collect();
     for version in &versions {
-        let (opened, imported) = (Sandbox::new(), Sandbox::new());
+        let (opened, imported, restored) = (Sandbox::new(), Sandbox::new(), Sandbox::new());
+        append(
+            &restored.own("ledger.backup-1.db"),
+            fs::read(version.join("backup.db")).unwrap(),
+        );
+        restored.text(&["doctor", "--repair"]);
         append(
             &opened.own("ledger.db"),
             fs::read(version.join("ledger.db")).unwrap(),
@@ -50,7 +55,7 @@ fn every_released_format_opens_whole() {
         let report: Value =
             serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
         assert_holds(&opened.json(&["report", "--by", "session"]), &report);
-        for sandbox in [&opened, &imported] {
+        for sandbox in [&opened, &imported, &restored] {
             assert_holds(
                 &rows(&sandbox.text(&["export"])),
                 &rows(&fs::read_to_string(version.join("export.jsonl")).unwrap()),

@@ -36,7 +36,8 @@ fn damage_is_never_overwritten_and_repair_brings_everything_back() {
         |path| scribble(path, 100..4096),
         |path| fs::write(path, &fs::read(path).unwrap()[..20_000]).unwrap(),
     ];
-    for damage in damages {
+    // Only the loss of the first page leaves the newest rows to be found in the file.
+    for (damage, from_logs) in damages.into_iter().zip([20, 20, 20, 20, 0, 20]) {
         let sandbox = with_history();
         let ledger = sandbox.own("ledger.db");
         damage(&ledger);
@@ -61,7 +62,7 @@ fn damage_is_never_overwritten_and_repair_brings_everything_back() {
         let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
         assert_eq!(
             (&repair["replies_kept"], &repair["replies_from_logs"]),
-            (&json!(300), &json!(20))
+            (&json!(320 - from_logs), &json!(from_logs))
         );
         assert_eq!(
             fs::read(Path::new(repair["set_aside"].as_str().unwrap()).join("ledger.db")).ok(),
@@ -93,7 +94,7 @@ fn a_log_that_holds_the_first_page_does_not_hide_damage() {
 #[test]
 fn damage_that_only_the_backup_meets_reaches_the_badge_and_spares_the_backups() {
     let sandbox = with_history();
-    let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'ties'";
+    let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'hits'";
     let page = sandbox
         .sql()
         .query_row(sql, [], |row| row.get::<_, u32>(0))
@@ -145,10 +146,10 @@ fn without_a_backup_repair_says_what_is_not_recovered() {
 #[test]
 fn wrong_running_totals_are_found_and_rebuilt_from_their_rows() {
     for change in [
-        "UPDATE rollup SET output = 1",
-        "UPDATE sessions SET input = 7 WHERE id = 0",
+        "UPDATE reply_totals SET output = 1",
+        "UPDATE session_totals SET input = 7 WHERE session = 0",
         "DELETE FROM session_tags",
-        "DELETE FROM tag_rollup",
+        "DELETE FROM tag_totals",
     ] {
         let sandbox = with_history();
         sandbox.sql().execute_batch(change).unwrap();
@@ -196,4 +197,48 @@ fn a_newer_ledger_is_refused_untouched() {
             .len(),
         0
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_backup_that_cannot_be_read_is_set_aside_and_the_other_is_used() {
+    let sandbox = Sandbox::unprivileged();
+    append(&sandbox.transcript("s1"), turns("s1", 0..30));
+    sandbox.backfill();
+    set_age(&sandbox.own("ledger.backup-1.db"), 25);
+    sandbox.backfill();
+    fs::remove_file(sandbox.transcript("s1")).unwrap();
+    chmod(&sandbox.own("ledger.backup-1.db"), 0);
+    scribble(&sandbox.own("ledger.db"), ..);
+    let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
+    assert_has(
+        repair["sources"][1]["problem"].as_str().unwrap(),
+        "Permission denied",
+    );
+    assert!(
+        Path::new(repair["set_aside"].as_str().unwrap())
+            .join("ledger.backup-1.db")
+            .exists()
+    );
+    assert_eq!(sandbox.totals(), totals_of_turns(30));
+}
+
+#[test]
+fn a_stopped_writer_is_named_at_once_and_the_doctor_calls_it_busy() {
+    let sandbox = with_history();
+    sandbox.add("s1", &[reply("new", 5)]);
+    let writer = sandbox.sql();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_has(sandbox.finding("busy")["message"].as_str().unwrap(), "busy");
+    let mut backfill = sandbox.spawn(&["backfill"], &Value::Null);
+    let mut said = String::new();
+    std::io::BufRead::read_line(
+        &mut std::io::BufReader::new(backfill.stderr.as_mut().unwrap()),
+        &mut said,
+    )
+    .unwrap();
+    assert_has(&said, "waiting for another process");
+    drop(writer);
+    assert!(backfill.wait().unwrap().success());
+    assert_eq!(sandbox.totals()["replies"], 321);
 }
