@@ -20,7 +20,6 @@ use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
 use super::{connect, files};
 use crate::home::Home;
-use crate::model::events::Item;
 use crate::model::totals::Name;
 
 /// What the user named.
@@ -150,7 +149,7 @@ fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> 
         let marks = marks(reader)?;
         new.write(|writer| marks.iter().try_for_each(|mark| writer.put(mark)))?;
         in_chunks(
-            |sink| reader.dump(|item| sink(without_stray_title(item))),
+            |sink| reader.dump(sink),
             |events| new.store_events(&events).and_then(|_| new.tidy_bulk()),
         )?;
         new.write(|writer| copy_notes(reader, writer))
@@ -176,16 +175,6 @@ fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> 
         removed.with_context(|| format!("cannot delete {}", path.display()))?;
     }
     finished.put_in_place(home)
-}
-
-/// Old clients wrote titles in files of their own, which name no project. Any of them may be of the forgotten one.
-fn without_stray_title(mut item: Item) -> Item {
-    if let Item::Session(_, session) = &mut item
-        && session.project.is_none()
-    {
-        session.title = None;
-    }
-    item
 }
 
 /// Copies the cursors, the gaps and what the user was told, less what names something forgotten.

@@ -39,20 +39,17 @@ impl Store<'_> {
         self.writer.add_gaps_of(batch, follows_on)
     }
 
-    pub fn add_conflict_gaps<'e>(
+    pub fn add_conflict_gap(
         &self,
-        conflicts: impl Iterator<Item = (&'e Batch, Conflict<'e>)>,
+        file: &Path,
+        Conflict { line, key, .. }: Conflict,
     ) -> Result<()> {
-        for (batch, Conflict { line, key, .. }) in conflicts {
-            let gap = Gap::new(
-                GapKind::IdConflict,
-                line,
-                format!("{key} has different input counts"),
-            );
-            self.writer
-                .add_lines(&batch.path.to_string_lossy(), vec![&gap])?;
-        }
-        Ok(())
+        let gap = Gap::new(
+            GapKind::IdConflict,
+            line,
+            format!("{key} has different input counts"),
+        );
+        self.writer.add_lines(&file.to_string_lossy(), vec![&gap])
     }
 
     fn is_of_forgotten(&self, batch: &Batch) -> Result<bool> {
@@ -63,13 +60,6 @@ impl Store<'_> {
             Some(session) if self.writer.is_forgotten(session)? => Ok(true),
             _ => self.writer.names_forgotten(&batch.path),
         }
-    }
-
-    /// Whether the file names no project, and lies among those of a forgotten one. It may hold their titles.
-    pub fn is_stray_file_of_forgotten(&self, batch: &Batch) -> Result<bool> {
-        Ok(self.has_marks
-            && batch.cursor.carry.session.is_none()
-            && self.writer.names_forgotten(&batch.path)?)
     }
 }
 

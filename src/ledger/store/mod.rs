@@ -34,21 +34,18 @@ impl Writer<'_> {
     /// Stores the batches' events, gaps and cursors.
     pub fn store_batches(&self, batches: &[Batch]) -> Result<Stored> {
         let mut store = Store::new(self, Source::Log)?;
-        let mut all = Vec::new();
-        for batch in batches {
-            if !store.is_stray_file_of_forgotten(batch)? {
-                all.push((&batch.found.events, batch));
-            }
-        }
-        let conflicts = store.all(&all.iter().map(|(events, _)| *events).collect::<Vec<_>>())?;
+        let conflicts = store.all(
+            &batches
+                .iter()
+                .map(|batch| &batch.found.events)
+                .collect::<Vec<_>>(),
+        )?;
         for batch in batches {
             store.advance(batch)?;
         }
-        store.add_conflict_gaps(
-            conflicts
-                .into_iter()
-                .map(|conflict| (all[conflict.heap].1, conflict)),
-        )?;
+        for conflict in conflicts {
+            store.add_conflict_gap(&batches[conflict.heap].path, conflict)?;
+        }
         finish(self, store.running, store.inherited)
     }
 
