@@ -1,10 +1,11 @@
 """A file system that really fills up. This mounts one, so it runs inside `unshare -m`."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
-from home import HISTORY_XP
+from home import HISTORY_XP, ROOT
 
 
 @pytest.fixture
@@ -42,4 +43,20 @@ def test_the_badge_stays_true_and_counting_resumes(home, disk, free_kib, left_be
     (disk / "filler").unlink()
     home.run(home.binary, "hook", stdin=payload)
     assert home.totals()["xp"] == HISTORY_XP + 2000
+    assert home.json("doctor", "--repair")["repair"]["set_aside"] is None
+
+
+@pytest.mark.parametrize("free_kib", [0, 64, 160, 240])
+def test_a_ledger_of_format_1_is_read_until_there_is_room_to_migrate_it(home, disk, free_kib):
+    released = ROOT / "tests/formats/v1"
+    shutil.copyfile(released / "ledger.db", disk / "ledger.db")
+    totals = json.loads((released / "report.json").read_text())["totals"]
+    (disk / "spare").write_bytes(bytes(free_kib * 1024))
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(4 << 20))
+    (disk / "spare").unlink()
+
+    assert home.totals() == totals
+    (disk / "filler").unlink()
+    assert home.totals() == totals and (disk / "ledger.before-migration.db").exists()
     assert home.json("doctor", "--repair")["repair"]["set_aside"] is None
