@@ -5,6 +5,7 @@
 
 pub mod compare;
 mod read;
+pub mod redact;
 pub mod search;
 pub mod source;
 pub mod spread;
@@ -45,7 +46,7 @@ pub struct Request {
 
 /// Where a record stands.
 #[derive(Clone, Debug, Serialize)]
-pub struct Place {
+pub struct Location {
     /// `main`, `sidechain`, or the name of an agent's file.
     pub agent: Name,
     pub line: i64,
@@ -70,6 +71,8 @@ pub struct Audit {
     pub completeness: Vec<Completeness>,
     pub compactions: Vec<CompactionRow>,
     pub tools: BTreeMap<String, ToolUse>,
+    /// The tools of the class `other`, by name.
+    pub other_tools: BTreeMap<String, ToolUse>,
     pub rules: [&'static str; 5],
     #[serde(flatten)]
     pub evidence: Option<Evidence>,
@@ -82,6 +85,8 @@ pub struct Evidence {
     pub replies: Vec<usage::ReplyRow>,
     pub reminders: Vec<ReminderRow>,
     pub occurrences: Vec<Occurrence>,
+    /// The tags that are counted and, being past the limit, not among the occurrences.
+    pub occurrences_not_listed: i64,
     /// Usage objects that were not counted, by record kind and JSON path.
     pub usage_elsewhere: BTreeMap<String, i64>,
     pub loose_ends: Vec<tools::LooseEnd>,
@@ -92,35 +97,5 @@ pub struct Evidence {
 impl Audit {
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         std::iter::once(&self.source).chain(&self.subagent_sources)
-    }
-
-    /// Leaves aggregates, hashes and rules.
-    pub fn redact(&mut self) {
-        self.redacted = true;
-        self.evidence = None;
-        for source in std::iter::once(&mut self.source).chain(&mut self.subagent_sources) {
-            source.path = None;
-        }
-        let texts = std::mem::take(&mut self.texts).into_values().zip(1..);
-        self.texts = texts
-            .map(|(hits, number)| (format!("text {number}"), hits))
-            .collect();
-        let agents: Vec<Name> = self
-            .completeness
-            .iter()
-            .map(|row| row.agent.clone())
-            .collect();
-        let named = self.completeness.iter_mut().map(|row| &mut row.agent);
-        let named = named.chain(self.after_reminders.iter_mut().map(|row| &mut row.agent));
-        for agent in named
-            .chain(self.compactions.iter_mut().map(|row| &mut row.place.agent))
-            .filter(|agent| &***agent != read::MAIN)
-        {
-            *agent = format!(
-                "subagent {}",
-                agents.iter().position(|known| known == agent).unwrap_or(0)
-            )
-            .into();
-        }
     }
 }

@@ -9,7 +9,7 @@ use super::search::Search;
 use super::source::Source;
 use super::tools::Tools;
 use super::usage::Usage;
-use super::{Audit, Evidence, Place, RULES, Request, spread};
+use super::{Audit, Evidence, Location, RULES, Request, spread};
 use crate::calendar::{self, Window, timestamp};
 use crate::guard;
 use crate::model::totals::Name;
@@ -17,6 +17,7 @@ use crate::transcript::extract::{Found, Seen};
 use crate::transcript::files;
 
 pub const MAIN: &str = "main";
+pub const SIDECHAIN: &str = "sidechain";
 
 struct Collectors {
     window: Window,
@@ -34,23 +35,23 @@ impl Collectors {
             MAIN.into()
         };
         let sidechain: Name = if &*own == MAIN {
-            "sidechain".into()
+            SIDECHAIN.into()
         } else {
             own.clone()
         };
         self.tools.meet(&own);
         let source = Source::read(path, |seen: &Seen, found: &mut Found| {
             let (at, agent) = (seen.time.at, if seen.subagent { &sidechain } else { &own });
-            let place = Place {
+            let location = Location {
                 agent: agent.clone(),
                 line: seen.line,
                 time: timestamp(at),
             };
             self.usage
-                .see(seen, &place, std::mem::take(&mut found.events));
-            self.tools.see(seen, &place);
+                .see(seen, &location, std::mem::take(&mut found.events));
+            self.tools.see(seen, &location);
             if self.window.contains(at) {
-                self.search.see(seen, &place);
+                self.search.see(seen, &location);
                 if seen.record.time().is_some() {
                     self.times = Some(
                         self.times
@@ -106,7 +107,7 @@ impl Audit {
             .map(|path| all.read(path))
             .collect::<Result<_>>()?;
         let agents_on_disk: BTreeSet<String> = agent_files.iter().map(|path| stem(path)).collect();
-        let (tools, completeness, loose_ends) = all.tools.finish(window, &agents_on_disk);
+        let tools = all.tools.finish(window, &agents_on_disk);
         let mut usage = all.usage.finish(window);
         usage.evidence.objects_elsewhere = all.search.usage_elsewhere.values().sum();
         let mut dropped_names = Vec::new();
@@ -134,17 +135,19 @@ impl Audit {
                 .collect(),
             usage: usage.evidence,
             after_reminders: spread::of(&usage.replies),
-            completeness,
+            completeness: tools.completeness,
             compactions: usage.compactions,
-            tools,
+            tools: tools.by_class,
+            other_tools: tools.others,
             rules: RULES,
             evidence: Some(Evidence {
                 largest_replies: super::usage::largest(&usage.replies),
                 replies: usage.replies,
                 reminders: usage.reminders,
                 occurrences: all.search.occurrences,
+                occurrences_not_listed: all.search.not_listed,
                 usage_elsewhere: all.search.usage_elsewhere,
-                loose_ends,
+                loose_ends: tools.loose_ends,
                 dropped_names,
             }),
         })

@@ -1,13 +1,16 @@
 //! Looks through every string of every record for tags and the user's own texts, and for usage objects.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::ops::Range;
 
 use memchr::memmem::Finder;
 use serde::Serialize;
 
-use super::Place;
+use super::Location;
 use crate::json::{Json, Node, Step};
+use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::tag::OTHER_TAGS;
 use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
 use crate::transcript::record::Kind;
@@ -17,6 +20,10 @@ use crate::transcript::tags;
 const CHARACTERS_AROUND: usize = 32;
 /// A text can be as common as a letter, so it is counted in full and listed only this often.
 const LISTED_OF_A_TEXT: i64 = 100;
+/// Past this many, only the first occurrence of each tag is listed.
+const MOST_LISTED: usize = 10_000;
+/// Past this many, new names of tags and new paths of usage objects count as one.
+const MOST_NAMES: usize = 1000;
 const LONGEST_PATH: usize = 40;
 const LONGEST_KEY: usize = 200;
 
@@ -33,7 +40,7 @@ pub struct Occurrence {
     /// None for a text.
     pub counts_as: Option<Class>,
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
     pub record_kind: Name,
     pub role: Option<Name>,
     pub path: Name,
@@ -45,6 +52,7 @@ pub(super) struct Search {
     pub tags: BTreeMap<Name, Hits>,
     pub texts: Vec<(String, Finder<'static>, Hits)>,
     pub occurrences: Vec<Occurrence>,
+    pub not_listed: i64,
     pub usage_elsewhere: BTreeMap<String, i64>,
 }
 
@@ -61,82 +69,106 @@ impl Search {
             tags: BTreeMap::new(),
             texts: texts.collect(),
             occurrences: Vec::new(),
+            not_listed: 0,
             usage_elsewhere: BTreeMap::new(),
         }
     }
 
-    pub fn see(&mut self, seen: &Seen, place: &Place) {
-        let record = seen.record;
-        let mut classes = HashMap::new();
-        reminders::classify(record, seen.kind, |string, opening, class| {
-            classes.insert((string.raw().as_ptr(), opening.span.start), class);
+    pub fn see(&mut self, seen: &Seen, location: &Location) {
+        // In the order of the line, by where the string begins and where in it the tag does.
+        let mut classes = Vec::new();
+        reminders::classify(seen.record, seen.kind, |string, opening, class| {
+            classes.push(((string.raw().as_ptr(), opening.span.start), class));
         });
-        let first_new = self.occurrences.len();
-        let texts_before: Vec<i64> = self
-            .texts
-            .iter()
-            .map(|(.., hits)| hits.occurrences)
-            .collect();
-        let (kind, role): (Name, Option<Name>) = (
-            record.kind_name().into(),
-            record.message.role.text().map(Name::from),
-        );
-        record.whole.walk(|steps, node| match node {
-            Node::Object if is_uncounted_usage(steps, seen.kind) => {
-                *self
-                    .usage_elsewhere
-                    .entry(format!("{kind}: {}", path(steps, false)))
-                    .or_default() += 1;
-            }
+        let (mut tags_met, mut texts_met) = (BTreeSet::new(), BTreeSet::new());
+        seen.record.whole.walk(|steps, node| match node {
+            Node::Object if is_uncounted_usage(steps, seen.kind) => self.count_usage(seen, steps),
             Node::String(string) if !self.texts.is_empty() || tags::may_hold_tag(string.raw()) => {
                 let text = string.bytes().unwrap_or_default();
-                let class = |start: usize| {
-                    classes
-                        .get(&(string.raw().as_ptr(), start))
-                        .copied()
-                        .unwrap_or(Class::Copy)
+                let found = InString {
+                    seen,
+                    location,
+                    steps,
+                    text: &text,
                 };
-                let tags = tags::openings(&text)
-                    .map(|tag| (Name::from(tag.name), Some(class(tag.span.start)), tag.span));
-                let mut texts = Vec::new();
-                for (wanted, finder, hits) in &mut self.texts {
-                    for start in finder.find_iter(&text) {
-                        hits.occurrences += 1;
-                        if hits.occurrences <= LISTED_OF_A_TEXT {
-                            texts.push((Name::from(&**wanted), None, start..start + wanted.len()));
-                        }
+                for tag in tags::openings(&text) {
+                    if self.count_tag(&tag.name, &mut tags_met) {
+                        let index = classes.binary_search_by_key(
+                            &(string.raw().as_ptr(), tag.span.start),
+                            |(at, _)| *at,
+                        );
+                        let class = index.map_or(Class::Copy, |index| classes[index].1);
+                        self.occurrences
+                            .push(found.occurrence(&tag.name, Some(class), tag.span));
                     }
                 }
-                let mut shared_path: Option<Name> = None;
-                self.occurrences
-                    .extend(tags.chain(texts).map(|(name, counts_as, span)| {
-                        Occurrence {
-                            name,
-                            counts_as,
-                            place: place.clone(),
-                            record_kind: kind.clone(),
-                            role: role.clone(),
-                            path: shared_path
-                                .get_or_insert_with(|| path(steps, true).into())
-                                .clone(),
-                            before: last_characters(&text[..span.start]),
-                            after: first_characters(&text[span.end..]),
-                        }
-                    }));
+                self.find_texts(&found, &mut texts_met);
             }
             _ => {}
         });
-        for ((.., hits), before) in self.texts.iter_mut().zip(texts_before) {
-            hits.records_with_match += i64::from(hits.occurrences > before);
+    }
+
+    fn count_usage(&mut self, seen: &Seen, steps: &[Step]) {
+        let mut name = format!("{}: {}", seen.record.kind_name(), path(steps, false));
+        if self.usage_elsewhere.len() >= MOST_NAMES && !self.usage_elsewhere.contains_key(&name) {
+            name = OTHER_TAGS.into();
         }
-        let mut met = BTreeSet::new();
-        for tag in self.occurrences[first_new..]
-            .iter()
-            .filter(|each| each.counts_as.is_some())
-        {
-            let hits = self.tags.entry(tag.name.clone()).or_default();
-            hits.occurrences += 1;
-            hits.records_with_match += i64::from(met.insert(&tag.name));
+        *self.usage_elsewhere.entry(name).or_default() += 1;
+    }
+
+    /// Tells whether to list it. `met` has the tags that this record has shown so far.
+    fn count_tag(&mut self, name: &str, met: &mut BTreeSet<Name>) -> bool {
+        let has_room = self.tags.len() < MOST_NAMES || self.tags.contains_key(name);
+        let name = Name::from(if has_room { name } else { OTHER_TAGS });
+        let hits = self.tags.entry(name.clone()).or_default();
+        hits.occurrences += 1;
+        hits.records_with_match += i64::from(met.insert(name));
+        let is_listed = hits.occurrences == 1 || self.occurrences.len() < MOST_LISTED;
+        self.not_listed += i64::from(!is_listed);
+        is_listed
+    }
+
+    fn find_texts(&mut self, found: &InString, met: &mut BTreeSet<usize>) {
+        for (number, (wanted, finder, hits)) in self.texts.iter_mut().enumerate() {
+            for start in finder.find_iter(found.text) {
+                hits.occurrences += 1;
+                hits.records_with_match += i64::from(met.insert(number));
+                if hits.occurrences <= LISTED_OF_A_TEXT {
+                    self.occurrences.push(found.occurrence(
+                        wanted,
+                        None,
+                        start..start + wanted.len(),
+                    ));
+                }
+            }
+        }
+    }
+}
+
+/// One string of a record.
+struct InString<'s> {
+    seen: &'s Seen<'s, 's>,
+    location: &'s Location,
+    steps: &'s [Step<'s>],
+    text: &'s [u8],
+}
+
+impl InString<'_> {
+    fn occurrence(&self, name: &str, counts_as: Option<Class>, span: Range<usize>) -> Occurrence {
+        let record = self.seen.record;
+        Occurrence {
+            name: name.into(),
+            counts_as,
+            location: self.location.clone(),
+            record_kind: cut(&record.kind_name(), LONGEST_NAME).into(),
+            role: record
+                .message
+                .role
+                .text()
+                .map(|role| cut(&role, LONGEST_NAME).into()),
+            path: path(self.steps, true).into(),
+            before: last_characters(&self.text[..span.start]),
+            after: first_characters(&self.text[span.end..]),
         }
     }
 }

@@ -59,12 +59,10 @@ impl Source {
             });
             source.lines += 1;
             source.unfinished_last_line = fault.filter(|_| !finished);
-            for gap in extractor
-                .found
-                .gaps
-                .drain(..)
-                .filter(|gap| gap.kind.loses_data())
-            {
+            for gap in extractor.found.gaps.drain(..).filter(|gap| {
+                gap.kind.loses_data()
+                    || matches!(gap.kind, GapKind::ZeroUsage | GapKind::TooManyNames)
+            }) {
                 source.bad_lines += i64::from(gap.kind == GapKind::BadLine);
                 source.long_lines += i64::from(gap.kind == GapKind::LongLine);
                 if source.gaps.len() < GAPS_LISTED {

@@ -37,7 +37,7 @@ pub(super) fn of(replies: &[ReplyRow]) -> Vec<Spread> {
     for row in replies {
         let key = (
             row.reply.subagent,
-            row.place.agent.clone(),
+            row.location.agent.clone(),
             row.compactions_before,
             row.reply.usage.model.clone(),
         );

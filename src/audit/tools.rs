@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Place;
+use super::Location;
 use crate::calendar::Window;
 use crate::json::Json;
 use crate::model::totals::Name;
@@ -36,7 +36,7 @@ pub struct LooseEnd {
     pub kind: &'static str,
     pub id: String,
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
 }
 
 /// Whether a class of tools fetches text for the model: reads, searches and MCP tools.
@@ -67,13 +67,53 @@ fn is_search(command: &str) -> bool {
         .is_some_and(|word| SEARCH_COMMANDS.contains(&word))
 }
 
+struct Call {
+    location: Location,
+    name: String,
+    class: String,
+}
+
+#[derive(Default)]
+pub(super) struct Finished {
+    pub by_class: BTreeMap<String, ToolUse>,
+    pub others: BTreeMap<String, ToolUse>,
+    pub completeness: Vec<Completeness>,
+    pub loose_ends: Vec<LooseEnd>,
+}
+
+impl Finished {
+    /// A result without its call is of the class `other`, and of no tool.
+    fn add(&mut self, call: Option<&Call>, used: ToolUse) {
+        let class = call.map_or(OTHER, |call| &call.class);
+        let by_name = call
+            .filter(|_| class == OTHER)
+            .map(|call| self.others.entry(call.name.clone()));
+        for entry in [self.by_class.entry(class.into())]
+            .into_iter()
+            .chain(by_name)
+        {
+            let sum = entry.or_default();
+            sum.calls += used.calls;
+            sum.result_bytes += used.result_bytes;
+        }
+    }
+
+    fn add_loose_end(&mut self, kind: &'static str, id: &str, location: &Location) {
+        self.loose_ends.push(LooseEnd {
+            kind,
+            id: id.into(),
+            location: location.clone(),
+        });
+    }
+}
+
 /// Everything is kept by id, so a record that is written twice counts once.
 #[derive(Default)]
 pub(super) struct Tools {
     agents: Vec<Name>,
-    calls: BTreeMap<String, (Place, String)>,
-    results: BTreeMap<String, (Place, u64)>,
-    subagents: BTreeMap<String, Place>,
+    calls: BTreeMap<String, Call>,
+    results: BTreeMap<String, (Location, u64)>,
+    subagents: BTreeMap<String, Location>,
 }
 
 impl Tools {
@@ -83,17 +123,17 @@ impl Tools {
         }
     }
 
-    pub fn see(&mut self, seen: &Seen, place: &Place) {
-        self.meet(&place.agent);
+    pub fn see(&mut self, seen: &Seen, location: &Location) {
+        self.meet(&location.agent);
         for block in &seen.record.message.tool_blocks {
             match (seen.kind, block) {
                 (Kind::Assistant, ToolBlock::Call { id, name, input }) => {
                     let Some(id) = id.text() else { continue };
-                    let call = || {
-                        (
-                            place.clone(),
-                            class_of(&name.text().unwrap_or_default(), *input),
-                        )
+                    let name = name.text().unwrap_or_default();
+                    let call = || Call {
+                        location: location.clone(),
+                        class: class_of(&name, *input),
+                        name: name.to_string(),
                     };
                     self.calls.entry(id.into_owned()).or_insert_with(call);
                 }
@@ -108,7 +148,7 @@ impl Tools {
                     let Some(id) = id.text() else { continue };
                     let result = || {
                         (
-                            place.clone(),
+                            location.clone(),
                             measure_result(*content, *failed).bytes as u64,
                         )
                     };
@@ -120,59 +160,66 @@ impl Tools {
         if let Some(id) = seen.record.tool_use_result.field("agentId").text() {
             self.subagents
                 .entry(id.into_owned())
-                .or_insert_with(|| place.clone());
+                .or_insert_with(|| location.clone());
         }
     }
 
     /// Counterparts are looked for in the whole file, so a window's edge makes no loose end.
-    pub fn finish(
-        self,
-        window: Window,
-        agent_files: &BTreeSet<String>,
-    ) -> (BTreeMap<String, ToolUse>, Vec<Completeness>, Vec<LooseEnd>) {
-        let within = |place: &Place| window.contains(place.time.as_millisecond());
-        let mut mix: BTreeMap<String, ToolUse> = BTreeMap::new();
+    pub fn finish(self, window: Window, agent_files: &BTreeSet<String>) -> Finished {
+        let within = |location: &Location| window.contains(location.time.as_millisecond());
+        let mut done = Finished::default();
         let mut rows: BTreeMap<Name, Completeness> = BTreeMap::new();
-        let mut loose_ends = Vec::new();
-        let mut loose = |is_loose: bool, kind: &'static str, id: &String, place: &Place| {
-            loose_ends.extend(is_loose.then(|| LooseEnd {
-                kind,
-                id: id.clone(),
-                place: place.clone(),
-            }));
-            i64::from(is_loose)
-        };
-        for (id, (place, class)) in self.calls.iter().filter(|(_, (place, _))| within(place)) {
-            mix.entry(class.clone()).or_default().calls += 1;
-            let row = rows.entry(place.agent.clone()).or_default();
-            row.tool_calls += 1;
-            row.calls_without_result += loose(
-                !self.results.contains_key(id),
-                "call_without_result",
-                id,
-                place,
+        for (id, call) in self.calls.iter().filter(|(_, call)| within(&call.location)) {
+            done.add(
+                Some(call),
+                ToolUse {
+                    calls: 1,
+                    result_bytes: 0,
+                },
             );
+            let row = rows.entry(call.location.agent.clone()).or_default();
+            row.tool_calls += 1;
+            if !self.results.contains_key(id) {
+                row.calls_without_result += 1;
+                done.add_loose_end("call_without_result", id, &call.location);
+            }
         }
-        for (id, (place, bytes)) in self.results.iter().filter(|(_, (place, _))| within(place)) {
-            let class = self.calls.get(id).map(|(_, class)| &**class);
-            mix.entry(class.unwrap_or(OTHER).into())
-                .or_default()
-                .result_bytes += bytes;
-            rows.entry(place.agent.clone())
-                .or_default()
-                .results_without_call += loose(class.is_none(), "result_without_call", id, place);
+        for (id, (location, bytes)) in self
+            .results
+            .iter()
+            .filter(|(_, (location, _))| within(location))
+        {
+            done.add(
+                self.calls.get(id),
+                ToolUse {
+                    calls: 0,
+                    result_bytes: *bytes,
+                },
+            );
+            if !self.calls.contains_key(id) {
+                rows.entry(location.agent.clone())
+                    .or_default()
+                    .results_without_call += 1;
+                done.add_loose_end("result_without_call", id, location);
+            }
         }
-        for (id, place) in self.subagents.iter().filter(|(_, place)| within(place)) {
-            let missing = !agent_files.contains(&format!("agent-{id}"));
-            rows.entry(place.agent.clone())
-                .or_default()
-                .subagents_without_file += loose(missing, "subagent_without_file", id, place);
+        for (id, location) in self
+            .subagents
+            .iter()
+            .filter(|(_, location)| within(location))
+        {
+            if !agent_files.contains(&format!("agent-{id}")) {
+                rows.entry(location.agent.clone())
+                    .or_default()
+                    .subagents_without_file += 1;
+                done.add_loose_end("subagent_without_file", id, location);
+            }
         }
-        let in_order = self.agents.into_iter().map(|agent| Completeness {
-            agent: agent.clone(),
-            ..rows.remove(&agent).unwrap_or_default()
-        });
-        (mix, in_order.collect(), loose_ends)
+        for agent in self.agents {
+            let row = rows.remove(&agent).unwrap_or_default();
+            done.completeness.push(Completeness { agent, ..row });
+        }
+        done
     }
 }
 

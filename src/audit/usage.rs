@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::Place;
+use super::Location;
 use crate::calendar::{Window, timestamp};
 use crate::model::compaction::Compaction;
 use crate::model::event::{Body, Event};
 use crate::model::events::Events;
+use crate::model::facts::Facts;
 use crate::model::key::Key;
 use crate::model::reply::{Cache, Cause, Reply};
 use crate::model::tag::Tag;
@@ -27,7 +28,7 @@ pub struct ReplyRow {
     pub advisor: u32,
     /// The line is that of the version chosen; the time is the earliest.
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
     #[serde(flatten, serialize_with = "reply_fields")]
     pub reply: Reply,
     pub counters_present: Vec<&'static str>,
@@ -90,7 +91,7 @@ pub struct OtherRules {
 #[derive(Debug, Serialize)]
 pub struct ReminderRow {
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
     pub tag: Name,
     pub attachment: Option<Name>,
     pub next_reply: Option<NextReply>,
@@ -106,14 +107,14 @@ pub struct NextReply {
 #[derive(Debug, Serialize)]
 pub struct CompactionRow {
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
     #[serde(flatten)]
     pub compaction: Compaction,
     pub ratio: Option<f64>,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct ModelUsage {
+pub struct Used {
     pub replies: i64,
     #[serde(flatten)]
     pub tokens: Tokens,
@@ -121,7 +122,9 @@ pub struct ModelUsage {
 
 #[derive(Debug, Default, Serialize)]
 pub struct UsageEvidence {
-    pub by_model: BTreeMap<Name, ModelUsage>,
+    pub by_model: BTreeMap<Name, Used>,
+    /// `main`, and each subagent by its type, or where that is unknown by its id or its file.
+    pub by_agent: BTreeMap<Name, Used>,
     pub other_rules: OtherRules,
     pub replies_without_id: i64,
     pub replies_whose_versions_differ: i64,
@@ -183,8 +186,8 @@ struct Thread {
 pub(super) struct Usage {
     replies: Merged<Reply, ReplyRow>,
     /// With the index of the reply that came next.
-    tags: Merged<Tag, (Place, Option<usize>)>,
-    compactions: Merged<Compaction, Place>,
+    tags: Merged<Tag, (Location, Option<usize>)>,
+    compactions: Merged<Compaction, Location>,
     threads: HashMap<Name, Thread>,
 }
 
@@ -199,29 +202,29 @@ pub(super) struct Finished {
 
 impl Usage {
     /// Takes the events of one record.
-    pub fn see(&mut self, seen: &Seen, place: &Place, events: Events) {
+    pub fn see(&mut self, seen: &Seen, location: &Location, events: Events) {
         for sighting in &events.replies {
-            self.see_reply(seen, place, &sighting.reply);
+            self.see_reply(seen, location, &sighting.reply);
         }
-        let thread = self.threads.entry(place.agent.clone()).or_default();
+        let thread = self.threads.entry(location.agent.clone()).or_default();
         for event in &events.tags {
-            let (index, new) = self.tags.add(event, || (place.clone(), None));
+            let (index, new) = self.tags.add(event, || (location.clone(), None));
             if new && !event.body.mention {
                 thread.pending.push(index);
             }
         }
         for event in &events.compactions {
-            thread.compactions += i64::from(self.compactions.add(event, || place.clone()).1);
+            thread.compactions += i64::from(self.compactions.add(event, || location.clone()).1);
         }
     }
 
-    fn see_reply(&mut self, seen: &Seen, place: &Place, event: &Event<Reply>) {
-        let thread = self.threads.entry(place.agent.clone()).or_default();
+    fn see_reply(&mut self, seen: &Seen, location: &Location, event: &Event<Reply>) {
+        let thread = self.threads.entry(location.agent.clone()).or_default();
         let tokens = event.body.usage.tokens;
         let (index, new) = self.replies.add(event, || ReplyRow {
             key: event.key.clone(),
             advisor: event.part,
-            place: place.clone(),
+            location: location.clone(),
             reply: event.body.clone(),
             counters_present: Vec::new(),
             lines: 0,
@@ -248,9 +251,9 @@ impl Usage {
                 .zip(present)
                 .filter_map(|(name, present)| present.then_some(name))
                 .collect();
-            row.place = place.clone();
+            row.location = location.clone();
         }
-        row.place.time = timestamp(merged.time.at);
+        row.location.time = timestamp(merged.time.at);
         row.reply = merged.body.clone();
         row.lines += 1;
         row.versions_differ |= tokens != row.other_rules.first_line;
@@ -285,7 +288,7 @@ impl Usage {
     pub fn finish(mut self, window: Window) -> Finished {
         self.settle_conflicts();
         let mut done = Finished::default();
-        for (event, (place, next)) in self.tags.within(window) {
+        for (event, (location, next)) in self.tags.within(window) {
             let Tag {
                 mention,
                 name,
@@ -297,7 +300,7 @@ impl Usage {
             let next = next.map(|index| &self.replies.events[index].0);
             if !mention {
                 done.reminders.push(ReminderRow {
-                    place: place.clone(),
+                    location: location.clone(),
                     tag: name.clone(),
                     attachment: attachment.clone(),
                     next_reply: next.map(|reply| NextReply {
@@ -307,20 +310,20 @@ impl Usage {
                 });
             }
         }
-        for (Event { body, .. }, place) in self.compactions.within(window) {
+        for (Event { body, .. }, location) in self.compactions.within(window) {
             done.compactions.push(CompactionRow {
-                place: place.clone(),
+                location: location.clone(),
                 compaction: body.clone(),
                 ratio: body.ratio(),
             });
         }
-        for (_, row) in self.replies.within(window) {
+        for (event, row) in self.replies.within(window) {
             if row.reply.dropped {
                 done.evidence.other_rules.all_lines += row.other_rules.all_lines;
                 continue;
             }
             done.totals.add_replies(1, row.reply.usage.tokens);
-            done.evidence.add(row);
+            done.evidence.add(row, &event.facts);
             done.replies.push(row.clone());
         }
         done
@@ -328,13 +331,20 @@ impl Usage {
 }
 
 impl UsageEvidence {
-    fn add(&mut self, row: &ReplyRow) {
-        let model = self
-            .by_model
-            .entry(row.reply.usage.model.clone())
-            .or_default();
-        model.replies += 1;
-        model.tokens += row.reply.usage.tokens;
+    fn add(&mut self, row: &ReplyRow, facts: &Facts) {
+        let named = facts
+            .agent_type
+            .as_ref()
+            .or(facts.agent_id.as_ref())
+            .filter(|_| row.reply.subagent);
+        let by_agent = self
+            .by_agent
+            .entry(named.unwrap_or(&row.location.agent).clone());
+        for entry in [self.by_model.entry(row.reply.usage.model.clone()), by_agent] {
+            let used = entry.or_default();
+            used.replies += 1;
+            used.tokens += row.reply.usage.tokens;
+        }
         self.other_rules.all_lines += row.other_rules.all_lines;
         self.other_rules.first_line += row.other_rules.first_line;
         self.other_rules.last_line += row.other_rules.last_line;

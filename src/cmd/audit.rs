@@ -8,6 +8,7 @@ use clap::builder::NonEmptyStringValueParser;
 use super::failure::{WrongCall, wrong_call};
 use super::output::{Output, write_private};
 use super::setup::set_up;
+use crate::audit::redact::Redaction;
 use crate::audit::{Audit, Request};
 use crate::calendar::{Window, parse_moment};
 use crate::claude::folders;
@@ -33,7 +34,7 @@ pub struct Args {
     /// Only before this time
     #[arg(long, value_name = "TIME", value_parser = parse_moment)]
     to: Option<i64>,
-    /// Leave only aggregates, hashes and the rules: no path, id or excerpt
+    /// Leave only aggregates, hashes and the rules: no path, id, excerpt or private name
     #[arg(long)]
     redact: bool,
     /// Print JSON, which lists everything
@@ -59,7 +60,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         refuse_source(path, &audit)?;
     }
     if args.redact {
-        audit.redact();
+        Redaction::default().apply(&mut audit);
     }
     let paint = Paint {
         colour: out.paint.colour && args.out.is_none(),

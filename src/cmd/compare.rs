@@ -9,6 +9,7 @@ use super::audit;
 use super::output::{Output, write_private};
 use super::setup::set_up;
 use crate::audit::compare::Comparison;
+use crate::audit::redact::Redaction;
 use crate::calendar::{Window, parse_moment};
 use crate::{json, os, view};
 
@@ -71,13 +72,19 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         paths.iter().try_for_each(|path| {
             audit::refuse_source(path, &a).and(audit::refuse_source(path, &b))
         })?;
-        a.redact();
-        b.redact();
+        let mut redaction = Redaction::default();
+        redaction.apply(&mut a);
+        redaction.apply(&mut b);
+        let absent_in_b: Vec<String> = args
+            .absent_in_b
+            .iter()
+            .map(|text| redaction.text(text))
+            .collect();
         os::create_private_dir(dir).with_context(|| format!("cannot create {}", dir.display()))?;
         for (path, content) in paths.iter().zip([
             json::write::pretty(&a)?,
             json::write::pretty(&b)?,
-            json::write::pretty(&comparison)?,
+            json::write::pretty(&Comparison::new(&a, &b, &absent_in_b))?,
         ]) {
             write_private(path, &content)?;
         }

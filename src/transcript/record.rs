@@ -146,19 +146,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn kind(&self) -> Kind {
-        match &*self.kind_name() {
-            "user" => Kind::User,
-            "assistant" => Kind::Assistant,
-            "attachment" => Kind::Attachment,
-            "system" => Kind::System,
-            "cost-state" => Kind::CostState,
-            "progress" => Kind::Progress,
-            "custom-title" => Kind::Title(TitleKind::Custom),
-            "ai-title" => Kind::Title(TitleKind::Generated),
-            "summary" => Kind::Title(TitleKind::Summary),
-            name if UNCOUNTED_KINDS.contains(&name) => Kind::Uncounted,
-            _ => Kind::Unknown,
-        }
+        kind_named(&self.kind_name())
     }
 
     /// The record's own timestamp, in milliseconds since 1970.
@@ -180,4 +168,24 @@ impl<'a> Record<'a> {
             .text()
             .or_else(|| self.forked_from.field("sessionId").text())
     }
+}
+
+fn kind_named(name: &str) -> Kind {
+    match name {
+        "user" => Kind::User,
+        "assistant" => Kind::Assistant,
+        "attachment" => Kind::Attachment,
+        "system" => Kind::System,
+        "cost-state" => Kind::CostState,
+        "progress" => Kind::Progress,
+        "custom-title" => Kind::Title(TitleKind::Custom),
+        "ai-title" => Kind::Title(TitleKind::Generated),
+        "summary" => Kind::Title(TitleKind::Summary),
+        _ if UNCOUNTED_KINDS.contains(&name) => Kind::Uncounted,
+        _ => Kind::Unknown,
+    }
+}
+
+pub fn is_known_kind(name: &str) -> bool {
+    kind_named(name) != Kind::Unknown
 }

@@ -8,7 +8,7 @@ use super::report::tag_counts;
 use super::{Paint, table};
 use crate::audit::spread::{Sample, Spread};
 use crate::audit::usage::{ReminderRow, ReplyRow};
-use crate::audit::{Audit, Evidence, Place};
+use crate::audit::{Audit, Evidence, Location};
 use crate::model::totals::{COUNTERS, Tokens};
 use crate::text::escape;
 use crate::transcript::reminders::Class;
@@ -67,11 +67,9 @@ impl Page<'_> {
             counted(source.parsed_records, "record"),
             counted(source.bad_lines, "bad line"),
         ];
-        size.extend(
-            source
-                .unfinished_last_line
-                .map(|_| "the last line is unfinished".into()),
-        );
+        if source.unfinished_last_line.is_some() {
+            size.push("the last line is unfinished".into());
+        }
         size.push(
             if source.grew_meanwhile {
                 "grew while it was read"
@@ -143,6 +141,7 @@ impl Page<'_> {
             rows,
             1,
         ) + &self.rest(usage.by_model.len(), SOME, ".usage.by_model");
+        text += &self.agents();
         let doubts = [
             (usage.replies_without_id, "without an id"),
             (usage.unfinished_replies, "unfinished"),
@@ -160,7 +159,7 @@ impl Page<'_> {
         text += &self.line(
             "Line chosen",
             self.first(
-                differing.map(|row| format!("{} {}", self.name(&row.key), self.at(&row.place))),
+                differing.map(|row| format!("{} {}", self.name(&row.key), self.at(&row.location))),
                 FEW,
             ),
         );
@@ -170,7 +169,7 @@ impl Page<'_> {
         );
         let reply = |row: &ReplyRow| {
             with_counters(
-                [self.at(&row.place), self.name(&row.key)],
+                [self.at(&row.location), self.name(&row.key)],
                 row.reply.usage.tokens,
             )
         };
@@ -180,6 +179,32 @@ impl Page<'_> {
             2,
             20,
             ".replies",
+        )
+    }
+
+    /// Nothing for a session without subagents.
+    fn agents(&self) -> String {
+        let mut agents: Vec<_> = self.audit.usage.by_agent.iter().collect();
+        if agents.len() < 2 {
+            return String::new();
+        }
+        agents.sort_by_key(|(_, used)| std::cmp::Reverse(used.tokens.xp()));
+        let rows = agents.into_iter().map(|(agent, used)| {
+            with_counters(
+                [
+                    self.name(agent),
+                    exact(used.replies),
+                    exact(used.tokens.xp()),
+                ],
+                used.tokens,
+            )
+        });
+        self.listing(
+            &counter_heading(&["agent", "replies", "XP"]),
+            rows,
+            1,
+            FEW + 1,
+            ".usage.by_agent",
         )
     }
 
@@ -225,7 +250,7 @@ impl Page<'_> {
             let class = each.counts_as.map_or("text", <&str>::from);
             let heading = format!(
                 "{} {class} in {} {}",
-                self.at(&each.place),
+                self.at(&each.location),
                 self.name(&each.record_kind),
                 escape(&each.path)
             );
@@ -240,6 +265,13 @@ impl Page<'_> {
                 self.paint.dim(self.paint.cut_end(&heading, 96))
             );
         }
+        if evidence.occurrences_not_listed > 0 {
+            let count = counted(evidence.occurrences_not_listed, "occurrence");
+            text += &self.line(
+                "Not listed",
+                [format!("{count} past the limit, all of them counted")],
+            );
+        }
         text + &self.rest(
             evidence.occurrences.len(),
             found.len().min(FEW),
@@ -250,7 +282,7 @@ impl Page<'_> {
     fn after_reminders(&self) -> String {
         let pair = |row: &ReminderRow| {
             let cells = [
-                self.at(&row.place),
+                self.at(&row.location),
                 self.name(row.attachment.as_ref().unwrap_or(&row.tag)),
             ];
             row.next_reply.as_ref().map_or_else(
@@ -322,7 +354,14 @@ impl Page<'_> {
                 .chain(counts.map(exact))
                 .collect()
         });
+        let others = self
+            .audit
+            .other_tools
+            .iter()
+            .map(|(tool, used)| (tool.clone(), used.calls))
+            .collect();
         self.listing(&["class", "calls", "result bytes"], mix, 1, 8, ".tools")
+            + &self.line("Other calls", self.commonest(&others, SOME))
             + &self.listing(
                 &[
                     "agent",
@@ -341,7 +380,7 @@ impl Page<'_> {
     fn compactions(&self) -> String {
         let rows = self.audit.compactions.iter().map(|row| {
             vec![
-                self.at(&row.place),
+                self.at(&row.location),
                 self.name(&row.compaction.trigger),
                 compaction_effect(&row.compaction, self.paint),
             ]
@@ -390,11 +429,11 @@ impl Page<'_> {
         self.paint.cut_end(&escape(text), 30)
     }
 
-    fn at(&self, place: &Place) -> String {
+    fn at(&self, location: &Location) -> String {
         format!(
             "{}:{}",
-            self.paint.cut_end(&escape(&place.agent), 14),
-            place.line
+            self.paint.cut_end(&escape(&location.agent), 14),
+            location.line
         )
     }
 

@@ -306,3 +306,105 @@ fn a_missing_or_foreign_file_exits_2_and_an_empty_one_is_audited() {
     }
     assert_eq!(sandbox.json(&["audit", "s1"])["totals"], totals_of_turns(0));
 }
+
+#[test]
+fn redacting_keeps_only_public_names_in_an_audit_and_in_what_compare_keeps() {
+    let arn =
+        "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu.anthropic.claude-opus-4-6-v1";
+    let sandbox = Sandbox::with(&[
+        prompt("u", "<acme-reminder> <ip_reminder> private text").with("version", "2.1-acme"),
+        reply("a", 5)
+            .model(arn)
+            .calling("t1", "mcp__acme__find", json!({})),
+        reply("b", 5)
+            .model("acme-model")
+            .calling("t2", "AcmeTool", json!({})),
+        reply("c", 5)
+            .model("claude-haiku-4-5-20251001")
+            .calling("t3", "Edit", json!({})),
+        reply("d", 5)
+            .with("isSidechain", true)
+            .with("attributionAgent", "acme-reviewer"),
+        Record::new("acme-kind", "k"),
+    ]);
+    let mut texts = vec![
+        sandbox.text(&["audit", "s1", "--redact"]),
+        sandbox.text(&["audit", "s1", "--redact", "--json"]),
+    ];
+    for public in [
+        "ip_reminder",
+        "(claude-opus-4-6)",
+        "claude-haiku-4-5-20251001",
+        "Edit",
+        "mcp tool 1",
+    ] {
+        assert_has(&texts[1], public);
+    }
+    sandbox.text(&[
+        "compare",
+        "s1",
+        "s1",
+        "--absent-in-b",
+        "private text",
+        "--out",
+        "kept",
+    ]);
+    texts.extend(
+        ["a", "b", "comparison"].map(|name| {
+            fs::read_to_string(sandbox.home.join(format!("kept/{name}.json"))).unwrap()
+        }),
+    );
+    assert_has(&texts[4], "\\\"text 1\\\" occurs in B");
+    for text in texts {
+        ["acme", "123456789012", "private text"]
+            .iter()
+            .for_each(|private| assert_lacks(&text.to_lowercase(), private));
+    }
+}
+
+#[test]
+fn usage_is_shown_by_agent_and_other_tools_by_name() {
+    let sandbox = Sandbox::with(&[
+        reply("a", 5).calling("t", "Edit", json!({})),
+        tool_result("t", "done"),
+    ]);
+    for (file, id) in [("x", "b"), ("y", "c")] {
+        sandbox.add(
+            &format!("s1/subagents/agent-{file}"),
+            &[reply(id, 5).with("attributionAgent", "Explore")],
+        );
+    }
+    let audit = sandbox.json(&["audit", "s1", "--subagents"]);
+    assert_eq!(
+        [
+            &audit["usage"]["by_agent"]["main"]["replies"],
+            &audit["usage"]["by_agent"]["Explore"]["replies"]
+        ],
+        [1, 2]
+    );
+    assert_eq!(
+        audit["other_tools"],
+        json!({"Edit": {"calls": 1, "result_bytes": 4}})
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_32_mb_line_of_tags_is_counted_whole_and_listed_in_part() {
+    let tags: String = (0..1_600_000)
+        .map(|n| format!("<t{n:08}-reminder>"))
+        .collect();
+    let sandbox = Sandbox::with(&[prompt("u", &tags)]);
+    let audit = run(sandbox.limited("-v 524288", &["audit", "s1", "--json"]), "")
+        .exits(0)
+        .json();
+    assert_eq!(audit["tags"]["(other)"]["occurrences"], 1_599_000);
+    assert_eq!(
+        (
+            audit["occurrences"].as_array().unwrap().len(),
+            &audit["occurrences_not_listed"]
+        ),
+        (10_000, &json!(1_590_000))
+    );
+    assert_eq!(audit["source"]["gaps"][0]["kind"], "too_many_names");
+}
