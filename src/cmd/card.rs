@@ -6,8 +6,8 @@ use super::backfill_first::BackfillFirst;
 use super::output::Output;
 use super::setup::set_up;
 use crate::calendar::{self, Calendar};
+use crate::game::profile::Profile;
 use crate::price::Prices;
-use crate::report::profile::Profile;
 use crate::view;
 
 pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {

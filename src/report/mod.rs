@@ -2,7 +2,6 @@
 
 mod breakdown;
 mod measure;
-pub mod profile;
 mod selection;
 mod unlogged;
 

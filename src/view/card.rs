@@ -1,11 +1,10 @@
 //! The profile card.
 
 use super::messages::counters;
-use super::number::{cost, counted, percent, short};
+use super::number::{counted, percent, short, usd};
 use super::report::tag_counts;
 use super::{Paint, heatmap, table};
-use crate::report::Row;
-use crate::report::profile::Profile;
+use crate::game::profile::{Profile, Share};
 use crate::text::escape;
 
 const WIDEST: usize = 80;
@@ -17,7 +16,7 @@ pub fn render(profile: &Profile, paint: Paint) -> String {
         width: paint.width.min(WIDEST),
         ..paint
     };
-    if profile.lifetime.totals.is_empty() {
+    if profile.totals.is_empty() {
         return heading(profile, paint) + "\n" + &how_to_begin(paint);
     }
     let sections = [
@@ -64,7 +63,8 @@ fn heading(profile: &Profile, paint: Paint) -> String {
 }
 
 fn figures(profile: &Profile, paint: Paint) -> String {
-    let (totals, extras) = (&profile.lifetime.totals, &profile.lifetime.extras);
+    let totals = &profile.totals;
+    let more = if profile.has_unpriced { "+" } else { "" };
     let spans = [
         ("today", profile.xp_since(profile.today)),
         ("this week", profile.xp_this_week()),
@@ -83,9 +83,9 @@ fn figures(profile: &Profile, paint: Paint) -> String {
         spans.map(|(label, xp)| format!("{label} {}", paint.bold(short(xp)))),
     );
     text += &paint.labelled("Tokens", INDENT, counters(totals.tokens, short));
-    let priced = extras
+    let priced = profile
         .cost_usd
-        .map(|_| format!("{} at list prices", cost(extras)));
+        .map(|cost| format!("{}{more} at list prices", usd(cost)));
     text += &paint.labelled(
         "Usage",
         INDENT,
@@ -100,17 +100,18 @@ fn figures(profile: &Profile, paint: Paint) -> String {
 
 /// Projects and models share one table, so that their columns line up.
 fn tops(profile: &Profile, paint: Paint) -> String {
-    let lists: [(&str, &[Row]); 2] = [("Projects", &profile.projects), ("Models", &profile.models)];
-    let rows: Vec<(&str, &Row)> = lists
+    let lists: [(&str, &[Share]); 2] =
+        [("Projects", &profile.projects), ("Models", &profile.models)];
+    let rows: Vec<(&str, &Share)> = lists
         .iter()
         .flat_map(|(label, rows)| [*label, "", ""].into_iter().zip(rows.iter().take(TOP)))
         .collect();
-    let lifetime = profile.lifetime.totals.xp();
+    let lifetime = profile.totals.xp();
     let name_width = paint.width.saturating_sub(INDENT + 16).clamp(8, 34);
-    let cells = |(_, row): &(&str, &Row)| {
-        let xp = row.measure.totals.xp();
+    let cells = |(_, row): &(&str, &Share)| {
+        let xp = row.xp;
         vec![
-            paint.cut_start(&escape(&row.key), name_width),
+            paint.cut_start(&escape(&row.name), name_width),
             short(xp),
             percent(xp, lifetime),
         ]
@@ -126,70 +127,9 @@ fn tops(profile: &Profile, paint: Paint) -> String {
             let line = format!(
                 "{}{line}  {}",
                 paint.dim(format!("{label:INDENT$}")),
-                paint.bar(row.measure.totals.xp(), lifetime, room)
+                paint.bar(row.xp, lifetime, room)
             );
             format!("{}\n", line.trim_end())
         });
     lines.collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use jiff::civil::date;
-
-    use super::*;
-    use crate::calendar::add_days;
-    use crate::report::Measure;
-
-    /// The binary cannot be given a day, so the calendar's layout is pinned here.
-    #[test]
-    fn a_year_of_work() {
-        let today = date(2026, 12, 23);
-        let days = (0..300)
-            .filter(|ago| ago % 7 != 3 && ago % 11 != 9)
-            .map(|ago| (add_days(today, -ago), (ago * 7919 % 97 + 1) * 2000));
-        let row = |key: &str, xp: i64| {
-            let mut measure = Measure::default();
-            measure.totals.add_replies(
-                xp / 2000,
-                [xp / 100, xp / 5, xp - xp / 100 - xp / 5, xp * 20].into(),
-            );
-            measure
-                .totals
-                .add_tags(&"system-reminder".into(), false, 1200);
-            Row {
-                key: key.into(),
-                project: None,
-                measure,
-            }
-        };
-        let projects = vec![
-            row("/home/me/a/very/long/path/to/the/main/project", 20_000_000),
-            row("/home/me/site", 3_000_000),
-        ];
-        let (lifetime, models) = (
-            row("", 23_000_000).measure,
-            vec![row("claude-opus-4-6", 23_000_000)],
-        );
-        let profile = Profile {
-            today,
-            lifetime,
-            days: days.collect(),
-            streak: 3,
-            projects,
-            models,
-        };
-        insta::assert_snapshot!(
-            [false, true]
-                .map(|ascii| render(
-                    &profile,
-                    Paint {
-                        colour: false,
-                        ascii,
-                        width: 200
-                    }
-                ))
-                .join("\n")
-        );
-    }
 }

@@ -9,6 +9,7 @@ pub mod forgotten;
 pub mod gaps;
 pub mod hits;
 pub mod readings;
+pub mod recent;
 pub mod replies;
 pub mod sessions;
 pub mod side_calls;

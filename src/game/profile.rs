@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::civil::Date;
 
-use super::{Breakdown, By, Measure, Query, Row, Selection, add_up};
 use crate::calendar::{Calendar, Day, add_days, monday_of};
-use crate::ledger::Reader;
+use crate::ledger::{Reader, Scope, SessionId};
 use crate::level::Level;
+use crate::model::totals::{Name, Totals};
 use crate::price::Prices;
 
 /// The recent pace is the mean of this many days, or of all since the first if they are fewer.
@@ -16,42 +16,70 @@ const PACE_DAYS: i64 = 14;
 
 pub struct Profile {
     pub today: Date,
-    pub lifetime: Measure,
+    pub totals: Totals,
+    pub cost_usd: Option<f64>,
+    pub has_unpriced: bool,
     /// The XP of every day that has a reply.
     pub days: BTreeMap<Date, i64>,
     pub streak: i64,
-    pub projects: Vec<Row>,
-    pub models: Vec<Row>,
+    pub projects: Vec<Share>,
+    pub models: Vec<Share>,
+}
+
+pub struct Share {
+    pub name: Name,
+    pub xp: i64,
+}
+
+fn ranked(xp_by_name: BTreeMap<Name, i64>) -> Vec<Share> {
+    let shares = xp_by_name.into_iter().map(|(name, xp)| Share { name, xp });
+    let mut shares: Vec<Share> = shares.collect();
+    shares.sort_by_key(|share| -share.xp);
+    shares
 }
 
 impl Profile {
-    pub fn new(ledger: &Reader, calendar: &Calendar, prices: Prices) -> Result<Self> {
-        let selection = Selection::new(ledger, &Query::default(), calendar)?;
-        let mut breakdowns =
-            [By::Day, By::Project, By::Model].map(|by| Breakdown::new(by, calendar, &selection));
-        let lifetime = add_up(ledger, &selection, prices, &mut breakdowns)?;
-        let with_replies = |rows: Vec<Row>| {
-            rows.into_iter()
-                .filter(|row| row.measure.totals.replies > 0)
-                .collect::<Vec<_>>()
+    pub fn new(ledger: &Reader, calendar: &Calendar, mut prices: Prices) -> Result<Self> {
+        let cuts = ledger
+            .history()?
+            .map(|(from, to)| calendar.odd_midnights(from, to));
+        let scope = Scope {
+            cuts: cuts.unwrap_or_default(),
+            ..Scope::default()
         };
-        let [days, projects, models] = breakdowns.map(Breakdown::into_rows).map(with_replies);
-        let days = days
-            .iter()
-            .filter_map(|row| Some((row.key.parse().ok()?, row.measure.totals.xp())))
-            .collect();
+        let (mut days, mut models, mut projects) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut cost_usd, mut has_unpriced) = (None, false);
+        ledger.each_reply_group(&scope, |group| {
+            *days.entry(calendar.date(group.at)).or_default() += group.tokens.xp();
+            *models.entry(group.model.clone()).or_default() += group.tokens.xp();
+            match prices.usd(&group) {
+                Some(usd) => *cost_usd.get_or_insert(0.0) += usd,
+                None => has_unpriced = true,
+            }
+        })?;
+        for session in ledger
+            .sessions()?
+            .into_iter()
+            .filter(|session| session.replies > 0)
+        {
+            let name = session.repository.unwrap_or_else(|| "unknown".into());
+            *projects.entry(name).or_default() += session.tokens.xp();
+        }
         Ok(Self {
             today: calendar.today,
-            lifetime,
+            totals: ledger.standing(SessionId::LIFETIME)?.totals,
+            cost_usd,
+            has_unpriced,
             days,
             streak: streak(ledger, calendar)?,
-            projects,
-            models,
+            projects: ranked(projects),
+            models: ranked(models),
         })
     }
 
     pub fn level(&self) -> Level {
-        Level::at(self.lifetime.totals.xp())
+        Level::at(self.totals.xp())
     }
 
     pub fn xp_since(&self, first: Date) -> i64 {

@@ -1,0 +1,3 @@
+//! The game around the XP: the card's figures, streaks and achievements.
+
+pub mod profile;
