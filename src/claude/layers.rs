@@ -10,14 +10,14 @@ use serde_json::Value;
 
 use super::json_file::JsonFile;
 use super::settings::Settings;
-use crate::os;
+use crate::{os, repository};
 
 /// The first client that is known to let a plugin's module draw the status line.
 const FIRST_THAT_DRAWS: [u32; 3] = [2, 1, 358];
 
 pub struct Layers {
     pub user: Settings,
-    /// The folder's shared file, then its local one.
+    /// The folder's shared file, then the local ones.
     project: Vec<Settings>,
     /// The organisation's main file, then its drop-ins.
     managed: Vec<Settings>,
@@ -41,11 +41,7 @@ impl Layers {
                 })
                 .collect()
         };
-        let own = folder.join(".claude");
-        let project = read(vec![
-            own.join("settings.json"),
-            own.join("settings.local.json"),
-        ]);
+        let project = read(project_files(folder));
         let managed = read(managed_files());
         Ok(Self {
             user,
@@ -124,6 +120,15 @@ pub struct PluginEntry<'a> {
     pub id: &'a str,
     pub enabled: bool,
     pub settings: &'a Settings,
+}
+
+/// The shared file counts only in the very folder; the local one also from the repository's root.
+fn project_files(folder: &Path) -> Vec<PathBuf> {
+    let local = |folder: &Path| folder.join(".claude").join("settings.local.json");
+    let mut files = vec![folder.join(".claude").join("settings.json"), local(folder)];
+    files.extend(repository::find(folder).as_deref().map(local));
+    files.dedup();
+    files
 }
 
 fn managed_files() -> Vec<PathBuf> {

@@ -85,18 +85,23 @@ impl Client {
     }
 
     fn block(&self) -> Option<Block<'_>> {
-        let switched_on = |key, settings: Option<_>| {
-            settings
-                .map(|settings| Block { key, settings })
-                .filter(|block| *block.settings.get(key) == true)
-        };
-        let is_required = |plugin: &PluginEntry| self.layers.is_managed(plugin.settings);
-        let all = switched_on("disableAllHooks", self.layers.winner("disableAllHooks"));
-        if all.is_some() || self.enabled_plugins().iter().any(is_required) {
-            return all;
+        // A stronger file cannot switch this one off again.
+        let key = "disableAllHooks";
+        if let Some(settings) = self
+            .layers
+            .all()
+            .rfind(|settings| *settings.get(key) == true)
+        {
+            return Some(Block { key, settings });
         }
+        // A plugin that the organisation enables counts as managed.
+        let is_managed = |plugin: &PluginEntry| self.layers.is_managed(plugin.settings);
         let key = "allowManagedHooksOnly";
-        switched_on(key, self.layers.managed_winner(key))
+        let settings = self.layers.managed_winner(key)?;
+        if *settings.get(key) != true || self.enabled_plugins().iter().any(is_managed) {
+            return None;
+        }
+        Some(Block { key, settings })
     }
 
     /// What to do about a file: `advice` if the user may edit it.

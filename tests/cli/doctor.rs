@@ -246,3 +246,26 @@ fn settings_of_a_project_or_an_organisation_that_stop_us_need_action() {
         assert_eq!(sandbox.run(&["doctor"]).code, i32::from(file == managed));
     }
 }
+
+#[test]
+fn a_repositorys_local_settings_reach_its_folders_and_no_file_switches_hooks_back_on() {
+    let sandbox = installed();
+    let set = |file, value: bool| {
+        append(
+            &sandbox.path(file),
+            json!({"disableAllHooks": value}).to_string(),
+        );
+    };
+    append(&sandbox.path(".git/HEAD"), "");
+    set(".claude/settings.json", true);
+    assert_eq!(
+        in_project(&sandbox, "hooks"),
+        "ok: hooks are registered once"
+    );
+    set(".claude/settings.local.json", true);
+    set("managed/managed-settings.json", false);
+    assert_has(
+        &in_project(&sandbox, "hooks"),
+        "in ~/.claude/settings.local.json",
+    );
+}

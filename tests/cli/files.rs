@@ -96,7 +96,10 @@ fn an_append_costs_its_own_bytes_and_two_edges() {
     assert_eq!(sandbox.backfill()["bytes_read"], more.len() + 2048);
 
     // A restored backup: the same content under a new inode.
-    fs::copy(sandbox.transcript("s1"), sandbox.home.join("copy")).unwrap();
+    append(
+        &sandbox.home.join("copy"),
+        fs::read(sandbox.transcript("s1")).unwrap(),
+    );
     fs::rename(sandbox.home.join("copy"), sandbox.transcript("s1")).unwrap();
     assert_eq!(sandbox.backfill()["bytes_read"], 2048);
     assert_eq!(sandbox.totals(), totals_of_turns(2001));

@@ -23,7 +23,7 @@ class Machine:
 
     def __init__(self, home, runner, binary):
         self.home, self.runner, self.binary = home, runner, binary
-        self.env = dict(home.env)
+        self.env = home.env | {"NO_COLOR": "1"}
 
     def path(self, path):
         return str(path)

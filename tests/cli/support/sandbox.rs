@@ -267,12 +267,14 @@ impl Sandbox {
     /// The text with `~` for the home, and with the paths under it as Unix writes them.
     pub fn portable(&self, text: &str) -> String {
         let home = self.home.to_str().unwrap();
-        let text = text
-            .replace(home, "~")
-            .replace(&home.replace('\\', "/"), "~");
+        let mut text = text.to_owned();
+        // As it is, inside JSON, and as a status line's command has it.
+        for separator in ["\\", "\\\\", "/"] {
+            text = text.replace(&home.replace('\\', separator), "~");
+        }
         let portable = |word: &str| {
             if cfg!(windows) && word.contains("~\\") {
-                word.replace('\\', "/")
+                word.replace("\\\\", "/").replace('\\', "/")
             } else {
                 word.into()
             }
