@@ -57,10 +57,10 @@ fn sixteen_processes_at_once_from_no_ledger() {
         };
         for (n, child) in (0..16).map(start).collect::<Vec<_>>() {
             let output = child.wait_with_output().unwrap();
-            assert!(
-                output.status.success() && output.stderr.is_empty(),
-                "{output:?}"
-            );
+            // On a slow machine a backfill says that it waits. A hook and the badge never do.
+            let waiting = b"xptally: waiting for another process that holds the ledger\n";
+            let is_quiet = output.stderr.is_empty() || (n % 3 == 2 && output.stderr == waiting);
+            assert!(output.status.success() && is_quiet, "{output:?}");
             assert!(n % 3 != 1 || !output.stdout.is_empty());
         }
         assert_sound(&sandbox, 1500 * sessions);
