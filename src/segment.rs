@@ -17,6 +17,10 @@ pub enum Segment {
     Model,
     Cost,
     Limits,
+    Cache,
+    Burn,
+    Folder,
+    Branch,
 }
 
 impl Segment {
@@ -30,11 +34,9 @@ impl Segment {
         Self::Limits,
     ];
 
-    pub fn parse_list(text: &str) -> Result<Vec<Self>, serde::de::value::Error> {
-        text.split(',')
-            .map(|name| Self::deserialize(name.trim().into_deserializer()))
-            .collect()
+    pub fn parse(name: &str) -> Result<Self, serde::de::value::Error> {
+        Self::deserialize(name.into_deserializer())
     }
 }
 
-pub const HELP: &str = "Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits";
+pub const HELP: &str = "Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits, cache, burn, folder, branch";

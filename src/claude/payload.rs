@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::context::ContextWindow;
 use crate::json::Json;
+use crate::limits::Kind;
 use crate::transcript::usage::RawUsage;
 use crate::{os, text};
 
@@ -32,9 +33,18 @@ pub enum HookEvent {
 /// A subscription's usage limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limit {
-    pub label: &'static str,
+    pub kind: Kind,
     pub used_percent: f64,
     pub resets_at: Option<i64>,
+}
+
+/// The main thread's prompt cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PromptCache {
+    /// None if it is cold already.
+    pub expires_at: Option<i64>,
+    /// What the next request would write if it were cold.
+    pub tokens_if_cold: Option<i64>,
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +60,7 @@ pub struct Payload {
     pub window: Option<ContextWindow>,
     pub context_percent: Option<f64>,
     pub limits: Vec<Limit>,
+    pub cache: Option<PromptCache>,
 }
 
 impl Payload {
@@ -76,7 +87,8 @@ impl Payload {
             "rate_limits",
         ]);
         let (window, context_percent) = context(window);
-        let [cwd, agent] = json.fields(["cwd", "agent_id"]);
+        let [cwd, agent, cache, workspace] =
+            json.fields(["cwd", "agent_id", "prompt_cache", "workspace"]);
         let transcript = path(transcript);
         let named_by_file = || {
             Some(
@@ -90,7 +102,7 @@ impl Payload {
         Ok(Self {
             event: event(json),
             session: owned(session).or_else(named_by_file),
-            cwd: path(cwd),
+            cwd: path(cwd).or_else(|| path(workspace.field("current_dir"))),
             in_subagent: agent.text().is_some(),
             last_message: owned(message),
             model: model
@@ -101,10 +113,11 @@ impl Payload {
             cost_usd: amount(cost.field("total_cost_usd")),
             window,
             context_percent,
-            limits: [("5h", "five_hour"), ("7d", "seven_day")]
+            limits: Kind::ALL
                 .into_iter()
-                .filter_map(|(label, key)| limit(label, limits.field(key)))
+                .filter_map(|kind| limit(kind, limits.field(kind.name())))
                 .collect(),
+            cache: prompt_cache(cache),
             transcript,
         })
     }
@@ -161,23 +174,40 @@ fn event(json: Json) -> HookEvent {
     }
 }
 
-fn limit(label: &'static str, json: Json) -> Option<Limit> {
-    let [used, resets] = json.fields(["used_percentage", "resets_at"]);
-    let written_out = || {
-        Some(
-            resets
-                .text()?
-                .parse::<jiff::Timestamp>()
-                .ok()?
-                .as_millisecond(),
-        )
+/// Seconds since 1970, or a time written out.
+fn moment(json: Json) -> Option<i64> {
+    let written_out = || json.text()?.parse::<jiff::Timestamp>().ok();
+    let time = match amount(json) {
+        Some(seconds) => jiff::Timestamp::from_millisecond((seconds * 1000.0) as i64).ok(),
+        None => written_out(),
     };
-    let resets_at = amount(resets)
-        .map(|seconds| (seconds * 1000.0) as i64)
-        .or_else(written_out);
+    time.map(jiff::Timestamp::as_millisecond)
+}
+
+fn limit(kind: Kind, json: Json) -> Option<Limit> {
+    let [used, resets] = json.fields(["used_percentage", "resets_at"]);
     Some(Limit {
-        label,
+        kind,
         used_percent: percent(used)?,
-        resets_at,
+        resets_at: moment(resets),
+    })
+}
+
+/// None until the client has seen anything cached.
+fn prompt_cache(json: Json) -> Option<PromptCache> {
+    let [warm, observed, expires, tokens] = json.fields([
+        "warm",
+        "caching_observed",
+        "expires_at",
+        "recache_tokens_if_cold",
+    ]);
+    let expires_at = match warm.raw() {
+        _ if observed.raw() == b"false" => return None,
+        b"false" => None,
+        _ => Some(moment(expires)?),
+    };
+    Some(PromptCache {
+        expires_at,
+        tokens_if_cold: amount(tokens).map(|tokens| tokens as i64),
     })
 }

@@ -12,7 +12,9 @@ use super::failure::{describe, wrong_call};
 use super::output::{Output, warn};
 use super::setup::set_up;
 use super::silent::Silent;
+use crate::calendar::{self, Calendar};
 use crate::claude::folders;
+use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
 use crate::ledger::{self, Fault, Ledger, Patience};
 use crate::level::Level;
@@ -77,6 +79,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     };
     let mut ledger = Ledger::open(&home, Patience::Command)?;
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
+    update_game(&ledger)?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     if !args.quiet && !args.json {
         ledger.write(|writer| writer.announce_level(level.level))?;
@@ -109,6 +112,7 @@ fn in_background() -> Result<()> {
     let silent = Silent::begin("backfill", None)?;
     let counted = Ledger::open(&silent.home, Patience::Command).and_then(|mut ledger| {
         let summary = backfill::run(&mut ledger, &usual_plan(&silent.config), |_| {})?;
+        update_game(&ledger)?;
         ledger.back_up_if_due(summary.new_replies)?;
         ledger.close();
         Ok(())
@@ -118,6 +122,13 @@ fn in_background() -> Result<()> {
     }
     silent.logged(counted);
     Ok(())
+}
+
+/// Takes in what the client remembers from before the logs, and looks for new achievements.
+fn update_game(ledger: &Ledger) -> Result<()> {
+    let now = calendar::now();
+    earlier::remember(ledger, &Calendar::new(None, now))?;
+    review::run(ledger, now)
 }
 
 fn with_progress(ledger: &mut Ledger, plan: &Plan, show: bool) -> Result<Summary> {

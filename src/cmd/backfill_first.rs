@@ -25,6 +25,20 @@ impl BackfillFirst {
         config: &Config,
         read: impl FnOnce(&Reader) -> Result<T>,
     ) -> Result<T> {
+        self.open(home, config, |ledger| ledger.read(read))
+    }
+
+    pub fn syncs(&self) -> bool {
+        !self.no_sync
+    }
+
+    /// The same, for a command that may also leave a note in the ledger.
+    pub fn open<T>(
+        &self,
+        home: &Home,
+        config: &Config,
+        work: impl FnOnce(&Ledger) -> Result<T>,
+    ) -> Result<T> {
         let warn_of = |error| {
             warn(&format!(
                 "{}\nxptally: showing what was counted before\n",
@@ -39,7 +53,7 @@ impl BackfillFirst {
                     return Err(error);
                 };
                 warn_of(error);
-                return copy.read(read);
+                return work(&copy);
             }
         };
         if !self.no_sync {
@@ -49,7 +63,7 @@ impl BackfillFirst {
                 Ok(_) => {}
             }
         }
-        let result = ledger.read(read)?;
+        let result = work(&ledger)?;
         ledger.close();
         Ok(result)
     }

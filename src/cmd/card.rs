@@ -1,20 +1,89 @@
-//! `xptally`: the profile card.
+//! `xptally` and `xptally card`: the profile card.
 
-use anyhow::Result;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
 
 use super::backfill_first::BackfillFirst;
+use super::failure::wrong_call;
 use super::output::Output;
 use super::setup::set_up;
-use crate::calendar::{self, Calendar};
+use crate::calendar::{self, Calendar, Day, parse_day};
 use crate::game::profile::Profile;
+use crate::game::{earlier, review};
 use crate::price::Prices;
 use crate::view;
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// The first day of a review, in the forms of `report --since`
+    #[arg(long, value_name = "DAY", value_parser = parse_day)]
+    since: Option<Day>,
+    /// Its last day
+    #[arg(long, value_name = "DAY", value_parser = parse_day)]
+    until: Option<Day>,
+    /// Leave out paths, projects and dollars
+    #[arg(long)]
+    private: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Draw a picture, which is always private, into this file; `-` prints it
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    svg: Option<PathBuf>,
+    #[command(flatten)]
+    sync: BackfillFirst,
+}
+
 pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
-    let (home, config) = set_up(out)?;
-    let calendar = Calendar::new(None, calendar::now());
-    let profile = sync.read(&home, &config, |ledger| {
-        Profile::new(ledger, &calendar, Prices::new(&config.prices))
-    })?;
+    let profile = profile(sync, None, None, out)?;
     out.write(view::card::render(&profile, out.paint))
+}
+
+pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
+    let mut profile = profile(&args.sync, args.since, args.until, out)?;
+    if args.private || args.svg.is_some() {
+        profile = profile.into_private();
+    }
+    match &args.svg {
+        Some(path) if path == Path::new("-") => out.write(view::card::svg::render(&profile)),
+        Some(path) => {
+            fs::write(path, view::card::svg::render(&profile))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            out.say(format!("Wrote {}.", path.display()))
+        }
+        None if args.json => out.json(&view::card::json::of(&profile)),
+        None => out.write(view::card::render(&profile, out.paint)),
+    }
+}
+
+fn profile(
+    sync: &BackfillFirst,
+    since: Option<Day>,
+    until: Option<Day>,
+    out: &mut Output,
+) -> Result<Profile> {
+    let (home, config) = set_up(out)?;
+    let now = calendar::now();
+    let calendar = Calendar::new(None, now);
+    let span = calendar.window(since, until);
+    if span.is_backwards() {
+        return Err(wrong_call(anyhow!("--since is after --until")));
+    }
+    if span.from.is_some_and(|from| from > now) {
+        return Err(wrong_call(anyhow!("--since is after today")));
+    }
+    sync.open(&home, &config, |ledger| {
+        // The card is still right on a ledger that cannot be written, and the next backfill tries again.
+        if sync.syncs() {
+            let _ = earlier::remember(ledger, &calendar);
+        }
+        let prices = Prices::new(&config.prices);
+        let profile = ledger.read(|reader| Profile::new(reader, &calendar, span, now, prices))?;
+        if sync.syncs() {
+            let _ = review::note(ledger, &profile.achievements);
+        }
+        Ok(profile)
+    })
 }

@@ -39,6 +39,14 @@ enum Verb {
         after_help = "Examples:\n  xptally audit session.jsonl --subagents\n  xptally audit session.jsonl --redact --json --out audit.json"
     )]
     Audit(audit::Args),
+    /// Show the 5-hour and 7-day limits, their pace, and what used them
+    #[command(after_help = "Examples:\n  xptally limits\n  xptally limits --json")]
+    Limits(super::limits::Args),
+    /// Show the profile card, for a span of time or as a picture
+    #[command(
+        after_help = "Examples:\n  xptally card --private\n  xptally card --since 2026-01-01 --svg year.svg"
+    )]
+    Card(card::Args),
     /// Tell whether run A used fewer tokens than run B
     #[command(
         after_help = "Example:\n  xptally compare with-hook.jsonl without.jsonl --absent-in-b 'Search first'"
@@ -105,6 +113,8 @@ impl Cli {
             Verb::Compare(args) => compare::run(&args, out)?,
             Verb::Replay(args) => replay::run(&args, out)?,
             Verb::Brief(args) => brief::run(&args, out)?,
+            Verb::Limits(args) => super::limits::run(&args, out)?,
+            Verb::Card(args) => card::run_with(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,
             Verb::Import(args) => import::run(&args, out)?,

@@ -6,20 +6,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::output::client_paint;
-use super::silent::{Silent, print};
+use super::silent::{Silent, account, print};
 use super::{background, guard, slash};
+use crate::calendar::{self, Calendar};
 use crate::claude::payload::{HookEvent, Payload};
 use crate::claude::{output, stdin};
 use crate::config::When;
 use crate::context::ContextWindow;
 use crate::ingest::live::{Live, Outcome};
 use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId, Standing};
+use crate::model::session::folder_name;
+use crate::news::spending::Spending;
 use crate::news::{self, Moment, News, State};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::view::Paint;
 use crate::view::badge::Notice;
-use crate::view::messages::{self, Summary};
+use crate::view::messages::{self, LastSession, Summary};
 
 const READING: Duration = Duration::from_millis(600);
 const WAITING: Duration = Duration::from_millis(800);
@@ -166,6 +169,7 @@ impl Hook<'_> {
                 caught_up: notice.is_none(),
             },
             notice,
+            None,
         )
     }
 
@@ -193,11 +197,16 @@ impl Hook<'_> {
             context_percent: window
                 .and_then(|window| window.percent(turn.outcome.activity.context)),
         };
-        self.tell(&turn.session, moment, turn.notice)
+        self.tell(
+            &turn.session,
+            moment,
+            turn.notice,
+            turn.before.told.spending.as_ref(),
+        )
     }
 
     fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
-        let before = self.standing(session)?;
+        let before = self.standing_before_turn(session)?;
         loop {
             let turn = self.read_turn(
                 session,
@@ -229,7 +238,7 @@ impl Hook<'_> {
             .take(SESSIONS_TRIED)
         {
             let session = files::session_of(&path);
-            let before = self.standing(&session)?;
+            let before = self.standing_before_turn(&session)?;
             let earned_before = before.earned_xp();
             let turn = self.read_turn(&session, Ok(Some(path)), before)?;
             // A session with hooks of its own has counted its turn, whatever words that ended with.
@@ -267,26 +276,89 @@ impl Hook<'_> {
             .read(|reader| reader.standing(SessionId::of(session)))
     }
 
-    /// Works out the news, notes that it has been told, and puts it in words.
-    fn tell(&self, session: &str, moment: Moment, notice: Option<Notice>) -> Result<Vec<String>> {
+    fn spending(&self, reader: &Reader, id: SessionId, session: &Standing) -> Result<Spending> {
+        let (known, config) = (session.told.spending.as_ref(), &self.silent.config);
+        Spending::of(reader, id, &session.totals, known, config, calendar::now())
+    }
+
+    /// Where no hook has seen the session yet, what it has cost so far is no part of this turn.
+    fn standing_before_turn(&self, session: &str) -> Result<Standing> {
         let id = SessionId::of(session);
-        let decide = |reader: &Reader| {
-            let state = State {
-                lifetime_xp: reader.lifetime()?.xp(),
-                lifetime_told: reader.told(SessionId::LIFETIME)?,
-                session: reader.standing(id)?,
-            };
-            Ok((news::tell(moment, &state, &self.silent.config), state))
+        self.ledger.read(|reader| {
+            let mut standing = reader.standing(id)?;
+            if standing.told.xp.is_none() {
+                standing.told.spending = Some(self.spending(reader, id, &standing)?);
+            }
+            Ok(standing)
+        })
+    }
+
+    fn state(
+        &self,
+        reader: &Reader,
+        id: SessionId,
+        spent_before: Option<&Spending>,
+    ) -> Result<State> {
+        let (mut session, lifetime_told) =
+            (reader.standing(id)?, reader.told(SessionId::LIFETIME)?);
+        if session.told.xp.is_none() && spent_before.is_some() {
+            session.told.spending = spent_before.cloned();
+        }
+        let account = if lifetime_told.limits.is_empty() {
+            String::new()
+        } else {
+            account(
+                self.silent
+                    .transcript(self.payload)
+                    .ok()
+                    .flatten()
+                    .as_deref(),
+            )
         };
-        let (mut telling, mut state) = self.ledger.read(decide)?;
+        Ok(State {
+            lifetime_xp: reader.lifetime()?.xp(),
+            spending: self.spending(reader, id, &session)?,
+            lifetime_told,
+            session,
+            account,
+            now: calendar::now(),
+        })
+    }
+
+    /// Works out the news, notes that it has been told, and puts it in words.
+    fn tell(
+        &self,
+        session: &str,
+        moment: Moment,
+        notice: Option<Notice>,
+        spent_before: Option<&Spending>,
+    ) -> Result<Vec<String>> {
+        let (id, config) = (SessionId::of(session), &self.silent.config);
+        let mut state = self
+            .ledger
+            .read(|reader| self.state(reader, id, spent_before))?;
+        let mut telling = news::tell(moment, &state, config);
         if telling.changes(&state) {
-            // Decided again under the write lock, so that two hooks cannot both announce a level.
             let noted = self.ledger.write(|writer| {
-                let (telling, state) = decide(writer)?;
-                writer.tell(SessionId::LIFETIME, |told| {
-                    told.clone_from(&telling.lifetime_told)
-                })?;
+                // Decided again if another process came between, so that two hooks cannot both announce a level.
+                let mut state = state.clone();
+                if writer.told(SessionId::LIFETIME)? != state.lifetime_told
+                    || writer.told(id)? != state.session.told
+                {
+                    state = self.state(writer, id, spent_before)?;
+                }
+                let telling = news::tell(moment, &state, config);
+                if telling.lifetime_told != state.lifetime_told {
+                    writer.tell(SessionId::LIFETIME, |told| {
+                        told.clone_from(&telling.lifetime_told)
+                    })?;
+                }
                 writer.tell(id, |told| told.clone_from(&telling.session_told))?;
+                if let Moment::Stop { .. } = moment
+                    && let Some(project) = writer.session(id)?.and_then(|known| known.project)
+                {
+                    writer.note_last_session(&project.path, id)?;
+                }
                 Ok((telling, state))
             });
             (telling, state) = self
@@ -297,35 +369,78 @@ impl Hook<'_> {
         let lines = telling
             .news
             .iter()
-            .map(|news| self.in_words(news, id, &state.session, notice));
+            .map(|news| self.in_words(news, id, &state, notice));
         lines.filter_map(Result::transpose).collect()
+    }
+
+    /// The client shows nothing at a session's end, so the next one in the project says what it came to.
+    fn last_session(&self, reader: &Reader, state: &State) -> Result<Option<LastSession>> {
+        let is_new = state.session.totals.replies == 0;
+        let Some(cwd) = self.payload.cwd.as_ref().filter(|_| is_new) else {
+            return Ok(None);
+        };
+        let Some(id) = reader.last_session_in(&folder_name(&cwd.to_string_lossy()))? else {
+            return Ok(None);
+        };
+        let session = reader.standing(id)?;
+        let last = LastSession {
+            spent: self.spending(reader, id, &session)?.whole.spent,
+            reminders: session.totals.reminder_count(),
+        };
+        Ok(Some(last).filter(|last| last.spent.replies > 0))
     }
 
     fn in_words(
         &self,
         news: &News,
         id: SessionId,
-        session: &Standing,
+        state: &State,
         notice: Option<Notice>,
     ) -> Result<Option<String>> {
         Ok(match *news {
             News::Greeting { level, level_up } => {
-                Some(messages::greeting(level, level_up, self.paint))
+                let mut lines = vec![messages::greeting(level, level_up, self.paint)];
+                if let Some(last) = self
+                    .ledger
+                    .read(|reader| self.last_session(reader, state))?
+                {
+                    lines.push(last.render(self.paint));
+                }
+                Some(lines.join("\n"))
             }
             News::Summary {
                 gained,
+                turn,
                 level,
                 level_up,
-            } => Some(
-                Summary {
+            } => {
+                let summary = Summary {
                     gained,
+                    turn,
                     level,
                     level_up,
-                    session,
+                    session: &state.session,
+                    spent: state.spending.whole.spent,
                     notice,
-                }
-                .render(self.paint),
-            ),
+                };
+                Some(match self.silent.config.summary {
+                    When::Full => summary.in_full(self.paint),
+                    _ => summary.render(self.paint),
+                })
+            }
+            News::Achievements(ref earned) => Some(messages::achievements(earned, self.paint)),
+            News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.paint)),
+            News::LimitFills {
+                kind,
+                used,
+                full_at,
+                resets_at,
+            } => {
+                let calendar = Calendar::new(None, state.now);
+                Some(messages::limit_fills(
+                    kind, used, full_at, resets_at, &calendar, self.paint,
+                ))
+            }
             News::Compacted => {
                 let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
                 let loss = guard::latest_loss(self.silent, self.payload);

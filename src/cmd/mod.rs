@@ -16,6 +16,7 @@ mod guard;
 mod hook;
 mod import;
 mod install;
+mod limits;
 mod output;
 mod replay;
 mod report;

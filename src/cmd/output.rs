@@ -40,6 +40,21 @@ pub fn client_paint(config: &Config) -> Paint {
     }
 }
 
+/// Whether the locale is one whose terminals draw characters such as `│` two cells wide.
+pub fn is_east_asian() -> bool {
+    let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .filter_map(|name| env::var(name).ok());
+    settings
+        .find(|locale| !locale.is_empty())
+        .is_some_and(|locale| {
+            matches!(
+                locale.split(['_', '-', '.']).next(),
+                Some("zh" | "ja" | "ko")
+            )
+        })
+}
+
 impl<'a> Output<'a> {
     pub fn terminal(writer: &'a mut dyn Write) -> Self {
         let colour = colour_is_allowed()

@@ -1,7 +1,7 @@
 //! What `hook` and `statusline` share: they log their errors instead of failing, and count one session on a budget.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
 
@@ -12,6 +12,7 @@ use crate::errorlog;
 use crate::home::Home;
 use crate::ingest::live::{self, Live, Outcome};
 use crate::ledger::{Fault, Ledger};
+use crate::transcript::files;
 use crate::view::badge::Notice;
 
 pub struct Silent {
@@ -23,6 +24,17 @@ pub struct Silent {
 /// The client may have stopped listening, which is no reason to fail.
 pub fn print(line: &str) {
     let _ = io::stdout().write_all(format!("{line}\n").as_bytes());
+}
+
+/// The account whose limits apply to a session: the config folder of its transcript, or else the client's.
+pub fn account(main: Option<&Path>) -> String {
+    let folder = match main.and_then(files::account_of) {
+        Some(folder) => Some(folder.to_owned()),
+        None => folders::config_dir()
+            .ok()
+            .and_then(|dir| dir.canonicalize().ok()),
+    };
+    folder.unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl Silent {

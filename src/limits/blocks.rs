@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::{HOUR, is_same_reset};
+use super::{HOUR, Kind, is_same_reset};
 use crate::calendar::Window;
 use crate::ledger::Reader;
 use crate::model::limit::Reading;
@@ -20,7 +20,7 @@ pub fn of(ledger: &Reader) -> Result<Vec<Window>> {
 pub(super) fn resets(readings: &[Reading]) -> Vec<i64> {
     let mut stated: Vec<(i64, i64)> = readings
         .iter()
-        .filter(|reading| &*reading.window == "five_hour")
+        .filter(|reading| &*reading.window == Kind::FiveHour.name())
         .filter_map(|reading| Some((reading.resets_at?, reading.at)))
         .collect();
     stated.sort_unstable();

@@ -1,10 +1,11 @@
 //! The status line.
 
-use console::measure_text_width;
+use console::{measure_text_width, strip_ansi_codes};
 
 use super::Paint;
+use super::limits::label;
 use super::number::{counted, duration, exact, short, usd};
-use crate::claude::payload::Limit;
+use crate::claude::payload::{Limit, PromptCache};
 use crate::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
 use crate::segment::Segment;
@@ -13,6 +14,10 @@ use crate::text::escape;
 const BAR_CELLS: usize = 10;
 const LONGEST_NAME: usize = 32;
 const RARE_TAGS_SHOWN: usize = 4;
+/// From here on a cell of the bar takes days to fill, so a percentage stands beside it.
+const SLOW_LEVEL: i64 = 30;
+/// Our glyphs that are one cell wide in every terminal.
+const NARROW_GLYPHS: [char; 5] = ['⚔', '✦', '▰', '▱', '↻'];
 const HIGH_LIMIT_PERCENT: f64 = 80.0;
 
 /// Whatever is not known is left out of the line.
@@ -27,8 +32,24 @@ pub struct Badge {
     pub streak: Option<i64>,
     pub model: Option<String>,
     pub cost_usd: Option<f64>,
-    pub limits: Vec<Limit>,
+    pub limits: Vec<LimitUse>,
+    pub cache: Option<PromptCache>,
+    /// XP an hour.
+    pub burn: Option<i64>,
+    pub folder: Option<String>,
+    pub branch: Option<String>,
+    /// The words of `--segments` that name none.
+    pub unknown_segments: Vec<String>,
+    /// Whether the terminal may draw characters of ambiguous width two cells wide.
+    pub is_east_asian: bool,
     pub now: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LimitUse {
+    pub limit: Limit,
+    /// Only if that is before its reset.
+    pub full_at: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +86,9 @@ impl Notice {
 /// The order in which parts give way on a narrow terminal, first to go first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Weight {
+    Typo,
     Extra,
+    Percent,
     Limit,
     Reminders,
     Bar,
@@ -86,7 +109,10 @@ struct Part {
 impl Part {
     /// Level, bar and XP read as one phrase.
     fn is_rank(&self) -> bool {
-        matches!(self.weight, Weight::Level | Weight::Bar | Weight::Xp)
+        matches!(
+            self.weight,
+            Weight::Level | Weight::Bar | Weight::Percent | Weight::Xp
+        )
     }
 }
 
@@ -117,16 +143,47 @@ impl Badge {
                 });
             }
         }
+        for name in &self.unknown_segments {
+            let name = paint.cut_end(&escape(name), LONGEST_NAME);
+            parts.push(Part {
+                text: paint.alarm(format!("no segment `{name}`")),
+                weight: Weight::Typo,
+            });
+        }
         loop {
             let line = join(&parts, paint);
+            if self.width_of(&line) <= paint.width {
+                return line;
+            }
             let lightest = (0..parts.len())
                 .rev()
                 .min_by_key(|&index| parts[index].weight);
-            match lightest.filter(|_| parts.len() > 1 && measure_text_width(&line) > paint.width) {
-                Some(index) => drop(parts.remove(index)),
-                None => return paint.cut_end(&line, paint.width),
+            match lightest {
+                Some(index) if parts.len() > 1 => drop(parts.remove(index)),
+                _ => {
+                    let mut cuts = (1..=paint.width)
+                        .rev()
+                        .map(|width| paint.cut_end(&line, width));
+                    return cuts
+                        .find(|cut| self.width_of(cut) <= paint.width)
+                        .unwrap_or_default();
+                }
             }
         }
+    }
+
+    /// In an East Asian terminal, any character that is not known to be narrow is taken for wide.
+    fn width_of(&self, line: &str) -> usize {
+        let width = measure_text_width(line);
+        if !self.is_east_asian {
+            return width;
+        }
+        let is_ambiguous = |character: &char| {
+            !character.is_ascii()
+                && !NARROW_GLYPHS.contains(character)
+                && measure_text_width(character.encode_utf8(&mut [0; 4])) == 1
+        };
+        width + strip_ansi_codes(line).chars().filter(is_ambiguous).count()
     }
 
     fn parts(&self, segment: Segment, paint: Paint) -> Vec<Part> {
@@ -143,6 +200,8 @@ impl Badge {
         } else {
             paint.emblem()
         };
+        let name =
+            |name: &Option<String>| Some(paint.cut_end(&escape(name.as_ref()?), LONGEST_NAME));
         match segment {
             Segment::Level => one(
                 self.level.map(|level| {
@@ -154,11 +213,9 @@ impl Badge {
                 }),
                 Weight::Level,
             ),
-            Segment::Bar => one(
-                self.level
-                    .map(|level| paint.progress(level.progress(), BAR_CELLS, colour)),
-                Weight::Bar,
-            ),
+            Segment::Bar => self
+                .level
+                .map_or_else(Vec::new, |level| bar(level, colour, paint)),
             Segment::Xp => one(
                 self.level.map(|level| format!("{} XP", short(level.xp))),
                 Weight::Xp,
@@ -175,10 +232,18 @@ impl Badge {
                     .map(|days| format!("streak {}", counted(days, "day"))),
                 Weight::Extra,
             ),
-            Segment::Model => one(
-                self.model
-                    .as_ref()
-                    .map(|model| paint.cut_end(&escape(model), LONGEST_NAME)),
+            Segment::Model => one(name(&self.model), Weight::Extra),
+            Segment::Folder => one(name(&self.folder), Weight::Extra),
+            Segment::Branch => one(
+                name(&self.branch).map(|branch| format!("on {branch}")),
+                Weight::Extra,
+            ),
+            Segment::Burn => one(
+                self.burn.map(|xp| format!("burn {}/h", short(xp))),
+                Weight::Extra,
+            ),
+            Segment::Cache => one(
+                self.cache.map(|cache| self.cache_state(cache, paint)),
                 Weight::Extra,
             ),
             Segment::Cost => one(self.cost_usd.map(usd), Weight::Extra),
@@ -212,15 +277,38 @@ impl Badge {
         }
     }
 
+    fn cache_state(&self, cache: PromptCache, paint: Paint) -> String {
+        let state = match cache.expires_at {
+            Some(at) if at > self.now => format!("cache {}", duration(at - self.now)),
+            _ => paint.notable("cache cold"),
+        };
+        match cache.tokens_if_cold {
+            Some(tokens) => state + &paint.dim(format!(" ({})", short(tokens))),
+            None => state,
+        }
+    }
+
     /// A limit whose reset has passed says nothing true any more.
-    fn limit(&self, limit: &Limit, paint: Paint) -> Option<Part> {
+    fn limit(&self, LimitUse { limit, full_at }: &LimitUse, paint: Paint) -> Option<Part> {
+        let is_high = limit.used_percent >= HIGH_LIMIT_PERCENT;
         let mut part = gauge(
-            limit.label,
+            label(limit.kind),
             limit.used_percent,
-            limit.used_percent >= HIGH_LIMIT_PERCENT,
+            is_high,
             Weight::Limit,
             paint,
         );
+        if let Some(at) = full_at {
+            let forecast = format!(
+                " full in {}{}",
+                paint.glyph("≈", "~"),
+                duration(at - self.now)
+            );
+            part = Part {
+                text: part.text + &paint.alarm(forecast),
+                weight: Weight::Warning,
+            };
+        }
         if let Some(at) = limit.resets_at {
             let left = Some(at - self.now).filter(|&left| left > 0)?;
             part.text += &paint.dim(format!(
@@ -231,6 +319,26 @@ impl Badge {
         }
         Some(part)
     }
+}
+
+fn bar(level: Level, colour: fn(Paint, String) -> String, paint: Paint) -> Vec<Part> {
+    let mut parts = vec![Part {
+        text: paint.progress(level.progress(), BAR_CELLS, colour),
+        weight: Weight::Bar,
+    }];
+    if level.level >= SLOW_LEVEL {
+        parts.push(Part {
+            text: paint.dim(percent_done(level)),
+            weight: Weight::Percent,
+        });
+    }
+    parts
+}
+
+/// Rounded down, so that it never reads 100%.
+pub(super) fn percent_done(level: Level) -> String {
+    let tenths = (level.progress() * 1000.0) as i64;
+    format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
 fn gain(label: &str, xp: i64, paint: Paint) -> String {

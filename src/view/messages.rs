@@ -1,15 +1,23 @@
-//! What hooks say: the greeting, the summary of a turn, and the compaction watch.
+//! What hooks say: the greeting, the summary of a turn, and the news that may follow either.
 
 use super::Paint;
 use super::badge::{Notice, reminder_counts};
-use super::number::{counted, exact, one_decimal, short};
+use super::limits::{clock, title};
+use super::number::{counted, exact, one_decimal, short, usd};
+use crate::calendar::Calendar;
+use crate::game::achievements::Achievement;
+use crate::game::spent::Spent;
 use crate::guard::Loss;
 use crate::ledger::Standing;
 use crate::level::Level;
+use crate::limits::Kind;
 use crate::model::compaction::Compaction;
+use crate::model::reply::Cause;
 use crate::model::totals::Tokens;
+use crate::news::spending::Miss;
 use crate::text::escape;
 
+const ACHIEVEMENTS_NAMED: usize = 2;
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";
 
@@ -23,21 +31,62 @@ pub fn greeting(level: Level, level_up: bool, paint: Paint) -> String {
     )
 }
 
+pub struct LastSession {
+    pub spent: Spent,
+    pub reminders: i64,
+}
+
+impl LastSession {
+    pub fn render(&self, paint: Paint) -> String {
+        let mut figures = vec![format!("+{} XP", short(self.spent.xp))];
+        figures.extend(cost(self.spent));
+        figures.push(counted(self.spent.replies, "reply"));
+        figures.push(counted(self.reminders, "reminder"));
+        format!("{} {}", paint.dim("Last session here:"), figures.join(", "))
+    }
+}
+
+/// None if nothing has a price. A `+` marks a sum that leaves out a model without one.
+pub(super) fn cost(spent: Spent) -> Option<String> {
+    let more = if spent.unpriced_xp > 0 { "+" } else { "" };
+    Some(usd(spent.cost_usd()?) + more)
+}
+
 pub struct Summary<'a> {
     pub gained: i64,
+    pub turn: Option<Spent>,
     pub level: Level,
     pub level_up: bool,
     pub session: &'a Standing,
+    pub spent: Spent,
     pub notice: Option<Notice>,
 }
 
 impl Summary<'_> {
+    fn gain(&self, paint: Paint) -> String {
+        let gained = paint.good(format!("+{} XP", exact(self.gained)));
+        format!("{gained} this turn")
+    }
+
+    /// One line, and a second for a new level.
     pub fn render(&self, paint: Paint) -> String {
-        let gained = format!(
-            "{} {} this turn",
-            paint.accent(paint.emblem()),
-            paint.good(format!("+{} XP", exact(self.gained)))
-        );
+        let mut turn = vec![self.gain(paint)];
+        turn.extend(self.turn.and_then(cost));
+        let mut session = vec![format!("session {}", short(self.session.totals.xp()))];
+        session.extend(cost(self.spent));
+        session.extend(reminder_counts(&self.session.totals, paint));
+        let mut parts = vec![turn.join(", "), session.join(", ")];
+        parts.extend(self.notice.map(|notice| notice.render(paint)));
+        let mut text = parts.join(&paint.divider());
+        if self.level_up {
+            text = format!("{text}\n{}", rank(self.level, true, paint));
+        }
+        text
+    }
+
+    /// Two lines, with the level and the session's four counters.
+    pub fn in_full(&self, paint: Paint) -> String {
+        let gained = format!("{} {}", paint.accent(paint.emblem()), self.gain(paint));
         let mut first = vec![gained, rank(self.level, self.level_up, paint)];
         first.extend(self.notice.map(|notice| notice.render(paint)));
         let mut second = vec![format!(
@@ -76,6 +125,63 @@ pub(super) fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterat
         .into_iter()
         .zip(tokens.counters())
         .map(move |(label, count)| format!("{label} {}", number(count)))
+}
+
+/// However many there are, they take one line.
+pub fn achievements(earned: &[&Achievement], paint: Paint) -> String {
+    let heading = |text: &str| paint.notable(format!("{} {text}:", paint.glyph("★", "*")));
+    if let [one] = earned {
+        return format!(
+            "{} {} ({})",
+            heading("Achievement"),
+            paint.bold(one.name),
+            one.description
+        );
+    }
+    let named = earned.iter().take(ACHIEVEMENTS_NAMED);
+    let names: Vec<&str> = named.map(|one| one.name).collect();
+    let more = match earned.len() - names.len() {
+        0 => String::new(),
+        more => format!(" and {more} more (/xptally:card)"),
+    };
+    format!(
+        "{} {}{more}",
+        heading(&format!("{} achievements", earned.len())),
+        names.join(", ")
+    )
+}
+
+pub fn cache_miss(miss: Miss, paint: Paint) -> String {
+    let cause = match miss.cause {
+        Cause::ToolsChanged => "the tools changed",
+        Cause::SystemChanged => "the system prompt changed",
+        Cause::MessagesChanged => "earlier messages changed",
+        Cause::ModelChanged => "the model changed",
+        Cause::Expired => "the cache had expired",
+        Cause::ClientUpdated => "Claude Code was updated",
+        Cause::Unknown => "cause unknown",
+    };
+    let mut lost = format!("{} tokens written again", short(miss.tokens));
+    if miss.usd > 0.0 {
+        lost += &format!(", {}", usd(miss.usd));
+    }
+    format!("{} {lost} ({cause})", paint.notable("Cache miss:"))
+}
+
+pub fn limit_fills(
+    kind: Kind,
+    used: f64,
+    full_at: i64,
+    resets_at: i64,
+    calendar: &Calendar,
+    paint: Paint,
+) -> String {
+    format!(
+        "{} full at about {} at this pace; resets {}",
+        paint.alarm(format!("{} at {used:.0}%:", title(kind))),
+        clock(full_at, calendar),
+        clock(resets_at, calendar)
+    )
 }
 
 pub fn context_warning(percent: f64, paint: Paint) -> String {

@@ -8,6 +8,7 @@ pub mod compare;
 pub mod csv;
 pub mod doctor;
 mod heatmap;
+pub mod limits;
 pub mod messages;
 pub mod number;
 mod paint;

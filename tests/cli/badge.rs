@@ -40,7 +40,7 @@ fn it_drops_the_least_important_parts_to_fit() {
     for columns in (1..100).rev() {
         let line = badge_with(&sandbox, &payload, &[], ("COLUMNS", &columns.to_string()));
         assert!(
-            (1..=columns).contains(&measure_text_width(line.trim_end())),
+            (1..=columns.max(5) - 4).contains(&measure_text_width(line.trim_end())),
             "{columns}: {line}"
         );
         lines.push(line);
@@ -68,7 +68,7 @@ fn the_configuration_picks_segments_and_style_and_a_broken_one_is_passed_over() 
     );
     assert_eq!(
         sandbox.badge_for(&payload),
-        "ctx 41% | > Lv 32 ######---- | Opus 5.6 | $0.01"
+        "ctx 41% | > Lv 32 ######---- 60.7% | Opus 5.6 | $0.01"
     );
     for broken in [
         "segments = [",
@@ -114,6 +114,10 @@ fn segments_serve_as_a_widget() {
     );
     payload["rate_limits"] = json!({"five_hour": {"used_percentage": 99, "resets_at": now - 1}, "seven_day": {"used_percentage": 5}});
     assert_eq!(widget(&payload, "limits"), "7d 5%\n");
+    assert_eq!(
+        widget(&payload, "today,typo"),
+        "today +115 │ no segment `typo`\n"
+    );
     assert_has(&widget(&payload, "nonsense"), "Lv 1");
     assert_has(
         sandbox.finding("swallowed_error")["message"]
@@ -121,6 +125,72 @@ fn segments_serve_as_a_widget() {
             .unwrap(),
         "unknown variant `nonsense`",
     );
+}
+
+#[test]
+fn an_east_asian_terminal_draws_each_divider_two_cells_wide() {
+    let (sandbox, payload) = veteran();
+    for columns in 20..100 {
+        let mut command = sandbox.command(&["statusline"]);
+        command
+            .env("LANG", "zh_CN.UTF-8")
+            .env("COLUMNS", columns.to_string());
+        let line = run(command, payload.to_string()).stdout;
+        let cells = measure_text_width(line.trim_end()) + line.matches('│').count();
+        assert!(cells <= columns - 4, "{columns}: {line}");
+    }
+}
+
+#[test]
+fn the_cache_the_burn_rate_the_folder_and_the_branch() {
+    let sandbox = Sandbox::with(&[reply("old", 900_000).ago(7200), reply("a", 59_890).ago(60)]);
+    append(&sandbox.path("main/.git/HEAD"), "0123456789abcdef\n");
+    append(
+        &sandbox.path("main/.git/worktrees/w/HEAD"),
+        "ref: refs/heads/fix/\x1bit\n",
+    );
+    append(
+        &sandbox.path("tree/.git"),
+        "gitdir: ../main/.git/worktrees/w\n",
+    );
+    append(&sandbox.path("tree/src/lib.rs"), "");
+    let widget =
+        |payload: &Value, list| badge_with(&sandbox, payload, &["--segments", list], ("TZ", "UTC"));
+    let (mut payload, now) = (
+        sandbox.payload("statusline", "s1"),
+        jiff::Timestamp::now().as_second(),
+    );
+    payload["cwd"] = json!(sandbox.path("tree/src"));
+    payload["prompt_cache"]["expires_at"] = json!(now + 240);
+    assert_eq!(
+        widget(&payload, "cache,folder,branch"),
+        "cache 4m (1.4k) │ src │ on fix/\\u{1b}it\n"
+    );
+    payload["cwd"] = json!(sandbox.path("main"));
+    payload["prompt_cache"]["expires_at"] = json!(now - 1);
+    assert_eq!(
+        widget(&payload, "cache,branch"),
+        "cache cold (1.4k) │ on 0123456\n"
+    );
+    // 60,000 XP in the last 60 to 75 minutes.
+    let burn = widget(&payload, "burn");
+    let thousands = burn.trim_start_matches("burn ").trim_end_matches("k/h\n");
+    assert!(
+        (48.0..=60.0).contains(&thousands.parse::<f64>().unwrap()),
+        "{burn}"
+    );
+}
+
+#[test]
+fn a_long_streak_is_kept_and_still_grows_backwards() {
+    let days = |range: std::ops::Range<i64>| {
+        Vec::from_iter(range.map(|day| reply(&day.to_string(), 5).ago(day * 86_400)))
+    };
+    let sandbox = Sandbox::with(&days(0..9));
+    sandbox.configure("segments = ['streak']");
+    assert_eq!([sandbox.badge(), sandbox.badge()], ["streak 9 days"; 2]);
+    sandbox.add("s1", &days(9..11));
+    assert_eq!(sandbox.badge(), "streak 11 days");
 }
 
 #[test]
@@ -185,7 +255,7 @@ fn bad_input_still_gives_the_lifetime_badge() {
             let ran = run(sandbox.command(args), stdin).exits(0);
             assert_eq!(
                 (&*ran.stdout, &*ran.stderr),
-                ("⚔ Lv 32 ▰▰▰▰▰▰▱▱▱▱ 31.6M XP\n", "")
+                ("⚔ Lv 32 ▰▰▰▰▰▰▱▱▱▱ 60.7% 31.6M XP\n", "")
             );
         }
         let ran = run(sandbox.command(&["hook", "--what"]), stdin).exits(0);

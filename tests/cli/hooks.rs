@@ -26,6 +26,97 @@ fn a_session_from_greeting_to_level_up() {
 }
 
 #[test]
+fn the_full_summary_has_the_level_and_the_counters() {
+    let sandbox = Sandbox::with(&[prompt("u", BLOCK), reply("a", 40)]);
+    sandbox.configure("summary = 'full'");
+    assert_eq!(
+        sandbox.hook("stop"),
+        "⚔ +150 XP this turn │ Lv 1 Novice ▰▱▱▱▱▱▱▱▱▱ 150 XP\n\
+         session: input 10 · output 40 · cache write 100 · cache read 1k │ reminders 1"
+    );
+}
+
+#[test]
+fn the_summarys_cost_is_the_reports_whenever_the_replies_are_dated_and_whatever_the_prices() {
+    let sandbox = Sandbox::with(&[reply("before", 40_000).ago(7200)]);
+    sandbox.text(&["backfill"]);
+    let turn = |record: Record| {
+        sandbox.add("s1", &[record]);
+        let said = sandbox.hook("stop");
+        let cost = sandbox.json(&["report"])["cost_usd"].as_f64().unwrap();
+        assert_has(&said, &format!(", ${cost:.2}"));
+        said
+    };
+    assert_eq!(
+        turn(reply("a", 4000).ago(0)),
+        "+4,110 XP this turn, $0.10 │ session 44.2k, $1.10, reminders 0"
+    );
+    assert_has(
+        &turn(reply("b", 8000).ago(86_400)),
+        "this turn, $0.20 │ session 52.3k, $1.30,",
+    );
+    assert_has(
+        &turn(reply("c", 5).model("mystery").ago(0)),
+        "this turn │ session 52.4k, $1.30+,",
+    );
+    sandbox.configure("[prices.claude-opus-4-6]\noutput = 50");
+    assert_has(
+        &turn(reply("d", 5).ago(0)),
+        "this turn │ session 52.6k, $2.60+,",
+    );
+}
+
+#[test]
+fn a_costly_cache_miss_is_told_once_with_its_cause() {
+    let writing = |id, tokens: i64, ago| {
+        reply(id, 5)
+            .usage("cache_creation_input_tokens", tokens)
+            .usage("cache_read_input_tokens", 0)
+            .ago(ago)
+    };
+    let sandbox = Sandbox::new();
+    let turn = |record: Record| {
+        sandbox.add("s1", &[record]);
+        sandbox.hook("stop")
+    };
+    turn(writing("a", 5000, 9000));
+    assert_lacks(&turn(writing("cheap", 80_000, 8000)), "miss");
+    assert_has(
+        &turn(writing("costly", 80_100, 9)),
+        "\nCache miss: 80k tokens written again, $0.46 (the cache had expired)",
+    );
+    assert_lacks(
+        &turn(
+            reply("warm", 5)
+                .usage("cache_read_input_tokens", 80_100)
+                .ago(0),
+        ),
+        "miss",
+    );
+}
+
+#[test]
+fn the_greeting_says_what_the_last_session_in_the_project_came_to() {
+    let sandbox = Sandbox::with(&[prompt("u", BLOCK), reply("a", 4000)]);
+    append(&sandbox.own("catch-up.stamp"), "x");
+    sandbox.backfill();
+    let start = |session: &str, cwd: &str| {
+        let mut payload = sandbox.payload("session-start", session);
+        payload["cwd"] = json!(cwd);
+        sandbox.hook_for(&payload)
+    };
+    assert_has(
+        &start("s2", "/work/app"),
+        "\nLast session here: +4.1k XP, $0.10, 1 reply, 1 reminder",
+    );
+    sandbox.add("s2", &[reply("b", 5).session("s2")]);
+    sandbox.hook_for(&sandbox.payload("stop", "s2"));
+    assert_has(&start("s3", "/work/app"), "Last session here: +115 XP");
+    assert_lacks(&start("s3", "/work/other"), "Last session");
+    assert_lacks(&start("s2", "/work/app"), "Last session");
+}
+
+#[test]
 fn stop_waits_for_the_turns_last_reply_even_if_it_repeats_the_one_before() {
     for words in ["Done.", "Other\nwords \n"] {
         let sandbox = Sandbox::with(&[reply("a", 5)]);
@@ -128,6 +219,7 @@ fn a_full_context_is_told_once_per_crossing_and_a_compaction_once() {
 #[test]
 fn a_compaction_in_mid_turn_is_told_at_once_and_keeps_the_turns_gain() {
     let sandbox = Sandbox::with(&[compaction("old", 9, 3)]);
+    sandbox.configure("summary = 'full'");
     assert_lacks(&sandbox.hook("session-start"), "compacted");
     let old_client = compaction("k", 150_000, 0)
         .with("compactMetadata.postTokens", Value::Null)

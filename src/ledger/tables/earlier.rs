@@ -8,17 +8,17 @@ use crate::ledger::transaction::{Reader, Writer};
 use crate::model::earlier::ClientCount;
 use crate::model::totals::{Name, Tokens};
 
-// 2026-11-03 is 20261103.
-number_cell!(
-    Date,
-    |date| i64::from(date.year()) * 10_000 + i64::from(date.month()) * 100 + i64::from(date.day()),
-    |number| Date::new(
-        (number / 10_000).try_into().ok()?,
-        (number / 100 % 100) as i8,
-        (number % 100) as i8
-    )
-    .ok()
-);
+/// 2026-11-03 is 20261103.
+fn day_number(date: Date) -> i64 {
+    i64::from(date.year()) * 10_000 + i64::from(date.month()) * 100 + i64::from(date.day())
+}
+
+number_cell!(Date, |date| day_number(date), |number| Date::new(
+    (number / 10_000).try_into().ok()?,
+    (number / 100 % 100) as i8,
+    (number % 100) as i8
+)
+.ok());
 
 columns! {
     pub struct ActiveDayRow {
@@ -64,6 +64,10 @@ impl Reader<'_> {
             .into_iter()
             .map(|(row, _)| row.id)
             .collect())
+    }
+
+    pub fn is_active_day(&self, day: Date) -> Result<bool> {
+        self.exists("SELECT 1 FROM active_days WHERE id = ?", [day_number(day)])
     }
 
     /// One for each account.

@@ -1,9 +1,19 @@
 //! What a hook tells the user. This is pure: from what the ledger says, what the user knows and the
 //! config, it gives the news and what the user knows afterwards.
 
+pub mod spending;
+
 use crate::config::{Config, When};
+use crate::game::achievements::{self, Achievement};
+use crate::game::spent::Spent;
 use crate::ledger::{Standing, Told};
 use crate::level::Level;
+use crate::limits::Kind;
+use spending::{Miss, Spending};
+
+/// A cache miss is news from either of these on.
+const COSTLY_MISS_USD: f64 = 0.25;
+const COSTLY_MISS_TOKENS: i64 = 50_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
@@ -13,8 +23,18 @@ pub enum News {
     },
     Summary {
         gained: i64,
+        /// None if the prices changed, or replies moved between sessions, which hides the turn's cost.
+        turn: Option<Spent>,
         level: Level,
         level_up: bool,
+    },
+    Achievements(Vec<&'static Achievement>),
+    CacheMiss(Miss),
+    LimitFills {
+        kind: Kind,
+        used: f64,
+        full_at: i64,
+        resets_at: i64,
     },
     Compacted,
     ContextFull {
@@ -28,6 +48,11 @@ pub struct State {
     pub lifetime_xp: i64,
     pub lifetime_told: Told,
     pub session: Standing,
+    /// What the session has cost by now.
+    pub spending: Spending,
+    /// Whose limits apply.
+    pub account: String,
+    pub now: i64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +107,7 @@ impl Telling {
         } else {
             // Any other start makes all that went before old news.
             self.session_told.xp = caught_up.then(|| state.session.earned_xp());
+            self.note_spending(state);
         }
         // While both are shown in full, a level-up is the summary's news.
         let may_announce = match config.greeting {
@@ -93,6 +119,7 @@ impl Telling {
         let level_up = may_announce && self.note_level(level);
         if config.greeting.shows(level_up) && (level_up || !after_compaction) {
             self.news.push(News::Greeting { level, level_up });
+            self.announce_achievements();
         }
     }
 
@@ -104,21 +131,33 @@ impl Telling {
         config: &Config,
     ) {
         let earned = state.session.earned_xp();
-        let gained = (earned
-            - self
-                .session_told
-                .xp
-                .replace(earned)
-                .unwrap_or(earned_before))
-        .max(0);
+        let told = self.session_told.xp.replace(earned);
+        let gained = (earned - told.unwrap_or(earned_before)).max(0);
+        let before = self.note_spending(state);
+        let turn = state
+            .spending
+            .since(&before)
+            .filter(|turn| turn.xp == gained);
         let level = Level::at(state.lifetime_xp);
         let level_up = config.summary != When::Never && self.note_level(level);
+        self.note_firsts(state);
         if config.summary.shows(level_up) {
             self.news.push(News::Summary {
                 gained,
+                turn,
                 level,
                 level_up,
             });
+            self.announce_achievements();
+        }
+        if matches!(config.summary, When::Always | When::Full) {
+            if let Some(miss) = state.spending.whole.miss_since(&before.whole)
+                && turn.is_some()
+                && (miss.usd >= COSTLY_MISS_USD || miss.tokens >= COSTLY_MISS_TOKENS)
+            {
+                self.news.push(News::CacheMiss(miss));
+            }
+            self.warn_of_limits(state);
         }
 
         let compacted = self.note_compactions(state);
@@ -132,6 +171,54 @@ impl Telling {
             self.news.push(News::ContextFull { percent });
         }
         self.session_told.context_warning = high.is_some();
+    }
+
+    /// Returns what it was before.
+    fn note_spending(&mut self, state: &State) -> Spending {
+        let mut kept = state.spending.clone();
+        kept.habits.clear();
+        self.session_told.spending.replace(kept).unwrap_or_default()
+    }
+
+    /// The achievements that one reply earns need not wait for a pass over the history.
+    fn note_firsts(&mut self, state: &State) {
+        let told = &mut self.lifetime_told;
+        for achievement in &achievements::ALL {
+            if state.spending.habits.contains(&achievement.habit)
+                && !told.achievements.contains(achievement.id)
+            {
+                told.unannounced.insert(achievement.id.into());
+            }
+        }
+    }
+
+    fn announce_achievements(&mut self) {
+        let told = &mut self.lifetime_told;
+        let all = achievements::ALL.iter();
+        let new: Vec<_> = all
+            .filter(|one| told.unannounced.contains(one.id))
+            .collect();
+        told.achievements.append(&mut told.unannounced);
+        if !new.is_empty() {
+            self.news.push(News::Achievements(new));
+        }
+    }
+
+    /// Once for each window, in whichever terminal a turn ends first.
+    fn warn_of_limits(&mut self, state: &State) {
+        for trail in self.lifetime_told.limits.of_mut(&state.account) {
+            if let Some(full_at) = trail.forecast(state.now).full_at()
+                && !trail.warned
+            {
+                trail.warned = true;
+                self.news.push(News::LimitFills {
+                    kind: trail.kind,
+                    used: trail.latest.used,
+                    full_at,
+                    resets_at: trail.resets_at,
+                });
+            }
+        }
     }
 
     /// Tells whether there has been one since the user last heard.
@@ -163,7 +250,7 @@ impl Telling {
                 *level_up = false;
                 true
             }
-            News::Compacted | News::ContextFull { .. } => false,
+            _ => false,
         });
         self
     }
@@ -203,6 +290,7 @@ mod tests {
             step(stop(1.0), &mut state),
             [News::Summary {
                 gained: 1500,
+                turn: None,
                 level,
                 level_up: true
             }]
@@ -211,6 +299,7 @@ mod tests {
             step(stop(1.0), &mut state),
             [News::Summary {
                 gained: 0,
+                turn: Some(Spent::default()),
                 level,
                 level_up: false
             }]
@@ -245,6 +334,7 @@ mod tests {
                 step(stop(1.0), &mut state),
                 [News::Summary {
                     gained,
+                    turn: (gained == 0).then(Spent::default),
                     level,
                     level_up: false
                 }]

@@ -1,30 +1,36 @@
 //! `xptally statusline`: counts what the session gained, and prints the badge.
 
+mod branch;
+mod readings;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use once_cell::unsync::Lazy;
 
 use super::background;
-use super::output::client_paint;
-use super::silent::{Silent, print};
-use crate::calendar::{self, Calendar};
+use super::output::{client_paint, is_east_asian};
+use super::silent::{Silent, account, print};
+use crate::calendar::{self, Calendar, Day, Window};
 use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
 use crate::claude::stdin;
 use crate::claude::wrapped::Wrapped;
 use crate::context::ContextWindow;
-use crate::game::profile;
+use crate::game::streak::{self, Run};
 use crate::ingest::live::Live;
-use crate::ledger::{Fault, Ledger, Patience, SessionId};
+use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId, Told};
 use crate::level::Level;
+use crate::limits::{HOUR, MINUTE};
 use crate::segment::Segment;
 use crate::text::escape;
 use crate::transcript::lines::Budget;
-use crate::view::badge::{Badge, ContextUse, Notice};
+use crate::view::badge::{Badge, ContextUse, LimitUse, Notice};
 
 const READING: Duration = Duration::from_millis(100);
 const PATIENCE: Patience = Patience::EachStep(Duration::from_millis(25));
+/// The client shows this many cells fewer than `COLUMNS`.
+const CLIENT_MARGIN: usize = 4;
 const RESET: &str = "\x1b[0m";
 
 pub fn run(command: StatusCommand) {
@@ -38,8 +44,10 @@ pub fn run(command: StatusCommand) {
         .wrapped
         .as_ref()
         .and_then(|script| silent.logged(Wrapped::start(script, stdin)));
-    let segments = segments(&command, &silent);
-    let paint = client_paint(&silent.config);
+    let (segments, unknown_segments) = segments(&command, &silent);
+    let mut paint = client_paint(&silent.config);
+    paint.width = paint.width.saturating_sub(CLIENT_MARGIN).max(1);
+    let cwd = payload.cwd.as_deref();
 
     let mut badge = Badge {
         context: payload
@@ -47,7 +55,26 @@ pub fn run(command: StatusCommand) {
             .map(|percent| context_use(percent, &silent)),
         model: payload.model.clone(),
         cost_usd: payload.cost_usd,
-        limits: payload.limits.clone(),
+        limits: payload
+            .limits
+            .iter()
+            .map(|&limit| LimitUse {
+                limit,
+                full_at: None,
+            })
+            .collect(),
+        cache: payload.cache,
+        folder: cwd.map(|cwd| {
+            cwd.file_name()
+                .unwrap_or(cwd.as_os_str())
+                .to_string_lossy()
+                .into_owned()
+        }),
+        branch: cwd
+            .filter(|_| segments.contains(&Segment::Branch))
+            .and_then(branch::of),
+        unknown_segments,
+        is_east_asian: is_east_asian(),
         now: calendar::now(),
         ..Badge::default()
     };
@@ -70,17 +97,26 @@ pub fn run(command: StatusCommand) {
     }
 }
 
-fn segments(command: &StatusCommand, silent: &Silent) -> Vec<Segment> {
+/// The segments to show, and the words that name none. If no word names one, the config's are shown.
+fn segments(command: &StatusCommand, silent: &Silent) -> (Vec<Segment>, Vec<String>) {
     if let Some(word) = command.unknown.first() {
         silent.notice(&anyhow!("unknown argument `{word}`"));
     }
-    let parse =
-        |list: &String| Segment::parse_list(list).map_err(|error| anyhow!("--segments: {error}"));
-    command
-        .segments
-        .as_ref()
-        .and_then(|list| silent.logged(parse(list)))
-        .unwrap_or_else(|| silent.config.segments.clone())
+    let (mut segments, mut unknown) = (Vec::new(), Vec::new());
+    let names = command.segments.iter().flat_map(|list| list.split(','));
+    for name in names.map(str::trim).filter(|name| !name.is_empty()) {
+        match Segment::parse(name) {
+            Ok(segment) => segments.push(segment),
+            Err(error) => {
+                silent.notice(&anyhow!("--segments: {error}"));
+                unknown.push(name.into());
+            }
+        }
+    }
+    if segments.is_empty() {
+        segments.clone_from(&silent.config.segments);
+    }
+    (segments, unknown)
 }
 
 fn context_use(percent: f64, silent: &Silent) -> ContextUse {
@@ -116,7 +152,9 @@ fn count(
         look_beside: false,
         keep_titles: silent.config.keep_titles,
     };
-    let (outcome, notice) = silent.catch_up(&live, &ledger, silent.transcript(payload));
+    let main = silent.transcript(payload);
+    let path = main.as_ref().ok().cloned().flatten();
+    let (outcome, notice) = silent.catch_up(&live, &ledger, main);
     badge.notice = notice;
     if let Some(Notice::Unusable(_)) = notice {
         return Ok(Some(ledger));
@@ -126,17 +164,28 @@ fn count(
         .is_working(badge.now, outcome.subagent_wrote);
 
     let id = session.map(SessionId::of);
-    let standing = ledger.read(|reader| {
-        badge.level = Some(Level::at(reader.lifetime()?.xp()));
-        let calendar = Lazy::new(|| Calendar::new(None, badge.now));
-        if segments.contains(&Segment::Today) {
-            badge.today = Some(profile::xp_today(reader, &calendar)?);
-        }
-        if segments.contains(&Segment::Streak) {
-            badge.streak = Some(profile::streak(reader, &calendar)?);
-        }
-        id.map(|id| reader.standing(id)).transpose()
+    let (standing, lifetime_told, streak) = ledger.read(|reader| {
+        let told = reader.told(SessionId::LIFETIME)?;
+        let streak = fill_in_lifetime(reader, segments, &told, badge)?;
+        Ok((id.map(|id| reader.standing(id)).transpose()?, told, streak))
     })?;
+    if streak.is_some() && notice.is_none() {
+        silent.logged(
+            ledger.write(|writer| writer.tell(SessionId::LIFETIME, |told| told.streak = streak)),
+        );
+    }
+    if !payload.limits.is_empty() || !lifetime_told.limits.is_empty() {
+        let stated = readings::Stated {
+            account: account(path.as_deref()),
+            limits: &payload.limits,
+            // A transcript that is not read to its end would date the figures too early.
+            at: outcome.activity.last_reply.filter(|_| !outcome.behind),
+            now: badge.now,
+        };
+        let mut trails = lifetime_told.limits;
+        silent.logged(stated.keep(&ledger, &mut trails));
+        badge.limits = stated.latest(&trails);
+    }
     let noted = standing.as_ref().and_then(|standing| standing.told.window);
     let window = ContextWindow::latest(payload.window, noted);
     // After a resume the client says 0% until its next request.
@@ -155,6 +204,37 @@ fn count(
     }
     badge.session = standing.map(|standing| standing.totals);
     Ok(Some(ledger))
+}
+
+/// Returns the streak's run if it should be kept.
+fn fill_in_lifetime(
+    reader: &Reader,
+    segments: &[Segment],
+    told: &Told,
+    badge: &mut Badge,
+) -> Result<Option<Run>> {
+    let (lifetime, now) = (reader.lifetime()?, badge.now);
+    badge.level = Some(Level::at(lifetime.xp()));
+    let calendar = Lazy::new(|| Calendar::new(None, now));
+    if segments.contains(&Segment::Today) {
+        let today = Some(Day::Ago(0));
+        badge.today = Some(reader.xp_in(calendar.window(today, today))?);
+    }
+    if segments.contains(&Segment::Burn) {
+        // The totals are kept by quarter-hour, so the last hour is widened to begin with one.
+        let from = now - HOUR - now.rem_euclid(15 * MINUTE);
+        let xp = reader.xp_in(Window {
+            from: Some(from),
+            to: Some(now + 1),
+        })?;
+        badge.burn = Some((xp as f64 * HOUR as f64 / (now - from) as f64) as i64);
+    }
+    if !segments.contains(&Segment::Streak) {
+        return Ok(None);
+    }
+    let streak = streak::current(reader, &calendar, told.streak, lifetime.replies)?;
+    badge.streak = Some(streak.days);
+    Ok(streak.to_keep)
 }
 
 /// The old totals stand while a detached run migrates the ledger.

@@ -1,0 +1,39 @@
+//! The branch that a folder is on, read from `.git` without running git.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::transcript::files;
+
+const LARGEST_FILE: u64 = 8 << 10;
+const SHORT_COMMIT: usize = 7;
+
+/// The start of the commit's id where no branch is checked out.
+pub fn of(folder: &Path) -> Option<String> {
+    let mut candidates = folder.ancestors().map(|folder| folder.join(".git"));
+    let mut git = candidates.find(|git| git.exists())?;
+    // A worktree or a submodule has a file that names the real folder.
+    if let Some(pointer) = read(&git) {
+        git = git.parent()?.join(pointer.strip_prefix("gitdir:")?.trim());
+    }
+    let head = read(&git.join("HEAD"))?;
+    match head.trim().strip_prefix("ref: refs/heads/") {
+        // What a repository that keeps its refs in a reftable has here.
+        Some(".invalid") => None,
+        Some(branch) => Some(branch.into()),
+        None => {
+            let commit = head.get(..SHORT_COMMIT)?;
+            commit
+                .bytes()
+                .all(|byte| byte.is_ascii_hexdigit())
+                .then(|| commit.into())
+        }
+    }
+}
+
+fn read(path: &Path) -> Option<String> {
+    let (file, _) = files::open(path).ok()?;
+    let mut text = String::new();
+    file.take(LARGEST_FILE).read_to_string(&mut text).ok()?;
+    Some(text)
+}

@@ -1,0 +1,130 @@
+//! What the client remembers from before the logs: `history.jsonl` and `stats-cache.json`.
+//!
+//! Only days and counts are taken. Neither file is documented, so a missing or odd one gives nothing.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::civil::{Date, date};
+
+use crate::calendar::Calendar;
+use crate::claude::folders;
+use crate::json::Json;
+use crate::ledger::Ledger;
+use crate::model::earlier::ClientCount;
+use crate::model::events::Events;
+use crate::model::totals::{LARGEST_READING, Tokens};
+use crate::text;
+use crate::transcript::files;
+
+/// The client is younger than this, so an earlier date is a mistake.
+const EARLIEST: Date = date(2024, 1, 1);
+/// Of `stats-cache.json`, and of a line of `history.jsonl`.
+const LARGEST_DOCUMENT: u64 = 16 << 20;
+const COUNTERS: [&str; 4] = [
+    "inputTokens",
+    "outputTokens",
+    "cacheCreationInputTokens",
+    "cacheReadInputTokens",
+];
+
+/// Stores what reaches back before the first counted day, if any of it is new.
+pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
+    let (first, known_days, known_counts) = ledger.read(|reader| {
+        Ok((
+            reader.first_active_quarter()?,
+            reader.active_days()?,
+            reader.client_counts()?,
+        ))
+    })?;
+    let first_counted = first.map_or(calendar.today, |at| calendar.date(at).min(calendar.today));
+    let (mut days, mut events) = (BTreeSet::new(), Events::default());
+    for folder in folders::config_dirs()
+        .iter()
+        .filter_map(|dir| dir.canonicalize().ok())
+    {
+        add_prompt_days(&folder, calendar, &mut days);
+        events
+            .client_counts
+            .extend(read_stats(&folder, calendar, &mut days));
+    }
+    events.client_counts.retain(|count| {
+        let known = known_counts
+            .iter()
+            .find(|known| known.account == count.account);
+        (EARLIEST..first_counted).contains(&count.first_day)
+            && known.is_none_or(|known| count.beats(known))
+    });
+    days.retain(|day| {
+        (EARLIEST..first_counted).contains(day) && known_days.binary_search(day).is_err()
+    });
+    events.active_days.extend(days);
+    if events.count() > 0 {
+        ledger.store_events(&events)?;
+    }
+    Ok(())
+}
+
+fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut BTreeSet<Date>) {
+    let Ok((file, _)) = files::open(&folder.join("history.jsonl")) else {
+        return;
+    };
+    let (mut file, mut line) = (BufReader::new(file), Vec::new());
+    while let Ok(1..) = (&mut file)
+        .take(LARGEST_DOCUMENT)
+        .read_until(b'\n', &mut line)
+    {
+        let prompt = Json::parse(text::without_mark(&line).trim_ascii());
+        if let Some(at) = prompt.and_then(|prompt| prompt.field("timestamp").number()) {
+            days.insert(calendar.date(at as i64));
+        }
+        line.clear();
+    }
+}
+
+/// Adds the active days, and gives the count if the file says which days it covers.
+fn read_stats(
+    folder: &Path,
+    calendar: &Calendar,
+    days: &mut BTreeSet<Date>,
+) -> Option<ClientCount> {
+    let (file, _) = files::open(&folder.join("stats-cache.json")).ok()?;
+    let mut bytes = Vec::new();
+    file.take(LARGEST_DOCUMENT).read_to_end(&mut bytes).ok()?;
+    let stats = Json::parse(text::without_mark(&bytes).trim_ascii())?;
+    let [first, last, activity, usage] = stats.fields([
+        "firstSessionDate",
+        "lastComputedDate",
+        "dailyActivity",
+        "modelUsage",
+    ]);
+    let day_of = |json: Json| {
+        let text = json.text()?;
+        match text.parse::<jiff::Timestamp>() {
+            Ok(time) => Some(calendar.date(time.as_millisecond())),
+            Err(_) => text.parse().ok(),
+        }
+    };
+    days.extend(activity.items().filter_map(|day| day_of(day.field("date"))));
+    let mut tokens = Tokens::default();
+    usage.each_field(|_, model| {
+        let counters = model.fields(COUNTERS).map(|counter| {
+            let count = counter.number().map_or(0, |count| count as i64);
+            if (0..=LARGEST_READING).contains(&count) {
+                count
+            } else {
+                0
+            }
+        });
+        tokens = (tokens + counters.into()).map(|count| count.min(LARGEST_READING));
+    });
+    let count = ClientCount {
+        account: folder.to_string_lossy().into(),
+        first_day: day_of(first)?,
+        last_day: day_of(last)?,
+        tokens,
+    };
+    (count.first_day <= count.last_day && tokens.sum() > 0).then_some(count)
+}

@@ -1,0 +1,56 @@
+//! `xptally card --json`.
+
+use serde_json::{Value, json};
+
+use crate::game::achievements::Progress;
+use crate::game::profile::{Profile, Share};
+
+pub fn of(profile: &Profile) -> Value {
+    let shares = |shares: &[Share]| {
+        Vec::from_iter(
+            shares
+                .iter()
+                .map(|share| json!({"key": share.name, "xp": share.xp})),
+        )
+    };
+    let mut totals = json!(profile.tokens);
+    totals["replies"] = json!(profile.spent.replies);
+    totals["xp"] = json!(profile.spent.xp);
+    totals["reminders"] = json!(profile.reminders);
+    let mut card = json!({
+        "since": profile.since,
+        "until": profile.until,
+        "level": profile.level,
+        "title": profile.level.title(),
+        "days_to_next_level": profile.days_to_next_level(),
+        "totals": totals,
+        "cache_miss_xp": profile.missed_xp,
+        "xp_today": profile.is_lifetime().then(|| profile.xp_since(profile.today)),
+        "xp_this_week": profile.is_lifetime().then(|| profile.xp_this_week()),
+        "streak": {"current": profile.streak(), "longest": profile.longest_streak()},
+        "active_days": profile.days.len(),
+        "best_day": profile.best_day().map(|(date, xp)| json!({"date": date, "xp": xp})),
+        "days": profile.days,
+        "before_logs": profile.before_logs.as_ref().map(|before| json!({"since": before.since, "tokens": before.tokens})),
+        "models": shares(&profile.models),
+        "achievements": Vec::from_iter(profile.earned().into_iter().map(achievement)),
+        "next_achievement": profile.next_achievement().map(achievement),
+    });
+    if !profile.is_private {
+        card["cost_usd"] = json!(profile.cost_usd());
+        card["repositories"] = json!(shares(&profile.repositories));
+    }
+    card
+}
+
+fn achievement(progress: &Progress) -> Value {
+    let achievement = progress.achievement;
+    json!({
+        "id": achievement.id,
+        "name": achievement.name,
+        "description": achievement.description,
+        "count": progress.count,
+        "goal": achievement.goal,
+        "earned_on": progress.earned_on,
+    })
+}

@@ -1,0 +1,230 @@
+//! The card, achievements, and what the client remembers from before the logs.
+
+use std::fs;
+
+use insta::assert_snapshot;
+
+use crate::support::*;
+
+/// A reply of 1,000 XP on a day of March 2025, whose 3rd is a Monday.
+fn on(day: i64, number: i64) -> Record {
+    reply(&format!("{day}-{number}"), 890).at(&format!("2025-03-{day:02}T23:{number:02}:00Z"))
+}
+
+fn earned(sandbox: &Sandbox) -> Vec<String> {
+    let card = sandbox.json(&["card"]);
+    let all = card["achievements"].as_array().unwrap().iter();
+    all.map(|one| format!("{} {}", one["id"], one["earned_on"]).replace('"', ""))
+        .collect()
+}
+
+/// Five days of twenty replies, two days off, and one more.
+fn a_working_week() -> Sandbox {
+    let week = (3..8).flat_map(|day| (0..20).map(move |number| on(day, number)));
+    Sandbox::with(&week.chain([on(10, 0)]).collect::<Vec<_>>())
+}
+
+#[test]
+fn the_card_works_out_streaks_and_a_near_level() {
+    let days = [1, 2, 5, 6, 7, 40];
+    let with_xp = |xp: i64| {
+        Sandbox::with(&days.map(|days| reply(&days.to_string(), xp - 110).ago(days * 86_400)))
+    };
+    // 24,000 XP of 27,000, and 20,000 in the last 14 days.
+    let card = with_xp(4000).text(&[]);
+    assert_has(&card, "3k XP to Lv 4 · about 3 days at your recent pace");
+    assert_has(&card, "current 2 days · longest 3 days");
+    assert_has(&card, "today 0");
+    assert_has(&with_xp(1400).text(&[]), "18.6k XP to Lv 4\n");
+    assert_snapshot!(Sandbox::new().text(&[]));
+}
+
+#[test]
+fn a_reply_from_the_future_is_no_best_day() {
+    let sandbox = Sandbox::with(&[on(3, 0), reply("future", 90_000).ago(-9 * 86_400)]);
+    assert_has(&sandbox.text(&[]), "Best day   1k XP on 2025-03-03");
+    assert_eq!(sandbox.json(&["card"])["active_days"], 1);
+}
+
+#[test]
+fn a_month_in_review() {
+    let sandbox = a_working_week();
+    sandbox.add("s1", &[reply("later", 500_000).at("2025-04-01T00:00:00Z")]);
+    let args = ["card", "--since", "2025-03-01", "--until", "2025-03-31"];
+    assert_snapshot!(sandbox.text(&args));
+    let card = sandbox.json(&args);
+    assert_eq!(
+        (&card["totals"]["xp"], &card["level"]["level"]),
+        (&json!(101_000), &json!(5))
+    );
+    let backwards = sandbox.run(&["card", "--since", "today", "--until", "yesterday"]);
+    assert_has(&backwards.exits(2).stderr, "--since is after --until");
+}
+
+#[test]
+fn habits_earn_the_same_achievements_in_any_time_zone() {
+    let sandbox = a_working_week();
+    assert_eq!(
+        earned(&sandbox),
+        [
+            "rested 2025-03-10",
+            "warm-week 2025-03-09",
+            "streak-3 2025-03-05",
+            "warm-day 2025-03-03"
+        ]
+    );
+    let mut elsewhere = sandbox.command(&["card", "--json"]);
+    elsewhere.env("TZ", "JST-9");
+    assert_eq!(
+        run(elsewhere, "").json()["achievements"],
+        sandbox.json(&["card"])["achievements"]
+    );
+    assert_has(
+        &sandbox.text(&[]),
+        "Next       Full Week: 7 days in a row · 5 of 7",
+    );
+}
+
+#[test]
+fn cache_misses_show_on_the_card_and_spoil_a_warm_week() {
+    let cold = |day, number| {
+        on(day, number)
+            .usage("cache_creation_input_tokens", 9000)
+            .usage("cache_read_input_tokens", 0)
+    };
+    let week = (3..6).flat_map(|day| (0..20).map(move |number| cold(day, number)));
+    let sandbox = Sandbox::with(&week.collect::<Vec<_>>());
+    assert_eq!(earned(&sandbox), ["streak-3 2025-03-05"]);
+    // 59 misses of 9,000 in 60 replies of 9,900.
+    assert_has(&sandbox.text(&[]), "cache misses 89.4% of XP");
+}
+
+#[test]
+fn only_a_compaction_before_the_automatic_one_counts() {
+    let manual = |uuid| {
+        compaction(uuid, 9, 3)
+            .with("compactMetadata.trigger", "manual")
+            .at("2025-03-04T10:00:00Z")
+    };
+    let sandbox = Sandbox::with(&[
+        compaction("auto", 9, 3).at("2025-03-03T10:00:00Z"),
+        manual("late"),
+    ]);
+    assert!(earned(&sandbox).is_empty());
+    sandbox.add("s2", &[manual("early").session("s2")]);
+    assert_eq!(earned(&sandbox), ["compaction 2025-03-04"]);
+}
+
+#[test]
+fn a_backfills_achievements_arrive_once_as_one_line() {
+    let sandbox = a_working_week();
+    sandbox.backfill();
+    let greeting = sandbox.hook("session-start");
+    assert_eq!(
+        greeting.lines().nth(1),
+        Some("★ 4 achievements: Warming Up, Well Rested and 2 more (/xptally:card)")
+    );
+    sandbox.backfill();
+    sandbox.text(&[]);
+    assert_lacks(
+        &(sandbox.hook("session-start") + &sandbox.hook("stop")),
+        "chievement",
+    );
+}
+
+#[test]
+fn what_is_shared_has_no_path_project_or_dollar_and_names_stay_text() {
+    let sandbox = a_working_week();
+    let odd = [
+        on(11, 0).model("<b>&\u{1b}x"),
+        on(12, 0).model("/srv/app/model.gguf"),
+    ];
+    sandbox.add("s1", &odd);
+    assert_has(&sandbox.text(&["card"]), "Repos      /work/app");
+    assert_eq!(
+        sandbox.text(&["card", "--svg", "card.svg"]),
+        "Wrote card.svg.\n"
+    );
+    let svg = fs::read_to_string(sandbox.path("card.svg")).unwrap();
+    for part in [
+        ">&lt;b&gt;&amp;\\u{1b}x<",
+        ">Apprentice<",
+        ">Warm Week<",
+        ">claude-opus-4-6<",
+    ] {
+        assert_has(&svg, part);
+    }
+    for shared in [
+        svg,
+        sandbox.text(&["card", "--private"]),
+        sandbox.text(&["card", "--private", "--json"]),
+    ] {
+        for secret in ["/work", "/app", "$", "usd", "href"] {
+            assert_lacks(&shared, secret);
+        }
+    }
+    assert_has(
+        &sandbox
+            .run(&["card", "--svg", "no/card.svg"])
+            .exits(1)
+            .stderr,
+        "cannot write no/card.svg",
+    );
+}
+
+#[test]
+fn the_clients_memory_extends_the_streak_but_is_never_xp() {
+    let sandbox = Sandbox::with(&[on(3, 0), on(20, 0)]);
+    let typed = |time: &str| {
+        let at = time.parse::<jiff::Timestamp>().unwrap().as_millisecond();
+        format!(
+            "{}\n",
+            json!({"display": "a secret prompt", "timestamp": at})
+        )
+    };
+    let times = [
+        "2025-03-01T10:00:00Z",
+        "2025-03-02T10:00:00Z",
+        "2025-03-04T10:00:00Z",
+    ];
+    append(
+        &sandbox.client("history.jsonl"),
+        times.map(typed).concat() + "{odd\n{\"timestamp\": 1}\n",
+    );
+    let stats = json!({"firstSessionDate": "2025-01-15T09:00:00.000Z", "lastComputedDate": "2025-03-10",
+        "dailyActivity": [{"date": "2025-02-28"}, {"date": 5}],
+        "modelUsage": {"m": {"inputTokens": 2000, "cacheReadInputTokens": 7_000_000}}});
+    append(&sandbox.client("stats-cache.json"), stats.to_string());
+    sandbox.backfill();
+    let card = sandbox.json(&["card", "--no-sync"]);
+    // The reply of March 3 is among the client's count, with its 2,000 tokens.
+    assert_eq!(
+        card["before_logs"],
+        json!({"since": "2025-01-15", "tokens": 7_000_000})
+    );
+    assert_eq!(
+        (&card["totals"]["xp"], &card["streak"]["longest"]),
+        (&json!(2000), &json!(4))
+    );
+    assert_has(
+        &sandbox.text(&[]),
+        "since January 2025 · ≈ 7M tokens before the logs, by the client's own count",
+    );
+    assert_lacks(&sandbox.text(&["export"]), "secret");
+}
+
+#[test]
+fn odd_files_of_the_clients_are_no_error() {
+    for odd in [
+        "",
+        "[]",
+        "\u{0}\u{1}",
+        r#"{"firstSessionDate": 1, "modelUsage": [], "timestamp": 1e99}"#,
+    ] {
+        let sandbox = Sandbox::with(&[on(3, 0)]);
+        append(&sandbox.client("history.jsonl"), odd);
+        append(&sandbox.client("stats-cache.json"), odd);
+        assert_eq!(sandbox.run(&["backfill"]).exits(0).stderr, "");
+        assert_eq!(sandbox.json(&["card"])["before_logs"], Value::Null);
+    }
+}
