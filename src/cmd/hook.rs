@@ -432,13 +432,12 @@ impl Hook<'_> {
             News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.paint)),
             News::LimitFills {
                 kind,
-                used,
                 full_at,
                 resets_at,
             } => {
                 let calendar = Calendar::new(None, state.now);
                 Some(messages::limit_fills(
-                    kind, used, full_at, resets_at, &calendar, self.paint,
+                    kind, full_at, resets_at, &calendar, self.paint,
                 ))
             }
             News::Compacted => {

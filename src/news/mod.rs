@@ -32,7 +32,6 @@ pub enum News {
     CacheMiss(Miss),
     LimitFills {
         kind: Kind,
-        used: f64,
         full_at: i64,
         resets_at: i64,
     },
@@ -213,7 +212,6 @@ impl Telling {
                 trail.warned = true;
                 self.news.push(News::LimitFills {
                     kind: trail.kind,
-                    used: trail.latest.used,
                     full_at,
                     resets_at: trail.resets_at,
                 });

@@ -17,6 +17,8 @@ use crate::model::totals::Tokens;
 use crate::news::spending::Miss;
 use crate::text::escape;
 
+/// What the client puts before the summary: `  ⎿  Stop says: `.
+const CLIENT_PREFIX: usize = 16;
 const ACHIEVEMENTS_NAMED: usize = 2;
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";
@@ -75,9 +77,15 @@ impl Summary<'_> {
         let mut session = vec![format!("session {}", short(self.session.totals.xp()))];
         session.extend(cost(self.spent));
         session.extend(reminder_counts(&self.session.totals, paint));
-        let mut parts = vec![turn.join(", "), session.join(", ")];
-        parts.extend(self.notice.map(|notice| notice.render(paint)));
-        let mut text = parts.join(&paint.divider());
+        let line = |between: &str| {
+            let mut parts = vec![turn.join(between), session.join(between)];
+            parts.extend(self.notice.map(|notice| notice.render(paint)));
+            parts.join(&paint.divider())
+        };
+        let mut text = line(", ");
+        if CLIENT_PREFIX + console::measure_text_width(&text) > paint.width {
+            text = line(" ");
+        }
         if self.level_up {
             text = format!("{text}\n{}", rank(self.level, true, paint));
         }
@@ -170,7 +178,6 @@ pub fn cache_miss(miss: Miss, paint: Paint) -> String {
 
 pub fn limit_fills(
     kind: Kind,
-    used: f64,
     full_at: i64,
     resets_at: i64,
     calendar: &Calendar,
@@ -178,7 +185,7 @@ pub fn limit_fills(
 ) -> String {
     format!(
         "{} full at about {} at this pace; resets {}",
-        paint.alarm(format!("{} at {used:.0}%:", title(kind))),
+        paint.alarm(format!("{}:", title(kind))),
         clock(full_at, calendar),
         clock(resets_at, calendar)
     )

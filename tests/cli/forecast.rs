@@ -77,7 +77,7 @@ fn a_steady_pace_gives_one_forecast_everywhere_and_stop_says_it_once() {
     );
     assert_has(
         &account.sandbox.hook("stop"),
-        "\n5-hour limit at 60%: full at about ",
+        "\n5-hour limit: full at about ",
     );
     account.play(&[(1, 62.0)], 120);
     assert_lacks(&account.sandbox.hook("stop"), "limit");

@@ -70,7 +70,7 @@ def test_a_day_with_a_subscription(home, client, built, columns):
         client.send("DO:text")
         client.wait_for("XP this turn", turn)
     screen = client.wait(lambda screen: re.search(r"Lv 7 .* 5h 60% full in ≈\d+m ↻ \dh\d\dm", screen))
-    assert screen.count("5-hour limit at") == 1, screen
+    assert screen.count("5-hour limit: full at about") == 1, screen
     assert len(re.findall(r"XP this turn, <?\$[\d.]+ │ session \S+, <?\$[\d.]+, reminders \d+", screen)) == 3, screen
 
     client.send("/xptally:limits")

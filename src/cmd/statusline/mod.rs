@@ -190,7 +190,10 @@ fn count(
     let window = ContextWindow::latest(payload.window, noted);
     // After a resume the client says 0% until its next request.
     let stated = payload.context_percent.filter(|&percent| percent > 0.0);
-    let logged = window.and_then(|window| window.percent(outcome.activity.context));
+    let logged = payload
+        .window
+        .and(window)
+        .and_then(|window| window.percent(outcome.activity.context));
     badge.context = stated
         .or(logged)
         .or(payload.context_percent)
