@@ -39,8 +39,8 @@ fn cargo_path() -> Option<PathBuf> {
     Some(cargo_home.join("bin").join(file_name()))
 }
 
-/// The path for the client to run. `install.sh` and cargo upgrade theirs in place, so those are used
-/// where they are. A link there is a package manager's, and leads into a folder that may go.
+/// The path for the client to run. `install.sh` and cargo upgrade theirs in place, so those are
+/// used where they are. A link there is a package manager's, and leads into a folder that may go.
 pub fn lasting_path(home: &Home) -> Result<PathBuf> {
     let running = running()?;
     let in_place = [install_script_path(), cargo_path()]

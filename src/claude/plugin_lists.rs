@@ -1,15 +1,14 @@
 //! The client's own records of our marketplace and plugin. If they outlive the plugin's folder,
 //! `/plugin` shows an error from then on.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::json_file::{JsonFile, remove};
 use super::plugin;
 
-/// Takes us out of the lists, removes the client's copies, and tells whether there was anything.
+/// Takes us out of the lists, and tells whether there was anything.
 pub fn take_out(config_dir: &Path) -> Result<bool> {
     let plugins = config_dir.join("plugins");
     let marketplaces = JsonFile::update(&plugins.join("known_marketplaces.json"), |old| {
@@ -26,17 +25,17 @@ pub fn take_out(config_dir: &Path) -> Result<bool> {
             Ok(())
         })
     })?;
-    for copies in ["cache", "marketplaces"] {
-        let path = plugins.join(copies).join(plugin::MARKETPLACE);
-        // A marketplace that came from a URL is one file.
-        let removed = match fs::symlink_metadata(&path) {
-            Ok(meta) if meta.is_dir() => fs::remove_dir_all(&path),
-            Ok(_) => fs::remove_file(&path),
-            Err(_) => Ok(()),
-        };
-        removed.with_context(|| format!("cannot remove {}", path.display()))?;
-    }
     Ok([marketplaces, installed]
         .iter()
         .any(|list| list.old.bytes != list.new.bytes))
+}
+
+/// Where the client keeps its copies of the plugin and of the marketplace.
+pub fn copies(config_dir: &Path) -> [PathBuf; 2] {
+    ["cache", "marketplaces"].map(|kind| {
+        config_dir
+            .join("plugins")
+            .join(kind)
+            .join(plugin::MARKETPLACE)
+    })
 }

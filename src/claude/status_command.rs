@@ -84,8 +84,8 @@ impl StatusCommand {
         shlex::try_join(words).context("cannot quote the status line's command")
     }
 
-    /// The client gives this to Git Bash if there is one and to PowerShell if not, so it has to mean
-    /// the same to both. No quoting of a whole command does, which is why that one is encoded.
+    /// The client gives this to Git Bash if there is one and to PowerShell if not, so it has to
+    /// mean the same to both. No quoting of a whole command does, so that one is encoded.
     fn call_for_windows(&self) -> String {
         let mut call = quote_for_both(&self.binary.replace('\\', "/")) + " statusline";
         if let Some(segments) = &self.segments {

@@ -24,7 +24,7 @@ pub fn read() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// What was kept, and how much came. Too large a payload is still read, so as not to fail its writer.
+/// What was kept, and how much came. Too large a payload is still read, for its writer's sake.
 fn read_until(deadline: Instant) -> io::Result<(Vec<u8>, usize)> {
     let mut stdin = os::TimedStdin::open()?;
     let (mut bytes, mut size) = (Vec::new(), 0);

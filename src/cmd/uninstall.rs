@@ -46,6 +46,9 @@ fn take_out_of_client(out: &mut Output) -> Result<()> {
     let edit = wiring::take_out(&config_dir)?;
     let was_listed = plugin_lists::take_out(&config_dir)?;
     remove(&plugin::folder(&config_dir))?;
+    for copy in plugin_lists::copies(&config_dir) {
+        remove(&copy)?;
+    }
 
     let path = edit.new.path().display();
     out.say(if edit.changed_something() {

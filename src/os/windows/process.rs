@@ -115,7 +115,7 @@ pub struct ProcessTree {
 
 impl ProcessTree {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-        // SAFETY: both arguments may be null, and the result is null or a handle that is ours alone.
+        // SAFETY: both arguments may be null, and the result is null or a handle of our own.
         let job =
             unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(ptr::null(), ptr::null())) };
         let tree = Self {
@@ -140,7 +140,7 @@ impl ProcessTree {
     fn set_limits(&self, flags: u32) {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = flags;
-        // SAFETY: the handle is open, and the pointer and size are of the type that the class names.
+        // SAFETY: the handle is open, and pointer and size are of the type that the class names.
         unsafe {
             SetInformationJobObject(
                 self.job.as_raw_handle(),
