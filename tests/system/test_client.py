@@ -91,6 +91,8 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
     (home.config / "settings.json").write_text(json.dumps(home.settings() | theirs))
     home.add_binary(built)
     home.run(home.binary, "install")
+    (home.path / "tally").mkdir(exist_ok=True)
+    (home.path / "tally/config.toml").write_text('summary = "full"')
 
     client.start()
     client.wait_for("THEIRS 1")
