@@ -2,8 +2,8 @@
 """Generates a Claude Code history of any size, with known totals in OUT/truth.json.
 
 It has the shapes that trip counters up: usage repeated on every block's line, partial output counts, forks that
-copy replies, subagents, and errors logged as replies. The proportions are guesses, so it is for speed and scale.
-The same arguments give the same bytes.
+copy replies, subagents, and errors logged as replies. It has the facts that the ledger keeps: turns, tool calls,
+branches, types of agent and cache misses. The proportions are guesses, so it is for speed and scale. The same arguments give the same bytes.
 """
 
 import argparse
@@ -26,6 +26,10 @@ CODE = (
     "value index buffer the of and // é → 日本 0x1f test assert_eq!(a, b); if else for"
 )
 LEAN_SHARE = 0.2
+TOOLS = ["Read"] * 4 + ["Bash"] * 4 + ["Edit"] * 2 + ["Grep", "Glob", "Write", "mcp__docs__search"]
+AGENT_TYPES = ["Explore", "general-purpose", "Plan"]
+MISS_RATE = 0.02
+REPEATED = 4
 
 Usage = tuple[int, ...]
 
@@ -40,9 +44,9 @@ class Row:
 
 
 class Dice(random.Random):
-    def __init__(self, seed: int, lean: bool) -> None:
+    def __init__(self, seed: int, lean: bool, progress: bool) -> None:
         super().__init__(seed)
-        self.lean = lean
+        self.lean, self.progress = lean, progress
         lines = (" ".join(self.choices(CODE.split(), k=12)) + "\n" for _ in range(20_000))
         self.escaped_lines = [json.dumps(line, ensure_ascii=False)[1:-1] for line in lines]
 
@@ -66,14 +70,18 @@ class Conversation:
         self.dice, self.cwd, self.model, self.agent = dice, cwd, model, agent
         self.rows: list[Row] = []
         self.size, self.clock, self.context = 0, 0.0, 0
+        branch = dice.choice(("main", "main", f"feature/{dice.randrange(40)}"))
         self.common = (
             f'"isSidechain":{json.dumps(bool(agent))},"userType":"external","cwd":"{cwd}","sessionId":"{session}",'
-            '"version":"2.1.100","gitBranch":"main"' + (f',"agentId":"{agent}"' if agent else "")
+            f'"version":"2.1.100","entrypoint":"cli","gitBranch":"{branch}"'
         )
+        if agent:
+            self.common += f',"agentId":"{agent}","attributionAgent":"{dice.choice(AGENT_TYPES)}"'
         turn_ended = True
         while self.size < size:
             if turn_ended:
-                self.add(f'"type":"user","message":{{"role":"user","content":"{dice.text(200)}"}}')
+                prompt = f'"message":{{"role":"user","content":"{dice.text(200)}"}}'
+                self.add(f'"type":"user","promptId":"{dice.uuid()}",{prompt}')
             if dice.random() < 0.01:
                 block = '{"type":"text","text":"No response requested."}'
                 self.add_block(dice.uuid(), "<synthetic>", block, (0, 0, 0, 0), '"stop_sequence"')
@@ -106,6 +114,9 @@ class Conversation:
         dice = self.dice
         read = self.context if self.context <= 170_000 else 0
         write = dice.randint(100, 4000) if read else dice.randint(12_000, 25_000)
+        if read and dice.random() < MISS_RATE:
+            self.clock += dice.choice((0, 4000))
+            read, write = 0, read + write
         fresh, output = dice.randint(1, 12), int(dice.lognormvariate(5.8, 1)) + 20
         self.context = read + write
         blocks = []
@@ -113,8 +124,8 @@ class Conversation:
             blocks.append(f'{{"type":"thinking","thinking":"{dice.text(600)}","signature":"{dice.hex(200)}"}}')
         if not calls or dice.random() < 0.6:
             blocks.append(f'{{"type":"text","text":"{dice.text(300)}"}}')
-        tool = f'"name":"Read","input":{{"file_path":"{self.cwd}/src/a.rs"}}'
-        blocks += [f'{{"type":"tool_use","id":"{call}",{tool}}}' for call in calls]
+        given = f'"input":{{"file_path":"{self.cwd}/src/a.rs"}}'
+        blocks += [f'{{"type":"tool_use","id":"{call}","name":"{dice.choice(TOOLS)}",{given}}}' for call in calls]
         earlier, shape = len(blocks) - 1, dice.random()
         if earlier and shape < 0.03:
             outputs = [output] * earlier + [8]
@@ -136,6 +147,14 @@ class Conversation:
             reminder,
         )
 
+    def relay(self, agent: "Conversation") -> None:
+        """Repeats each of a subagent's records in a progress record, with those before it, as clients of 2.1 did."""
+        inner = [row.line.replace('"timestamp":"@TIME@",', "").rstrip() for row in agent.rows]
+        for number, row in enumerate(agent.rows):
+            earlier = ",".join(inner[max(0, number - REPEATED) : number])
+            data = f'"type":"agent_progress","agentId":"{agent.agent}","message":{inner[number]}'
+            self.add(f'"type":"progress","data":{{{data},"normalizedMessages":[{earlier}]}}', reply=row.reply)
+
     def ending_at(self, end: float) -> list[Row]:
         return [replace(row, seconds=row.seconds - self.clock + end) for row in self.rows]
 
@@ -156,9 +175,10 @@ class History:
                 self.reminders.add(row.uuid)
             if row.reply and any(row.reply[2]):
                 key, _, usage = row.reply
-                best, day, _ = self.replies.setdefault(key, (usage, stamp[:10], stamp[:10]))
+                best, day, best_day = self.replies.get(key, (usage, stamp[:10], stamp[:10]))
                 if sum(usage) > sum(best):
-                    self.replies[key] = (usage, day, stamp[:10])
+                    best, best_day = usage, stamp[:10]
+                self.replies[key] = (best, min(day, stamp[:10]), best_day)
         path.parent.mkdir(parents=True, exist_ok=True)
         self.bytes += path.write_bytes("".join(lines).encode())
         os.utime(path, (rows[-1].seconds, rows[-1].seconds))
@@ -167,12 +187,15 @@ class History:
         dice, cwd = self.dice, f"/home/dev/proj{project}"
         session, model, folder = dice.uuid(), dice.choice(MAIN_MODELS), self.out / "projects" / cwd.replace("/", "-")
         share = LEAN_SHARE if dice.lean else 1
-        rows = Conversation(dice, int(size * share), session, cwd, model).ending_at(end)
-        self.write(folder / f"{session}.jsonl", rows)
+        main = Conversation(dice, int(size * share), session, cwd, model)
         for _ in range(subagents):
             agent, own_size = "a" + dice.hex(16), int(min(size // 5, dice.randint(50_000, 600_000)) * share)
             talk = Conversation(dice, own_size, session, cwd, dice.choice(SUBAGENT_MODELS), agent)
             self.write(folder / session / "subagents" / f"agent-{agent}.jsonl", talk.ending_at(end))
+            if dice.progress:
+                main.relay(talk)
+        rows = main.ending_at(end)
+        self.write(folder / f"{session}.jsonl", rows)
         if fork:
             new = dice.uuid()
             copied = [
@@ -212,19 +235,23 @@ def main() -> None:
     parser.add_argument("--active-mb", type=float, default=1, help="the size of the newest session's transcript")
     parser.add_argument("--subagents", type=int, default=2, help="the newest session's subagents")
     parser.add_argument("--lean", action="store_true", help="little text, for many replies in few bytes")
+    parser.add_argument("--progress", action="store_true", help="repeat subagents' records in progress records")
+    parser.add_argument("--files", type=int, default=0, help="add sessions of one turn, a file each")
     parser.add_argument("--days", type=int, default=60)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--end", type=int, default=int(time.time()), help="the Unix time of the newest line")
     args = parser.parse_args()
     if (args.out / "projects").exists():
         parser.error("OUT/projects already exists")
-    dice = Dice(args.seed, args.lean)
+    dice = Dice(args.seed, args.lean, args.progress)
     history, target = History(args.out, dice), int(args.mb * 1e6)
     active = history.add_session(int(args.active_mb * 1e6), 0, args.end, args.subagents)
     while history.bytes < target or len(history.replies) < args.replies:
         size = min(int(dice.lognormvariate(13.2, 1.2)), 40_000_000) + 5000
         end = args.end - 7200 - dice.uniform(0, args.days * 86_400)
         history.add_session(size, dice.randrange(12), end, dice.choice((0, 0, 1, 2, 4)), fork=dice.random() < 0.1)
+    for number in range(args.files):
+        history.add_session(5, number % 200, args.end - 7200 - dice.uniform(0, args.days * 86_400), 0)
     truth = history.truth() | {"bytes": history.bytes, "active": str(active.relative_to(args.out))}
     (args.out / "truth.json").write_text(json.dumps(truth, indent=1))
 

@@ -24,9 +24,30 @@ HISTORIES = {
     "50mb": "--seed 3 --active-mb 50",
     "500mb": "--seed 4 --active-mb 500 --subagents 200",
     "1gb": "--seed 1 --mb 1000",
-    "10gb": "--seed 5 --mb 10000 --days 600",
+    "progress": "--seed 5 --mb 500 --progress",
+    "100k-replies": "--seed 7 --replies 100000 --lean --days 90",
     "1m-replies": "--seed 6 --replies 1000000 --lean --days 900",
+    "10k-files": "--seed 8 --files 10000 --lean --active-mb 0.01",
+    "100k-files": "--seed 9 --files 100000 --lean --active-mb 0.01",
 }
+TOKENUSAGE = "1.5.2"
+# The last release of format 1, which makes the ledgers whose migration is timed.
+FORMAT_1 = "be02768"
+
+
+def tokenusage() -> Path:
+    root = DATA / f"tokenusage-{TOKENUSAGE}"
+    if not (root / "bin/tu").exists():
+        subprocess.run(["cargo", "install", "tokenusage", "--version", TOKENUSAGE, "--locked", "--root", root], check=True)
+    return root / "bin/tu"
+
+
+def format_1_release() -> Path:
+    root = DATA / FORMAT_1
+    if not (root / "bin/xptally").exists():
+        source = ["--git", ROOT.as_uri(), "--rev", FORMAT_1]
+        subprocess.run(["cargo", "install", "--debug", "--locked", "--root", root, *source], check=True)
+    return root / "bin/xptally"
 
 
 def peer(name: str) -> Path:
@@ -72,8 +93,10 @@ class Machine:
     def json(self, *words: str) -> Any:
         return json.loads(self.xptally(*words, "--json").output())
 
-    def forget(self) -> None:
-        shutil.rmtree(self.ledger, ignore_errors=True)
+    def reset(self) -> None:
+        """Removes the ledger, and whatever a peer has cached."""
+        shutil.rmtree(self.home)
+        self.home.mkdir()
         os.sync()
 
     def count(self) -> "Machine":
@@ -89,10 +112,9 @@ class Machine:
             raise SystemExit(f"wrong totals for {self.histories}: {totals}")
         return self
 
-    def bytes_per_event(self) -> float:
-        totals = self.json("report")["totals"]
+    def bytes_per_reply(self) -> float:
         size = sum(path.stat().st_size for path in self.ledger.glob("ledger.db*"))
-        return size / (totals["replies"] + sum(totals["reminders"].values()) + sum(totals["mentions"].values()))
+        return size / int(self.json("report")["totals"]["replies"])
 
 
 class Session:
@@ -131,6 +153,16 @@ class Session:
         stdin = self.machine.home / f"{payload}.json"
         stdin.write_text(json.dumps(fields))
         return Case(argv, self.machine.env, stdin, self.append if append else lambda: None)
+
+    def as_the_client_runs_it(self, payload: str) -> Case:
+        """The installed plugin's own hook command, through a shell."""
+        client = self.machine.home / "client"
+        Case([self.machine.binary, "install"], self.machine.env | {"CLAUDE_CONFIG_DIR": str(client)}).output()
+        plugin = client / "xptally-plugin"
+        command = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
+        case = self.case(["/bin/sh", "-c", command], payload)
+        case.env = case.env | {"CLAUDE_PLUGIN_ROOT": str(plugin)}
+        return case
 
     def ours(self) -> dict[str, Case]:
         binary = self.machine.binary
