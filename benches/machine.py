@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -17,10 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "target" / "bench"
 PEERS = {
     "ccusage": ("@ccusage/ccusage-linux-x64", "20.0.24", "bin/ccusage"),
-    "ccline": ("@cometix/ccline-linux-x64", "1.1.2", "ccline"),
 }
 HISTORIES = {
-    "1mb": "--seed 2 --subagents 0",
     "50mb": "--seed 3 --active-mb 50",
     "500mb": "--seed 4 --active-mb 500 --subagents 200",
     "1gb": "--seed 1 --mb 1000",
@@ -93,10 +92,12 @@ class Machine:
     def json(self, *words: str) -> Any:
         return json.loads(self.xptally(*words, "--json").output())
 
-    def reset(self) -> None:
-        """Removes the ledger, and whatever a peer has cached."""
+    def reset(self, to: "Machine | None" = None) -> None:
+        """Removes the ledger, and whatever a peer has cached. `to` has a ledger to begin with instead."""
         shutil.rmtree(self.home)
         self.home.mkdir()
+        if to:
+            shutil.copytree(to.ledger, self.ledger)
         os.sync()
 
     def count(self) -> "Machine":
@@ -120,9 +121,9 @@ class Machine:
 class Session:
     """An open session. On leaving, its transcript is cut back to what it was."""
 
-    def __init__(self, machine: Machine, transcript: Path | None = None) -> None:
+    def __init__(self, machine: Machine) -> None:
         self.machine, self.appended = machine, 0
-        self.transcript = transcript or machine.histories[0] / truth(machine.histories[0])["active"]
+        self.transcript = machine.histories[0] / truth(machine.histories[0])["active"]
 
     def __enter__(self) -> "Session":
         self.size, self.before = self.transcript.stat().st_size, self.machine.json("report")["totals"]["replies"]
@@ -147,10 +148,16 @@ class Session:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")
         self.appended += 1
 
+    def append_after_a_pause(self) -> None:
+        time.sleep(2)
+        self.append()
+
     def case(self, argv: list[str | Path], payload: str, append: bool = True) -> Case:
         fields = json.loads((ROOT / "tests/payloads" / f"{payload}.json").read_text())
         fields |= {"session_id": self.transcript.stem, "transcript_path": str(self.transcript)}
         stdin = self.machine.home / f"{payload}.json"
+        resets_at = int(time.time()) + 7200
+        fields["rate_limits"] = {"five_hour": {"used_percentage": 23, "resets_at": resets_at - resets_at % 3600}}
         stdin.write_text(json.dumps(fields))
         return Case(argv, self.machine.env, stdin, self.append if append else lambda: None)
 

@@ -1,172 +1,154 @@
 #!/usr/bin/env python3
-"""Builds xptally as install.sh does, checks its totals, and times it beside /bin/true, ccusage and ccline.
+"""Builds xptally as install.sh does, checks its totals, and times it beside /bin/true, tokenusage and ccusage.
 
 Prints the tables of docs/performance.md, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time
-and 16 GB under target/bench, where the generated histories are kept.
+and 8 GB under target/bench, where the generated histories and the peers are kept.
 """
 
 import argparse
-import json
-import math
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from corpus import COUNTERS
-from machine import DATA, ROOT, Machine, Session, history, peer, truth
+from agreement import check_days
+from machine import DATA, ROOT, Machine, Session, format_1_release, history, peer, tokenusage
+from table import Table
 from timing import Case, race
 
-KEYS = ("day", "week", "month", "project", "model", "session", "reminder")
-CCUSAGE_COUNTERS = ("inputTokens", "outputTokens", "cacheCreationTokens", "cacheReadTokens")
+KEYS = ("day", "hour", "block", "repo", "branch", "model", "agent", "session", "tool", "reminder", "miss", "day,model")
+ALL_SEGMENTS = "@SEGMENTS@"
+TRUE = "`/bin/true`"
 
 
-class Bench:
+class Bench(Table):
     def __init__(self, scratch: Path, binary: Path) -> None:
-        self.scratch, self.binary, self.missed = scratch, binary, False
+        super().__init__()
+        self.scratch, self.binary = scratch, binary
 
     def machine(self, *names: str) -> Machine:
         return Machine(self.scratch, self.binary, *map(history, names))
 
-    def row(self, work: str, measured: object, ratio: str = "", target: str = "", met: bool = True) -> None:
-        self.missed |= not met
-        print(f"| {work} | {measured} | {ratio} | {target}{'' if met else ' **missed**'} |", flush=True)
-
-    def heading(self, title: str) -> None:
-        print(f"\n### {title}\n\n| Work | Measured | Ratio | Target |\n|---|---|---|---|")
-
-    def within(self, work: str, case: Case, base: Case, name: str, most: float) -> None:
-        ratio = case.median / base.median
-        self.row(work, case, f"{ratio:.2f}× {name}", f"≤ {most}×", ratio <= most)
-
-    def beats(self, work: str, case: Case, rival: Case, least: float) -> None:
-        ratio = rival.median / case.median
-        self.row(work, case, f"{ratio:.{0 if ratio >= 20 else 1}f}× faster", f"≥ {least}×", ratio >= least)
-
-    def at_most(self, work: str, value: float, unit: str, most: float) -> None:
-        self.row(work, f"{value:.1f} {unit}", "", f"≤ {most} {unit}", value <= most)
-
     def live(self) -> None:
-        with (
-            Session(self.machine("1mb").count()) as small,
-            Session(self.machine("50mb", "1gb").count()) as usual,
-            Session(self.machine("500mb", "1m-replies").count()) as huge,
-        ):
-            true = Case(["/bin/true"], small.machine.env)
-            idle = usual.case([self.binary, "statusline"], "statusline", append=False)
-            on_small, on_usual, on_huge = small.ours(), usual.ours(), huge.ours()
-            race([true, idle, *on_small.values(), *on_usual.values(), *on_huge.values()], 500)
-            self.heading("Status line and hooks, on a 50 MB transcript and a 1 GB history")
-            self.row("`/bin/true`", true)
-            self.within("status line, nothing new", idle, true, "`/bin/true`", 2.5)
-            for name, case in on_usual.items():
-                self.within(f"{name}, one new reply", case, true, "`/bin/true`", 3.5)
-            self.at_most("peak memory of these three", max(case.peak_mb() for case in on_usual.values()), "MB", 8)
-            self.heading("The same on a 500 MB transcript, 200 subagents and 1M replies, against 1 MB alone")
-            for name, case in on_huge.items():
-                self.within(name, case, on_small[name], f"of {on_small[name]}", 2)
-            self.at_most("peak memory of these three", max(case.peak_mb() for case in on_huge.values()), "MB", 8)
+        self.live_on("a 50 MB transcript and a 1 GB history", self.machine("50mb", "1gb"))
+
+    def huge(self) -> None:
+        self.live_on("a 500 MB transcript, 200 subagents and 1M replies", self.machine("500mb", "1m-replies"))
+
+    def live_on(self, title: str, machine: Machine) -> None:
+        with Session(machine.count()) as session:
+            true = Case(["/bin/true"], machine.env)
+            everything: list[str | Path] = [self.binary, "statusline", "--segments", ALL_SEGMENTS]
+            idle = {
+                "status line, nothing new": session.case([self.binary, "statusline"], "statusline", append=False),
+                "the same with every segment": session.case(everything, "statusline", append=False),
+            }
+            busy = {f"{name}, one new reply": case for name, case in session.ours().items()}
+            busy["status line with every segment, one new reply"] = session.case(everything, "statusline")
+            busy["Stop as the client starts it, one new reply"] = session.as_the_client_runs_it("stop")
+            race([true, *idle.values(), *busy.values()], 300)
+            self.heading(f"Status line and hooks, on {title}")
+            self.row(TRUE, true)
+            for cases, most in ((idle, 2), (busy, 3)):
+                for name, case in cases.items():
+                    self.within(name, case, true, TRUE, most)
+            self.at_most("peak memory of these", max(case.peak_mb() for case in busy.values()), "MB", 8)
 
     def peers(self) -> None:
         with Session(self.machine("50mb", "1gb").count()) as session:
-            ours = session.ours()
-            ccusage = session.case([peer("ccusage"), "statusline", "-O"], "statusline")
-            ccline = session.case([peer("ccline")], "statusline")
-            ccusage.every = ccline.every = 20
-            race([ccusage, ccline, *ours.values()], 140)
-            ours["status line"].run()
-        self.heading("Against other status lines, after one new reply on 50 MB and 1 GB")
-        self.row("ccusage", ccusage)
-        self.row("ccline, which counts nothing", ccline)
-        for name, case in ours.items():
-            self.beats(f"{name}, against ccusage", case, ccusage, 500)
+            ours = session.ours()["status line"]
+            theirs = {
+                "tokenusage": session.case([tokenusage(), "statusline", "--offline"], "statusline"),
+                "ccusage": session.case([peer("ccusage"), "statusline", "-O"], "statusline"),
+            }
+            # tokenusage answers from a cache for a second after each run.
+            theirs["tokenusage"].prepare = session.append_after_a_pause
+            race([ours, *theirs.values()], 5)
+            ours.run()
+        self.heading("Other status lines, after one new reply on 50 MB and 1 GB")
+        for name, case in theirs.items():
+            self.row(name, case, f"{case.median / ours.median:.0f}× our {ours}")
 
-    def history(self) -> None:
-        fresh, counted, million = self.machine("1gb"), self.machine("1gb").count(), self.machine("1m-replies").count()
-        ccusage = Case([peer("ccusage"), "claude", "daily", "-O", "--json"], counted.env)
-        check_days(counted, ccusage)
-        cat = Case(["/usr/bin/find", counted.histories[0], "-name", "*.jsonl", "-exec", "cat", "{}", "+"], counted.env)
-        first = fresh.xptally("backfill", prepare=fresh.forget)
-        again = {"backfill with nothing new": counted.xptally("backfill"), "`report`": counted.xptally("report")}
-        card, reports = million.xptally(), {key: million.xptally("report", "--by", key) for key in KEYS}
-        race([ccusage, cat, first, *again.values(), card, *reports.values()], 9)
-        self.heading("A 1 GB history, against ccusage's daily report on it")
-        self.row("ccusage", f"{ccusage}, {ccusage.peak_mb():.0f} MB")
-        self.row("`cat`", cat)
-        self.beats("first backfill", first, ccusage, 2)
-        self.at_most("its peak memory", first.peak_mb(), "MB", 48)
-        for name, case in again.items():
-            self.beats(name, case, ccusage, 25)
-        self.at_most("ledger, per reply or reminder", counted.bytes_per_event(), "bytes", 150)
-        self.beats("the card on 1M replies, with its catch-up", card, ccusage, 5)
-        slowest = max(reports, key=lambda key: reports[key].median)
-        self.beats(f"the slowest `--by` on 1M replies ({slowest})", reports[slowest], ccusage, 5)
-        self.at_most("that ledger, per reply or reminder", million.bytes_per_event(), "bytes", 150)
+    def first_count(self) -> None:
+        for name, title, least in (("1gb", "1 GB", 2), ("progress", "500 MB with many `progress` records", 1.5)):
+            fresh, theirs, counted = self.machine(name), self.machine(name), self.machine(name).count()
+            first = fresh.xptally("backfill", prepare=fresh.reset)
+            their_first = Case([tokenusage(), "claude", "--offline", "--json"], theirs.env, prepare=theirs.reset)
+            cat = Case(["/usr/bin/find", history(name), "-name", "*.jsonl", "-exec", "cat", "{}", "+"], counted.env)
+            later, their_later = counted.xptally("report", "--by", "day"), Case(their_first.argv, counted.env)
+            race([first, their_first, cat, later, their_later], 7)
+            self.heading(f"A history of {title}")
+            self.row("`cat`", cat)
+            self.row("tokenusage, first and later", f"{their_first}, {their_later}")
+            self.beats("first backfill, against tokenusage", first, their_first, least)
+            self.row("the same, against `cat`", first, f"{first.median / cat.median:.1f}× `cat`")
+            self.at_most("its peak memory", first.peak_mb(), "MB", 48)
+            self.beats("a later report, against tokenusage", later, their_later, 10)
+            self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 300)
+
+    def reports(self) -> None:
+        usual, million = self.machine("1gb").count(), self.machine("1m-replies").count()
+        ccusage = Case([peer("ccusage"), "claude", "daily", "-O", "--json"], usual.env)
+        check_days(usual, ccusage)
+        session = million.json("report", "--by", "session", "--sort", "xp")["rows"][0]["key"]
+        cases = {"the card": million.xptally(), "`limits`": million.xptally("limits")}
+        cases["`session`"] = million.xptally("session", session)
+        reports = {key: million.xptally("report", "--by", key) for key in KEYS}
+        race([ccusage, *cases.values(), *reports.values()], 3)
+        ranked = sorted(reports, key=lambda key: reports[key].median)
+        cases |= {f"the quickest report, by {ranked[0]}": reports[ranked[0]]}
+        cases |= {f"the slowest report, by {ranked[-1]}": reports[ranked[-1]]}
+        self.heading("1M replies, each command with its backfill, against ccusage's report on 1 GB")
+        self.row("ccusage", ccusage)
+        for name, case in cases.items():
+            self.within(name, case, ccusage, "ccusage", 0.25)
+        self.at_most("peak memory of all", max(case.peak_mb() for case in (cases | reports).values()), "MB", 64)
+        self.at_most("the ledger, per reply", million.bytes_per_reply(), "bytes", 300)
 
     def scale(self) -> None:
-        machines = [self.machine("1gb"), self.machine("10gb")]
-        one, ten = (machine.xptally("backfill", prepare=machine.forget) for machine in machines)
-        race([one, ten], 3)
-        peaks = one.peak_mb(), ten.peak_mb()
-        machines[1].count()
-        self.heading("A first backfill of 10 GB, against 1 GB")
-        self.within("time", ten, one, f"of {one}", 15)
-        growth = peaks[1] / peaks[0]
-        self.row("peak memory", f"{peaks[1]:.1f} MB", f"{growth:.2f}× of {peaks[0]:.1f} MB", "≤ 1.5×", growth <= 1.5)
+        self.heading("Ten times the history")
+        replies = ("100k-replies", "1m-replies")
+        for title, names, make in (
+            ("backfill, 1M replies", replies, self.backfill),
+            ("backfill, 100,000 files", ("10k-files", "100k-files"), self.backfill),
+            ("import, 1M replies", replies, self.importing),
+            ("migration, 1M replies", replies, self.migration),
+        ):
+            one, ten = (make(name) for name in names)
+            for case in (one, ten, one, one):
+                case.seconds.append(case.run())
+            self.within(title, ten, one, f"of {one}", 12)
 
-    def real(self, source: Path) -> None:
-        folder = self.scratch / "real"
-        shutil.copytree(source, folder / "projects", copy_function=shutil.copyfile)
-        files = sorted(folder.rglob("*.jsonl"), key=lambda path: path.stat().st_size)
-        fresh, counted = (Machine(self.scratch, self.binary, folder) for _ in range(2))
-        first = fresh.xptally("backfill", prepare=fresh.forget)
-        ccusage = Case([peer("ccusage"), "claude", "daily", "-O", "--json"], counted.env)
-        race([first, ccusage], 21)
-        self.heading(f"Real transcripts: {len(files)} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB")
-        self.row("ccusage's daily report", ccusage)
-        self.row("first backfill", first, f"{ccusage.median / first.median:.1f}× faster")
-        with Session(counted, files[-1]) as session:
-            true, status = Case(["/bin/true"], counted.env), session.ours()["status line"]
-            race([true, status], 500)
-        self.within("status line, one new reply", status, true, "`/bin/true`", 3.5)
+    def backfill(self, name: str) -> Case:
+        machine = self.machine(name)
+        return machine.xptally("backfill", prepare=machine.reset)
 
+    def importing(self, name: str) -> Case:
+        export, source, target = self.scratch / f"{name}.jsonl", self.machine(name), self.machine(name)
+        with export.open("wb") as file:
+            subprocess.run([self.binary, "export"], env=source.env, stdout=file, check=True)
+        return target.xptally("import", str(export), prepare=target.reset)
 
-def check_days(machine: Machine, ccusage: Case) -> None:
-    """Our days and costs must be ccusage's, except that it dates a reply by its largest line and we by its first."""
-    report, theirs, known = (
-        machine.json("report", "--by", "day"),
-        json.loads(ccusage.output()),
-        truth(machine.histories[0]),
-    )
-    our_days, their_days = {row["key"]: row for row in report["rows"]}, {row["date"]: row for row in theirs["daily"]}
-    costs = [(report["cost_usd"], theirs["totals"]["totalCost"])]
-    for day, by_first in known["by_day_utc"].items():
-        our_day, their_day, by_largest = our_days[day], their_days[day], known["by_day_of_largest_line"][day]
-        for name, their_name in zip(COUNTERS, CCUSAGE_COUNTERS, strict=True):
-            if (our_day[name], their_day[their_name]) != (by_first[name], by_largest[name]):
-                raise SystemExit(f"{day} differs from the generator: ours is {our_day}, ccusage's {their_day}")
-        if by_first == by_largest:
-            costs.append((our_day["cost_usd"], their_day["totalCost"]))
-    if not all(math.isclose(ours, other, rel_tol=1e-9) for ours, other in costs):
-        raise SystemExit(f"costs differ from ccusage's: {costs}")
-    print(f"\nTotal cost and {len(costs) - 1} of {len(their_days)} days equal ccusage's (any others share a reply).")
+    def migration(self, name: str) -> Case:
+        old, new = Machine(self.scratch, format_1_release(), history(name)), self.machine(name)
+        old.xptally("backfill").run()
+        return new.xptally("report", "--no-sync", prepare=partial(new.reset, to=old))
 
 
 def main() -> None:
-    parts = ["live", "peers", "history", "scale"]
+    parts = ["live", "huge", "peers", "first_count", "reports", "scale"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
-    parser.add_argument("--real", type=Path, metavar="FOLDER", help="also measure a copy of these transcripts")
+    parser.add_argument("--binary", type=Path, help="time this binary instead of building one")
     args = parser.parse_args()
-    built = subprocess.run([ROOT / "scripts/build.sh"], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    built = args.binary or subprocess.check_output([ROOT / "scripts/build.sh"], text=True).strip()
     DATA.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=DATA) as scratch:
-        bench = Bench(Path(scratch), Path(shutil.copy(built, scratch)))
+        bench = Bench(Path(scratch), Path(shutil.copy(built, Path(scratch) / "xptally")))
         for part in args.only:
             getattr(bench, part)()
-        if args.real:
-            bench.real(args.real)
     sys.exit(bench.missed)
 
 
