@@ -70,9 +70,10 @@ impl<'a> Json<'a> {
     }
 
     /// A string's content with its escapes undone. It need not be valid UTF-8.
+    #[inline]
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
         let inner = self.is_string().then(|| &self.0[1..self.0.len() - 1])?;
-        if memchr::memchr(b'\\', inner).is_none() {
+        if !has_escape(inner) {
             return Some(Cow::Borrowed(inner));
         }
         serde_json::Deserializer::from_slice(self.0)
@@ -101,6 +102,7 @@ impl<'a> Json<'a> {
         }
     }
 
+    #[inline]
     pub fn is(self, text: &str) -> bool {
         self.bytes().is_some_and(|bytes| *bytes == *text.as_bytes())
     }
@@ -128,6 +130,18 @@ impl<'a> Json<'a> {
             parser.eat(b',');
             parser.value()
         })
+    }
+}
+
+/// Nearly all strings that are read are short, and for those a call of `memchr` costs more than it saves.
+#[inline]
+fn has_escape(content: &[u8]) -> bool {
+    if content.len() <= 64 {
+        content
+            .iter()
+            .fold(false, |found, &byte| found | (byte == b'\\'))
+    } else {
+        memchr::memchr(b'\\', content).is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::tables::event::EventRow;
-use super::tables::{compactions, hits, replies, side_calls, tags, tool_calls};
+use super::tables::{compactions, hits, key, replies, side_calls, tags, tool_calls};
 use super::transaction::Reader;
 use crate::model::event::Event;
 use crate::model::events::Item;
@@ -18,9 +18,10 @@ impl Reader<'_> {
         for session in sessions {
             visit(Item::Session(session.name, session.known))?;
         }
+        key::add_key_text(self.db)?;
         let (by_key, by_side) = (
-            "ORDER BY key, part",
-            "ORDER BY key, part, input, write, read",
+            "ORDER BY key_text(key), part",
+            "ORDER BY key_text(key), part, input, write, read",
         );
         self.dump_table::<replies::ReplyRow>(by_side, Item::Reply, &mut visit)?;
         self.dump_table::<tags::TagRow>(by_key, Item::Tag, &mut visit)?;

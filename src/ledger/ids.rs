@@ -1,4 +1,4 @@
-//! Ids. Each is 64 bits of the SHA-256 of what it stands for, so it needs no look-up, and it means
+//! Ids. Each is a part of the SHA-256 of what it stands for, so it needs no look-up, and it means
 //! the same in a backup as in the ledger. That lets repair take a row from one file and its names
 //! from another.
 
@@ -11,6 +11,12 @@ use crate::os;
 pub fn hash(bytes: &[u8]) -> i64 {
     let digest: [u8; 32] = Sha256::digest(bytes).into();
     i64::from_be_bytes(digest.as_chunks().0[0])
+}
+
+/// For the ids that every event refers to. SQLite keeps 48 bits in six bytes, and among 100,000 names
+/// the chance that any two share them is 1 in 50,000.
+pub fn short_hash(bytes: &[u8]) -> i64 {
+    hash(bytes) >> 16
 }
 
 macro_rules! id {
@@ -52,7 +58,7 @@ id!(
 
 impl NameId {
     pub fn of(name: &str) -> Self {
-        Self(hash(name.as_bytes()))
+        Self(short_hash(name.as_bytes()))
     }
 }
 
@@ -61,7 +67,7 @@ impl SessionId {
     pub const LIFETIME: Self = Self(0);
 
     pub fn of(session: &str) -> Self {
-        Self(hash(session.as_bytes()))
+        Self(short_hash(session.as_bytes()))
     }
 
     pub(super) fn name(self) -> NameId {

@@ -50,7 +50,7 @@ impl Dictionary for Salvage {
     fn name(&self, id: NameId) -> Result<Name> {
         Ok(self.names.get(&id).cloned().unwrap_or_else(|| {
             self.missed.set(true);
-            format!("unknown-{:016x}", id.0).into()
+            format!("unknown-{:x}", id.0.unsigned_abs()).into()
         }))
     }
 

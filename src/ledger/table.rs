@@ -53,7 +53,7 @@ pub fn write_values(columns: &impl Columns, bytes: &mut Vec<u8>) {
                 bytes.extend_from_slice(&number.to_le_bytes());
             }
             ValueRef::Text(content) | ValueRef::Blob(content) => {
-                bytes.push(position);
+                bytes.extend([position, u8::from(matches!(value, ValueRef::Text(_)))]);
                 bytes.extend_from_slice(&(content.len() as u32).to_le_bytes());
                 bytes.extend_from_slice(content);
             }

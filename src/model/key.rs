@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
 pub const LONGEST_KEY: usize = 200;
@@ -20,6 +22,13 @@ pub fn key_of(id: &str) -> Key {
 
 pub fn hashed_key(bytes: &[u8]) -> Key {
     format!("sha256:{}", hex(&Sha256::digest(bytes))).into()
+}
+
+/// 72 bits of a hash, for an id that only has to tell its event from others. It is a third as long.
+pub fn short_key(id: &[u8]) -> Key {
+    BASE64_URL_SAFE_NO_PAD
+        .encode(&Sha256::digest(id)[..9])
+        .into()
 }
 
 pub fn hex(bytes: &[u8]) -> String {

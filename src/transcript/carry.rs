@@ -18,8 +18,10 @@ pub struct Carry {
     pub(super) has_prompt: bool,
     pub(super) thread: Thread,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) zero_reply: Option<u32>,
     /// The model that the last side call was sent to.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) side_model: Option<Name>,
 }
 

@@ -47,8 +47,8 @@ pub struct Cursor {
     pub stamp: Stamp,
     pub progress: Progress,
     pub position: Position,
-    /// SHA-256 of the first and the last KiB before the frontier.
-    pub digest: [u8; 32],
+    /// 64 bits of the SHA-256 of the first and the last KiB before the frontier.
+    pub digest: i64,
     pub carry: Carry,
 }
 
@@ -106,12 +106,13 @@ impl Edges {
         (self.first.len() + self.last.len()) as u64
     }
 
-    pub fn digest(&self) -> [u8; 32] {
-        Sha256::new()
+    pub fn digest(&self) -> i64 {
+        let digest: [u8; 32] = Sha256::new()
             .chain_update(&self.first)
             .chain_update(&self.last)
             .finalize()
-            .into()
+            .into();
+        i64::from_be_bytes(digest.as_chunks().0[0])
     }
 }
 

@@ -1,4 +1,4 @@
-"""One read fails with EIO: the Nth, for every Nth that a command makes. CI takes every seventh; XPTALLY_FUZZ=1 takes all."""
+"""One read fails with EIO: the Nth, for each N. CI takes every seventh, and XPTALLY_FUZZ=1 takes all."""
 
 import json
 import os

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::ledger::ids::{MarkId, NameId, SessionId};
 use crate::ledger::tables::event::{EventRow, slot_of};
+use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::tags::TagRow;
 use crate::ledger::tables::totals::{Running, SessionTagKey};
 use crate::ledger::transaction::{RowId, Writer};
@@ -64,7 +65,11 @@ impl<'w> Store<'w> {
             |store, copy, ()| match store
                 .held::<R>(
                     SAME_KEY,
-                    (slot_of(&copy.key, copy.part), &copy.key, copy.part),
+                    (
+                        slot_of(&copy.key, copy.part),
+                        StoredKey::new(&copy.key),
+                        copy.part,
+                    ),
                 )?
                 .pop()
             {
@@ -84,20 +89,24 @@ impl<'w> Store<'w> {
         events: impl Iterator<Item = (Cow<'e, Event<R::Body>>, Extra)>,
         mut in_taken_slot: impl FnMut(&mut Self, &Event<R::Body>, Extra) -> Result<()>,
     ) -> Result<()> {
-        let mut events = events.peekable();
-        if events.peek().is_none() {
+        let mut events: Vec<_> = events
+            .map(|(event, extra)| (slot_of(&event.key, event.part), event, extra))
+            .collect();
+        if events.is_empty() {
             return Ok(());
         }
+        // In this order, each page of the index is visited once.
+        events.sort_by_key(|(slot, ..)| *slot);
         let mut taken = self
             .writer
             .db
             .prepare_cached(&format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME))?;
         let mut insert = self.writer.insert::<R>()?;
-        for (event, extra) in events {
+        for (slot, event, extra) in events {
             let Some(event) = self.admitted(event)? else {
                 continue;
             };
-            if taken.exists([slot_of(&event.key, event.part)])? {
+            if taken.exists([slot])? {
                 in_taken_slot(self, &event, extra)?;
             } else {
                 let row = R::new(&event, self.writer)?;

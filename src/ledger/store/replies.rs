@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::events::{Held, SAME_KEY, Source, Store};
 use crate::ledger::tables::event::slot_of;
+use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::replies::ReplyRow;
 use crate::model::event::Event;
 use crate::model::events::Events;
@@ -51,7 +52,11 @@ impl Store<'_> {
 
     /// Tells whether the copy makes its key a conflict.
     fn merge_reply(&mut self, copy: &Event<Reply>) -> Result<bool> {
-        let key = (slot_of(&copy.key, copy.part), &copy.key, copy.part);
+        let key = (
+            slot_of(&copy.key, copy.part),
+            StoredKey::new(&copy.key),
+            copy.part,
+        );
         let Some(first) = self
             .held::<ReplyRow>(&format!("{SAME_KEY} LIMIT 1"), key)?
             .pop()
@@ -93,9 +98,10 @@ impl Store<'_> {
         copy: &Event<Reply>,
     ) -> Result<(Option<Held<ReplyRow>>, Option<Held<ReplyRow>>)> {
         let [input, write, read] = copy.body.usage.input_side();
+        let key = StoredKey::new(&copy.key);
         let parameters = (
             slot_of(&copy.key, copy.part),
-            &copy.key,
+            &key,
             copy.part,
             input,
             write,

@@ -26,7 +26,7 @@ columns! {
         path: Option<Vec<u8>>,
         position: u64,
         frontier: u64,
-        digest: Vec<u8>,
+        digest: i64,
         /// JSON.
         carry: String,
     }
@@ -44,7 +44,7 @@ impl CursorRow {
             path: Some(os::path_bytes(path).to_vec()),
             position: cursor.position.offset,
             frontier: cursor.position.frontier,
-            digest: cursor.digest.to_vec(),
+            digest: cursor.digest,
             carry: serde_json::to_string(&cursor.carry)?,
         })
     }
@@ -66,7 +66,6 @@ impl CursorRow {
     }
 
     pub fn to_cursor(&self) -> Result<Cursor> {
-        let unreadable = || damaged("a cursor makes no sense");
         Ok(Cursor {
             stamp: Stamp {
                 size: self.size,
@@ -77,12 +76,9 @@ impl CursorRow {
                 offset: self.position,
                 frontier: self.frontier,
             },
-            digest: self
-                .digest
-                .as_slice()
-                .try_into()
-                .map_err(|_| unreadable())?,
-            carry: serde_json::from_str(&self.carry).map_err(|_| unreadable())?,
+            digest: self.digest,
+            carry: serde_json::from_str(&self.carry)
+                .map_err(|_| damaged("a cursor makes no sense"))?,
         })
     }
 }

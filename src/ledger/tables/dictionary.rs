@@ -75,7 +75,7 @@ impl FactsRow {
         let mut bytes = Vec::new();
         write_values(&row, &mut bytes);
         Self {
-            id: FactsId(ids::hash(&bytes)),
+            id: FactsId(ids::short_hash(&bytes)),
             ..row
         }
     }

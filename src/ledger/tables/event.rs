@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
+use super::key::StoredKey;
 use super::totals::{QUARTER_HOUR, Running};
 use crate::ledger::ids::{FactsId, NameId, SessionId};
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
 use crate::model::event::{Body, Claim, Event, Time, TimeSource};
-use crate::model::key::Key;
 use crate::model::reply::{STANDARD_SPEED, UNKNOWN_MODEL, Usage};
 use crate::model::totals::Tokens;
 
@@ -24,7 +24,7 @@ columns! {
         at: i64,
         session: SessionId,
         facts: FactsId,
-        key: Key,
+        key: StoredKey,
         part: u32,
         time_source: TimeSource,
         names_origin: bool,
@@ -59,7 +59,7 @@ impl Head {
             at: event.time.at,
             session: writer.session_id(&event.claim.session)?,
             facts: writer.facts_id(facts)?,
-            key: event.key.clone(),
+            key: StoredKey::new(&event.key),
             part: event.part,
             time_source: event.time.source,
             names_origin: event.claim.names_origin,
@@ -80,7 +80,7 @@ impl Head {
             rivals: rivals.collect::<Result<_>>()?,
         };
         Ok(Event {
-            key: self.key,
+            key: self.key.into_key(),
             part: self.part,
             time: Time {
                 source: self.time_source,

@@ -8,6 +8,7 @@ pub mod event;
 pub mod forgotten;
 pub mod gaps;
 pub mod hits;
+pub mod key;
 pub mod readings;
 pub mod recent;
 pub mod replies;

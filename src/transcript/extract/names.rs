@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::json::Json;
 use crate::model::facts::Facts;
-use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::key::{LONGEST_NAME, LONGEST_PATH, cut};
 use crate::model::totals::Name;
 
 const MOST_SHARED: usize = 1024;
@@ -14,7 +14,8 @@ const MOST_SHARED: usize = 1024;
 #[derive(Default)]
 pub struct Names {
     names: HashSet<Name>,
-    facts: HashSet<Arc<Facts>>,
+    /// By the bytes of the fields that they were read from.
+    pub facts: HashMap<Vec<u8>, Arc<Facts>>,
     pub no_facts: Arc<Facts>,
 }
 
@@ -39,14 +40,9 @@ impl Names {
         self.name(value.text().as_deref().unwrap_or(default))
     }
 
-    pub fn facts(&mut self, facts: Facts) -> Arc<Facts> {
-        if let Some(shared) = self.facts.get(&facts) {
-            return shared.clone();
+    pub fn share_facts(&mut self, written: Vec<u8>, facts: &Arc<Facts>) {
+        if self.facts.len() < MOST_SHARED && written.len() <= LONGEST_PATH {
+            self.facts.insert(written, facts.clone());
         }
-        let shared = Arc::new(facts);
-        if self.facts.len() < MOST_SHARED {
-            self.facts.insert(shared.clone());
-        }
-        shared
     }
 }

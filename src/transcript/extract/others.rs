@@ -3,7 +3,7 @@
 use super::{Extractor, Seen, version_of};
 use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
-use crate::model::key::{LONGEST_NAME, cut, key_of};
+use crate::model::key::{LONGEST_NAME, cut, short_key};
 use crate::model::session::{Session, Title, TitleKind};
 use crate::model::tool::ToolCall;
 use crate::model::totals::LARGEST_COUNTER;
@@ -61,12 +61,14 @@ impl Extractor {
         for block in &seen.record.message.tool_blocks {
             match (seen.kind, block) {
                 (Kind::Assistant, ToolBlock::Call { id, name, .. }) => {
-                    let Some(id) = id.text() else { continue };
+                    let Some(id) = id.bytes().filter(|id| !id.is_empty()) else {
+                        continue;
+                    };
                     let name = Some(self.names.of_or(*name, "unknown"));
                     let facts = self.facts(seen.record);
                     let event = self.event(
                         seen,
-                        key_of(&id),
+                        short_key(&id),
                         facts,
                         ToolCall {
                             name,
@@ -84,12 +86,14 @@ impl Extractor {
                         failed,
                     },
                 ) => {
-                    let Some(id) = id.text() else { continue };
+                    let Some(id) = id.bytes().filter(|id| !id.is_empty()) else {
+                        continue;
+                    };
                     let result = Some(measure_result(*content, *failed));
                     let facts = self.names.no_facts.clone();
                     let event = self.event(
                         seen,
-                        key_of(&id),
+                        short_key(&id),
                         facts,
                         ToolCall {
                             name: None,
