@@ -2,10 +2,12 @@
 """Draws docs/screenshot.png from what the binary prints for a generated history; `--light` picks a light theme.
 
 Needs `rich` from PyPI, `rsvg-convert`, `script` from util-linux, and the DejaVu fonts.
+XPTALLY_BIN names a binary to use in place of a release build.
 """
 
 import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -24,14 +26,7 @@ def output(*argv: str | Path, env: dict[str, str] | None = None, stdin: str = ""
     return subprocess.run(argv, env=env, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def play(home: Path) -> list[tuple[str, str]]:
-    """One turn on top of a year's history: each output, with its caption."""
-    binary = output(ROOT / "scripts/build.sh").strip()
-    output(sys.executable, ROOT / "benches/corpus.py", home, "--replies", "24000", "--lean", "--days", "330")
-    env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home), "XPTALLY_HOME": str(home / "tally")}
-    env |= {"PATH": "/usr/bin:/bin", "TERM": "xterm", "COLUMNS": "90", "TZ": "UTC"}
-    output(binary, "backfill", env=env)
-    transcript = home / json.loads((home / "truth.json").read_text())["active"]
+def add_reply(transcript: Path) -> None:
     usage = {"input_tokens": 6, "output_tokens": 912, "cache_creation_input_tokens": 2310}
     message = {"id": "last", "model": "claude-opus-4-6", "stop_reason": "end_turn"}
     message["usage"] = usage | {"cache_read_input_tokens": 80_000}
@@ -39,8 +34,21 @@ def play(home: Path) -> list[tuple[str, str]]:
         print(
             json.dumps({"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}), file=file
         )
+
+
+def play(home: Path) -> list[tuple[str, str]]:
+    """One turn on top of a year's history: each output, with its caption."""
+    binary = os.environ.get("XPTALLY_BIN") or output(ROOT / "scripts/build.sh").strip()
+    output(sys.executable, ROOT / "benches/corpus.py", home, "--replies", "24000", "--lean", "--days", "330")
+    env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home), "XPTALLY_HOME": str(home / "tally")}
+    env |= {"PATH": "/usr/bin:/bin", "TERM": "xterm", "COLUMNS": "90", "TZ": "UTC"}
+    output(binary, "backfill", env=env)
+    transcript = home / json.loads((home / "truth.json").read_text())["active"]
     window = {"context_window_size": 200_000}
     payload = json.dumps({"hook_event_name": "Stop", "transcript_path": str(transcript), "context_window": window})
+    # A first Stop takes the backfill's achievements, which would otherwise stand under this turn's summary.
+    output(binary, "hook", env=env, stdin=payload)
+    add_reply(transcript)
     summary = json.loads(output(binary, "hook", env=env, stdin=payload))["systemMessage"]
     return [
         ("the status line", output(binary, "statusline", env=env, stdin=payload)),

@@ -74,7 +74,7 @@ pub struct User {
 impl Overview {
     /// Readings and hits of other accounts than these are left out.
     pub fn new(ledger: &Reader, accounts: &[Name], now: i64, mut prices: Prices) -> Result<Self> {
-        let mut readings = ledger.readings_since(0)?;
+        let mut readings = ledger.readings_since(now - HISTORY - Kind::SevenDay.length())?;
         readings.retain(|reading| accounts.contains(&reading.account));
         let mut periods = periods_of(&readings);
         for hit in ledger.hits()? {
