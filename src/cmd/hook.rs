@@ -399,7 +399,7 @@ impl Hook<'_> {
     ) -> Result<Option<String>> {
         Ok(match *news {
             News::Greeting { level, level_up } => {
-                let mut lines = vec![messages::greeting(level, level_up, self.paint)];
+                let mut lines = vec![messages::session_greeting(level, level_up, self.paint)];
                 if let Some(last) = self
                     .ledger
                     .read(|reader| self.last_session(reader, state))?

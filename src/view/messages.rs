@@ -18,19 +18,34 @@ use crate::news::spending::Miss;
 use crate::text::escape;
 
 /// What the client puts before the summary: `  ⎿  Stop says: `.
-const CLIENT_PREFIX: usize = 16;
+const BEFORE_SUMMARY: usize = 16;
+/// And before the greeting: `  ⎿  SessionStart:startup says: `.
+const BEFORE_GREETING: usize = 32;
 const ACHIEVEMENTS_NAMED: usize = 2;
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";
 
 pub fn greeting(level: Level, level_up: bool, paint: Paint) -> String {
     let next = format!("{} to Lv {}", short(level.remaining()), level.level + 1);
+    brief_greeting(level, level_up, paint) + &paint.divider() + &next
+}
+
+fn brief_greeting(level: Level, level_up: bool, paint: Paint) -> String {
     format!(
-        "{} {}{}{next}",
+        "{} {}",
         paint.accent(paint.emblem()),
-        rank(level, level_up, paint),
-        paint.divider()
+        rank(level, level_up, paint)
     )
+}
+
+/// The greeting, without its end if the client would have to wrap it.
+pub fn session_greeting(level: Level, level_up: bool, paint: Paint) -> String {
+    let whole = greeting(level, level_up, paint);
+    if BEFORE_GREETING + console::measure_text_width(&whole) <= paint.width {
+        whole
+    } else {
+        brief_greeting(level, level_up, paint)
+    }
 }
 
 pub struct LastSession {
@@ -83,7 +98,7 @@ impl Summary<'_> {
             parts.join(&paint.divider())
         };
         let mut text = line(", ");
-        if CLIENT_PREFIX + console::measure_text_width(&text) > paint.width {
+        if BEFORE_SUMMARY + console::measure_text_width(&text) > paint.width {
             text = line(" ");
         }
         if self.level_up {

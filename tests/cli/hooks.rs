@@ -117,6 +117,32 @@ fn the_greeting_says_what_the_last_session_in_the_project_came_to() {
 }
 
 #[test]
+fn the_greeting_and_the_summary_shorten_to_fit_beside_the_clients_own_words() {
+    let sandbox = Sandbox::with(&[reply("a", 1_200_000)]);
+    append(&sandbox.own("catch-up.stamp"), "x");
+    let first_line = |hook: &str| {
+        let mut command = sandbox.command(&["hook"]);
+        command.env("COLUMNS", "80");
+        let said = run(command, sandbox.payload(hook, "s1").to_string()).json();
+        said["systemMessage"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(
+        first_line("stop"),
+        "+1,200,110 XP this turn $30.00 │ session 1.2M $30.00 reminders 0"
+    );
+    assert_eq!(
+        first_line("session-start"),
+        "⚔ Lv 11 Tinkerer ▰▰▰▰▰▰▱▱▱▱ 1.2M XP"
+    );
+}
+
+#[test]
 fn stop_waits_for_the_turns_last_reply_even_if_it_repeats_the_one_before() {
     for words in ["Done.", "Other\nwords \n"] {
         let sandbox = Sandbox::with(&[reply("a", 5)]);
