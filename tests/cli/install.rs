@@ -309,7 +309,7 @@ fn the_client_runs_a_copy_that_outlasts_the_binary_and_is_upgraded_while_it_runs
     );
 
     fs::remove_dir_all(sandbox.path("cache")).unwrap();
-    assert_has(&hook(&sandbox, &plugin, "Stop", "stop"), "115 XP");
+    assert_has(&hook(&sandbox, &plugin, "Stop", "stop"), "session 115");
 }
 
 #[cfg(unix)]
@@ -318,7 +318,7 @@ fn a_session_that_was_opened_before_an_upgrade_still_finds_its_launcher() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.text(&["install"]);
     let launcher = sandbox.program(sandbox.client("xptally-plugin/plugin/launch.sh"));
-    assert_has(&output(&sandbox, launcher, "stop"), "115 XP");
+    assert_has(&output(&sandbox, launcher, "stop"), "session 115");
 }
 
 #[cfg(unix)]

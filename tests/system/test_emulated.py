@@ -191,5 +191,5 @@ def test_on_windows_the_plugins_launcher_finds_the_binary_of_its_npm_package(hom
         home.run("tar", "--strip-components=1", "-xzf", next((dist / "npm").glob(pattern)), "-C", folder)
     launcher = ("cmd.exe", "/d", "/c", "call", windows.path(plugin / "plugin/launch.cmd"))
     payload = windows.payload("Stop", home.add_history())
-    assert "2.7k XP" in json.loads(windows.finish(windows.start(*launcher, stdin=payload)))["systemMessage"]
+    assert "session 2.7k" in json.loads(windows.finish(windows.start(*launcher, stdin=payload)))["systemMessage"]
     assert "session +2.7k" in windows.finish(windows.start(*launcher, "statusline", stdin=payload))

@@ -106,7 +106,7 @@ def test_a_home_of_the_first_release_is_upgraded_with_its_history_whole(home, cl
     client.start()
     turn(client, "DO:text")
     total = HISTORY_XP + xp(client.mock.logged)
-    client.wait(lambda screen: BADGE.findall(screen) == [f"{total // 100 / 10:g}k"])
+    client.wait(lambda screen: BADGE.findall(screen) == [f"{round(total / 1000, 1):g}k"])
     client.quit()
     assert home.totals()["xp"] == total and home.json("doctor")["ok"]
 

@@ -21,7 +21,7 @@ def assert_main_job(home):
     with open(f"{plugin}/hooks/hooks.json") as file:
         hook = json.load(file)["hooks"]["Stop"][0]["hooks"][0]
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(transcript)})
-    assert "2.7k XP" in home.run(hook["command"], *hook["args"], stdin=payload)
+    assert "session 2.7k" in home.run(hook["command"], *hook["args"], stdin=payload)
     badge = home.run("sh", "-c", settings["statusLine"]["command"], stdin=payload)
     assert "2.7k XP" in badge and home.totals()["xp"] == HISTORY_XP and home.json("doctor")["ok"]
     return badge
