@@ -34,9 +34,9 @@ def test_the_badge_stays_true_and_counting_resumes(home, disk, free_kib, left_be
     (disk / "spare").unlink()
 
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(transcript)})
-    for verb in ("statusline", "hook"):
+    for verb, total in (("statusline", "2.7k XP"), ("hook", "session 2.7k")):
         said = home.run(home.binary, verb, stdin=payload)
-        assert "2.7k XP" in said and "not counting" in said
+        assert total in said and "not counting" in said
     failed = subprocess.run([home.binary, "backfill"], env=home.env, capture_output=True, text=True)
     assert failed.returncode == 1 and "ledger.db" in failed.stderr
 
