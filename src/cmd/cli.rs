@@ -13,7 +13,12 @@ use crate::text;
 
 /// Your lifetime Claude Code usage as level and XP. Without a command, shows the profile card.
 #[derive(Parser)]
-#[command(name = "xptally", version, args_conflicts_with_subcommands = true)]
+#[command(
+    name = "xptally",
+    bin_name = "xptally",
+    version,
+    args_conflicts_with_subcommands = true
+)]
 #[command(
     after_help = "Examples:\n  xptally\n  xptally report --by day --since 7d\n  xptally help audit"
 )]
@@ -78,8 +83,8 @@ enum Verb {
     #[command(after_help = "Example:\n  xptally install")]
     Install,
     /// Take them out again, and keep the ledger
-    #[command(after_help = "Example:\n  xptally uninstall")]
-    Uninstall,
+    #[command(after_help = "Examples:\n  xptally uninstall\n  xptally uninstall --purge")]
+    Uninstall(uninstall::Args),
     /// Print the badge, from the client's JSON on stdin
     #[command(
         after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak"
@@ -120,7 +125,7 @@ impl Cli {
             Verb::Import(args) => import::run(&args, out)?,
             Verb::Forget(args) => forget::run(&args, out)?,
             Verb::Install => install::run(out)?,
-            Verb::Uninstall => uninstall::run(out)?,
+            Verb::Uninstall(args) => uninstall::run(&args, out)?,
             Verb::Statusline { segments, wrap } => statusline::run(StatusCommand {
                 segments,
                 wrapped: wrap,

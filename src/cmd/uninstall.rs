@@ -11,7 +11,7 @@ use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::home::Home;
 use crate::{os, text};
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     /// Also delete the ledger, its backups and the binary, after asking
     #[arg(long)]
@@ -21,11 +21,7 @@ pub struct Args {
     yes: bool,
 }
 
-pub fn run(out: &mut Output) -> Result<()> {
-    run_with(&Args::default(), out)
-}
-
-fn run_with(args: &Args, out: &mut Output) -> Result<()> {
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let home = Home::from_env()?;
     if args.purge && !args.yes {
         confirm_purge(&home)?;

@@ -24,6 +24,7 @@ mod install;
 mod limits;
 mod migration;
 mod odd_clients;
+mod purge;
 mod repair;
 #[cfg(unix)]
 mod replay;
