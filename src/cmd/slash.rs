@@ -25,7 +25,7 @@ pub fn answer(
 ) -> Option<String> {
     let words = match name {
         "card" => Ok(Vec::new()),
-        "report" => Ok(vec![name.to_owned()]),
+        "report" | "limits" => Ok(vec![name.to_owned()]),
         "audit" => audit_words(silent, payload),
         _ => return None,
     };
