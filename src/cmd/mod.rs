@@ -49,12 +49,18 @@ pub fn run() -> ExitCode {
     let asks_help = matches!(&words[..], [_, flag] if flag == "--help" || flag == "-h");
     match words.first().map(String::as_str).filter(|_| !asks_help) {
         Some("hook") => hook::run(cli::run_words),
+        None if words.is_empty() && is_our_plugins_hook() => hook::run(cli::run_words),
         Some("statusline") => {
             statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1)))
         }
         _ => return cli::Cli::try_parse().map_or_else(|error| explain(&error), run_command),
     }
     ExitCode::SUCCESS
+}
+
+/// A client that knows no `args` in a hook starts the binary bare, and would send the card to the model.
+fn is_our_plugins_hook() -> bool {
+    std::env::var("CLAUDE_PLUGIN_ROOT").is_ok_and(|folder| folder.contains("xptally"))
 }
 
 /// Prints the help, the version, or what is wrong with the call.

@@ -110,6 +110,14 @@ fn on_a_bare_machine_it_wires_up_a_badge_and_hooks_that_run() {
 }
 
 #[test]
+fn a_client_that_drops_a_hooks_arguments_still_gets_a_hook() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let mut command = sandbox.command(&[]);
+    command.env("CLAUDE_PLUGIN_ROOT", sandbox.client("xptally-plugin"));
+    assert!(output(&sandbox, command, "stop").starts_with("{\"systemMessage\":"));
+}
+
+#[test]
 fn a_first_install_counts_the_history() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     assert_has(&sandbox.text(&["install"]), "1 new reply");
