@@ -37,7 +37,9 @@ FORMAT_1 = "be02768"
 def tokenusage() -> Path:
     root = DATA / f"tokenusage-{TOKENUSAGE}"
     if not (root / "bin/tu").exists():
-        subprocess.run(["cargo", "install", "tokenusage", "--version", TOKENUSAGE, "--locked", "--root", root], check=True)
+        subprocess.run(
+            ["cargo", "install", "tokenusage", "--version", TOKENUSAGE, "--locked", "--root", root], check=True
+        )
     return root / "bin/tu"
 
 
@@ -54,7 +56,7 @@ def peer(name: str) -> Path:
     folder = DATA / f"{name}-{version}"
     path = folder / "node_modules" / package / binary
     if not path.exists():
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, f"{package}@{version}"]
+        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), f"{package}@{version}"]
         subprocess.run(install, check=True)
     path.chmod(0o755)
     return path
@@ -138,7 +140,7 @@ class Session:
     def append(self) -> None:
         key = uuid.uuid4()
         usage = {"input_tokens": 3, "output_tokens": 400, "cache_creation_input_tokens": 900}
-        message = {"id": f"msg_01{key.hex[:22]}", "role": "assistant", "model": "claude-opus-4-6"}
+        message: dict[str, object] = {"id": f"msg_01{key.hex[:22]}", "role": "assistant", "model": "claude-opus-4-6"}
         message |= {"content": [{"type": "text", "text": "Done."}], "stop_reason": "end_turn"}
         message["usage"] = usage | {"cache_read_input_tokens": 80_000}
         record = {"parentUuid": None, "type": "assistant", "uuid": str(key), "sessionId": self.transcript.stem}

@@ -28,7 +28,7 @@ def output(*argv: str | Path, env: dict[str, str] | None = None, stdin: str = ""
 
 def add_reply(transcript: Path) -> None:
     usage = {"input_tokens": 6, "output_tokens": 912, "cache_creation_input_tokens": 2310}
-    message = {"id": "last", "model": "claude-opus-4-6", "stop_reason": "end_turn"}
+    message: dict[str, object] = {"id": "last", "model": "claude-opus-4-6", "stop_reason": "end_turn"}
     message["usage"] = usage | {"cache_read_input_tokens": 80_000}
     with transcript.open("a") as file:
         print(
