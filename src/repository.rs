@@ -1,6 +1,5 @@
 //! Which repository a project belongs to. Reading `.git` files is enough; git need not run.
 
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use crate::model::events::Events;
 use crate::model::session::{Project, folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
+use crate::os;
 use crate::transcript::files;
 
 const LARGEST_POINTER: u64 = 8 << 10;
@@ -62,7 +62,7 @@ fn main_repository(worktree: &Path) -> Option<PathBuf> {
     let own = if named.is_absolute() {
         named.to_owned()
     } else {
-        fs::canonicalize(worktree.join(named)).ok()?
+        os::canonicalize(worktree.join(named)).ok()?
     };
     let common = own
         .parent()

@@ -19,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::home::Home;
+use crate::os;
 use crate::text;
 use crate::transcript::files;
 use cache::Watched;
@@ -40,7 +41,7 @@ pub struct Briefing {
 /// The briefing for a folder: from the cache, unless something that it was made from has changed.
 pub fn of(folder: &Path, home: &Home) -> Result<Briefing> {
     let root = fs::read_dir(folder)
-        .and_then(|_| folder.canonicalize())
+        .and_then(|_| os::canonicalize(folder))
         .with_context(|| format!("cannot read the folder {}", folder.display()))?;
     if let Some(briefing) = cache::load(home, &root) {
         return Ok(briefing);

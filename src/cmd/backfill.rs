@@ -18,6 +18,7 @@ use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
 use crate::ledger::{self, Fault, Ledger, Patience};
 use crate::level::Level;
+use crate::os;
 use crate::transcript::files;
 use crate::view;
 
@@ -56,8 +57,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         .paths
         .iter()
         .map(|path| {
-            path.canonicalize()
-                .with_context(|| format!("cannot read {}", path.display()))
+            os::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
         })
         .partition(Result::is_ok);
     let roots = if args.paths.is_empty() {

@@ -19,6 +19,7 @@ use crate::ledger::forget::{self, Named};
 use crate::ledger::{Ledger, Patience, SessionEntry};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
+use crate::os;
 use crate::view::number::{counted, exact};
 
 const PROJECTS_LISTED: usize = 10;
@@ -98,7 +99,7 @@ fn belongs(session: &SessionEntry, named: &Named) -> bool {
 fn full_path(project: &str) -> Name {
     let dotted =
         Some(Path::new(project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
-    match dotted.and_then(|path| path.canonicalize().ok()) {
+    match dotted.and_then(|path| os::canonicalize(path).ok()) {
         Some(path) => folder_name(&path.to_string_lossy()),
         None => folder_name(project.trim_end_matches(['/', '\\'])),
     }

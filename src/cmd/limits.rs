@@ -10,6 +10,7 @@ use crate::claude::folders;
 use crate::config::Config;
 use crate::limits::overview::Overview;
 use crate::model::totals::Name;
+use crate::os;
 use crate::price::Prices;
 use crate::transcript::files;
 use crate::view;
@@ -47,7 +48,7 @@ fn accounts(config: &Config) -> Vec<Name> {
         .filter_map(|root| Some(files::account_of(root)?.to_owned()));
     let own = folders::config_dirs()
         .into_iter()
-        .filter_map(|dir| dir.canonicalize().ok());
+        .filter_map(|dir| os::canonicalize(dir).ok());
     own.chain(of_roots)
         .map(|folder| folder.to_string_lossy().into())
         .collect()

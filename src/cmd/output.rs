@@ -1,7 +1,7 @@
 //! Where a command writes, and how the environment wants it to look.
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -58,7 +58,7 @@ pub fn is_east_asian() -> bool {
 impl<'a> Output<'a> {
     pub fn terminal(writer: &'a mut dyn Write) -> Self {
         let colour = colour_is_allowed()
-            && io::stdout().is_terminal()
+            && os::stdout_shows_colour()
             && env::var_os("TERM").is_none_or(|term| term != "dumb");
         let width = columns().or_else(|| Some(console::Term::stdout().size_checked()?.1.into()));
         Self {

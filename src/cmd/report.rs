@@ -10,6 +10,7 @@ use super::failure::WrongCall;
 use super::output::Output;
 use super::setup::set_up;
 use crate::calendar::{self, Calendar, Day, parse_day, parse_zone};
+use crate::os;
 use crate::price::Prices;
 use crate::report::{By, Query, Report};
 use crate::view;
@@ -77,6 +78,6 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
 fn absolute_if_dotted(project: String) -> String {
     let path =
         Some(Path::new(&project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
-    path.and_then(|path| path.canonicalize().ok())
+    path.and_then(|path| os::canonicalize(path).ok())
         .map_or(project, |path| path.to_string_lossy().into_owned())
 }

@@ -12,6 +12,7 @@ use crate::errorlog;
 use crate::home::Home;
 use crate::ingest::live::{self, Live, Outcome};
 use crate::ledger::{Fault, Ledger};
+use crate::os;
 use crate::transcript::files;
 use crate::view::badge::Notice;
 
@@ -32,7 +33,7 @@ pub fn account(main: Option<&Path>) -> String {
         Some(folder) => Some(folder.to_owned()),
         None => folders::config_dir()
             .ok()
-            .and_then(|dir| dir.canonicalize().ok()),
+            .and_then(|dir| os::canonicalize(dir).ok()),
     };
     folder.unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -16,6 +16,7 @@ use crate::ledger::Ledger;
 use crate::model::earlier::ClientCount;
 use crate::model::events::Events;
 use crate::model::totals::{LARGEST_READING, Tokens};
+use crate::os;
 use crate::text;
 use crate::transcript::files;
 
@@ -43,7 +44,7 @@ pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
     let (mut days, mut events) = (BTreeSet::new(), Events::default());
     for folder in folders::config_dirs()
         .iter()
-        .filter_map(|dir| dir.canonicalize().ok())
+        .filter_map(|dir| os::canonicalize(dir).ok())
     {
         add_prompt_days(&folder, calendar, &mut days);
         events

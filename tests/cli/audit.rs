@@ -248,6 +248,7 @@ fn out_is_private_and_never_the_source() {
         sandbox.text(&["audit", "s1", "--json", "--out", "old.txt"]),
         ""
     );
+    #[cfg(unix)]
     assert_eq!(mode(&sandbox.home.join("old.txt")), 0o600);
     assert!(
         serde_json::from_slice::<Value>(&fs::read(sandbox.home.join("old.txt")).unwrap()).is_ok()
@@ -290,7 +291,14 @@ fn a_missing_or_foreign_file_exits_2_and_an_empty_one_is_audited() {
     let sandbox = Sandbox::with(&[]);
     append(&sandbox.home.join("notes.txt"), "some notes");
     for (args, cause) in [
-        (&["nowhere.jsonl"][..], "nowhere.jsonl: No such file"),
+        (
+            &["nowhere.jsonl"][..],
+            if cfg!(windows) {
+                "(os error 2)"
+            } else {
+                "nowhere.jsonl: No such file"
+            },
+        ),
         (&["nosuchid"], "no transcript of a session"),
         (&["notes.txt"], "not JSON Lines (line 1: not a JSON object)"),
         (&["s1", "--from", "noon"], "2026-11-03T10:00:00Z"),

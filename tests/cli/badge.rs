@@ -296,6 +296,7 @@ fn nothing_is_written_when_nothing_changed() {
     assert!(files() == before);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_wrapped_status_line_cannot_take_the_badge_with_it() {
     let (sandbox, payload) = veteran();

@@ -49,10 +49,9 @@ fn the_table_includes_subagents_and_out_keeps_no_transcript() {
     ] {
         let path = sandbox.home.join("kept").join(name);
         let text = fs::read_to_string(&path).unwrap();
-        assert!(
-            text.contains(part) && !text.contains("SECRET") && mode(&path) == 0o600,
-            "{text}"
-        );
+        assert!(text.contains(part) && !text.contains("SECRET"), "{text}");
+        #[cfg(unix)]
+        assert_eq!(mode(&path), 0o600);
     }
 }
 

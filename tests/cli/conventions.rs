@@ -79,6 +79,7 @@ fn our_files_are_private_and_hold_no_conversation() {
         .collect();
     assert!(entries.len() > 8);
     for path in entries {
+        #[cfg(unix)]
         assert_eq!(
             mode(&path),
             if path.is_dir() { 0o700 } else { 0o600 },
@@ -91,6 +92,7 @@ fn our_files_are_private_and_hold_no_conversation() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn text_from_outside_never_steers_the_terminal_or_runs() {
     let evil = "e\x1b]0;x\x07\u{9b}2J\r\u{202e}'); DROP TABLE replies;-- $(touch ran)";

@@ -1,6 +1,6 @@
 //! This process and its children on Linux and macOS.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -30,6 +30,10 @@ impl TimedStdin {
         bytes.extend_from_slice(&chunk[..count]);
         Ok(Some(count))
     }
+}
+
+pub fn stdout_shows_colour() -> bool {
+    io::stdout().is_terminal()
 }
 
 /// The script, in the shell that the client would give it.

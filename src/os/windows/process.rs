@@ -52,6 +52,11 @@ impl TimedStdin {
     }
 }
 
+/// A console reads colour codes only once it is asked to, which this also does.
+pub fn stdout_shows_colour() -> bool {
+    console::Term::stdout().features().colors_supported()
+}
+
 /// The script, in the shell that the client would give it: Git Bash, or else PowerShell.
 pub fn shell(script: &str) -> Command {
     let (program, flags): (PathBuf, &[&str]) = match git_bash() {
