@@ -192,7 +192,7 @@ impl<'a> Parser<'a> {
             .take_while(|byte| byte.is_ascii_digit())
             .count();
         self.at += count;
-        (count > 0).then_some(())
+        if count > 0 { Some(()) } else { None }
     }
 }
 

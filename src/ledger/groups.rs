@@ -12,7 +12,7 @@ use super::tables::event::EventRow;
 use super::tables::replies::ReplyRow;
 use super::tables::tags::TagRow;
 use super::tables::tool_calls::ToolCallRow;
-use super::tables::totals::{Band, QUARTER_HOUR, TotalKey};
+use super::tables::totals::{Band, QUARTER_HOUR, ReplyKey, ReplySums, TotalKey};
 use super::transaction::Reader;
 use crate::calendar::Window;
 use crate::model::event::Event;
@@ -145,28 +145,49 @@ impl Reader<'_> {
             ReplyRow::share,
             |key| key.quarter,
             |at, key, sums| {
-                let all = self.facts(key.facts)?;
-                visit(ReplyGroup {
-                    at,
-                    session: key.session,
-                    facts: all.facts.clone(),
-                    model: all.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
-                    speed: all.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
-                    geo: all.geo.clone(),
-                    band: key.band,
-                    subagent: key.subagent,
-                    cache: key.cache,
-                    replies: sums.replies,
-                    unfinished: sums.unfinished,
-                    tokens: sums.tokens,
-                    cache_write_1h: sums.write_1h,
-                    web_searches: sums.searches,
-                    miss_tokens: sums.miss_tokens,
-                    miss_tokens_1h: sums.miss_tokens_1h,
-                });
+                visit(self.reply_group(at, key, sums)?);
                 Ok(())
             },
         )
+    }
+
+    /// One session's groups, from the quarter-hour of `first` through that of `last`.
+    pub fn session_groups(
+        &self,
+        session: SessionId,
+        first: i64,
+        last: i64,
+    ) -> Result<Vec<ReplyGroup>> {
+        let mut groups = Vec::new();
+        let [first, last] = [first, last].map(|at| at.div_euclid(QUARTER_HOUR));
+        let clause = "WHERE quarter BETWEEN ? AND ? AND session = ?";
+        self.each_total::<ReplyKey>(clause, (first, last, session), |key, sums| {
+            groups.push(self.reply_group(key.quarter * QUARTER_HOUR, key, sums)?);
+            Ok(())
+        })?;
+        Ok(groups)
+    }
+
+    fn reply_group(&self, at: i64, key: ReplyKey, sums: ReplySums) -> Result<ReplyGroup> {
+        let all = self.facts(key.facts)?;
+        Ok(ReplyGroup {
+            at,
+            session: key.session,
+            facts: all.facts.clone(),
+            model: all.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
+            speed: all.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
+            geo: all.geo.clone(),
+            band: key.band,
+            subagent: key.subagent,
+            cache: key.cache,
+            replies: sums.replies,
+            unfinished: sums.unfinished,
+            tokens: sums.tokens,
+            cache_write_1h: sums.write_1h,
+            web_searches: sums.searches,
+            miss_tokens: sums.miss_tokens,
+            miss_tokens_1h: sums.miss_tokens_1h,
+        })
     }
 
     pub fn each_tag_group(&self, scope: &Scope, mut visit: impl FnMut(TagGroup)) -> Result<()> {
@@ -288,7 +309,7 @@ impl Reader<'_> {
         )
     }
 
-    /// A window that holds every event that a group can have.
+    /// A start and an end between which all replies and tags lie.
     pub fn history(&self) -> Result<Option<(i64, i64)>> {
         let ends = |function: &str| {
             let tables = ["reply_totals", "tag_totals"]

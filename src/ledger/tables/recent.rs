@@ -3,12 +3,9 @@
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
-use super::dictionary::Dictionary;
-use super::totals::{QUARTER_HOUR, ReplyKey};
-use crate::ledger::groups::ReplyGroup;
+use super::totals::QUARTER_HOUR;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::Reader;
-use crate::model::reply::{STANDARD_SPEED, UNKNOWN_MODEL};
 
 impl Reader<'_> {
     /// The time of every reply, in order. This passes over all of them, so it is not for a hook.
@@ -35,44 +32,6 @@ impl Reader<'_> {
         let sql = "SELECT min(quarter) FROM reply_totals";
         let quarter: Option<i64> = self.db.query_row(sql, [], |row| row.get(0))?;
         Ok(quarter.map(|quarter| quarter * QUARTER_HOUR))
-    }
-
-    /// One session's groups, from the quarter-hour of `first` through that of `last`.
-    pub fn session_groups(
-        &self,
-        session: SessionId,
-        first: i64,
-        last: i64,
-    ) -> Result<Vec<ReplyGroup>> {
-        let mut groups = Vec::new();
-        let clause = "WHERE quarter BETWEEN ? AND ? AND session = ?";
-        let (first, last) = (
-            first.div_euclid(QUARTER_HOUR),
-            last.div_euclid(QUARTER_HOUR),
-        );
-        self.each_total::<ReplyKey>(clause, [first, last, session.0], |key, sums| {
-            let all = self.facts(key.facts)?;
-            groups.push(ReplyGroup {
-                at: key.quarter * QUARTER_HOUR,
-                session,
-                facts: all.facts.clone(),
-                model: all.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
-                speed: all.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
-                geo: all.geo.clone(),
-                band: key.band,
-                subagent: key.subagent,
-                cache: key.cache,
-                replies: sums.replies,
-                unfinished: sums.unfinished,
-                tokens: sums.tokens,
-                cache_write_1h: sums.write_1h,
-                web_searches: sums.searches,
-                miss_tokens: sums.miss_tokens,
-                miss_tokens_1h: sums.miss_tokens_1h,
-            });
-            Ok(())
-        })?;
-        Ok(groups)
     }
 
     /// The session of a project that has the latest reply.
