@@ -19,7 +19,7 @@ from table import Table
 from timing import Case, race
 
 KEYS = ("day", "hour", "block", "repo", "branch", "model", "agent", "session", "tool", "reminder", "miss", "day,model")
-ALL_SEGMENTS = "@SEGMENTS@"
+ALL_SEGMENTS = "level,bar,xp,session,reminders,context,today,streak,model,cost,limits,cache,burn,folder,branch"
 TRUE = "`/bin/true`"
 
 
