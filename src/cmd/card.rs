@@ -9,7 +9,7 @@ use super::backfill_first::BackfillFirst;
 use super::failure::wrong_call;
 use super::output::Output;
 use super::setup::set_up;
-use crate::calendar::{self, Calendar, Day, parse_day};
+use crate::calendar::{self, Calendar, When, parse_when};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};
 use crate::price::Prices;
@@ -18,11 +18,11 @@ use crate::view;
 #[derive(clap::Args)]
 pub struct Args {
     /// The first day of a review, in the forms of `report --since`
-    #[arg(long, value_name = "DAY", value_parser = parse_day)]
-    since: Option<Day>,
+    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
+    since: Option<When>,
     /// Its last day
-    #[arg(long, value_name = "DAY", value_parser = parse_day)]
-    until: Option<Day>,
+    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
+    until: Option<When>,
     /// Leave out paths, projects and dollars
     #[arg(long)]
     private: bool,
@@ -60,14 +60,14 @@ pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
 
 fn profile(
     sync: &BackfillFirst,
-    since: Option<Day>,
-    until: Option<Day>,
+    since: Option<When>,
+    until: Option<When>,
     out: &mut Output,
 ) -> Result<Profile> {
     let (home, config) = set_up(out)?;
     let now = calendar::now();
     let calendar = Calendar::new(None, now);
-    let span = calendar.window(since, until);
+    let span = calendar.span(since, until);
     if span.is_backwards() {
         return Err(wrong_call(anyhow!("--since is after --until")));
     }
