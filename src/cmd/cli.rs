@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::output::Output;
 use super::{
     audit, backfill, backfill_first, brief, card, compare, doctor, export, forget, hook, import,
-    install, replay, report, statusline, uninstall,
+    install, limits, replay, report, session, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -31,11 +31,15 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Show totals, and rows by day, project, model and more
+    /// Show where it went: by day, repository, model, tool and more
     #[command(
-        after_help = "Examples:\n  xptally report --by day --since 7d\n  xptally report --by model --project . --csv"
+        after_help = "Examples:\n  xptally report today\n  xptally report month --by repo,branch\n  \
+        xptally report --by session --search refund\n  xptally report --by model --project . --csv"
     )]
     Report(report::Args),
+    /// Explain one session: its context, turns, subagents, tools and reminders
+    #[command(after_help = "Examples:\n  xptally session\n  xptally session 2f3afc56")]
+    Session(session::Args),
     /// Count transcripts that no hook saw; safe to repeat
     #[command(after_help = "Examples:\n  xptally backfill\n  xptally backfill old-laptop/projects")]
     Backfill(backfill::Args),
@@ -46,7 +50,7 @@ enum Verb {
     Audit(audit::Args),
     /// Show the 5-hour and 7-day limits, their pace, and what used them
     #[command(after_help = "Examples:\n  xptally limits\n  xptally limits --json")]
-    Limits(super::limits::Args),
+    Limits(limits::Args),
     /// Show the profile card, for a span of time or as a picture
     #[command(
         after_help = "Examples:\n  xptally card --private\n  xptally card --since 2026-01-01 --svg year.svg"
@@ -113,12 +117,13 @@ impl Cli {
         };
         match verb {
             Verb::Report(args) => report::run(args, out)?,
+            Verb::Session(args) => session::run(&args, out)?,
             Verb::Backfill(args) => backfill::run(&args, out)?,
             Verb::Audit(args) => audit::run(args, out)?,
             Verb::Compare(args) => compare::run(&args, out)?,
             Verb::Replay(args) => replay::run(&args, out)?,
             Verb::Brief(args) => brief::run(&args, out)?,
-            Verb::Limits(args) => super::limits::run(&args, out)?,
+            Verb::Limits(args) => limits::run(&args, out)?,
             Verb::Card(args) => card::run_with(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,

@@ -20,6 +20,7 @@ mod limits;
 mod output;
 mod replay;
 mod report;
+mod session;
 mod setup;
 mod silent;
 mod slash;

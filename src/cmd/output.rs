@@ -1,7 +1,7 @@
 //! Where a command writes, and how the environment wants it to look.
 
 use std::env;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,6 +16,8 @@ const PIPED_WIDTH: usize = 120;
 pub struct Output<'a> {
     pub writer: &'a mut dyn Write,
     pub paint: Paint,
+    /// A person reads it as it comes, so a long table is better cut short.
+    pub is_screen: bool,
 }
 
 fn colour_is_allowed() -> bool {
@@ -68,6 +70,7 @@ impl<'a> Output<'a> {
                 ascii: false,
                 width: width.unwrap_or(PIPED_WIDTH),
             },
+            is_screen: io::stdout().is_terminal(),
         }
     }
 

@@ -9,29 +9,54 @@ use super::backfill_first::BackfillFirst;
 use super::failure::WrongCall;
 use super::output::Output;
 use super::setup::set_up;
-use crate::calendar::{self, Calendar, Day, parse_day, parse_zone};
+use crate::calendar::{self, Calendar, When, parse_when, parse_zone};
 use crate::os;
 use crate::price::Prices;
-use crate::report::{By, Query, Report};
+use crate::report::{By, Keys, Layout, Query, Report, Sort};
 use crate::view;
+
+const ROWS_ON_A_SCREEN: usize = 20;
+/// A session can take two lines.
+const SESSIONS_ON_A_SCREEN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add a row for each of these
-    #[arg(long, value_name = "KEY")]
-    by: Option<By>,
-    /// The first day: 2026-11-03, today, yesterday, 7d (the last 7 days) or 4w
-    #[arg(long, value_name = "DAY", value_parser = parse_day)]
-    since: Option<Day>,
-    /// The last day, in the same forms
-    #[arg(long, value_name = "DAY", value_parser = parse_day)]
-    until: Option<Day>,
+    /// The time to cover, such as today, week, month or 2026-11; any form of --since
+    #[arg(value_parser = parse_when, conflicts_with_all = ["since", "until"])]
+    when: Option<When>,
+    /// Add a row for each of these; two keys go as in day,model
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    by: Vec<By>,
+    /// From when: 2026-11-03, 2026-11, 14:30, today, yesterday, week, month, 5h, 7d or 4w
+    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
+    since: Option<When>,
+    /// Up to when, in the same forms; a day or a month is included
+    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
+    until: Option<When>,
     /// Only this session: its id, or the start of it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Only this project: its path, its last folders, or any part of the path
+    /// Only this project, with its subfolders and worktrees: its path, its last folders, or any part of the path
     #[arg(long, value_name = "PATH")]
     project: Option<String>,
+    /// Only this git branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Only the models that have this in their name
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Only this type of subagent, or `main`
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
+    /// Only the sessions that have these words in their date, repository, branch or title
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// The order of the rows [default: times in order, anything else largest first]
+    #[arg(long, value_name = "ORDER")]
+    sort: Option<Sort>,
+    /// Show this many rows and sum the rest; 0 shows all [default: a screenful on a terminal]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     /// Where days begin: UTC, Europe/Berlin, +05:30 [default: local]
     #[arg(long, value_name = "ZONE", value_parser = parse_zone, allow_hyphen_values = true)]
     timezone: Option<TimeZone>,
@@ -45,32 +70,71 @@ pub struct Args {
     sync: BackfillFirst,
 }
 
-pub fn run(args: Args, out: &mut Output) -> Result<()> {
+impl Args {
+    fn layout(&self, is_screen: bool) -> Result<Option<Layout>, WrongCall> {
+        let Some(keys) = Keys::new(&self.by).map_err(WrongCall)? else {
+            if self.sort.is_some() || self.top.is_some() {
+                return Err(WrongCall("--sort and --top need rows; add --by KEY".into()));
+            }
+            return Ok(None);
+        };
+        let top = match self.top {
+            Some(0) => None,
+            None if !is_screen || self.json || self.csv => None,
+            None if self.by == [By::Session] => Some(SESSIONS_ON_A_SCREEN),
+            None => Some(ROWS_ON_A_SCREEN),
+            chosen => chosen,
+        };
+        Ok(Some(Layout {
+            keys,
+            sort: self.sort,
+            top,
+        }))
+    }
+}
+
+pub fn run(mut args: Args, out: &mut Output) -> Result<()> {
+    // Whoever searches wants to see what was found.
+    if args.search.is_some() && args.by.is_empty() {
+        args.by.push(By::Session);
+    }
+    let layout = args.layout(out.is_screen)?;
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone, calendar::now());
-    let window = calendar.window(args.since, args.until);
+    let window = match args.when {
+        Some(when) => calendar.span(Some(when), when.own_end()),
+        None => calendar.span(args.since, args.until),
+    };
+    ensure!(
+        args.until.is_none() || !window.is_backwards(),
+        WrongCall("--since is after --until".into())
+    );
     ensure!(
         !window.is_backwards(),
-        WrongCall("--since is after --until".into())
+        WrongCall("that time is still to come today".into())
     );
     let query = Query {
         window,
         session: args.session,
         project: args.project.map(absolute_if_dotted),
+        branch: args.branch,
+        model: args.model,
+        agent: args.agent,
+        search: args.search,
     };
     let report = args.sync.read(&home, &config, |ledger| {
         Report::new(
             ledger,
             &query,
-            args.by,
+            layout,
             &calendar,
             Prices::new(&config.prices),
         )
     })?;
     match (args.json, args.csv) {
-        (true, _) => out.json(&report),
-        (_, true) => out.write(view::csv::render(&report)?),
-        _ => out.write(view::report::render(&report, out.paint)),
+        (true, _) => out.json(&view::report::json::of(&report)),
+        (_, true) => out.write(view::report::csv::render(&report)?),
+        _ => out.write(view::report::render(&report, &calendar, out.paint)),
     }
 }
 

@@ -6,11 +6,15 @@ use super::failure::describe;
 use super::output::{Output, client_paint};
 use super::silent::Silent;
 use crate::claude::payload::Payload;
+use crate::report::NoMatch;
 use crate::view::Paint;
+use crate::view::number::counted;
 
 /// What the client puts to the left of an answer, and a little to spare.
-const CLIENT_MARGIN: usize = 4;
+const CLIENT_MARGIN: usize = 12;
 const WIDEST: usize = 120;
+/// From 10,000 characters on, the client puts a hook's answer into a file and shows only its start.
+const LONGEST_ANSWER: usize = 9000;
 
 /// Runs the command line that has these words.
 pub type Runner = fn(Vec<String>, &mut Output) -> Result<()>;
@@ -23,21 +27,42 @@ pub fn answer(
     payload: &Payload,
     runner: Runner,
 ) -> Option<String> {
-    let words = match name {
-        "card" => Ok(Vec::new()),
-        "report" | "limits" => Ok(vec![name.to_owned()]),
-        "audit" => audit_words(silent, payload),
-        _ => return None,
-    };
     let paint = client_paint(&silent.config);
     let paint = Paint {
         width: paint.width.saturating_sub(CLIENT_MARGIN).min(WIDEST),
         ..paint
     };
-    let text = words
-        .and_then(|words| run(words, arguments, paint, runner))
-        .unwrap_or_else(|error| describe(&error));
-    Some(format!("\n{}\n", text.trim_end()))
+    let run = |verb: Vec<String>| run(verb, arguments, paint, runner);
+    let text = match (name, &payload.session) {
+        ("session", Some(id)) if arguments.trim().is_empty() => {
+            match run(vec![name.into(), "--".into(), id.clone()]) {
+                // This session has nothing to show yet, so it is the one before.
+                Err(error) if error.is::<NoMatch>() => run(vec![name.into()]),
+                ran => ran,
+            }
+        }
+        ("card" | "report" | "limits" | "session", _) => run(vec![name.into()]),
+        ("audit", _) => audit_words(silent, payload).and_then(run),
+        _ => return None,
+    };
+    let text = text.unwrap_or_else(|error| describe(&error));
+    Some(format!("\n{}\n", cut_to_size(text.trim_end(), name)))
+}
+
+/// Whole lines, as many as the client will show.
+fn cut_to_size(text: &str, verb: &str) -> String {
+    let (mut kept, mut size) = (String::new(), 0);
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        // The client counts as JavaScript does.
+        size += line.encode_utf16().count();
+        if size > LONGEST_ANSWER {
+            let left = counted(lines.count() as i64 + 1, "more line");
+            return format!("{kept}({left}; `xptally {verb}` in a terminal shows all)");
+        }
+        kept += line;
+    }
+    kept
 }
 
 fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
@@ -53,17 +78,19 @@ fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
 
 /// The arguments are split as a shell would split them, but no shell sees them.
 fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Result<String> {
-    let is_card = words.is_empty();
+    let is_card = words == ["card"];
     let arguments = shlex::split(arguments).context("a quotation mark is not closed")?;
+    // The card takes only flags, and passes over other words.
     let arguments = arguments
         .into_iter()
-        .filter(|word| !is_card || word.starts_with('-'));
+        .skip_while(|word| is_card && !word.starts_with('-'));
     let mut text = Vec::new();
     runner(
         words.into_iter().chain(arguments).collect(),
         &mut Output {
             writer: &mut text,
             paint,
+            is_screen: true,
         },
     )?;
     Ok(String::from_utf8_lossy(&text).into_owned())

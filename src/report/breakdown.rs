@@ -1,137 +1,112 @@
-//! Rows by one key.
-
-use std::cmp::Reverse;
+//! Rows by one key or two.
 
 use foldhash::HashMap;
-use serde::Serialize;
 
-use super::measure::Measure;
+use super::group::Group;
+use super::key::{By, Keys, Subject};
+use super::label::{Label, Labeler};
 use super::selection::Selection;
-use crate::calendar::{self, Calendar};
-use crate::ledger::{ReplyGroup, SessionId, TagGroup};
+use super::tally::Tally;
+use crate::calendar::{Calendar, Window};
 use crate::model::totals::Name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum By {
-    Day,
-    Week,
-    Month,
-    Project,
-    Model,
-    Session,
-    Reminder,
-}
-
-#[derive(Clone, Debug, Serialize)]
 pub struct Row {
-    pub key: Name,
-    /// Only in rows by session.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub project: Option<Name>,
-    #[serde(flatten)]
-    pub measure: Measure,
+    /// One for each key. Without a second key, the second is 0.
+    pub(super) labels: [Label; 2],
+    pub tally: Tally,
 }
 
+/// The rows that were left out, added up.
+pub struct Rest {
+    pub rows: usize,
+    /// They come before the rows that were kept, and are not the smallest.
+    pub is_earlier: bool,
+    pub tally: Tally,
+}
+
+pub struct Rows {
+    pub keys: Keys,
+    /// For each key, what its labels stand for.
+    pub(super) names: Vec<Vec<Name>>,
+    pub list: Vec<Row>,
+    pub rest: Option<Rest>,
+}
+
+impl Rows {
+    /// A row's value for each key.
+    pub fn values<'a>(&'a self, row: &Row) -> impl Iterator<Item = &'a Name> + use<'a> {
+        self.names
+            .iter()
+            .zip(row.labels)
+            .map(|(names, label)| &names[label as usize])
+    }
+
+    pub fn value(&self, row: &Row, by: By) -> Option<&Name> {
+        let place = self.keys.iter().position(|key| key == by)?;
+        self.values(row).nth(place)
+    }
+
+    /// False for a row that is only there to make the rows add up, such as that of the replies in a
+    /// report on tools.
+    pub fn is_on_subject(&self, row: &Row) -> bool {
+        let subject = self.keys.subject();
+        let (_, count) = row.tally.size(subject);
+        count > 0 || (subject == Subject::Replies && self.shows_reminders())
+    }
+
+    /// Whether its keys can tell where the reminders were, as well as the replies.
+    pub fn shows_reminders(&self) -> bool {
+        !self.keys.has(By::Model) && !self.keys.has(By::Block)
+    }
+}
+
+/// Rows while they are added up.
 pub struct Breakdown<'a> {
-    by: By,
-    calendar: &'a Calendar,
-    selection: &'a Selection,
+    keys: Keys,
+    labelers: Vec<Labeler<'a>>,
     rows: Vec<Row>,
-    by_key: HashMap<Name, usize>,
-    /// The row of each quarter-hour or session met so far.
-    by_number: HashMap<(Option<i64>, Option<SessionId>), usize>,
+    places: HashMap<[Label; 2], u32>,
 }
 
 impl<'a> Breakdown<'a> {
-    pub fn new(by: By, calendar: &'a Calendar, selection: &'a Selection) -> Self {
+    pub fn new(
+        keys: Keys,
+        calendar: &'a Calendar,
+        selection: &'a Selection,
+        blocks: &'a [Window],
+    ) -> Self {
         Self {
-            by,
-            calendar,
-            selection,
+            keys,
+            labelers: keys
+                .iter()
+                .map(|by| Labeler::new(by, calendar, selection, blocks))
+                .collect(),
             rows: Vec::new(),
-            by_key: HashMap::default(),
-            by_number: HashMap::default(),
+            places: HashMap::default(),
         }
     }
 
-    pub fn row_of_replies(&mut self, group: &ReplyGroup) -> &mut Measure {
-        let index = match self.by {
-            By::Model => self.index_of(&group.model),
-            By::Reminder => self.index_of("(replies)"),
-            _ => self.index_at(group.at, group.session),
-        };
-        &mut self.rows[index].measure
-    }
-
-    pub fn row_of_tags(&mut self, group: &TagGroup) -> &mut Measure {
-        let index = match self.by {
-            By::Model => self.index_of("(no model)"),
-            By::Reminder => match &group.attachment {
-                None => self.index_of(&group.name),
-                Some(attachment) => self.index_of(&format!("{}/{attachment}", group.name)),
-            },
-            _ => self.index_at(group.at, group.session),
-        };
-        &mut self.rows[index].measure
-    }
-
-    /// Periods in order of time, anything else largest first.
-    pub fn into_rows(mut self) -> Vec<Row> {
-        self.rows.sort_by_cached_key(|row| {
-            let totals = &row.measure.totals;
-            let size = match self.by {
-                By::Day | By::Week | By::Month => (0, 0),
-                By::Reminder => (totals.reminder_count(), totals.mention_count()),
-                _ => (totals.xp(), totals.replies),
-            };
-            (Reverse(size), row.key.clone())
+    /// Every group has exactly one row, so rows always add up to the totals.
+    pub fn row_of(&mut self, group: Group) -> &mut Tally {
+        let mut labels = [0; 2];
+        for (label, labeler) in labels.iter_mut().zip(&mut self.labelers) {
+            *label = labeler.label(group);
+        }
+        let place = *self.places.entry(labels).or_insert_with(|| {
+            let tally = Tally::default();
+            self.rows.push(Row { labels, tally });
+            self.rows.len() as u32 - 1
         });
-        self.rows
+        &mut self.rows[place as usize].tally
     }
 
-    fn index_at(&mut self, at: i64, session: SessionId) -> usize {
-        let number = if matches!(self.by, By::Project | By::Session) {
-            (None, Some(session))
-        } else {
-            (Some(at), None)
-        };
-        if let Some(&index) = self.by_number.get(&number) {
-            return index;
+    /// In no order.
+    pub fn into_rows(self) -> Rows {
+        Rows {
+            keys: self.keys,
+            names: self.labelers.into_iter().map(Labeler::into_names).collect(),
+            list: self.rows,
+            rest: None,
         }
-        let selection = self.selection;
-        let index = match self.by {
-            By::Project => {
-                self.index_of(selection.project(session).map_or("(unknown)", |path| path))
-            }
-            By::Session => self.index_of(
-                selection
-                    .sessions
-                    .get(&session)
-                    .map_or("(unknown)", |session| &session.name),
-            ),
-            By::Week => self.index_of(&calendar::monday_of(self.calendar.date(at)).to_string()),
-            By::Month => self.index_of(&self.calendar.date(at).strftime("%Y-%m").to_string()),
-            _ => self.index_of(&self.calendar.date(at).to_string()),
-        };
-        if self.by == By::Session {
-            self.rows[index].project = selection.project(session).cloned();
-        }
-        self.by_number.insert(number, index);
-        index
-    }
-
-    fn index_of(&mut self, key: &str) -> usize {
-        self.by_key.get(key).copied().unwrap_or_else(|| {
-            let key = Name::from(key);
-            self.by_key.insert(key.clone(), self.rows.len());
-            self.rows.push(Row {
-                key,
-                project: None,
-                measure: Measure::default(),
-            });
-            self.rows.len() - 1
-        })
     }
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::ledger::{ReplyGroup, TagGroup};
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::{Name, Totals};
+use crate::price::Prices;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measure {
@@ -34,6 +35,9 @@ pub struct CacheMisses {
     pub tokens: i64,
     /// Of the misses whose model has a price.
     pub cost_usd: f64,
+    /// How many have no price.
+    #[serde(skip)]
+    pub unpriced: i64,
     pub causes: BTreeMap<Cause, i64>,
     /// The replies of which it is not known whether they missed.
     pub unknown_replies: i64,
@@ -46,8 +50,56 @@ pub struct Cost {
     pub miss_usd: Option<f64>,
 }
 
+impl Cost {
+    pub fn of(group: &ReplyGroup, prices: &mut Prices) -> Self {
+        let usd = prices.usd(group);
+        let miss_usd = if group.miss_tokens > 0 {
+            prices.miss_usd(group)
+        } else {
+            usd.map(|_| 0.0)
+        };
+        Self { usd, miss_usd }
+    }
+}
+
+impl Extras {
+    fn absorb(&mut self, other: &Self) {
+        if let Some(usd) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += usd;
+        }
+        self.unpriced_models
+            .extend(other.unpriced_models.iter().cloned());
+        self.subagent_replies += other.subagent_replies;
+        self.subagent_xp += other.subagent_xp;
+        self.unfinished_replies += other.unfinished_replies;
+        self.web_searches += other.web_searches;
+        let (misses, more) = (&mut self.cache_misses, &other.cache_misses);
+        misses.count += more.count;
+        misses.tokens += more.tokens;
+        misses.cost_usd += more.cost_usd;
+        misses.unpriced += more.unpriced;
+        misses.unknown_replies += more.unknown_replies;
+        for (&cause, count) in &more.causes {
+            *misses.causes.entry(cause).or_default() += count;
+        }
+    }
+}
+
 impl Measure {
-    pub(super) fn add_replies(&mut self, group: &ReplyGroup, cost: Cost) {
+    /// Of the replies alone.
+    pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        parts.into_iter().for_each(|part| sum.absorb_replies(part));
+        sum
+    }
+
+    pub(super) fn absorb_replies(&mut self, other: &Self) {
+        self.totals
+            .add_replies(other.totals.replies, other.totals.tokens);
+        self.extras.absorb(&other.extras);
+    }
+
+    pub fn add_replies(&mut self, group: &ReplyGroup, cost: Cost) {
         self.totals.add_replies(group.replies, group.tokens);
         let extras = &mut self.extras;
         match cost.usd {
@@ -67,13 +119,16 @@ impl Measure {
             Cache::Missed(cause) => {
                 misses.count += group.replies;
                 misses.tokens += group.miss_tokens;
-                misses.cost_usd += cost.miss_usd.unwrap_or(0.0);
+                match cost.miss_usd {
+                    Some(usd) => misses.cost_usd += usd,
+                    None => misses.unpriced += group.replies,
+                }
                 *misses.causes.entry(cause).or_default() += group.replies;
             }
         }
     }
 
-    pub(super) fn add_tags(&mut self, group: &TagGroup) {
+    pub fn add_tags(&mut self, group: &TagGroup) {
         self.totals
             .add_tags(&group.name, group.mention, group.count);
     }

@@ -1,11 +1,13 @@
-//! Which sessions and times a report covers.
-
-use std::collections::HashSet;
-use std::path::Path;
+//! Which sessions, times and replies a report covers.
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
 
+use super::about::{self, Transcripts};
+use super::filter::{Fact, Filter};
+use super::group::Group;
+use super::lookup::{self, NoMatch, ProjectMatch};
 use crate::calendar::{Calendar, Window};
 use crate::ledger::{Reader, Scope, SessionEntry, SessionId};
 use crate::model::totals::Name;
@@ -17,50 +19,85 @@ pub struct Query {
     pub session: Option<String>,
     /// A path, its last folders, or any part of it.
     pub project: Option<String>,
+    pub branch: Option<String>,
+    /// Any part of its name.
+    pub model: Option<String>,
+    pub agent: Option<String>,
+    /// Words that a session's id, dates, folders, branches and title must have between them.
+    pub search: Option<String>,
 }
 
-/// The query names something that the ledger does not hold.
-#[derive(Debug, thiserror::Error)]
-#[error("{problem}; `xptally report --by {by}` lists them")]
-pub struct NoMatch {
-    problem: String,
-    by: &'static str,
+/// What the filters that can match several things did match.
+#[derive(Default, Serialize)]
+pub struct Matched {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<ProjectMatch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<Vec<Name>>,
+    /// How many the search found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sessions: Option<usize>,
 }
 
 pub struct Selection {
-    pub scope: Scope,
-    pub sessions: HashMap<SessionId, SessionEntry>,
+    pub window: Window,
+    pub filters: Vec<Filter>,
+    sessions: Vec<SessionEntry>,
+    places: HashMap<SessionId, usize>,
     chosen: Option<HashSet<SessionId>>,
+    matched: Matched,
 }
 
 impl Selection {
-    pub fn new(ledger: &Reader, query: &Query, calendar: &Calendar) -> Result<Self> {
-        let sessions = ledger.sessions()?;
-        let by_id = query
-            .session
-            .as_deref()
-            .map(|id| with_id(&sessions, id))
-            .transpose()?;
-        let by_project = query
-            .project
-            .as_deref()
-            .map(|project| in_project(&sessions, project))
-            .transpose()?;
-        let chosen = by_id.into_iter().chain(by_project).reduce(|a, b| &a & &b);
-        Ok(Self {
-            scope: Scope {
-                window: query.window,
-                cuts: ledger
-                    .history()?
-                    .map(|(from, to)| calendar.odd_midnights(from, to))
-                    .unwrap_or_default(),
-            },
-            sessions: sessions
-                .into_iter()
-                .map(|session| (session.id, session))
-                .collect(),
-            chosen,
-        })
+    pub fn new(
+        ledger: &Reader,
+        query: &Query,
+        calendar: &Calendar,
+        transcripts: &Transcripts,
+    ) -> Result<Self> {
+        let mut selection = Self::all(ledger.sessions()?);
+        selection.window = query.window;
+        let wanted = [
+            (Fact::Branch, &query.branch),
+            (Fact::Model, &query.model),
+            (Fact::Agent, &query.agent),
+        ];
+        for (fact, wanted) in wanted {
+            if let Some(wanted) = wanted {
+                selection.filters.push(Filter::new(fact, wanted));
+            }
+        }
+        if let Some(id) = &query.session {
+            let id = lookup::with_id(&selection.sessions, id)?.id;
+            selection.narrow_to([id]);
+        }
+        if let Some(project) = &query.project {
+            let found = lookup::in_project(&selection.sessions, project)?;
+            selection.narrow_to(found.sessions.iter().copied());
+            selection.matched.project = Some(found);
+        }
+        if let Some(words) = &query.search {
+            let found = about::search(ledger, &selection, words, calendar, transcripts)?;
+            selection.matched.sessions = Some(found.len());
+            selection.narrow_to(found);
+        }
+        Ok(selection)
+    }
+
+    /// The whole history of these sessions.
+    pub fn all(sessions: Vec<SessionEntry>) -> Self {
+        Self {
+            window: Window::default(),
+            filters: Vec::new(),
+            places: sessions.iter().map(|session| session.id).zip(0..).collect(),
+            sessions,
+            chosen: None,
+            matched: Matched::default(),
+        }
+    }
+
+    pub fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
+        self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
     }
 
     pub fn has(&self, session: SessionId) -> bool {
@@ -69,55 +106,42 @@ impl Selection {
             .is_none_or(|chosen| chosen.contains(&session))
     }
 
-    pub fn project(&self, session: SessionId) -> Option<&Name> {
-        project_of(self.sessions.get(&session)?)
-    }
-}
-
-fn project_of(session: &SessionEntry) -> Option<&Name> {
-    session.known.project.as_ref().map(|project| &project.path)
-}
-
-/// The sessions that pass the first test that any passes.
-fn best_match(
-    sessions: &[SessionEntry],
-    tests: &[&dyn Fn(&SessionEntry) -> bool],
-) -> Option<HashSet<SessionId>> {
-    let mut matches = tests.iter().map(|test| {
-        sessions
+    pub fn takes(&self, group: Group) -> bool {
+        // Every filter sees every group, to learn whether the ledger has what it names.
+        let passed = self
+            .filters
             .iter()
-            .filter(|session| test(session))
-            .map(|session| session.id)
-            .collect()
-    });
-    matches.find(|ids: &HashSet<SessionId>| !ids.is_empty())
-}
+            .filter(|filter| filter.passes(group))
+            .count();
+        passed == self.filters.len() && self.has(group.session())
+    }
 
-fn with_id(sessions: &[SessionEntry], id: &str) -> Result<HashSet<SessionId>, NoMatch> {
-    let problem = match best_match(
-        sessions,
-        &[&|session| *session.name == *id, &|session| {
-            session.name.starts_with(id)
-        }],
-    ) {
-        Some(ids) if ids.len() == 1 => return Ok(ids),
-        Some(ids) => format!("{} sessions begin with `{id}`", ids.len()),
-        None => format!("the ledger has no session `{id}`"),
-    };
-    Err(NoMatch {
-        problem,
-        by: "session",
-    })
-}
+    /// Chosen or not.
+    pub fn sessions(&self) -> impl Iterator<Item = &SessionEntry> {
+        self.sessions.iter()
+    }
 
-fn in_project(sessions: &[SessionEntry], project: &str) -> Result<HashSet<SessionId>, NoMatch> {
-    let ends_with = |session: &SessionEntry| {
-        project_of(session).is_some_and(|path| Path::new(&**path).ends_with(project))
-    };
-    let contains =
-        |session: &SessionEntry| project_of(session).is_some_and(|path| path.contains(project));
-    best_match(sessions, &[&ends_with, &contains]).ok_or_else(|| NoMatch {
-        problem: format!("the ledger has no project `{project}`"),
-        by: "project",
-    })
+    pub fn session(&self, id: SessionId) -> Option<&SessionEntry> {
+        Some(&self.sessions[*self.places.get(&id)?])
+    }
+
+    /// For after the window has been read. It fails if a filter names what no reply ever had.
+    pub fn into_matched(mut self, ledger: &Reader) -> Result<Matched> {
+        for filter in &self.filters {
+            if filter.fact == Fact::Model {
+                self.matched.models = Some(filter.matched());
+            }
+            if filter.matched().is_empty() && self.window != Window::default() {
+                ledger.each_reply_group(&Scope::default(), |group| {
+                    filter.passes(Group::Replies(&group));
+                })?;
+            }
+            if filter.matched().is_empty() {
+                let by = filter.fact.into();
+                let problem = format!("the ledger has no {by} `{}`", filter.wanted);
+                return Err(NoMatch { problem, by }.into());
+            }
+        }
+        Ok(self.matched)
+    }
 }

@@ -5,15 +5,16 @@ pub mod backfill;
 pub mod badge;
 pub mod card;
 pub mod compare;
-pub mod csv;
 pub mod doctor;
 mod heatmap;
 pub mod limits;
 pub mod messages;
+mod names;
 pub mod number;
 mod paint;
 pub mod replay;
 pub mod report;
+pub mod session;
 mod table;
 
 pub use paint::Paint;

@@ -70,11 +70,21 @@ pub fn cost(extras: &Extras) -> String {
     }
 }
 
+/// `?` if nothing is known of any, and a `+` after a figure that leaves some out.
+pub fn partly_known(figure: String, unknown: i64, all: i64) -> String {
+    match unknown {
+        0 => figure,
+        _ if unknown == all => "?".into(),
+        _ => figure + "+",
+    }
+}
+
 /// `1 reply`, `2 replies`
 pub fn counted(count: i64, noun: &str) -> String {
     let noun = match noun.strip_suffix("ly") {
         _ if count == 1 => noun.into(),
         Some(stem) => format!("{stem}lies"),
+        None if noun.ends_with('s') => format!("{noun}es"),
         None => format!("{noun}s"),
     };
     format!("{} {noun}", exact(count))

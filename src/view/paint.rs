@@ -56,6 +56,11 @@ impl Paint {
         self.glyph("×", "x")
     }
 
+    /// The heading over tokens that are estimated.
+    pub fn about_tokens(self) -> &'static str {
+        self.glyph("≈ tokens", "~ tokens")
+    }
+
     /// Between the parts of a badge or a message.
     pub fn divider(self) -> String {
         format!(" {} ", self.dim(self.glyph("│", "|")))

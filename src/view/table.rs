@@ -6,23 +6,19 @@ use std::iter::repeat_n;
 
 use super::Paint;
 
+/// Between two columns.
+pub const GAP: usize = 2;
+const NARROWEST_TEXT: usize = 7;
+
 /// One line per row. The first `text_columns` are aligned left.
 pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -> Vec<String> {
     let rows: Vec<Vec<String>> = rows.into_iter().collect();
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widest = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| width(cell))
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..columns).map(widest).collect();
+    let widths = widths(&rows);
     let line = |row: &Vec<String>| {
         let mut line = String::new();
         for (column, cell) in row.iter().enumerate() {
             let (gap, padding) = (
-                if column == 0 { 0 } else { 2 },
+                if column == 0 { 0 } else { GAP },
                 widths[column] - width(cell),
             );
             let (before, after) = if column < text_columns {
@@ -39,6 +35,34 @@ pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -
         line
     };
     rows.iter().map(line).collect()
+}
+
+/// Of the widest cell in each column.
+pub fn widths(rows: &[Vec<String>]) -> Vec<usize> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widest = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| width(cell))
+            .max()
+            .unwrap_or(0)
+    };
+    (0..columns).map(widest).collect()
+}
+
+/// Narrows the widest columns until all of them and the gaps between them fit the room.
+pub fn narrowed(mut widths: Vec<usize>, room: usize) -> Vec<usize> {
+    let room = room.saturating_sub(GAP * widths.len().saturating_sub(1));
+    for width in &mut widths {
+        *width = room.max(NARROWEST_TEXT).min(*width);
+    }
+    for _ in room..widths.iter().sum() {
+        match widths.iter_mut().max() {
+            Some(widest) if *widest > NARROWEST_TEXT => *widest -= 1,
+            _ => break,
+        }
+    }
+    widths
 }
 
 /// Cells hold no escape sequences, and nearly all are ASCII.

@@ -3,6 +3,7 @@
 pub mod json;
 
 use super::messages::cost;
+use super::names::{last_folder, short_id};
 use super::number::{counted, duration, one_decimal, percent, short, usd};
 use super::{Paint, table};
 use crate::calendar::{Calendar, timestamp};
@@ -15,7 +16,6 @@ use crate::text::escape;
 const INDENT: usize = 10;
 const USERS_SHOWN: usize = 3;
 const PAST_SHOWN: usize = 8;
-const SESSION_ID_SHOWN: usize = 8;
 const NO_READING: &str = "No reading shows how full the limits are now, so there is no forecast. \
     Claude Code gives that only to the status line, after a reply, and only on a subscription.";
 
@@ -192,11 +192,7 @@ fn name_of(user: &User) -> String {
     let Some(project) = &user.project else {
         return user.name.to_string();
     };
-    let id: String = user.name.chars().take(SESSION_ID_SHOWN).collect();
-    let folder = project
-        .rsplit(['/', '\\'])
-        .find(|folder| !folder.is_empty());
-    format!("{id} {}", folder.unwrap_or(project))
+    format!("{} {}", short_id(&user.name), last_folder(project))
 }
 
 /// Of the cost, or of the XP where nothing has a price.

@@ -1,173 +1,191 @@
-//! A report as text: a table of rows if there are any, then the totals.
+//! A report as text: what its filters matched, a table of rows if there are any, then the totals.
 
-use console::measure_text_width;
+mod columns;
+pub mod csv;
+pub mod json;
+mod labels;
+mod notes;
+mod rows;
 
-use super::messages::{COUNTER_LABELS, counters};
-use super::number::{cost, counted, exact, one_decimal, percent, short, usd};
-use super::{Paint, table};
+use super::Paint;
+use super::messages::counters;
+use super::number::{cost, counted, exact, one_decimal, percent, usd};
+use crate::calendar::Calendar;
 use crate::model::totals::{TagCounts, Tokens};
-use crate::report::{By, Measure, Report, Row};
+use crate::price;
+use crate::report::{Matched, Measure, Report, Subject};
 use crate::text::escape;
 
 const INDENT: usize = 13;
-const SHORTEST_BAR: usize = 8;
-const LONGEST_BAR: usize = 24;
 const TAGS_LISTED: usize = 8;
+const NAMES_LISTED: usize = 4;
 
-type Number = fn(i64) -> String;
-
-struct Column {
-    title: &'static str,
-    cell: fn(&Measure, Number) -> String,
-    /// On a narrow terminal the highest goes first.
-    spare: u8,
-}
-
-const USAGE_COLUMNS: [Column; 8] = [
-    Column {
-        title: "replies",
-        cell: |row, number| number(row.totals.replies),
-        spare: 2,
-    },
-    Column {
-        title: COUNTER_LABELS[0],
-        cell: |row, number| number(row.totals.tokens.input),
-        spare: 6,
-    },
-    Column {
-        title: COUNTER_LABELS[1],
-        cell: |row, number| number(row.totals.tokens.output),
-        spare: 3,
-    },
-    Column {
-        title: COUNTER_LABELS[2],
-        cell: |row, number| number(row.totals.tokens.cache_write),
-        spare: 5,
-    },
-    Column {
-        title: COUNTER_LABELS[3],
-        cell: |row, number| number(row.totals.tokens.cache_read),
-        spare: 4,
-    },
-    Column {
-        title: "reminders",
-        cell: |row, number| number(row.totals.reminder_count()),
-        spare: 7,
-    },
-    Column {
-        title: "cost",
-        cell: |row, _| cost(&row.extras),
-        spare: 1,
-    },
-    Column {
-        title: "XP",
-        cell: |row, number| number(row.totals.xp()),
-        spare: 0,
-    },
-];
-
-const TAG_COLUMNS: [Column; 2] = [
-    Column {
-        title: "mentions",
-        cell: |row, number| number(row.totals.mention_count()),
-        spare: 1,
-    },
-    Column {
-        title: "reminders",
-        cell: |row, number| number(row.totals.reminder_count()),
-        spare: 0,
-    },
-];
-
-pub fn render(report: &Report, paint: Paint) -> String {
-    match report.by.filter(|_| !report.rows.is_empty()) {
-        Some(by) => format!(
-            "{}\n{}",
-            Rows { report, by, paint }.render(),
-            totals(report, paint)
-        ),
-        None => totals(report, paint),
+pub fn render(report: &Report, calendar: &Calendar, paint: Paint) -> String {
+    let mut sections = vec![matched(&report.matched, paint)];
+    let mut subject = Subject::Replies;
+    if let Some(rows) = &report.rows {
+        subject = rows.keys.subject();
+        sections.push(rows::render(report, rows, calendar, paint));
+        sections.push(notes::render(rows, paint));
     }
+    let whole = report.whole.to_measure();
+    let lines = match subject {
+        Subject::Replies => totals(report, &whole, paint),
+        _ => main_totals(&whole, paint),
+    };
+    sections.push(labelled(lines, paint));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
 }
 
-fn totals(report: &Report, paint: Paint) -> String {
-    let (totals, extras, level) = (&report.totals, &report.extras, report.level);
-    let line = |label: &str, items: Vec<String>| {
-        if items.is_empty() {
-            String::new()
-        } else {
-            paint.labelled(label, INDENT, items)
-        }
-    };
-    let rank = format!("Lv {} {}", level.level, level.title());
+/// A label and its items.
+pub(super) type Line = (&'static str, Vec<String>);
+
+/// A line without items is left out.
+pub(super) fn labelled(lines: Vec<Line>, paint: Paint) -> String {
+    let filled = lines.into_iter().filter(|(_, items)| !items.is_empty());
+    filled
+        .map(|(label, items)| paint.labelled(label, INDENT, items))
+        .collect()
+}
+
+fn matched(matched: &Matched, paint: Paint) -> String {
+    let mut lines = Vec::new();
+    if let Some(found) = &matched.project {
+        let mut items = first_few(found.folders.iter().map(|folder| escape(folder)).collect());
+        items.push(format!(
+            "{} in {}, with subfolders and worktrees",
+            counted(found.sessions.len() as i64, "session"),
+            counted(found.projects.len() as i64, "folder"),
+        ));
+        lines.push(("Project", items));
+    }
+    if let Some(models) = &matched.models {
+        lines.push((
+            "Model",
+            first_few(models.iter().map(|model| escape(model)).collect()),
+        ));
+    }
+    if let Some(sessions) = matched.sessions {
+        lines.push(("Search", vec![counted(sessions as i64, "session")]));
+    }
+    labelled(lines, paint)
+}
+
+fn first_few(mut names: Vec<String>) -> Vec<String> {
+    if names.len() > NAMES_LISTED {
+        let more = names.split_off(NAMES_LISTED).len();
+        names.push(format!("{more} more"));
+    }
+    names
+}
+
+/// For under a table that is not about replies.
+fn main_totals(whole: &Measure, paint: Paint) -> Vec<Line> {
+    vec![
+        ("XP", vec![paint.bold(exact(whole.totals.xp()))]),
+        ("Cache misses", cache_misses(whole)),
+        ("Cost", price(whole)),
+    ]
+}
+
+fn totals(report: &Report, whole: &Measure, paint: Paint) -> Vec<Line> {
+    let (Measure { totals, extras }, level) = (whole, report.level);
     let mut replies = vec![
         exact(totals.replies),
         format!("{} unfinished", exact(extras.unfinished_replies)),
     ];
-    replies.extend(
-        (extras.web_searches > 0).then(|| format!("web searches {}", exact(extras.web_searches))),
-    );
+    if extras.web_searches > 0 {
+        replies.push(format!("web searches {}", exact(extras.web_searches)));
+    }
     let subagents = vec![
         format!("{} of XP", percent(extras.subagent_xp, totals.xp())),
         counted(extras.subagent_replies, "reply"),
     ];
-    let mut price: Vec<String> = extras
-        .cost_usd
-        .iter()
-        .map(|_| {
-            format!(
-                "{} at the list prices of {}",
-                cost(extras),
-                report.prices_as_of
-            )
-        })
-        .collect();
-    price.extend(
-        extras
-            .unpriced_models
-            .iter()
-            .map(|model| format!("{} is unpriced", escape(model))),
-    );
-    let mut unlogged: Vec<String> = counters(report.unlogged, exact)
-        .filter(|_| report.unlogged != Tokens::default())
-        .collect();
-    unlogged.extend(
-        (report.unlogged_cost_usd > 0.0).then(|| format!("{} more", usd(report.unlogged_cost_usd))),
-    );
-    let gaps = (report.bad_lines > 0).then(|| {
-        format!(
-            "{}; `xptally doctor` lists them",
-            counted(report.bad_lines, "bad line")
-        )
-    });
-    [
-        line("XP", vec![paint.bold(exact(totals.xp()))]),
-        line("Tokens", counters(totals.tokens, exact).collect()),
-        line(
-            "Cache hits",
-            report
-                .cache_hit_rate
-                .iter()
-                .map(|rate| one_decimal(rate * 100.0) + "%")
-                .collect(),
+    let hits = totals.tokens.cache_hit_rate();
+    let hits = hits.map(|rate| one_decimal(rate * 100.0) + "%");
+    let lifetime = vec![
+        format!("Lv {} {}", level.level, level.title()),
+        format!("{} XP", exact(level.xp)),
+        format!("next level at {}", exact(level.next_at)),
+    ];
+    let mut lines = vec![
+        ("XP", vec![paint.bold(exact(totals.xp()))]),
+        ("Tokens", counters(totals.tokens, exact).collect()),
+        ("Cache hits", hits.into_iter().collect()),
+        ("Cache misses", cache_misses(whole)),
+        ("Replies", replies),
+        ("Subagents", subagents),
+        ("Cost", price(whole)),
+        (
+            "Unlogged",
+            unlogged(report.unlogged, report.unlogged_cost_usd),
         ),
-        line("Replies", replies),
-        line("Subagents", subagents),
-        line("Cost", price),
-        line("Unlogged", unlogged),
-        line("Reminders", tag_counts(&totals.reminders, paint)),
-        line("Mentions", tag_counts(&totals.mentions, paint)),
-        line(
-            "Lifetime",
-            vec![
-                rank,
-                format!("{} XP", exact(level.xp)),
-                format!("next level at {}", exact(level.next_at)),
-            ],
-        ),
-        line("Gaps", gaps.into_iter().collect()),
-    ]
-    .concat()
+        ("Reminders", tag_counts(&totals.reminders, paint)),
+        ("Mentions", tag_counts(&totals.mentions, paint)),
+        ("Lifetime", lifetime),
+    ];
+    if report.bad_lines > 0 {
+        let bad_lines = counted(report.bad_lines, "bad line");
+        lines.push((
+            "Gaps",
+            vec![format!("{bad_lines}; `xptally doctor` lists them")],
+        ));
+    }
+    lines
+}
+
+pub(super) fn cache_misses(whole: &Measure) -> Vec<String> {
+    let misses = &whole.extras.cache_misses;
+    let mut items = Vec::new();
+    if misses.count > 0 {
+        items.push(exact(misses.count));
+        items.push(format!(
+            "{} of XP",
+            percent(misses.tokens, whole.totals.xp())
+        ));
+    } else if misses.unknown_replies < whole.totals.replies {
+        items.push("none".into());
+    }
+    if misses.cost_usd > 0.0 {
+        items.push(usd(misses.cost_usd));
+    }
+    if misses.unknown_replies > 0 {
+        items.push(format!(
+            "not known for {}",
+            counted(misses.unknown_replies, "reply")
+        ));
+    }
+    items
+}
+
+pub(super) fn price(whole: &Measure) -> Vec<String> {
+    let (extras, mut items) = (&whole.extras, Vec::new());
+    if extras.cost_usd.is_some() {
+        items.push(format!(
+            "{} at the list prices of {}",
+            cost(extras),
+            price::as_of()
+        ));
+    }
+    let unpriced = extras.unpriced_models.iter();
+    items.extend(first_few(
+        unpriced
+            .map(|model| format!("{} is unpriced", escape(model)))
+            .collect(),
+    ));
+    items
+}
+
+pub(super) fn unlogged(tokens: Tokens, cost_usd: f64) -> Vec<String> {
+    let mut items = Vec::new();
+    if tokens != Tokens::default() {
+        items.extend(counters(tokens, exact));
+    }
+    if cost_usd > 0.0 {
+        items.push(format!("{} more", usd(cost_usd)));
+    }
+    items
 }
 
 pub(super) fn tag_counts(counts: &TagCounts, paint: Paint) -> Vec<String> {
@@ -184,124 +202,4 @@ pub(super) fn tag_counts(counts: &TagCounts, paint: Paint) -> Vec<String> {
         all => items.push(format!("{} more", all - TAGS_LISTED)),
     }
     items
-}
-
-struct Rows<'a> {
-    report: &'a Report,
-    by: By,
-    paint: Paint,
-}
-
-impl Rows<'_> {
-    fn render(&self) -> String {
-        let (paint, by_tag) = (self.paint, self.by == By::Reminder);
-        let whole = Row {
-            key: "total".into(),
-            project: None,
-            measure: Measure {
-                totals: self.report.totals.clone(),
-                extras: self.report.extras.clone(),
-            },
-        };
-        let (mut columns, number) =
-            self.fit(&whole, if by_tag { &TAG_COLUMNS } else { &USAGE_COLUMNS });
-        columns.retain(|column| self.by != By::Model || column.title != "reminders");
-        // The row that holds what has no key of this kind would show nothing in these columns.
-        let shows = |row: &&Row| match self.by {
-            By::Model => row.measure.totals.replies > 0,
-            By::Reminder => row.measure.totals.replies == 0,
-            _ => true,
-        };
-        let rows: Vec<&Row> = self.report.rows.iter().filter(shows).collect();
-        let lines = self.lines(rows.iter().copied().chain([&whole]), &columns, number);
-        let size = |row: &Row| {
-            if by_tag {
-                row.measure.totals.reminder_count()
-            } else {
-                row.measure.totals.xp()
-            }
-        };
-        let largest = rows.iter().map(|row| size(row)).max().unwrap_or(0);
-        let room = paint
-            .width
-            .saturating_sub(measure_text_width(&lines[0]) + 2)
-            .min(LONGEST_BAR);
-        let mut text = paint.dim(&lines[0]) + "\n";
-        for (line, row) in lines[1..].iter().zip(&rows) {
-            let bar = paint.bar(size(row), largest, room);
-            text.extend([
-                line.as_str(),
-                if bar.is_empty() { "" } else { "  " },
-                &bar,
-                "\n",
-            ]);
-        }
-        text + &paint.bold(&lines[lines.len() - 1]) + "\n"
-    }
-
-    /// Exact numbers if they fit, else short ones, else fewer columns. The total has the widest numbers, near enough.
-    fn fit(&self, whole: &Row, all: &'static [Column]) -> (Vec<&'static Column>, Number) {
-        let widest = self
-            .report
-            .rows
-            .iter()
-            .max_by_key(|row| table::width(&self.label(row)));
-        let mut columns: Vec<&Column> = all.iter().collect();
-        let fits = |columns: &[&Column], number: Number| {
-            let lines = self.lines(widest.into_iter().chain([whole]), columns, number);
-            measure_text_width(&lines[0]) + 2 + SHORTEST_BAR <= self.paint.width
-        };
-        if fits(&columns, exact) {
-            return (columns, exact);
-        }
-        for spare in (1..=all.len() as u8).rev() {
-            if !fits(&columns, short) {
-                columns.retain(|column| column.spare < spare);
-            }
-        }
-        (columns, short)
-    }
-
-    fn lines<'r>(
-        &self,
-        rows: impl Iterator<Item = &'r Row>,
-        columns: &[&Column],
-        number: Number,
-    ) -> Vec<String> {
-        let heading = [self.by.to_string()]
-            .into_iter()
-            .chain(columns.iter().map(|column| column.title.into()))
-            .collect();
-        let cells = |row: &Row| {
-            [self.label(row)]
-                .into_iter()
-                .chain(
-                    columns
-                        .iter()
-                        .map(|column| (column.cell)(&row.measure, number)),
-                )
-                .collect()
-        };
-        table::lines([heading].into_iter().chain(rows.map(cells)), 1)
-    }
-
-    fn label(&self, row: &Row) -> String {
-        let (key, width) = (escape(&row.key), (self.paint.width / 2).clamp(10, 60));
-        if self.by != By::Session {
-            return self.paint.cut_start(&key, width);
-        }
-        // `--session` takes the start of an id.
-        let id = key
-            .split_once('-')
-            .map(|(start, _)| start)
-            .filter(|start| start.len() == 8)
-            .unwrap_or(&key);
-        let folder = row
-            .project
-            .as_ref()
-            .and_then(|path| path.rsplit(['/', '\\']).next())
-            .map(|folder| format!("  {}", escape(folder)));
-        self.paint
-            .cut_end(&format!("{id}{}", folder.unwrap_or_default()), width)
-    }
 }
