@@ -41,6 +41,11 @@ class Client:
         """Switches to the oldest client that is tested, which has no modules."""
         self.binary = os.environ["OLDEST_CLAUDE_BIN"]
 
+    def subscribe(self) -> None:
+        """Signs in as a subscriber, in place of the API key."""
+        self.env.pop("ANTHROPIC_API_KEY", None)
+        self.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token-for-the-local-mock-only"
+
     def cli(self, *words: str) -> str:
         return self.home.run(*self.argv(*words), cwd=self.project)
 

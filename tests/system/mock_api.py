@@ -5,6 +5,7 @@ The last `DO:<word>` in the user's text scripts the reply:
   tools           two tool calls, then a final text
   agent           a subagent that does `work`, which is `tools` at a pace that outlasts its parent's turn
   background      the same, and the subagent is asked to run in the background
+  skill, mcp      one call of the skill kit:tidy, or of the MCP tool mcp__toy__ping
   slow            text, after some seconds
   big             text, on a context of 330k tokens
   full            text, on a context so large that the client compacts before the next turn
@@ -51,6 +52,10 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
     word = (re.findall(r"DO:(\w+)", text) or ["text"])[-1]
     if word in ("tools", "work"):
         return word, [think, call(0, "Bash", command="echo hello"), call(1, "Read", file_path=str(notes))]
+    if word == "skill":
+        return word, [call(0, "Skill", skill="kit:tidy")]
+    if word == "mcp":
+        return word, [call(0, "mcp__toy__ping")]
     if word in ("agent", "background"):
         job = {"description": "Mock job", "prompt": "DO:work", "subagent_type": "general-purpose"}
         if word == "background":
@@ -80,6 +85,9 @@ class Mock(ThreadingHTTPServer):
         self.requests: list[str] = []
         # The usage of each reply that the client writes to a transcript.
         self.logged: list[Json] = []
+        # Fields to set in every usage, and in every message, from now on.
+        self.usage: Json = {}
+        self.message: Json = {}
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -115,10 +123,12 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(404, {})
         request = json.loads(body)
         kind, content = plan(request, number, self.server.notes)
-        usage, stop = usage_for(number, kind), "tool_use" if content[-1]["type"] == "tool_use" else "end_turn"
+        usage = usage_for(number, kind) | self.server.usage
+        stop = "tool_use" if content[-1]["type"] == "tool_use" else "end_turn"
         if kind != "unlogged":
             self.server.logged.append(usage)
         message = {"id": f"msg_mock_{number}", "type": "message", "role": "assistant", "model": request["model"]}
+        message |= self.server.message
         if not request.get("stream"):
             return self.answer(200, message | {"content": content, "stop_reason": stop, "usage": usage})
         self.begin(200, "text/event-stream")

@@ -20,8 +20,7 @@ class Subscription(Handler):
 
 
 def subscribe(client, used: float, reset: int) -> None:
-    client.env.pop("ANTHROPIC_API_KEY", None)
-    client.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token-for-the-local-mock-only"
+    client.subscribe()
     client.mock.RequestHandlerClass = Subscription
     client.mock.limits = {"status": "allowed", "reset": reset, "representative-claim": "five_hour"}
     client.mock.limits |= {"5h-status": "allowed", "5h-utilization": used, "5h-reset": reset}

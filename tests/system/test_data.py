@@ -28,6 +28,12 @@ def test_the_ledger_and_the_audit_give_what_is_expected(home, folder):
     report = home.json("report")
     for name in {"totals", "bad_lines", "unlogged"} & expected.keys():
         assert report[name] == expected[name]
+    misses = report["cache_misses"]
+    for name, value in expected.get("cache_misses", {}).items():
+        assert misses[name] == value
+    if "tool_calls" in expected:
+        tools = home.json("report", "--by", "tool")["rows"]
+        assert {row["key"]: row["calls"] for row in tools if row["calls"]} == expected["tool_calls"]
     assert home.json("backfill", "--rescan", folder / "projects")["new_replies"] == 0
     assert home.json("report") == report
 
