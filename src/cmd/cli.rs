@@ -1,12 +1,14 @@
 //! The command line, as `--help` shows it.
 
+use std::ffi::OsString;
+
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::output::Output;
 use super::{
-    audit, backfill, backfill_first, brief, card, compare, doctor, export, forget, hook, import,
-    install, limits, replay, report, session, statusline, uninstall,
+    audit, backfill, backfill_first, brief, card, compare, doctor, export, forget, help, hook,
+    import, install, limits, replay, report, session, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -111,6 +113,14 @@ enum Verb {
 }
 
 impl Cli {
+    /// The first word is the program's name.
+    pub(super) fn from_words(
+        words: impl Iterator<Item = impl Into<OsString> + Clone>,
+    ) -> Result<Self, clap::Error> {
+        let matches = help::with_grouped_verbs(Self::command()).try_get_matches_from(words)?;
+        Self::from_arg_matches(&matches)
+    }
+
     pub(super) fn run(self, out: &mut Output) -> Result<()> {
         let Some(verb) = self.verb else {
             return card::run(&self.card, out);
@@ -150,7 +160,7 @@ impl Cli {
 
 /// Runs the command line that has these words after `xptally`. Help and usage errors are its output.
 pub fn run_words(words: Vec<String>, out: &mut Output) -> Result<()> {
-    match Cli::try_parse_from(["xptally".into()].into_iter().chain(words)) {
+    match Cli::from_words(["xptally".into()].into_iter().chain(words)) {
         Ok(cli) => cli.run(out),
         Err(help) => out.write(text::escape_lines(&help.to_string())),
     }

@@ -13,6 +13,7 @@ mod export;
 mod failure;
 mod forget;
 mod guard;
+mod help;
 mod hook;
 mod import;
 mod install;
@@ -31,7 +32,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Error;
-use clap::Parser;
 
 use crate::claude::status_command::StatusCommand;
 use crate::report::NoMatch;
@@ -54,7 +54,10 @@ pub fn run() -> ExitCode {
         Some("statusline") => {
             statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1)))
         }
-        _ => return cli::Cli::try_parse().map_or_else(|error| explain(&error), run_command),
+        _ => {
+            return cli::Cli::from_words(std::env::args_os())
+                .map_or_else(|error| explain(&error), run_command);
+        }
     }
     ExitCode::SUCCESS
 }

@@ -9,12 +9,15 @@ fn every_verb_has_help_with_an_example() {
     let sandbox = Sandbox::new();
     let help = sandbox.text(&["--help"]);
     insta::assert_snapshot!(help);
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .map_while(|line| line.split_whitespace().next());
-    for verb in listed.filter(|&verb| verb != "help") {
+    // Completions know every verb, also one that the groups in the help might lack.
+    let script = sandbox.text(&["completions", "fish"]);
+    let verbs = script.lines().filter(|line| line.contains("needs_command"));
+    let verbs: Vec<&str> = verbs
+        .filter_map(|line| line.split_once("-a \"")?.1.split('"').next())
+        .collect();
+    assert!(verbs.contains(&"report"));
+    for verb in verbs.into_iter().filter(|&verb| verb != "help") {
+        assert_has(&help, &format!("\n  {verb} "));
         let help = sandbox.text(&[verb, "--help"]);
         assert_has(
             help.split_once("\nExample").unwrap().1,
@@ -110,7 +113,12 @@ fn text_from_outside_never_steers_the_terminal_or_runs() {
     ];
     sandbox.add(
         evil,
-        &records.map(|record| record.session(evil).with("cwd", evil).with("version", evil)),
+        &records.map(|record| {
+            let facts = ["cwd", "version", "gitBranch", "attributionAgent"];
+            facts
+                .iter()
+                .fold(record.session(evil), |record, fact| record.with(fact, evil))
+        }),
     );
     append(&sandbox.transcript(evil), "bad\n");
     let mut payload = sandbox.payload("stop", evil);
@@ -129,6 +137,9 @@ fn text_from_outside_never_steers_the_terminal_or_runs() {
         calls.extend(
             [
                 &["doctor"][..],
+                &["session"],
+                &["card"],
+                &["report", "--project", evil, "--model", evil],
                 &["audit", evil, "--count", evil],
                 &["compare", evil, evil, "--absent-in-b", evil],
             ]
@@ -137,8 +148,16 @@ fn text_from_outside_never_steers_the_terminal_or_runs() {
     }
     for format in ["--no-sync", "--json", "--csv"] {
         calls.extend(
-            ["project", "model", "session", "reminder"]
-                .map(|key| vec!["report", "--by", key, format]),
+            [
+                "project",
+                "model",
+                "session",
+                "reminder",
+                "repo,branch",
+                "version,tool",
+                "agent,hook",
+            ]
+            .map(|key| vec!["report", "--by", key, format]),
         );
     }
     said.extend(
