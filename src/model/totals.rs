@@ -156,10 +156,6 @@ impl Totals {
     pub fn mention_count(&self) -> i64 {
         self.mentions.values().sum()
     }
-
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 impl Serialize for Totals {

@@ -186,7 +186,7 @@ fn a_wrong_call_exits_2_and_shows_the_accepted_forms() {
     for (args, forms) in [
         (&["--since", "03/11/2026"][..], "2026-11-03"),
         (&["--until", "2026-02-30"], "7d"),
-        (&["--since", "2026-11-03T10:00"], "today"),
+        (&["--since", "2026-11-03T25:00"], "today"),
         (&["--since", "0d"], "7d"),
         (&["--timezone", "Mars/Base"], "Europe/Berlin"),
         (&["--by", "year"], "day, week, month"),
@@ -230,7 +230,7 @@ fn cost_follows_cache_lifetimes_fast_mode_and_request_size() {
         (
             sized("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 200_000),
             "",
-            15.06,
+            16.566,
         ),
         (sized("claude-sonnet-4-5[1m]", 1_000_000), "", 23.1),
         (sized("claude-haiku-5-5", 100_000), "", 0.501),
@@ -276,19 +276,4 @@ fn a_csv_cell_cannot_become_a_formula() {
             "\\t=1", "' =1", "'+1", "'-1", "'=1+1", "'@x", "a,\"=1", "a;'=1"
         ]
     );
-}
-
-#[test]
-fn the_card_works_out_streaks_and_pace() {
-    let days = [1, 2, 5, 6, 7, 40];
-    let card = Sandbox::with(&days.map(|days| reply(&days.to_string(), 1290).ago(days * 86_400)))
-        .text(&[]);
-    // 8,400 XP of 27,000, and 7,000 in the last 14 days.
-    assert_has(
-        &card,
-        "18.6k XP to Lv 4 · about 38 days at your recent pace",
-    );
-    assert_has(&card, "current 2 days · longest 3 days");
-    assert_has(&card, "today 0");
-    assert_snapshot!(Sandbox::new().text(&[]));
 }

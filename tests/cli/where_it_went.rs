@@ -1,0 +1,344 @@
+//! `xptally report` by repository, branch, agent, tool, hook and cache miss, and its filters.
+
+use std::fs;
+
+use console::measure_text_width;
+use insta::assert_snapshot;
+
+use crate::demo;
+use crate::support::*;
+
+const KEYS: [&str; 18] = [
+    "day", "week", "month", "hour", "block", "repo", "project", "branch", "session", "model",
+    "agent", "skill", "mcp", "version", "tool", "reminder", "hook", "miss",
+];
+
+/// Each row's key and one of its fields.
+fn rows(sandbox: &Sandbox, args: &[&str], field: &str) -> Value {
+    let report = sandbox.json(&[&["report"], args].concat());
+    let rows = report["rows"].as_array().unwrap().iter();
+    rows.map(|row| json!([row["key"], row[field]])).collect()
+}
+
+fn xp(sandbox: &Sandbox, args: &[&str]) -> Value {
+    sandbox.json(&[&["report"], args].concat())["totals"]["xp"].take()
+}
+
+fn sum(report: &Value, pointer: &str) -> i64 {
+    let rows = report["rows"].as_array().unwrap().iter();
+    rows.filter_map(|row| row.pointer(pointer)?.as_i64()).sum()
+}
+
+/// A session of 100 XP.
+fn add_session(sandbox: &Sandbox, id: &str, folder: &str) {
+    let usage = reply(id, 0).usage("input_tokens", 0);
+    sandbox.add(id, &[usage.session(id).with("cwd", folder)]);
+}
+
+pub fn slash(sandbox: &Sandbox, name: &str, arguments: &str, session: &str) -> String {
+    let mut payload = sandbox.payload("stop", session);
+    payload["hook_event_name"] = json!("UserPromptExpansion");
+    payload["command_name"] = json!(format!("xptally:{name}"));
+    payload["command_args"] = json!(arguments);
+    let mut hook = sandbox.command(&["hook"]);
+    hook.env("COLUMNS", "80");
+    run(hook, payload.to_string()).exits(0).json()["reason"]
+        .as_str()
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn every_pair_adds_up_to_the_totals_or_says_which_pairs_there_are() {
+    let sandbox = demo::history();
+    sandbox.backfill();
+    let mut refused = 0;
+    for (place, first) in KEYS.iter().enumerate() {
+        for second in &KEYS[place + 1..] {
+            let by = format!("{first},{second}");
+            let ran = sandbox.run(&["report", "--no-sync", "--json", "--top", "3", "--by", &by]);
+            if ran.code == 2 {
+                assert_has(&ran.stderr, &format!("`{first}` goes with "));
+                refused += 1;
+                continue;
+            }
+            let report = ran.exits(0).json();
+            for field in ["/xp", "/replies", "/reminders/system-reminder"] {
+                assert_eq!(
+                    sum(&report, field),
+                    *report["totals"].pointer(field).unwrap(),
+                    "{by}"
+                );
+            }
+            assert_eq!(
+                sum(&report, "/cache_misses/tokens"),
+                report["cache_misses"]["tokens"]
+            );
+            assert_eq!(report["rows"][0]["keys"].as_array().unwrap().len(), 2);
+        }
+    }
+    // Two of the five times, and keys of two kinds of event.
+    assert_eq!(refused, 10 + 8);
+    assert_has(
+        &sandbox
+            .run(&["report", "--by", "day,model,agent"])
+            .exits(2)
+            .stderr,
+        "one key or two",
+    );
+}
+
+#[test]
+fn every_table_fits_the_terminal() {
+    let sandbox = demo::history();
+    sandbox.backfill();
+    let pairs = [
+        "repo,branch",
+        "hour,model",
+        "session,tool",
+        "reminder,version",
+        "project,miss",
+    ];
+    for columns in [40, 60, 72, 80, 120] {
+        for by in KEYS.iter().chain(&pairs) {
+            let text = sandbox.narrow(columns, &["report", "--no-sync", "--by", by]);
+            assert!(
+                text.lines().all(|line| measure_text_width(line) <= columns),
+                "{columns}:\n{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_project_takes_in_its_subfolders_and_worktrees_and_says_so() {
+    let sandbox = Sandbox::new();
+    for (id, folder) in [
+        ("a", "/w/app"),
+        ("b", "/w/app/.claude/worktrees/fix"),
+        ("c", "/w/app/api"),
+        ("d", "/w/apple"),
+    ] {
+        add_session(&sandbox, id, folder);
+    }
+    assert_eq!(
+        ["/w/app", "app", "api", "appl"].map(|name| xp(&sandbox, &["--project", name])),
+        [300, 300, 100, 100]
+    );
+    assert_has(
+        &sandbox.text(&["report", "--project", "app"]),
+        "/w/app · 3 sessions in 3 folders",
+    );
+    assert_eq!(
+        rows(&sandbox, &["--by", "repo"], "xp"),
+        json!([["/w/app", 300], ["/w/apple", 100]])
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_real_worktree_stays_with_its_repository_after_it_is_removed() {
+    let sandbox = Sandbox::new();
+    let (main, worktree) = (sandbox.path("shop"), sandbox.path("elsewhere/fix"));
+    let git = |words: &[&str]| {
+        let mut git = sandbox.program("git");
+        git.args(["-c", "user.name=a", "-c", "user.email=a@b", "-C"])
+            .arg(&main)
+            .args(words);
+        run(git, "").exits(0);
+    };
+    fs::create_dir(&main).unwrap();
+    git(&["init"]);
+    git(&["commit", "--allow-empty", "--message", "first"]);
+    git(&["worktree", "add", worktree.to_str().unwrap()]);
+    add_session(&sandbox, "a", main.to_str().unwrap());
+    add_session(&sandbox, "b", worktree.to_str().unwrap());
+    sandbox.backfill();
+    git(&["worktree", "remove", worktree.to_str().unwrap()]);
+    assert_eq!(
+        rows(&sandbox, &["--by", "repo"], "xp"),
+        json!([[main, 200]])
+    );
+    assert_eq!(xp(&sandbox, &["--project", "./shop"]), 200);
+}
+
+#[test]
+fn filters_pick_a_branch_a_model_and_an_agent() {
+    let on = |id, output, branch| reply(id, output).with("gitBranch", branch);
+    let sandbox = Sandbox::with(&[on("a", 890, "main"), on("b", 1890, "fix")]);
+    let helper = on("c", 3890, "fix")
+        .model("claude-haiku-4-5")
+        .with("agentId", "x");
+    sandbox.add(
+        "s1/subagents/agent-x",
+        &[helper.with("attributionAgent", "Explore")],
+    );
+    for (args, expected) in [
+        (&["--branch", "fix"][..], 6000),
+        (&["--model", "OPUS"], 3000),
+        (&["--agent", "explore"], 4000),
+        (&["--agent", "main", "--branch", "fix"], 2000),
+        (&["--agent", "explore", "--branch", "main"], 0),
+    ] {
+        assert_eq!(xp(&sandbox, args), expected, "{args:?}");
+    }
+    assert_has(
+        &sandbox.run(&["report", "--branch", "fi"]).exits(2).stderr,
+        "--by branch",
+    );
+    assert_eq!(
+        rows(&sandbox, &["--by", "agent", "--sort", "cost"], "xp"),
+        json!([["(main)", 3000], ["Explore", 4000]])
+    );
+    assert_eq!(
+        rows(&sandbox, &["--by", "agent", "--top", "1"], "xp"),
+        json!([["Explore", 4000], ["(rest)", 3000]])
+    );
+}
+
+#[test]
+fn a_span_can_be_hours_a_month_or_a_time_of_day() {
+    let times = [
+        "2026-03-31T23:59:00Z",
+        "2026-04-01T14:29:00Z",
+        "2026-04-01T14:31:00Z",
+        "2026-05-01T00:00:00Z",
+    ];
+    let sandbox = Sandbox::with(&times.map(|time| reply(time, 0).at(time)));
+    sandbox.add(
+        "s1",
+        &[
+            reply("lately", 0).ago(3 * 3600),
+            reply("to come", 0).ago(-86_400),
+        ],
+    );
+    for (args, replies) in [
+        (&["2026-04"][..], 2),
+        (&["2026-03-31"], 1),
+        (&["--until", "2026-04"], 3),
+        (&["--since", "2026-04-01T14:30", "--until", "2026-05"], 2),
+        (
+            &["--since", "2026-04-01T16:30+02:00", "--until", "2026-04-01"],
+            1,
+        ),
+        (&["--since", "5h"], 1),
+        (&["2h"], 0),
+        (&["7d"], 1),
+    ] {
+        assert_eq!(xp(&sandbox, args), replies * 110, "{args:?}");
+    }
+    let now = Sandbox::with(&[reply("now", 0).ago(0), reply("old", 0).ago(40 * 86_400)]);
+    assert_eq!(
+        ["today", "week", "month", "00:00"].map(|when| xp(&now, &["--since", when])),
+        [110; 4]
+    );
+}
+
+#[test]
+fn a_search_finds_sessions_by_date_repository_branch_and_title() {
+    let sandbox = demo::history();
+    let found = |words| {
+        let rows = rows(&sandbox, &["--search", words, "--sort", "key"], "title");
+        rows.as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row[1].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        found("refunds"),
+        ["Add partial refunds", "Fix tax on refunds"]
+    );
+    assert_eq!(found("SITE rss"), ["Add an RSS feed"]);
+    assert_eq!(found("2026-11-10"), ["Rewrite the pricing page"]);
+    assert_snapshot!(sandbox.text(&["report", "--search", "blog", "--csv"]));
+
+    fs::remove_dir_all(sandbox.client("projects")).unwrap();
+    assert_eq!(found("refunds"), [Value::Null, Value::Null]);
+    assert_eq!(found("rss").len(), 0);
+}
+
+#[test]
+fn a_hook_that_sends_much_stands_out_from_one_that_sends_little() {
+    let sent = |id, hook: &str, bytes: usize| {
+        let block = format!(
+            "<system-reminder>{}</system-reminder>",
+            "x".repeat(bytes - 35)
+        );
+        Record::new("attachment", id)
+            .with(
+                "attachment",
+                json!({"type": "hook_additional_context", "hookName": hook}),
+            )
+            .with("rendered", json!([{"content": block}]))
+    };
+    let sandbox = Sandbox::with(&[
+        sent("a", "SessionStart", 50),
+        sent("b", "SessionStart", 50),
+        sent("c", "UserPromptSubmit", 7600),
+    ]);
+    assert_eq!(
+        rows(&sandbox, &["--by", "hook"], "bytes"),
+        json!([["UserPromptSubmit", 7600], ["SessionStart", 100]])
+    );
+    assert_eq!(
+        rows(&sandbox, &["--by", "reminder"], "estimated_tokens"),
+        json!([["system-reminder/hook_additional_context", 3080]])
+    );
+}
+
+#[test]
+fn what_a_format_1_ledger_lacks_is_unknown_and_not_zero() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.own("")).unwrap();
+    fs::copy(
+        repository("tests/formats/v1/ledger.db"),
+        sandbox.own("ledger.db"),
+    )
+    .unwrap();
+    let whole = xp(&sandbox, &[]);
+    for by in ["branch", "version", "skill", "miss"] {
+        assert_eq!(
+            rows(&sandbox, &["--by", by], "xp")[0],
+            json!(["(unknown)", whole]),
+            "{by}"
+        );
+    }
+    assert_snapshot!(
+        ["miss", "reminder", "agent"]
+            .map(|by| sandbox.narrow(80, &["report", "--by", by]))
+            .join("\n")
+    );
+}
+
+#[test]
+fn a_slash_answer_fits_the_client_however_large_the_ledger() {
+    let sandbox = Sandbox::new();
+    for number in 0..400 {
+        add_session(&sandbox, &format!("{number:08x}-0"), "/w/app");
+    }
+    sandbox.add("s1", &[reply("now", 7).ago(0)]);
+    assert_has(
+        &slash(&sandbox, "report", "today", "s1"),
+        "XP           117\n",
+    );
+    assert_has(&slash(&sandbox, "report", "--by session", "s1"), "391 more");
+    let all = slash(&sandbox, "report", "--by session --top 0", "s1");
+    assert_has(&all, "more lines; `xptally report` in a terminal shows all");
+    assert!(all.chars().count() < 10_000);
+    assert!(
+        all.lines().all(|line| measure_text_width(line) <= 72),
+        "{all}"
+    );
+    assert_eq!(
+        sandbox
+            .text(&["report", "--by", "session", "--csv"])
+            .lines()
+            .count(),
+        402
+    );
+    assert_has(
+        &slash(&sandbox, "card", "--since 2026-11 --until 2026-11", "s1"),
+        "November 2026 in review",
+    );
+}
