@@ -1,0 +1,145 @@
+//! The end of a turn: waits for its last reply, in whichever transcript that lands.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+
+use super::{Hook, LAST_REPLY_WAIT, POLL};
+use crate::config::When;
+use crate::context::ContextWindow;
+use crate::ingest::live::Outcome;
+use crate::ledger::{SessionId, Standing};
+use crate::news::Moment;
+use crate::transcript::files;
+use crate::view::badge::Notice;
+
+/// How many other transcripts to try when the named one did not get the turn.
+const SESSIONS_TRIED: usize = 3;
+
+/// A session at the end of a turn.
+struct Turn {
+    session: String,
+    /// Before this hook read its files.
+    before: Standing,
+    outcome: Outcome,
+    notice: Option<Notice>,
+    /// Whether the turn's last reply is in the file.
+    arrived: bool,
+}
+
+impl Hook<'_> {
+    pub(super) fn stop(&self, session: &str) -> Result<Vec<String>> {
+        let mut turn = self.wait_for_last_reply(session)?;
+        if let Some(notice @ Notice::Unusable(_)) = turn.notice {
+            return Ok(vec![notice.alone(self.paint)]);
+        }
+        if self.ledger.read(|reader| reader.is_forgotten(session))? {
+            return Ok(Vec::new());
+        }
+        if !turn.arrived && turn.notice.is_none() {
+            turn = self.turn_in_another_transcript()?.unwrap_or(turn);
+        }
+        if !turn.outcome.found && turn.notice.is_none() {
+            let named = self.payload.transcript.clone().unwrap_or_default();
+            self.silent.notice(&anyhow!(
+                "no transcript of session {session} at {}",
+                named.display()
+            ));
+        }
+        let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
+        let moment = Moment::Stop {
+            earned_before: turn.before.earned_xp(),
+            context_percent: window
+                .and_then(|window| window.percent(turn.outcome.activity.context)),
+        };
+        self.tell(
+            &turn.session,
+            moment,
+            turn.notice,
+            turn.before.told.spending.as_ref(),
+        )
+    }
+
+    fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
+        let before = self.standing_before_turn(session)?;
+        loop {
+            let turn = self.read_turn(
+                session,
+                self.silent.transcript(self.payload),
+                before.clone(),
+            )?;
+            let is_unheard = self.silent.config.summary == When::Never;
+            if turn.arrived
+                || turn.notice.is_some()
+                || is_unheard
+                || self.started.elapsed() >= LAST_REPLY_WAIT
+            {
+                return Ok(turn);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    /// A client can go on naming an old session while its replies go to a new one.
+    fn turn_in_another_transcript(&self) -> Result<Option<Turn>> {
+        let (Some(_), Some(main)) = (
+            &self.payload.last_message,
+            self.silent.transcript(self.payload)?,
+        ) else {
+            return Ok(None);
+        };
+        for path in files::sessions_beside(&main)
+            .into_iter()
+            .take(SESSIONS_TRIED)
+        {
+            let session = files::session_of(&path);
+            let before = self.standing_before_turn(&session)?;
+            let earned_before = before.earned_xp();
+            let turn = self.read_turn(&session, Ok(Some(path)), before)?;
+            // A session with hooks of its own has counted its turn, whatever words that ended with.
+            if turn.arrived && self.standing(&session)?.earned_xp() > earned_before {
+                return Ok(Some(turn));
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_turn(
+        &self,
+        session: &str,
+        main: Result<Option<PathBuf>>,
+        before: Standing,
+    ) -> Result<Turn> {
+        let (outcome, notice) = self.catch_up(session, main, true);
+        // The turn before may have ended with the same words, so there must also be something new.
+        let arrived = outcome.found
+            && outcome
+                .activity
+                .ends_turn(self.payload.last_message.as_deref())
+            && before.told.xp != Some(self.standing(session)?.earned_xp());
+        Ok(Turn {
+            session: session.into(),
+            before,
+            outcome,
+            notice,
+            arrived,
+        })
+    }
+
+    fn standing(&self, session: &str) -> Result<Standing> {
+        self.ledger
+            .read(|reader| reader.standing(SessionId::of(session)))
+    }
+
+    /// Where no hook has seen the session yet, what it has cost so far is no part of this turn.
+    fn standing_before_turn(&self, session: &str) -> Result<Standing> {
+        let id = SessionId::of(session);
+        self.ledger.read(|reader| {
+            let mut standing = reader.standing(id)?;
+            if standing.told.xp.is_none() {
+                standing.told.spending = Some(self.spending(reader, id, &standing)?);
+            }
+            Ok(standing)
+        })
+    }
+}

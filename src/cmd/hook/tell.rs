@@ -1,0 +1,185 @@
+//! Reads what the news is decided from, notes what has been told, and hands it to the views.
+
+use anyhow::Result;
+
+use super::Hook;
+use crate::calendar::{self, Calendar};
+use crate::cmd::guard;
+use crate::cmd::silent::account;
+use crate::config::When;
+use crate::ledger::{Reader, SessionId, Standing};
+use crate::model::session::folder_name;
+use crate::news::spending::Spending;
+use crate::news::{self, Moment, News, State};
+use crate::view::badge::Notice;
+use crate::view::messages::{self, LastSession, Summary};
+
+impl Hook<'_> {
+    pub(super) fn spending(
+        &self,
+        reader: &Reader,
+        id: SessionId,
+        session: &Standing,
+    ) -> Result<Spending> {
+        let (known, config) = (session.told.spending.as_ref(), &self.silent.config);
+        Spending::of(reader, id, &session.totals, known, config, calendar::now())
+    }
+
+    fn state(
+        &self,
+        reader: &Reader,
+        id: SessionId,
+        spent_before: Option<&Spending>,
+    ) -> Result<State> {
+        let (mut session, lifetime_told) =
+            (reader.standing(id)?, reader.told(SessionId::LIFETIME)?);
+        if session.told.xp.is_none() && spent_before.is_some() {
+            session.told.spending = spent_before.cloned();
+        }
+        let account = if lifetime_told.limits.is_empty() {
+            String::new()
+        } else {
+            account(
+                self.silent
+                    .transcript(self.payload)
+                    .ok()
+                    .flatten()
+                    .as_deref(),
+            )
+        };
+        Ok(State {
+            lifetime_xp: reader.lifetime()?.xp(),
+            spending: self.spending(reader, id, &session)?,
+            lifetime_told,
+            session,
+            account,
+            now: calendar::now(),
+        })
+    }
+
+    /// Works out the news, notes that it has been told, and puts it in words.
+    pub(super) fn tell(
+        &self,
+        session: &str,
+        moment: Moment,
+        notice: Option<Notice>,
+        spent_before: Option<&Spending>,
+    ) -> Result<Vec<String>> {
+        let (id, config) = (SessionId::of(session), &self.silent.config);
+        let mut state = self
+            .ledger
+            .read(|reader| self.state(reader, id, spent_before))?;
+        let mut telling = news::tell(moment, &state, config);
+        if telling.changes(&state) {
+            let noted = self.ledger.write(|writer| {
+                // Decided again if another process came between, so that two hooks cannot both announce a level.
+                let mut state = state.clone();
+                if writer.told(SessionId::LIFETIME)? != state.lifetime_told
+                    || writer.told(id)? != state.session.told
+                {
+                    state = self.state(writer, id, spent_before)?;
+                }
+                let telling = news::tell(moment, &state, config);
+                if telling.lifetime_told != state.lifetime_told {
+                    writer.tell(SessionId::LIFETIME, |told| {
+                        told.clone_from(&telling.lifetime_told)
+                    })?;
+                }
+                writer.tell(id, |told| told.clone_from(&telling.session_told))?;
+                if let Moment::Stop { .. } = moment
+                    && let Some(project) = writer.session(id)?.and_then(|known| known.project)
+                {
+                    writer.note_last_session(&project.path, id)?;
+                }
+                Ok((telling, state))
+            });
+            (telling, state) = self
+                .silent
+                .logged(noted)
+                .unwrap_or((telling.without_one_time_news(), state));
+        }
+        let lines = telling
+            .news
+            .iter()
+            .map(|news| self.in_words(news, id, &state, notice));
+        lines.filter_map(Result::transpose).collect()
+    }
+
+    /// The client shows nothing at a session's end, so the next one in the project says what it came to.
+    fn last_session(&self, reader: &Reader, state: &State) -> Result<Option<LastSession>> {
+        let is_new = state.session.totals.replies == 0;
+        let Some(cwd) = self.payload.cwd.as_ref().filter(|_| is_new) else {
+            return Ok(None);
+        };
+        let Some(id) = reader.last_session_in(&folder_name(&cwd.to_string_lossy()))? else {
+            return Ok(None);
+        };
+        let session = reader.standing(id)?;
+        let last = LastSession {
+            spent: self.spending(reader, id, &session)?.whole.spent,
+            reminders: session.totals.reminder_count(),
+        };
+        Ok(Some(last).filter(|last| last.spent.replies > 0))
+    }
+
+    fn in_words(
+        &self,
+        news: &News,
+        id: SessionId,
+        state: &State,
+        notice: Option<Notice>,
+    ) -> Result<Option<String>> {
+        Ok(match *news {
+            News::Greeting { level, level_up } => {
+                let mut lines = vec![messages::session_greeting(level, level_up, self.paint)];
+                if let Some(last) = self
+                    .ledger
+                    .read(|reader| self.last_session(reader, state))?
+                {
+                    lines.push(last.render(self.paint));
+                }
+                Some(lines.join("\n"))
+            }
+            News::Summary {
+                gained,
+                turn,
+                level,
+                level_up,
+            } => {
+                let summary = Summary {
+                    gained,
+                    turn,
+                    level,
+                    level_up,
+                    session: &state.session,
+                    spent: state.spending.whole.spent,
+                    notice,
+                };
+                Some(match self.silent.config.summary {
+                    When::Full => summary.in_full(self.paint),
+                    _ => summary.render(self.paint),
+                })
+            }
+            News::Achievements(ref earned) => Some(messages::achievements(earned, self.paint)),
+            News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.paint)),
+            News::LimitFills {
+                kind,
+                full_at,
+                resets_at,
+            } => {
+                let calendar = Calendar::new(None, state.now);
+                Some(messages::limit_fills(
+                    kind, full_at, resets_at, &calendar, self.paint,
+                ))
+            }
+            News::Compacted => {
+                let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
+                let loss = guard::latest_loss(self.silent, self.payload);
+                latest.map(|compaction| {
+                    messages::compacted(&compaction.body, loss.as_ref(), self.paint)
+                })
+            }
+            News::ContextFull { percent } => Some(messages::context_warning(percent, self.paint)),
+        })
+    }
+}
