@@ -14,15 +14,16 @@ use super::setup::set_up;
 use crate::config::Config;
 use crate::errorlog;
 use crate::home::Home;
-use crate::ingest::backfill;
+use crate::ingest::backfill::{self, Summary};
 use crate::ledger::forget::{self, Named};
-use crate::ledger::{Ledger, Patience, SessionEntry};
+use crate::ledger::{self, Ledger, Patience, SessionEntry};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
 use crate::view::number::{counted, exact};
 
 const PROJECTS_LISTED: usize = 10;
+const PROJECTS_OFFERED: usize = 3;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).multiple(true).args(["project", "session", "undo"]))]
@@ -43,6 +44,7 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
+    ledger::gather(&home)?;
     if args.undo {
         return undo(args, &home, &config, out);
     }
@@ -69,6 +71,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     }
     let sessions: Vec<Name> = going.iter().map(|session| session.name.clone()).collect();
     forget::forget(&home, &named, &sessions)?;
+    // Its transcripts get nameless cursors, so that no hook or doctor finds them unread.
+    catch_up(&home, &config)?;
     let (flag, name) = match &named {
         Named::Project(path) => ("--project", path),
         Named::Session(id) => ("--session", id),
@@ -119,6 +123,11 @@ fn one_project(all: &[SessionEntry], project: &str) -> Result<Name> {
             "the ledger has no project `{project}`; `xptally report --by project` lists them"
         ))),
         ref several if several.contains(&&*wanted) => Ok(wanted),
+        ref several if several.len() > PROJECTS_OFFERED => bail!(WrongCall(format!(
+            "`{project}` could be {} folders, such as {}; give the full path",
+            several.len(),
+            several[0]
+        ))),
         ref several => bail!(WrongCall(format!(
             "`{project}` could be {}; give the full path",
             several.join(" or ")
@@ -201,12 +210,17 @@ fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<(
             None => "nothing has been forgotten".into(),
         })
     );
-    let mut ledger = Ledger::open(home, Patience::Command)?;
-    let summary = backfill::run(&mut ledger, &usual_plan(config), |_| {})?;
-    ledger.close();
+    let summary = catch_up(home, config)?;
     out.say(format!(
         "Counted again from the logs: {}, +{} XP.",
         counted(summary.new_replies, "reply"),
         exact(summary.added.xp())
     ))
+}
+
+fn catch_up(home: &Home, config: &Config) -> Result<Summary> {
+    let mut ledger = Ledger::open(home, Patience::Command)?;
+    let summary = backfill::run(&mut ledger, &usual_plan(config), |_| {})?;
+    ledger.close();
+    Ok(summary)
 }

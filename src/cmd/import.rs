@@ -56,6 +56,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     // try of one whose backup failed.
     ledger.back_up()?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
+    let has_forgotten = ledger.read(|reader| reader.has_marks())?;
     ledger.close();
     out.say(format!(
         "Merged {}: {}, +{} XP.",
@@ -63,5 +64,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         counted(stored.new_replies, "new reply"),
         exact(stored.tokens.xp())
     ))?;
+    if has_forgotten {
+        out.say("Whatever you asked to forget stays out, until `xptally forget --undo`.")?;
+    }
     out.write(greeting(level, false, out.paint) + "\n")
 }

@@ -74,7 +74,20 @@ fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {
             ),
         });
     }
-    findings.push(backup(&ledger, replies));
+    findings.push(
+        match ledger.read(|reader| reader.replies_only_in_a_backup(home))? {
+            0 => backup(&ledger, replies),
+            missing => Check(Area::Ledger, "backup").action(
+                format!("a backup holds replies that the ledger lacks ({missing})"),
+                "Run `xptally doctor --repair`, which brings them back.",
+            ),
+        },
+    );
+    if ledger.read(|reader| reader.has_marks())? {
+        let message =
+            "what you asked to forget is kept out; `xptally forget --undo` counts it again";
+        findings.push(Check(Area::Ledger, "forgotten").ok(message));
+    }
     findings.extend(coverage::examine(&ledger, plan)?);
     Ok(findings)
 }

@@ -7,9 +7,10 @@ use rusqlite::Connection;
 
 use super::chunks::in_chunks;
 use super::fault::damaged;
+use super::lock::Patience;
 use super::salvage::Salvage;
 use super::transaction::{self, Reader, Writer};
-use super::{files, witness};
+use super::{connect, files, witness};
 use crate::home::Home;
 use crate::model::gap::{FileGap, Gap, GapKind};
 
@@ -29,6 +30,9 @@ pub fn recover(db: &Connection, home: &Home, committed: Option<i64>) -> Result<(
         salvage_log(writer, home)?;
         let held = writer.lifetime()?.replies;
         note_loss(writer, committed - held)?;
+        if held < committed {
+            keep_backups(home)?;
+        }
         Ok(Some(held))
     });
     // A ledger that cannot be written can still be read, and the next process tries again.
@@ -67,6 +71,36 @@ fn salvage_log(writer: &Writer, home: &Home) -> Result<()> {
         |sink| salvage.intact_items(&log, sink),
         |events| writer.store_events(&events).map(drop),
     )
+}
+
+/// They may have the missing replies, and two newer backups would push them out before a repair.
+fn keep_backups(home: &Home) -> Result<()> {
+    let backups = files::BACKUPS.into_iter();
+    let backups: Vec<&str> = backups.filter(|name| home.file(name).exists()).collect();
+    if backups.is_empty() {
+        return Ok(());
+    }
+    let folder = files::new_set_aside_folder(home)?;
+    for name in backups {
+        fs::copy(home.file(name), folder.join(name))?;
+    }
+    Ok(())
+}
+
+impl Reader<'_> {
+    /// How many more replies than this ledger the fuller of the backups has. One that cannot be read has none.
+    pub fn replies_only_in_a_backup(&self, home: &Home) -> Result<i64> {
+        let in_backup = |name: &&str| {
+            let (db, _) = connect::open_read_only(&home.file(name), Patience::NONE).ok()?;
+            transaction::read(&db, |backup| Ok(backup.lifetime()?.replies)).ok()
+        };
+        let most = files::BACKUPS.iter().filter_map(in_backup).max();
+        // A reply that was dropped since the backup still has its row.
+        let rows: i64 = self
+            .db
+            .query_row("SELECT count(*) FROM replies", [], |row| row.get(0))?;
+        Ok((most.unwrap_or(0) - rows).max(0))
+    }
 }
 
 pub fn note_loss(writer: &Writer, missing: i64) -> Result<()> {

@@ -44,7 +44,7 @@ pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
 pub use ids::{FileId, SessionId};
 pub use lock::Patience;
-pub use repair::{confirm_damage, repair};
+pub use repair::{confirm_damage, gather, repair};
 pub use standing::{SessionEntry, Standing};
 pub use store::Stored;
 pub use tables::gaps::GapGroup;

@@ -86,6 +86,15 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
     repaired().with_context(|| format!("cannot repair {}", home.ledger().display()))
 }
 
+/// Takes into a sound ledger what only the other copies have, for a job that is about to delete them.
+pub fn gather(home: &Home) -> Result<()> {
+    if other_copies(home).is_empty() {
+        return Ok(());
+    }
+    let _exclusive = lock::exclude(home)?;
+    complete(open_sound(home, 0)?, &Workshop::new(home)?, &|_| Ok(0)).map(drop)
+}
+
 fn look_again(home: &Home, committed: i64, error: anyhow::Error) -> Result<Ledger> {
     if Fault::of(&error) == Some(Fault::Busy) {
         Err(error)

@@ -85,6 +85,12 @@ fn recovery(repair: &Recovery) -> String {
             "Lost {lost} that no copy has: replies whose logs are deleted are not recovered."
         ));
     }
+    if repair.damage.is_some() {
+        lines.push(
+            "Reminders and tool calls that only the damaged part held, and no log, are gone."
+                .into(),
+        );
+    }
     if let Some(folder) = &repair.set_aside {
         lines.push(format!("Set the damaged files aside in {folder}."));
     }

@@ -242,3 +242,21 @@ fn a_stopped_writer_is_named_at_once_and_the_doctor_calls_it_busy() {
     assert!(backfill.wait().unwrap().success());
     assert_eq!(sandbox.totals()["replies"], 321);
 }
+
+#[test]
+fn a_backup_with_replies_that_went_missing_outlasts_newer_backups() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..10));
+    sandbox.backfill();
+    let stale = fs::read(sandbox.own("ledger.db")).unwrap();
+    append(&sandbox.transcript("s2"), turns("s2", 100..140));
+    sandbox.backfill();
+    fs::remove_file(sandbox.transcript("s2")).unwrap();
+    fs::write(sandbox.own("ledger.db"), stale).unwrap();
+    for _ in 0..2 {
+        set_age(&sandbox.own("ledger.backup-1.db"), 25);
+        sandbox.backfill();
+    }
+    sandbox.run(&["doctor", "--repair"]);
+    assert_eq!(sandbox.totals()["replies"], 50);
+}

@@ -45,7 +45,7 @@ impl MarkId {
 }
 
 impl Reader<'_> {
-    pub(in crate::ledger) fn has_marks(&self) -> Result<bool> {
+    pub fn has_marks(&self) -> Result<bool> {
         self.exists("SELECT 1 FROM forgotten", [])
     }
 
