@@ -100,7 +100,7 @@ fn read(
     payload: &Payload,
     reader: impl FnOnce(&Path, Budget) -> std::io::Result<Option<Loss>>,
 ) -> Option<Loss> {
-    let path = silent.logged(silent.transcript(payload))??;
+    let path = silent.transcript(payload)?;
     let budget = Budget {
         deadline: Some(Instant::now() + READING),
         ..Budget::default()

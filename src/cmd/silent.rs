@@ -74,10 +74,8 @@ impl Silent {
         })
     }
 
-    pub fn transcript(&self, payload: &Payload) -> Result<Option<PathBuf>> {
-        let Some(session) = &payload.session else {
-            return Ok(None);
-        };
+    pub fn transcript(&self, payload: &Payload) -> Option<PathBuf> {
+        let session = payload.session.as_ref()?;
         live::locate(payload.transcript.as_deref(), session, folders::roots)
     }
 
@@ -86,12 +84,10 @@ impl Silent {
         &self,
         live: &Live,
         ledger: &Ledger,
-        main: Result<Option<PathBuf>>,
+        main: Option<PathBuf>,
     ) -> (Outcome, Option<Notice>) {
         let mut outcome = Outcome::default();
-        let ran = main.and_then(|main| {
-            main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome))
-        });
+        let ran = main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome));
         let error = ran.err().or(outcome.unreadable.take());
         let notice = error
             .map(|error| self.notice(&error))

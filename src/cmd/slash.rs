@@ -67,7 +67,7 @@ fn cut_to_size(text: &str, verb: &str) -> String {
 
 fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
     let transcript = silent
-        .transcript(payload)?
+        .transcript(payload)
         .context("this session has no transcript yet")?;
     Ok(vec![
         "audit".into(),

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::home::Home;
 use crate::ledger::{Ledger, lock};
@@ -51,15 +51,12 @@ pub fn locate(
     named: Option<&Path>,
     session: &str,
     roots: impl FnOnce() -> Vec<PathBuf>,
-) -> Result<Option<PathBuf>> {
+) -> Option<PathBuf> {
     if let Some(path) = named {
         match os::canonicalize(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            found => {
-                return found
-                    .map(Some)
-                    .with_context(|| format!("cannot read {}", path.display()));
-            }
+            // Whoever reads it meets the error again, and knows whether the path may be named.
+            found => return Some(found.unwrap_or_else(|_| path.to_owned())),
         }
     }
     // In a worktree the client can name a file in the wrong project folder.
@@ -71,7 +68,7 @@ pub fn locate(
             .map(Path::to_owned),
     );
     roots.dedup();
-    Ok(files::find_session(&roots, session).and_then(|path| os::canonicalize(path).ok()))
+    files::find_session(&roots, session).and_then(|path| os::canonicalize(path).ok())
 }
 
 impl Live<'_> {
@@ -107,9 +104,11 @@ impl Live<'_> {
                         outcome.activity = cursor.carry.activity;
                     }
                 }
+                // Neither a gap nor the error log may name it.
+                Err(_) if ledger.read(|reader| reader.names_forgotten(path))? => {}
                 Err(error) => {
                     if path.is_file() {
-                        note_unreadable(ledger, path, &error)?;
+                        ledger.write(|writer| writer.add_gap(&files::unreadable(path, &error)))?;
                     }
                     outcome.unreadable.get_or_insert(
                         anyhow::Error::new(error)
@@ -174,14 +173,4 @@ impl Live<'_> {
         }
         Ok(Ok(reached))
     }
-}
-
-fn note_unreadable(ledger: &Ledger, path: &Path, error: &io::Error) -> Result<()> {
-    ledger.write(|writer| {
-        if writer.names_forgotten(path)? {
-            Ok(())
-        } else {
-            writer.add_gap(&files::unreadable(path, error))
-        }
-    })
 }

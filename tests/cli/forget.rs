@@ -159,3 +159,41 @@ fn it_asks_and_takes_no_doubtful_name() {
     }
     assert_eq!(sandbox.totals()["replies"], 14);
 }
+
+#[test]
+fn what_only_a_backup_holds_outlives_the_forgetting_of_something_else() {
+    let sandbox = two_projects();
+    let stale = fs::read(sandbox.own("ledger.db")).unwrap();
+    append(&sandbox.transcript("s2"), turns("s2", 100..140));
+    sandbox.backfill();
+    fs::remove_file(sandbox.transcript("s2")).unwrap();
+    fs::write(sandbox.own("ledger.db"), stale).unwrap();
+    assert_has(
+        sandbox.finding("backup")["message"].as_str().unwrap(),
+        "that the ledger lacks (40)",
+    );
+    sandbox.text(&["forget", "--project", "acme", "--yes"]);
+    assert_eq!(sandbox.totals()["replies"], 50);
+    assert_eq!(sandbox.finding("backup")["status"], "ok");
+    assert_eq!(sandbox.finding("forgotten")["status"], "ok");
+    assert_eq!(sandbox.backfill()["bytes_read"], 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_forgotten_transcript_that_cannot_be_read_is_not_named_in_the_error_log() {
+    let sandbox = two_projects();
+    sandbox.text(&["forget", "--project", "acme", "--yes"]);
+    let (folder, looping) = (
+        sandbox.client("projects/-work-acme/a-folder.jsonl"),
+        sandbox.client("projects/-work-acme/a-loop.jsonl"),
+    );
+    fs::create_dir(&folder).unwrap();
+    std::os::unix::fs::symlink(&looping, &looping).unwrap();
+    for path in [folder, looping] {
+        let mut stop = sandbox.payload("stop", "later");
+        stop["transcript_path"] = json!(path);
+        sandbox.hook_for(&stop);
+    }
+    assert_no_trace(&sandbox);
+}

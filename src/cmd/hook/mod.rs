@@ -120,7 +120,7 @@ impl Hook<'_> {
     fn catch_up(
         &self,
         session: &str,
-        main: Result<Option<PathBuf>>,
+        main: Option<PathBuf>,
         look_beside: bool,
     ) -> (Outcome, Option<Notice>) {
         let deadline = self.started + READING;

@@ -84,7 +84,7 @@ impl Hook<'_> {
     fn turn_in_another_transcript(&self) -> Result<Option<Turn>> {
         let (Some(_), Some(main)) = (
             &self.payload.last_message,
-            self.silent.transcript(self.payload)?,
+            self.silent.transcript(self.payload),
         ) else {
             return Ok(None);
         };
@@ -95,7 +95,7 @@ impl Hook<'_> {
             let session = files::session_of(&path);
             let before = self.standing_before_turn(&session)?;
             let earned_before = before.earned_xp();
-            let turn = self.read_turn(&session, Ok(Some(path)), before)?;
+            let turn = self.read_turn(&session, Some(path), before)?;
             // A session with hooks of its own has counted its turn, whatever words that ended with.
             if turn.arrived && self.standing(&session)?.earned_xp() > earned_before {
                 return Ok(Some(turn));
@@ -104,12 +104,7 @@ impl Hook<'_> {
         Ok(None)
     }
 
-    fn read_turn(
-        &self,
-        session: &str,
-        main: Result<Option<PathBuf>>,
-        before: Standing,
-    ) -> Result<Turn> {
+    fn read_turn(&self, session: &str, main: Option<PathBuf>, before: Standing) -> Result<Turn> {
         let (outcome, notice) = self.catch_up(session, main, true);
         // The turn before may have ended with the same words, so there must also be something new.
         let arrived = outcome.found

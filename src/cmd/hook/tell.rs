@@ -39,13 +39,7 @@ impl Hook<'_> {
         let account = if lifetime_told.limits.is_empty() {
             String::new()
         } else {
-            account(
-                self.silent
-                    .transcript(self.payload)
-                    .ok()
-                    .flatten()
-                    .as_deref(),
-            )
+            account(self.silent.transcript(self.payload).as_deref())
         };
         Ok(State {
             lifetime_xp: reader.lifetime()?.xp(),

@@ -152,9 +152,8 @@ fn count(
         look_beside: false,
         keep_titles: silent.config.keep_titles,
     };
-    let main = silent.transcript(payload);
-    let path = main.as_ref().ok().cloned().flatten();
-    let (outcome, notice) = silent.catch_up(&live, &ledger, main);
+    let path = silent.transcript(payload);
+    let (outcome, notice) = silent.catch_up(&live, &ledger, path.clone());
     badge.notice = notice;
     if let Some(Notice::Unusable(_)) = notice {
         return Ok(Some(ledger));
