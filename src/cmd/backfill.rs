@@ -3,17 +3,18 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::backfill_first::usual_plan;
-use super::failure::{describe, wrong_call};
+use super::failure::{WrongCall, describe, wrong_call};
 use super::output::{Output, warn};
 use super::setup::set_up;
 use super::silent::Silent;
 use crate::calendar::{self, Calendar};
 use crate::claude::folders;
+use crate::exchange;
 use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
 use crate::ledger::{self, Fault, Ledger, Patience};
@@ -53,6 +54,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         return in_background();
     }
     let (home, config) = set_up(out)?;
+    let mut named_files = args.paths.iter().filter(|path| path.is_file());
+    if let Some(export) = named_files.find(|path| exchange::is_export(path)) {
+        bail!(WrongCall(format!(
+            "{} is an export and no transcript; `xptally import` merges it",
+            export.display()
+        )));
+    }
     let (named, missing): (Vec<_>, Vec<_>) = args
         .paths
         .iter()

@@ -6,7 +6,9 @@ mod event;
 mod row;
 mod session;
 
-use std::io::{BufRead, Read, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -17,6 +19,7 @@ use crate::text;
 use row::Row;
 
 const FORMAT: &str = "xptally-export";
+const LONGEST_HEADER: u64 = 4096;
 /// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
 const VERSION: i64 = 2;
 const LONGEST_LINE: u64 = 64 << 10;
@@ -119,6 +122,14 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
             row.try_into().map(Some)
         }
     }
+}
+
+/// Whether a file begins as an export does.
+pub fn is_export(path: &Path) -> bool {
+    let mut line = Vec::new();
+    File::open(path)
+        .and_then(|file| BufReader::new(file.take(LONGEST_HEADER)).read_until(b'\n', &mut line))
+        .is_ok_and(|_| check_header(&line).is_ok())
 }
 
 /// Read leniently, so that a newer header is known as one whatever else it holds.

@@ -108,3 +108,11 @@ fn every_import_ends_in_a_backup_even_the_second_try_of_one_whose_backup_failed(
     assert_has(&import(&sandbox, &export).exits(0).stdout, "0 new replies");
     assert!(sandbox.own("ledger.backup-1.db").exists());
 }
+
+#[test]
+fn a_backfill_of_an_export_points_to_import() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    append(&sandbox.path("export.jsonl"), sandbox.text(&["export"]));
+    let refused = sandbox.run(&["backfill", "export.jsonl"]).exits(2);
+    assert_has(&refused.stderr, "`xptally import`");
+}
