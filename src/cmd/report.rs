@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
 use jiff::tz::TimeZone;
 
 use super::backfill_first::BackfillFirst;
@@ -12,12 +13,14 @@ use super::setup::set_up;
 use crate::calendar::{self, Calendar, When, parse_when, parse_zone};
 use crate::os;
 use crate::price::Prices;
-use crate::report::{By, Keys, Layout, Query, Report, Sort};
+use crate::report::{By, Keys, Layout, Query, Report, Sort, Subject};
 use crate::view;
 
-const ROWS_ON_A_SCREEN: usize = 20;
-/// A session can take two lines.
-const SESSIONS_ON_A_SCREEN: usize = 10;
+/// For a slash command, which cannot ask the terminal.
+const USUAL_SCREEN_HEIGHT: usize = 30;
+/// A table's heading and sums, the totals under it, and the prompt.
+const LINES_AROUND_THE_ROWS: usize = 10;
+const FEWEST_LINES_FOR_ROWS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Only this project, with its subfolders and worktrees: its path, its last folders, or any part of the path
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     project: Option<String>,
     /// Only this git branch
     #[arg(long, value_name = "NAME")]
@@ -78,11 +81,17 @@ impl Args {
             }
             return Ok(None);
         };
+        if self.model.is_some() && matches!(keys.subject(), Subject::Tools | Subject::Reminders) {
+            return Err(WrongCall(format!(
+                "--model does not go with `--by {keys}`: tool calls and reminders have no model"
+            )));
+        }
         let top = match self.top {
             Some(0) => None,
             None if !is_screen || self.json || self.csv => None,
-            None if self.by == [By::Session] => Some(SESSIONS_ON_A_SCREEN),
-            None => Some(ROWS_ON_A_SCREEN),
+            // A session can take two lines.
+            None if self.by == [By::Session] => Some(lines_for_rows() / 2),
+            None => Some(lines_for_rows()),
             chosen => chosen,
         };
         Ok(Some(Layout {
@@ -91,6 +100,13 @@ impl Args {
             top,
         }))
     }
+}
+
+fn lines_for_rows() -> usize {
+    let size = console::Term::stdout().size_checked();
+    size.map_or(USUAL_SCREEN_HEIGHT, |(height, _)| height.into())
+        .saturating_sub(LINES_AROUND_THE_ROWS)
+        .max(FEWEST_LINES_FOR_ROWS)
 }
 
 pub fn run(mut args: Args, out: &mut Output) -> Result<()> {
@@ -134,7 +150,12 @@ pub fn run(mut args: Args, out: &mut Output) -> Result<()> {
     match (args.json, args.csv) {
         (true, _) => out.json(&view::report::json::of(&report)),
         (_, true) => out.write(view::report::csv::render(&report)?),
-        _ => out.write(view::report::render(&report, &calendar, out.paint)),
+        _ => out.write(view::report::render(
+            &report,
+            &calendar,
+            out.paint,
+            out.is_screen,
+        )),
     }
 }
 

@@ -24,6 +24,8 @@ pub struct ProjectMatch {
     pub folders: BTreeSet<Name>,
     /// The working directories in and under them, and in their worktrees.
     pub projects: BTreeSet<Name>,
+    /// The repositories that it lies in and does not take in whole.
+    pub part_of: BTreeSet<Name>,
     #[serde(skip)]
     pub sessions: HashSet<SessionId>,
 }
@@ -48,19 +50,29 @@ pub fn with_id<'a>(sessions: &'a [SessionEntry], id: &str) -> Result<&'a Session
     })
 }
 
-/// As [`in_folder`], and where there is no such folder, every project that has the text in its path.
+/// As [`in_folder`]. Where there is no such folder, it is every repository that has the text in its
+/// path, and only then every working directory, since a worktree's name can hold any word.
 pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMatch, NoMatch> {
+    let text = project.to_lowercase();
     let mut found = in_folder(sessions, project);
     if found.sessions.is_empty() {
-        found = matching(sessions, |path| {
-            folder_and_ancestors(path)
-                .take_while(|folder| folder.contains(project))
-                .last()
+        found = matching(sessions, |session| {
+            first_folder_with(&text, paths(session).next()?)
+        });
+    }
+    if found.sessions.is_empty() {
+        found = matching(sessions, |session| {
+            paths(session).find_map(|path| first_folder_with(&text, path))
         });
     }
     if found.sessions.is_empty() {
         return Err(NoMatch {
-            problem: format!("the ledger has no project `{project}`"),
+            problem: match repository_around(sessions, project) {
+                Some(repository) => {
+                    format!("no session began in `{project}`, which is part of {repository}")
+                }
+                None => format!("the ledger has no project `{project}`"),
+            },
             by: "project",
         });
     }
@@ -70,31 +82,55 @@ pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMat
 /// Everything in and under the folders with this path or these last folders, and in their worktrees.
 pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
     let wanted = folder_name(folder);
-    matching(sessions, |path| {
-        folder_and_ancestors(path)
-            .filter(|folder| is_named(folder, &wanted))
-            .last()
+    matching(sessions, |session| {
+        paths(session).find_map(|path| {
+            folder_and_ancestors(path)
+                .filter(|folder| is_named(folder, &wanted))
+                .last()
+        })
     })
 }
 
-/// `named_folder` gives the folder that the user named, if a path lies in one.
+/// A session's repository, then its working directory.
+fn paths(session: &SessionEntry) -> impl Iterator<Item = &str> {
+    let project = session.known.project.iter().map(|project| &project.path);
+    session.repository.iter().chain(project).map(|path| &**path)
+}
+
+fn first_folder_with<'a>(lowercase_text: &str, path: &'a str) -> Option<&'a str> {
+    folder_and_ancestors(path)
+        .take_while(|folder| folder.to_lowercase().contains(lowercase_text))
+        .last()
+}
+
+fn repository_around<'a>(sessions: &'a [SessionEntry], folder: &str) -> Option<&'a Name> {
+    let folder = folder_name(folder);
+    let mut repositories = sessions.iter().flat_map(|session| &session.repository);
+    repositories
+        .find(|repository| folder_and_ancestors(&folder).any(|above| above == &***repository))
+}
+
+/// `named_folder` gives the folder that the user named, if a session lies in one.
 fn matching(
     sessions: &[SessionEntry],
-    named_folder: impl Fn(&str) -> Option<&str>,
+    named_folder: impl Fn(&SessionEntry) -> Option<&str>,
 ) -> ProjectMatch {
     let mut found = ProjectMatch::default();
     for session in sessions {
-        let Some(project) = &session.known.project else {
+        let Some((project, folder)) = session.known.project.as_ref().zip(named_folder(session))
+        else {
             continue;
         };
-        let mut paths = session.repository.iter().chain([&project.path]);
-        if let Some(folder) = paths.find_map(|path| named_folder(path)) {
-            if !found.folders.contains(folder) {
-                found.folders.insert(folder.into());
-            }
-            found.projects.insert(project.path.clone());
-            found.sessions.insert(session.id);
+        if !found.folders.contains(folder) {
+            found.folders.insert(folder.into());
         }
+        if let Some(repository) = &session.repository
+            && !folder_and_ancestors(repository).any(|above| above == folder)
+        {
+            found.part_of.insert(repository.clone());
+        }
+        found.projects.insert(project.path.clone());
+        found.sessions.insert(session.id);
     }
     found
 }

@@ -98,6 +98,8 @@ impl Rows {
         };
         if rest.is_earlier {
             places.reverse();
+        } else if sort.is_none() && self.keys.second.is_some_and(By::is_sequence) {
+            places = self.latest_of_each_series_first(&places, top);
         } else if sort.is_none() {
             let subject = self.keys.subject();
             places.sort_by_cached_key(|&place| Reverse(self.list[place].tally.size(subject)));
@@ -115,5 +117,23 @@ impl Rows {
             stays
         });
         self.rest = Some(rest);
+    }
+
+    /// A series is the rows that share a first key. The largest series come first, each with enough
+    /// of its latest rows to show a trend.
+    fn latest_of_each_series_first(&self, places: &[usize], top: usize) -> Vec<usize> {
+        const ROWS_OF_A_TREND: usize = 3;
+        let first_key = |place: &usize| self.list[*place].labels[0];
+        let all_series: Vec<&[usize]> = places
+            .chunk_by(|a, b| first_key(a) == first_key(b))
+            .collect();
+        let share = (top / all_series.len()).max(ROWS_OF_A_TREND);
+        let mut with_rounds: Vec<(usize, usize)> = all_series
+            .iter()
+            .flat_map(|series| series.iter().rev().enumerate())
+            .map(|(age, &place)| (age / share, place))
+            .collect();
+        with_rounds.sort_by_key(|(round, _)| *round);
+        with_rounds.into_iter().map(|(_, place)| place).collect()
     }
 }

@@ -342,3 +342,47 @@ fn a_slash_answer_fits_the_client_however_large_the_ledger() {
         "November 2026 in review",
     );
 }
+
+#[test]
+fn a_part_of_a_name_means_a_repository_before_a_worktree() {
+    let sandbox = Sandbox::new();
+    add_session(&sandbox, "a", "/w/Billing");
+    add_session(&sandbox, "b", "/w/app/.claude/worktrees/fix-bill");
+    assert_eq!(xp(&sandbox, &["--project", "bill"]), 100);
+    assert_has(
+        &sandbox.text(&["report", "--project", "fix-b"]),
+        "part of /w/app",
+    );
+    for (project, said) in [
+        ("/w/app/src", "which is part of /w/app"),
+        ("", "a value is required"),
+    ] {
+        assert_has(
+            &sandbox
+                .run(&["report", "--project", project])
+                .exits(2)
+                .stderr,
+            said,
+        );
+    }
+}
+
+#[test]
+fn a_model_claims_nothing_about_reminders_or_tools() {
+    let sandbox = Sandbox::with(&[prompt("u", BLOCK), reply("a", 5)]);
+    assert_lacks(&sandbox.text(&["report", "--model", "opus"]), "Reminders");
+    for by in ["tool", "hook", "day,reminder"] {
+        let refused = sandbox.run(&["report", "--model", "opus", "--by", by]);
+        assert_has(&refused.exits(2).stderr, "have no model");
+    }
+}
+
+#[test]
+fn a_short_table_keeps_the_latest_rows_of_a_series() {
+    let on =
+        |day: i64| reply(&format!("r{day}"), 100 - day).at(&format!("2026-04-0{day}T12:00:00Z"));
+    let sandbox = Sandbox::with(&[1, 2, 3, 4, 5].map(on));
+    let report = sandbox.json(&["report", "--by", "model,day", "--top", "2"]);
+    let days = [0, 1].map(|row| report["rows"][row]["keys"][1].clone());
+    assert_eq!(days, ["2026-04-04", "2026-04-05"]);
+}

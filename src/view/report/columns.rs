@@ -1,6 +1,6 @@
 //! The columns of numbers that a table has for each subject.
 
-use crate::report::{Rows, Subject, Tally, estimated_tokens};
+use crate::report::{By, Rows, Subject, Tally, estimated_tokens};
 use crate::view::Paint;
 use crate::view::messages::COUNTER_LABELS;
 use crate::view::number::{cost, partly_known, percent, usd};
@@ -37,21 +37,13 @@ pub fn of(rows: &Rows, paint: Paint) -> Vec<Column> {
             column("cost", 1, |of| miss_cost(of.row)),
             column("tokens", 0, |of| of.count(|row| row.misses().tokens)),
         ],
-        Subject::Reminders => vec![
-            column("mentions", 4, |of| of.count(Tally::mentions)),
-            column("reminders", 1, |of| of.count(Tally::reminders)),
-            column("bytes", 3, |of| of.reminder_size(of.row.reminder_bytes)),
-            column("each", 2, |of| of.bytes_of_each_reminder()),
-            column(tokens, 0, |of| {
-                of.reminder_size(estimated_tokens(of.row.reminder_bytes))
-            }),
-        ],
+        Subject::Reminders => of_reminders(!rows.keys.has(By::Hook), tokens),
         Subject::Tools => vec![
             column("calls", 1, |of| of.count(|row| row.tools.calls)),
             column("errors", 3, |of| of.count(|row| row.tools.errors)),
             column("images", 5, |of| of.count(|row| row.tools.images)),
             column("bytes", 2, |of| of.count(|row| row.tools.result_bytes)),
-            column("each", 4, |of| {
+            column("bytes each", 4, |of| {
                 of.count(|row| row.tools.result_bytes / row.tools.calls.max(1))
             }),
             column(tokens, 0, |of| {
@@ -59,6 +51,22 @@ pub fn of(rows: &Rows, paint: Paint) -> Vec<Column> {
             }),
         ],
     }
+}
+
+fn of_reminders(with_mentions: bool, tokens: &'static str) -> Vec<Column> {
+    let mut columns = Vec::new();
+    if with_mentions {
+        columns.push(column("mentions", 4, |of| of.count(Tally::mentions)));
+    }
+    columns.extend([
+        column("reminders", 1, |of| of.count(Tally::reminders)),
+        column("bytes", 3, |of| of.reminder_size(of.row.reminder_bytes)),
+        column("bytes each", 2, |of| of.bytes_of_each_reminder()),
+        column(tokens, 0, |of| {
+            of.reminder_size(estimated_tokens(of.row.reminder_bytes))
+        }),
+    ]);
+    columns
 }
 
 fn of_replies(with_reminders: bool) -> Vec<Column> {

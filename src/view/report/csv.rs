@@ -72,6 +72,7 @@ fn usage_cells(Entry { keys, tally, .. }: &Entry) -> Vec<Cell> {
         count(("cache_misses", misses.count)),
         count(("cache_miss_tokens", misses.tokens)),
         ("cache_miss_cost_usd", dollars(misses.cost_usd)),
+        count(("cache_miss_unknown_replies", misses.unknown_replies)),
     ]);
     cells
 }

@@ -20,18 +20,19 @@ const INDENT: usize = 13;
 const TAGS_LISTED: usize = 8;
 const NAMES_LISTED: usize = 4;
 
-pub fn render(report: &Report, calendar: &Calendar, paint: Paint) -> String {
+/// On a screen, the totals under a table are the main ones, so that its top stays in sight.
+pub fn render(report: &Report, calendar: &Calendar, paint: Paint, is_screen: bool) -> String {
     let mut sections = vec![matched(&report.matched, paint)];
-    let mut subject = Subject::Replies;
     if let Some(rows) = &report.rows {
-        subject = rows.keys.subject();
         sections.push(rows::render(report, rows, calendar, paint));
         sections.push(notes::render(rows, paint));
     }
     let whole = report.whole.to_measure();
-    let lines = match subject {
-        Subject::Replies => totals(report, &whole, paint),
-        _ => main_totals(&whole, paint),
+    let lines = match &report.rows {
+        Some(rows) if is_screen || rows.keys.subject() != Subject::Replies => {
+            main_totals(&whole, paint)
+        }
+        _ => totals(report, &whole, paint),
     };
     sections.push(labelled(lines, paint));
     sections.retain(|section| !section.is_empty());
@@ -58,6 +59,12 @@ fn matched(matched: &Matched, paint: Paint) -> String {
             counted(found.sessions.len() as i64, "session"),
             counted(found.projects.len() as i64, "folder"),
         ));
+        let wholes = found.part_of.iter();
+        items.extend(first_few(
+            wholes
+                .map(|repository| format!("part of {}", escape(repository)))
+                .collect(),
+        ));
         lines.push(("Project", items));
     }
     if let Some(models) = &matched.models {
@@ -67,7 +74,11 @@ fn matched(matched: &Matched, paint: Paint) -> String {
         ));
     }
     if let Some(sessions) = matched.sessions {
-        lines.push(("Search", vec![counted(sessions as i64, "session")]));
+        let mut items = vec![counted(sessions as i64, "session")];
+        if sessions == 0 {
+            items.push("titles outlast their logs only with `keep_titles`".into());
+        }
+        lines.push(("Search", items));
     }
     labelled(lines, paint)
 }
@@ -80,7 +91,6 @@ fn first_few(mut names: Vec<String>) -> Vec<String> {
     names
 }
 
-/// For under a table that is not about replies.
 fn main_totals(whole: &Measure, paint: Paint) -> Vec<Line> {
     vec![
         ("XP", vec![paint.bold(exact(whole.totals.xp()))]),
@@ -121,10 +131,13 @@ fn totals(report: &Report, whole: &Measure, paint: Paint) -> Vec<Line> {
             "Unlogged",
             unlogged(report.unlogged, report.unlogged_cost_usd),
         ),
-        ("Reminders", tag_counts(&totals.reminders, paint)),
-        ("Mentions", tag_counts(&totals.mentions, paint)),
-        ("Lifetime", lifetime),
     ];
+    // Reminders have no model.
+    if report.matched.models.is_none() {
+        lines.push(("Reminders", tag_counts(&totals.reminders, paint)));
+        lines.push(("Mentions", tag_counts(&totals.mentions, paint)));
+    }
+    lines.push(("Lifetime", lifetime));
     if report.bad_lines > 0 {
         let bad_lines = counted(report.bad_lines, "bad line");
         lines.push((

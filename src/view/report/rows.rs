@@ -23,7 +23,7 @@ pub fn render(report: &Report, rows: &Rows, calendar: &Calendar, paint: Paint) -
     let labels = Labels::new(report, rows, calendar, paint.width);
     let mut lines = lines_of(report, rows, &labels);
     if lines.iter().all(|line| line.row.is_none()) {
-        return nothing(rows.keys.subject()).into();
+        return nothing(rows.keys.subject(), &report.whole).into();
     }
     let label_width = cut_labels(&mut lines, &labels, paint);
     let room = paint.width.saturating_sub(label_width + GAP + SHORTEST_BAR);
@@ -79,9 +79,11 @@ pub fn render(report: &Report, rows: &Rows, calendar: &Calendar, paint: Paint) -
     text + &paint.bold(&texts[texts.len() - 1]) + "\n"
 }
 
-fn nothing(subject: Subject) -> &'static str {
+fn nothing(subject: Subject, whole: &Tally) -> &'static str {
     match subject {
         Subject::Replies => "",
+        // The totals say for how many replies it is not known.
+        Subject::Misses if whole.misses().unknown_replies > 0 => "No cache misses are known.\n",
         Subject::Misses => "No cache misses were counted.\n",
         Subject::Reminders => "No reminders were counted.\n",
         Subject::Tools => "No tool calls were counted.\n",

@@ -35,7 +35,10 @@ pub fn render(story: &Story, paint: Paint) -> String {
         .collect();
 
     let replies = counted(requests.len() as i64, "reply");
-    let mut text = format!("{} over {replies}\n", paint.bold("Context"));
+    let mut text = format!(
+        "{} of the main thread, over {replies}\n",
+        paint.bold("Context")
+    );
     for level in (0..HEIGHT).rev() {
         let cell = |height: &usize| match height.saturating_sub(level * 8).min(8) {
             0 => " ",
