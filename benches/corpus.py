@@ -3,7 +3,8 @@
 
 It has the shapes that trip counters up: usage repeated on every block's line, partial output counts, forks that
 copy replies, subagents, and errors logged as replies. It has the facts that the ledger keeps: turns, tool calls,
-branches, types of agent and cache misses. The proportions are guesses, so it is for speed and scale. The same arguments give the same bytes.
+branches, types of agent and cache misses. The proportions are guesses, so it is for speed and scale. The same
+arguments give the same bytes.
 """
 
 import argparse

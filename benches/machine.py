@@ -5,20 +5,20 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from timing import Case
 
 ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT / "target" / "bench"
-PEERS = {
-    "ccusage": ("@ccusage/ccusage-linux-x64", "20.0.24", "bin/ccusage"),
-}
+# Where the generated histories and the peers are kept from one run to the next.
+DATA = Path(os.environ.get("BENCH_DATA", ROOT / "target" / "bench")).resolve()
 HISTORIES = {
     "50mb": "--seed 3 --active-mb 50",
     "500mb": "--seed 4 --active-mb 500 --subagents 200",
@@ -29,7 +29,15 @@ HISTORIES = {
     "10k-files": "--seed 8 --files 10000 --lean --active-mb 0.01",
     "100k-files": "--seed 9 --files 100000 --lean --active-mb 0.01",
 }
+CCUSAGE = "20.0.24"
 TOKENUSAGE = "1.5.2"
+# tokenusage has no feature that leaves out its window and its pictures, which are most of 560 crates. Optimising only
+# itself and what it finds, parses, dates and caches logs with makes its build several times shorter.
+TOKENUSAGE_COUNTS_WITH = """
+    aho-corasick anyhow bstr chrono chrono-tz clap_builder clap_lex crossbeam-channel crossbeam-deque crossbeam-epoch
+    crossbeam-utils either globset iana-time-zone ignore itoa libc log memchr num-traits rayon rayon-core regex-automata
+    regex-syntax ryu same-file serde serde_core serde_json tokio walkdir zmij
+"""
 # The last release of format 1, which makes the ledgers whose migration is timed.
 FORMAT_1 = "be02768"
 
@@ -37,10 +45,22 @@ FORMAT_1 = "be02768"
 def tokenusage() -> Path:
     root = DATA / f"tokenusage-{TOKENUSAGE}"
     if not (root / "bin/tu").exists():
+        levels = {'"*"': 0} | dict.fromkeys(TOKENUSAGE_COUNTS_WITH.split(), 3)
+        config = [f"--config=profile.release.package.{crate}.opt-level={level}" for crate, level in levels.items()]
         subprocess.run(
-            ["cargo", "install", "tokenusage", "--version", TOKENUSAGE, "--locked", "--root", root], check=True
+            ["cargo", "install", f"tokenusage@{TOKENUSAGE}", "--locked", "--root", root, *config], check=True
         )
     return root / "bin/tu"
+
+
+def ccusage() -> Path:
+    package, folder = "@ccusage/ccusage-linux-x64", DATA / f"ccusage-{CCUSAGE}"
+    path = folder / "node_modules" / package / "bin/ccusage"
+    if not path.exists():
+        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), f"{package}@{CCUSAGE}"]
+        subprocess.run(install, check=True)
+    path.chmod(0o755)
+    return path
 
 
 def format_1_release() -> Path:
@@ -51,17 +71,6 @@ def format_1_release() -> Path:
     return root / "bin/xptally"
 
 
-def peer(name: str) -> Path:
-    package, version, binary = PEERS[name]
-    folder = DATA / f"{name}-{version}"
-    path = folder / "node_modules" / package / binary
-    if not path.exists():
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), f"{package}@{version}"]
-        subprocess.run(install, check=True)
-    path.chmod(0o755)
-    return path
-
-
 def history(name: str) -> Path:
     """Generated once and kept."""
     folder = DATA / name
@@ -69,6 +78,17 @@ def history(name: str) -> Path:
         print(f"generating {name}", file=sys.stderr)
         shutil.rmtree(folder, ignore_errors=True)
         subprocess.run([sys.executable, ROOT / "benches/corpus.py", folder, *HISTORIES[name].split()], check=True)
+    return folder
+
+
+def format_1_ledger(name: str) -> Path:
+    """The folder of a history's ledger in format 1, counted once and kept."""
+    folder = history(name) / "format-1"
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=DATA) as scratch:
+            old = Machine(Path(scratch), format_1_release(), history(name))
+            old.xptally("backfill").run()
+            old.ledger.rename(folder)
     return folder
 
 
@@ -91,15 +111,23 @@ class Machine:
     def xptally(self, *words: str, prepare: Callable[[], object] = lambda: None) -> Case:
         return Case([self.binary, *words], self.env, prepare=prepare)
 
+    def tokenusage(self, *words: str) -> Case:
+        """It does not look at CLAUDE_CONFIG_DIR."""
+        folders = [f"--claude-projects-dir={folder / 'projects'}" for folder in self.histories]
+        return Case([tokenusage(), *words, "--offline", *folders], self.env)
+
+    def cat(self) -> Case:
+        return Case(["/usr/bin/find", *self.histories, "-name", "*.jsonl", "-exec", "cat", "{}", "+"], self.env)
+
     def json(self, *words: str) -> Any:
         return json.loads(self.xptally(*words, "--json").output())
 
-    def reset(self, to: "Machine | None" = None) -> None:
-        """Removes the ledger, and whatever a peer has cached. `to` has a ledger to begin with instead."""
+    def reset(self, to: Path | None = None) -> None:
+        """Removes the ledger, and whatever a peer has cached. `to` is a ledger's folder to begin with instead."""
         shutil.rmtree(self.home)
         self.home.mkdir()
         if to:
-            shutil.copytree(to.ledger, self.ledger)
+            shutil.copytree(to, self.ledger)
         os.sync()
 
     def count(self) -> "Machine":
@@ -163,20 +191,23 @@ class Session:
         stdin.write_text(json.dumps(fields))
         return Case(argv, self.machine.env, stdin, self.append if append else lambda: None)
 
-    def as_the_client_runs_it(self, payload: str) -> Case:
-        """The installed plugin's own hook command, through a shell."""
-        client = self.machine.home / "client"
-        Case([self.machine.binary, "install"], self.machine.env | {"CLAUDE_CONFIG_DIR": str(client)}).output()
-        plugin = client / "xptally-plugin"
-        command = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
-        case = self.case(["/bin/sh", "-c", command], payload)
-        case.env = case.env | {"CLAUDE_PLUGIN_ROOT": str(plugin)}
+    def installed_hook(self, payload: str) -> Case:
+        """As the client starts the hook that `install` wrote: a command with `args` gets no shell."""
+        hook = stop_hook(self.plugin)
+        return self.case([hook["command"], *hook["args"]], payload)
+
+    def marketplace_hook(self, payload: str) -> Case:
+        """As the client starts the hook that a marketplace ships: a shell looks for the binary."""
+        case = self.case(["/bin/sh", "-c", stop_hook(ROOT)["command"]], payload)
+        case.env = case.env | {"CLAUDE_PLUGIN_ROOT": str(self.plugin)}
         return case
 
-    def ours(self) -> dict[str, Case]:
-        binary = self.machine.binary
-        return {
-            "status line": self.case([binary, "statusline"], "statusline"),
-            "SessionStart": self.case([binary, "hook"], "session-start"),
-            "Stop": self.case([binary, "hook"], "stop"),
-        }
+    @cached_property
+    def plugin(self) -> Path:
+        client = self.machine.home / "client"
+        Case([self.machine.binary, "install"], self.machine.env | {"CLAUDE_CONFIG_DIR": str(client)}).output()
+        return client / "xptally-plugin"
+
+
+def stop_hook(plugin: Path) -> Any:
+    return json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]

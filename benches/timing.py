@@ -18,8 +18,6 @@ class Case:
     stdin: Path = Path(os.devnull)
     # Runs before each run, and is not timed.
     prepare: Callable[[], object] = lambda: None
-    # A slow case takes part in every Nth round only.
-    every: int = 1
     seconds: list[float] = field(default_factory=list)
 
     def run(self) -> float:
@@ -60,7 +58,6 @@ def race(cases: list[Case], rounds: int) -> None:
     for case in cases:
         case.run()
     dice = random.Random(0)
-    for number in range(rounds):
+    for _ in range(rounds):
         for case in dice.sample(cases, len(cases)):
-            if number % case.every == 0:
-                case.seconds.append(case.run())
+            case.seconds.append(case.run())

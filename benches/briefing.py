@@ -1,23 +1,14 @@
-#!/usr/bin/env python3
-"""Times the SubagentStart hook with `brief_agents` on, with and without its cache, in trees of 100,000 files.
+"""The SubagentStart hook with `brief_agents` on, in trees of 100,000 files."""
 
-Prints the table of docs/context.md, and exits 1 if a target is missed.
-"""
-
-import argparse
 import json
 import shutil
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import Case, race
+from machine import ROOT
+from timing import Case
 
-ROOT = Path(__file__).resolve().parents[1]
 FILES = 100_000
-WARM_MS, COLD_MS = 5, 300
 
 
 def monorepo(number: int) -> str:
@@ -57,27 +48,8 @@ def hook(binary: Path, scratch: Path, name: str, keep_cache: bool) -> Case:
     return case
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="time this binary, and build none")
-    binary = parser.parse_args().binary
-    if not binary:
-        binary = Path(subprocess.check_output([ROOT / "scripts/build.sh"], text=True).strip())
-    missed = False
-    print("| Tree | Cache | Median | Target |\n|---|---|---|---|")
-    for layout in (monorepo, flat):
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = Path(folder)
-            plant(scratch / "project", layout)
-            warm = hook(binary.resolve(), scratch, "warm", keep_cache=True)
-            cold = hook(binary.resolve(), scratch, "cold", keep_cache=False)
-            race([warm, cold], rounds=30)
-            for name, case, most in (("warm", warm, WARM_MS), ("cold", cold, COLD_MS)):
-                met = case.median * 1000 <= most
-                missed |= not met
-                print(f"| {layout.__name__} | {name} | {case} | ≤ {most} ms{'' if met else ' **missed**'} |")
-    return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def cases(binary: Path, scratch: Path, layout: Callable[[int], str]) -> tuple[Case, Case]:
+    """The hook with its cache, and without it."""
+    folder = scratch / layout.__name__
+    plant(folder / "project", layout)
+    return hook(binary, folder, "warm", keep_cache=True), hook(binary, folder, "cold", keep_cache=False)
