@@ -10,13 +10,21 @@ use super::{DAY, HOUR, Kind, MINUTE, is_same_reset};
 const FEWEST_READINGS: u32 = 3;
 /// Use only grows within a window, so a fall of more than rounding means that the limit changed.
 const FALL: f64 = 2.0;
+/// Below this percentage most of the window is still to come, and its first burst says little of that.
+const LEAST_USE: f64 = 20.0;
+/// A reply can take this long to bring the next reading. Any longer wait is a pause, and uses nothing.
+const LONGEST_REPLY: i64 = 5 * MINUTE;
+/// How long a pace can hold without a night in between.
+const WORKING_DAY: i64 = 8 * HOUR;
 
 /// The spans of time that decide a limit's pace.
 struct Rule {
     /// The pace is the mean over this long.
     lookback: i64,
-    /// Readings that cover less could be one burst, or of the week one working day.
+    /// Readings that cover less could be one burst.
     shortest: i64,
+    /// Readings that cover less leave out the rest that follows work, as of the week a night.
+    with_rest: i64,
     /// After this long without a reading there is no pace.
     idle_after: i64,
     between_marks: i64,
@@ -27,12 +35,14 @@ fn rule(kind: Kind) -> Rule {
         Kind::FiveHour => Rule {
             lookback: HOUR,
             shortest: 10 * MINUTE,
+            with_rest: 10 * MINUTE,
             idle_after: 30 * MINUTE,
             between_marks: 5 * MINUTE,
         },
         Kind::SevenDay => Rule {
             lookback: 3 * DAY,
-            shortest: DAY,
+            shortest: HOUR,
+            with_rest: DAY,
             idle_after: DAY,
             between_marks: 6 * HOUR,
         },
@@ -51,6 +61,10 @@ pub enum Forecast {
     TooFewReadings,
     /// Nothing was used lately.
     Idle,
+    /// The pace would fill the window, but too little of it is used to say so.
+    TooEarly {
+        percent_an_hour: f64,
+    },
     Lasts {
         percent_an_hour: f64,
     },
@@ -71,7 +85,8 @@ impl Forecast {
 
     pub fn percent_an_hour(self) -> Option<f64> {
         match self {
-            Self::Lasts { percent_an_hour }
+            Self::TooEarly { percent_an_hour }
+            | Self::Lasts { percent_an_hour }
             | Self::Fills {
                 percent_an_hour, ..
             } => Some(percent_an_hour),
@@ -179,33 +194,53 @@ impl Trail {
         })
     }
 
+    /// How long the rest of the window lasts at a pace.
+    fn time_left(&self, percent_an_hour: f64) -> i64 {
+        ((100.0 - self.latest.used) / percent_an_hour * HOUR as f64).round() as i64
+    }
+
+    /// In percent an hour. None if the readings cannot tell.
+    fn pace(&self) -> Option<f64> {
+        let (rule, baseline) = (rule(self.kind), self.baseline()?);
+        let covered = self.latest.at - baseline.at;
+        if self.readings < FEWEST_READINGS || covered < rule.shortest {
+            return None;
+        }
+        let rise = (self.latest.used - baseline.used).max(0.0);
+        let pace_over = |span: i64| rise * HOUR as f64 / span as f64;
+        if covered >= rule.with_rest || self.time_left(pace_over(covered)) <= WORKING_DAY {
+            return Some(pace_over(covered));
+        }
+        // The day can only use more than it has so far. That can show that the window fills, but not that it lasts.
+        let least = pace_over(rule.with_rest);
+        (self.time_left(least) < self.resets_at - self.latest.at).then_some(least)
+    }
+
     pub fn forecast(&self, now: i64) -> Forecast {
-        let (rule, latest) = (rule(self.kind), self.latest);
+        let latest = self.latest;
         if latest.used >= 100.0 {
             return Forecast::Full;
         }
-        let baseline = match self.baseline() {
-            Some(baseline)
-                if self.readings >= FEWEST_READINGS && latest.at - baseline.at >= rule.shortest =>
-            {
-                baseline
-            }
-            _ => return Forecast::TooFewReadings,
+        let Some(percent_an_hour) = self.pace() else {
+            return Forecast::TooFewReadings;
         };
-        let percent_an_hour =
-            (latest.used - baseline.used) * HOUR as f64 / (latest.at - baseline.at) as f64;
-        if percent_an_hour <= 0.0 || now - latest.at > rule.idle_after {
+        if percent_an_hour <= 0.0 || now - latest.at > rule(self.kind).idle_after {
             return Forecast::Idle;
         }
-        let left = ((100.0 - latest.used) / percent_an_hour * HOUR as f64).round() as i64;
-        match latest.at.saturating_add(left) {
-            at if at >= self.resets_at => Forecast::Lasts { percent_an_hour },
-            // The pace cannot have held, or a reading would have shown the window full.
-            at if at <= now => Forecast::Idle,
-            at => Forecast::Fills {
+        let from = latest.at.max(now - LONGEST_REPLY);
+        // No reading has shown the window full, so that is still to come.
+        let at = from
+            .saturating_add(self.time_left(percent_an_hour))
+            .max(now + MINUTE);
+        if at >= self.resets_at {
+            Forecast::Lasts { percent_an_hour }
+        } else if latest.used < LEAST_USE {
+            Forecast::TooEarly { percent_an_hour }
+        } else {
+            Forecast::Fills {
                 percent_an_hour,
                 at,
-            },
+            }
         }
     }
 }

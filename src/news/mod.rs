@@ -14,6 +14,8 @@ use spending::{Miss, Spending};
 /// A cache miss is news from either of these on.
 const COSTLY_MISS_USD: f64 = 0.25;
 const COSTLY_MISS_TOKENS: i64 = 50_000;
+/// A window has one warning, which is kept until this percentage is used.
+const LIMIT_WARNING_PERCENT: f64 = 50.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
@@ -108,10 +110,10 @@ impl Telling {
             self.session_told.xp = caught_up.then(|| state.session.earned_xp());
             self.note_spending(state);
         }
-        // While both are shown in full, a level-up is the summary's news.
+        // In the middle of a turn, a level-up can wait for the summary.
         let may_announce = match config.greeting {
             When::LevelUp => true,
-            When::Always | When::Full => config.summary == When::Never,
+            When::Always | When::Full => !after_compaction || config.summary == When::Never,
             When::Never => false,
         };
         let level = Level::at(state.lifetime_xp);
@@ -207,6 +209,7 @@ impl Telling {
     fn warn_of_limits(&mut self, state: &State) {
         for trail in self.lifetime_told.limits.of_mut(&state.account) {
             if let Some(full_at) = trail.forecast(state.now).full_at()
+                && trail.latest.used >= LIMIT_WARNING_PERCENT
                 && !trail.warned
             {
                 trail.warned = true;

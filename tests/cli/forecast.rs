@@ -84,6 +84,58 @@ fn a_steady_pace_gives_one_forecast_everywhere_and_stop_says_it_once() {
 }
 
 #[test]
+fn a_forecast_whose_time_has_passed_stays_just_ahead() {
+    let account = Account::new("five_hour");
+    let badge = account.play(&[(-33, 65.0), (-18, 81.0), (-3, 97.0)], 120);
+    assert_has(&badge, "5h 97%! full in ≈1m");
+    assert_eq!(account.current()["forecast"], "fills");
+    assert_has(
+        &account.sandbox.hook("stop"),
+        "5-hour limit: full at about ",
+    );
+}
+
+#[test]
+fn a_pause_moves_the_forecast_back() {
+    let account = Account::new("five_hour");
+    let paused = STEADY.map(|(at, used)| (at - 25, used + 20.0));
+    // The last 20% take 20 minutes, of which a reply under way may have used five.
+    assert_has(&account.play(&paused, 120), "5h 80%! full in ≈15m");
+}
+
+#[test]
+fn a_windows_first_minutes_give_no_forecast_and_the_warning_waits_for_half() {
+    let account = Account::new("five_hour");
+    assert_lacks(
+        &account.play(&[(-21, 0.0), (-15, 2.0), (-10, 4.0)], 279),
+        "full",
+    );
+    assert_eq!(account.current()["forecast"], "too_early");
+    assert_lacks(&account.sandbox.hook("stop"), "limit");
+    assert_has(&account.play(&[(-5, 25.0)], 279), "5h 25% full in");
+    assert_lacks(&account.sandbox.hook("stop"), "limit");
+    account.play(&[(0, 50.0)], 279);
+    assert_has(
+        &account.sandbox.hook("stop"),
+        "5-hour limit: full at about ",
+    );
+}
+
+#[test]
+fn a_week_that_fills_fast_has_a_forecast_on_its_first_day() {
+    let (hour, day) = (60, 24 * 60);
+    // At 10% an hour the first fills today. The second has used 25% today, so it has three more such days.
+    for (used, full_at) in [([10.0, 40.0, 70.0], 3 * hour), ([0.0, 10.0, 25.0], 3 * day)] {
+        let account = Account::new("seven_day");
+        account.play(
+            &[(-6 * hour, used[0]), (-3 * hour, used[1]), (0, used[2])],
+            6 * day,
+        );
+        assert_eq!(account.current()["full_at"], account.time(full_at));
+    }
+}
+
+#[test]
 fn a_window_that_resets_first_adds_nothing_to_the_badge() {
     let account = Account::new("five_hour");
     assert!(account.play(&STEADY, 35).ends_with("5h 60% ↻ 35m"));
@@ -154,7 +206,7 @@ fn a_reset_begins_afresh_and_the_old_window_keeps_its_peak_and_hits() {
 }
 
 #[test]
-fn the_week_needs_a_day_of_readings() {
+fn an_ordinary_week_needs_a_day_of_readings() {
     let (day, account) = (24 * 60, Account::new("seven_day"));
     let morning = [
         (-2 * day, 10.0),

@@ -22,6 +22,7 @@ fn window(window: &Current) -> Value {
     let forecast = match window.forecast {
         Forecast::TooFewReadings => "too_few_readings",
         Forecast::Idle => "idle",
+        Forecast::TooEarly { .. } => "too_early",
         Forecast::Lasts { .. } => "lasts",
         Forecast::Fills { .. } => "fills",
         Forecast::Full => "full",

@@ -104,6 +104,7 @@ fn current_window(window: &Current, now: i64, calendar: &Calendar, paint: Paint)
     let outlook = match window.forecast {
         Forecast::TooFewReadings => "too few readings for a forecast".into(),
         Forecast::Idle => "nothing used lately, so it lasts until the reset".into(),
+        Forecast::TooEarly { .. } => "too little used for a forecast".into(),
         Forecast::Lasts { .. } => paint.good("lasts until the reset"),
         Forecast::Fills { at, .. } => paint.alarm(format!(
             "full at about {} at this pace",
