@@ -34,6 +34,7 @@ use std::process::ExitCode;
 use anyhow::Error;
 
 use crate::claude::status_command::StatusCommand;
+use crate::replay::interrupt::Interrupted;
 use crate::report::NoMatch;
 use crate::{os, text};
 use failure::{AlreadyShown, WrongCall, describe};
@@ -94,6 +95,9 @@ fn run_command(cli: cli::Cli) -> ExitCode {
     }
     ExitCode::from(if error.is::<WrongCall>() || error.is::<NoMatch>() {
         2
+    } else if error.is::<Interrupted>() {
+        // What a shell reports of a program that Ctrl-C ended.
+        130
     } else {
         1
     })

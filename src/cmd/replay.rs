@@ -10,9 +10,9 @@ use tempfile::NamedTempFile;
 use super::failure::{WrongCall, wrong_call};
 use super::output::{Output, warn};
 use super::setup::set_up;
-use crate::replay::Pair;
 use crate::replay::plan::{self, Plan};
 use crate::replay::verdict::Conclusion;
+use crate::replay::{Pair, interrupt};
 use crate::{json, view};
 
 #[derive(clap::Args)]
@@ -66,6 +66,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         WrongCall("nothing was run; answer y, or pass --yes".into())
     );
 
+    interrupt::watch();
     let mut pairs = Vec::new();
     let ran = run_pairs(&plan, &path, &mut pairs);
     if pairs.is_empty() {

@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
 
+use super::interrupt;
 use super::plan::{Condition, Plan};
 use crate::model::totals::Tokens;
 
@@ -25,6 +26,8 @@ pub const FLAGS: [&str; 6] = [
     "--verbose",
 ];
 const POLL: Duration = Duration::from_millis(20);
+/// After Ctrl-C the client has this long to end what it started.
+const GRACE: Duration = Duration::from_secs(2);
 const STDERR_SHOWN: u64 = 1000;
 
 /// What the client said of a session.
@@ -39,9 +42,15 @@ pub struct Session {
 
 /// Asks the plan's questions in one fresh session, and calls `asking` with each one's number.
 pub fn converse(plan: &Plan, condition: &Condition, asking: impl Fn(usize)) -> Result<Session> {
+    interrupt::check()?;
     let mut stderr = tempfile::tempfile().context("cannot make a temporary file")?;
     let mut client = Client::start(&plan.client, condition, stderr.try_clone()?.into())?;
-    client.converse(plan, asking).map_err(|error| {
+    let session = client.converse(plan, asking);
+    if let Err(interrupted) = interrupt::check() {
+        client.wait_until(Instant::now() + GRACE);
+        return Err(interrupted.into());
+    }
+    session.map_err(|error| {
         let mut said = Vec::new();
         let _ = stderr
             .rewind()
@@ -108,13 +117,12 @@ impl Client {
                 .send(json!({"type": "user", "message": {"role": "user", "content": question}}));
             let deadline = Instant::now() + plan.timeout();
             while session.answers.len() < number {
-                match self
-                    .results
-                    .recv_timeout(deadline.saturating_duration_since(Instant::now()))
-                {
+                interrupt::check()?;
+                match self.results.recv_timeout(POLL) {
                     Ok(result) => session
                         .add(&result)
                         .with_context(|| format!("question {number} failed"))?,
+                    Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                     Err(RecvTimeoutError::Timeout) => {
                         bail!("question {number} took longer than timeout_seconds")
                     }
@@ -129,16 +137,27 @@ impl Client {
         Ok(session)
     }
 
+    /// None if the client still runs at the deadline.
+    fn wait_until(&mut self, deadline: Instant) -> Option<ExitStatus> {
+        loop {
+            let status = self.child.try_wait().ok().flatten();
+            if status.is_some() || Instant::now() >= deadline {
+                return status;
+            }
+            thread::sleep(POLL);
+        }
+    }
+
     /// Waits for work in the background to end, and for the transcript to be written.
     fn finish(&mut self, session: &mut Session, deadline: Instant) -> Result<()> {
         let status = loop {
-            if let Some(status) = self.child.try_wait()? {
+            interrupt::check()?;
+            if let Some(status) = self.wait_until(Instant::now() + POLL) {
                 break status;
             }
             if Instant::now() >= deadline {
                 bail!("the client did not end within timeout_seconds of its last answer");
             }
-            thread::sleep(POLL);
         };
         while let Ok(result) = self.results.recv_timeout(Duration::from_secs(1)) {
             session.add(&result)?;

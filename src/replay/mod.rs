@@ -3,6 +3,7 @@
 //! `client` has the conversation, the audit counts its transcript, `compare` judges each pair, and `verdict` all pairs.
 
 pub mod client;
+pub mod interrupt;
 pub mod plan;
 pub mod verdict;
 

@@ -1,6 +1,7 @@
 //! The plan: which questions to ask, how often, and under which two conditions.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Side;
-use crate::text;
 use crate::transcript::files;
+use crate::{os, text};
 
 const LARGEST_PLAN: u64 = 1 << 20;
 const MOST_PAIRS: u32 = 100;
@@ -138,15 +139,52 @@ impl Plan {
 /// A bare name is left for the search path. Any other is made absolute, since each run has a folder of its own.
 pub fn program(name: &Path, folder: &Path) -> PathBuf {
     if name.components().count() > 1 {
-        folder.join(name).components().collect()
+        folder.join(with_home(name)).components().collect()
     } else {
         name.into()
     }
 }
 
+/// No shell sees the plan, so a leading `~` is expanded here.
+fn with_home(path: impl AsRef<Path>) -> PathBuf {
+    match (path.as_ref().strip_prefix("~"), os::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.as_ref().into(),
+    }
+}
+
+/// `settings` is JSON, or the path of a file. A headless client may pass over broken settings, and both conditions would
+/// then be the same.
+fn check_settings(settings: &str, folder: &Path) -> Result<()> {
+    if settings.trim_start().starts_with('{') {
+        serde_json::from_str::<Value>(settings).context("the settings are not valid JSON")?;
+        return Ok(());
+    }
+    let file = folder.join(settings);
+    ensure!(
+        file.is_file(),
+        "there is no settings file {}",
+        file.display()
+    );
+    let check = || -> Result<()> {
+        let bytes = fs::read(&file)?;
+        let settings: Value =
+            serde_json::from_str(text::decode(&bytes)?).context("it is not valid JSON")?;
+        ensure!(settings.is_object(), "it is not a JSON object");
+        Ok(())
+    };
+    check().with_context(|| format!("cannot use {}", file.display()))
+}
+
 impl Condition {
     fn settle(&mut self, plans_folder: &Path) -> Result<()> {
-        self.folder = plans_folder.join(&self.folder).components().collect();
+        for text in self.env.values_mut().chain(&mut self.flags) {
+            *text = with_home(&text).to_string_lossy().into_owned();
+        }
+        self.folder = plans_folder
+            .join(with_home(&self.folder))
+            .components()
+            .collect();
         ensure!(
             self.folder.is_dir(),
             "there is no folder {}",
@@ -160,20 +198,29 @@ impl Condition {
             );
         }
         let settings = match self.settings.take() {
-            None => return Ok(()),
-            Some(Value::String(file)) => {
-                let file = plans_folder.join(file);
-                ensure!(
-                    file.is_file(),
-                    "there is no settings file {}",
-                    file.display()
-                );
-                file.to_string_lossy().into_owned()
-            }
-            Some(table @ Value::Object(_)) => table.to_string(),
+            None => None,
+            Some(Value::String(file)) => Some(
+                plans_folder
+                    .join(with_home(file))
+                    .to_string_lossy()
+                    .into_owned(),
+            ),
+            Some(table @ Value::Object(_)) => Some(table.to_string()),
             Some(_) => bail!("settings must be the path of a file, or a table"),
         };
-        self.flags.extend(["--settings".into(), settings]);
+        if let Some(settings) = settings {
+            self.flags.extend(["--settings".into(), settings]);
+        }
+        let mut flags = self.flags.iter().map(String::as_str);
+        while let Some(flag) = flags.next() {
+            let settings = match flag {
+                "--settings" => flags.next(),
+                _ => flag.strip_prefix("--settings="),
+            };
+            if let Some(settings) = settings {
+                check_settings(settings, &self.folder)?;
+            }
+        }
         Ok(())
     }
 }

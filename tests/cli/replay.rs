@@ -239,6 +239,43 @@ fn finished_pairs_are_kept_when_replay_is_killed() {
 }
 
 #[test]
+fn ctrl_c_is_no_fault_of_the_clients_and_the_finished_pairs_are_shown() {
+    for client in ["echo aborted >&2; exit 1", "exec sleep 600"] {
+        let sandbox = sandbox(&SAVING);
+        prepare(&sandbox, "3.first", format!("kill -INT $PPID; {client}"));
+        let ran = replay(&sandbox).exits(130);
+        assert!(
+            ran.stderr
+                .ends_with("xptally: stopped after 1 of 3 pairs: pair 2, A: interrupted\n"),
+            "{}",
+            ran.stderr
+        );
+        assert_has(&ran.stdout, "medians of 1 pair");
+        assert_eq!(kept(&sandbox)["pairs"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_tilde_in_a_plan_is_the_home_folder() {
+    let sandbox = sandbox(&SAVING[..1]);
+    append(&sandbox.path("s.json"), "{}");
+    append(
+        &sandbox.path("plans/plan.toml"),
+        "pairs = 1\nclient = '~/fake'\nquestions = ['Why?']\n[a]\nfolder = '~/with'\nsettings = '~/s.json'\n\
+         env = { SIDE = '~/a' }\n[b]\nenv = { SIDE = '~b' }\nflags = ['--add-dir', '~/with']\n",
+    );
+    sandbox.text(&["replay", "plans/plan.toml", "--yes"]);
+    let calls = read(&sandbox, "calls").replace(sandbox.home.to_str().unwrap(), "HOME");
+    for part in [
+        "~b plans ",
+        "--add-dir HOME/with\nHOME/a with ",
+        "--settings HOME/s.json\n",
+    ] {
+        assert_has(&calls, part);
+    }
+}
+
+#[test]
 fn a_client_that_hangs_is_ended() {
     let sandbox = sandbox(&SAVING);
     let plan = format!("timeout_seconds = 1\n{}", read(&sandbox, "plan.toml"));
@@ -269,7 +306,23 @@ fn a_plan_saved_on_windows_asks_the_same_and_earlier_results_stay() {
 fn a_wrong_plan_is_refused_before_anything_runs() {
     let sandbox = sandbox(&SAVING);
     let good = read(&sandbox, "plan.toml");
+    append(&sandbox.path("broken.json"), "{\"model\": }");
     for (from, to, words) in [
+        (
+            "{ model = \"opus\" }",
+            "'broken.json'",
+            "broken.json: it is not valid JSON",
+        ),
+        (
+            "\"--model\"",
+            "'--settings=broken.json'",
+            "broken.json: it is not valid JSON",
+        ),
+        (
+            "\"--model\"",
+            "'--settings', '{a}'",
+            "in [b]: the settings are not valid JSON",
+        ),
         ("pairs = 3", "pairs = 0", "pairs must be from 1 to 100"),
         ("pairs = 3", "pears = 3", "line 1: unknown field `pears`"),
         ("./fake", "", "client must name a program"),
