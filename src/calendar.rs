@@ -9,7 +9,7 @@ use jiff::{Timestamp, ToSpan};
 const DAY_FORMS: &str =
     "a date (2026-11-03), `today`, `yesterday`, or the last N days or weeks (7d, 4w)";
 
-const WHEN_FORMS: &str = "a date (2026-11-03), a month (2026-11), a time (14:30, 2026-11-03T14:30), \
+const WHEN_FORMS: &str = "a date (2026-11-03), a month (2026-11), a year (2026), a time (14:30, 2026-11-03T14:30), \
     `today`, `yesterday`, `week`, `month`, or the last minutes, hours, days or weeks (30m, 5h, 7d, 4w)";
 const MINUTE: i64 = 60_000;
 const QUARTER_HOUR: i64 = 15 * MINUTE;
@@ -63,6 +63,8 @@ pub enum When {
     ThisMonth,
     /// Its first day.
     Month(Date),
+    /// Its first day.
+    Year(Date),
     MillisAgo(i64),
     TimeToday(Time),
     LocalTime(DateTime),
@@ -74,7 +76,11 @@ impl When {
     fn is_relative(self) -> bool {
         !matches!(
             self,
-            Self::Day(Day::Date(_)) | Self::Month(_) | Self::LocalTime(_) | Self::Moment(_)
+            Self::Day(Day::Date(_))
+                | Self::Month(_)
+                | Self::Year(_)
+                | Self::LocalTime(_)
+                | Self::Moment(_)
         )
     }
 
@@ -82,7 +88,7 @@ impl When {
     pub fn own_end(self) -> Option<Self> {
         match self {
             Self::Day(Day::Ago(0)) => None,
-            Self::Day(_) | Self::Month(_) => Some(self),
+            Self::Day(_) | Self::Month(_) | Self::Year(_) => Some(self),
             _ => None,
         }
     }
@@ -193,6 +199,7 @@ impl Calendar {
             When::ThisWeek => days(monday_of(self.today), add_days(monday_of(self.today), 6)),
             When::ThisMonth => days(self.today.first_of_month(), self.today.last_of_month()),
             When::Month(first) => days(first, first.last_of_month()),
+            When::Year(first) => days(first, first.last_of_year()),
             When::MillisAgo(millis) => moment(self.now - millis),
             When::TimeToday(time) => moment(self.moment_of(self.today.to_datetime(time))),
             When::LocalTime(time) => moment(self.moment_of(time)),
@@ -234,9 +241,15 @@ pub fn parse_when(text: &str) -> Result<When, String> {
         "month" => Some(When::ThisMonth),
         _ if text.contains(':') => parse_time(text),
         _ if text.len() == "2026-11".len() => format!("{text}-01").parse().ok().map(When::Month),
-        _ => None,
+        _ => parse_year(text),
     };
     when.ok_or(format!("expected {WHEN_FORMS}"))
+}
+
+/// A smaller number is more likely a count without its unit, or a time without its colon.
+fn parse_year(text: &str) -> Option<When> {
+    let year = text.parse().ok().filter(|&year| year >= 1970)?;
+    Date::new(year, 1, 1).ok().map(When::Year)
 }
 
 fn parse_time(text: &str) -> Option<When> {

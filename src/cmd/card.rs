@@ -1,9 +1,10 @@
 //! `xptally` and `xptally card`: the profile card.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::backfill_first::BackfillFirst;
 use super::failure::wrong_call;
@@ -13,10 +14,17 @@ use crate::calendar::{self, Calendar, When, parse_when};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};
 use crate::price::Prices;
+use crate::transcript::files;
 use crate::view;
+
+/// How far into an SVG its first element may lie, after a declaration and comments.
+const SVG_PREAMBLE: u64 = 4096;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The time to review, such as month, 2026-11 or 2026; any form of --since
+    #[arg(value_parser = parse_when, conflicts_with_all = ["since", "until"])]
+    when: Option<When>,
     /// The first day of a review, in the forms of `report --since`
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     since: Option<When>,
@@ -29,7 +37,7 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Draw a picture, which is always private, into this file; `-` prints it
+    /// Draw a picture, which is always private, into this .svg file; `-` prints it
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     svg: Option<PathBuf>,
     #[command(flatten)]
@@ -42,13 +50,18 @@ pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
 }
 
 pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
-    let mut profile = profile(&args.sync, args.since, args.until, out)?;
+    let (since, until) = match args.when {
+        Some(when) => (Some(when), when.own_end()),
+        None => (args.since, args.until),
+    };
+    let mut profile = profile(&args.sync, since, until, out)?;
     if args.private || args.svg.is_some() {
         profile = profile.into_private();
     }
     match &args.svg {
         Some(path) if path == Path::new("-") => out.write(view::card::svg::render(&profile)),
         Some(path) => {
+            check_picture_file(path).map_err(wrong_call)?;
             fs::write(path, view::card::svg::render(&profile))
                 .with_context(|| format!("cannot write {}", path.display()))?;
             out.say(format!("Wrote {}.", path.display()))
@@ -56,6 +69,28 @@ pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
         None if args.json => out.json(&view::card::json::of(&profile)),
         None => out.write(view::card::render(&profile, out.paint)),
     }
+}
+
+/// A picture gets a name that says what it is, and replaces nothing but another picture.
+fn check_picture_file(path: &Path) -> Result<()> {
+    let name = path.display();
+    ensure!(
+        path.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("svg")),
+        "the picture is an SVG, so its name must end in .svg, unlike {name}"
+    );
+    if !path.exists() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    files::open(path)
+        .and_then(|(file, _)| file.take(SVG_PREAMBLE).read_to_end(&mut start))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        start.is_empty() || String::from_utf8_lossy(&start).contains("<svg"),
+        "{name} exists and is not an SVG; choose another name"
+    );
+    Ok(())
 }
 
 fn profile(

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::output::Output;
@@ -55,7 +56,7 @@ enum Verb {
     Limits(limits::Args),
     /// Show the profile card, for a span of time or as a picture
     #[command(
-        after_help = "Examples:\n  xptally card --private\n  xptally card --since 2026-01-01 --svg year.svg"
+        after_help = "Examples:\n  xptally card --private\n  xptally card 2026 --svg year.svg"
     )]
     Card(card::Args),
     /// Tell whether run A used fewer tokens than run B
@@ -117,8 +118,19 @@ impl Cli {
     pub(super) fn from_words(
         words: impl Iterator<Item = impl Into<OsString> + Clone>,
     ) -> Result<Self, clap::Error> {
-        let matches = help::with_grouped_verbs(Self::command()).try_get_matches_from(words)?;
-        Self::from_arg_matches(&matches)
+        let words: Vec<OsString> = words.map(Into::into).collect();
+        let mut command = help::with_grouped_verbs(Self::command());
+        match command.try_get_matches_from_mut(&words) {
+            Ok(matches) => Self::from_arg_matches(&matches),
+            Err(error)
+                if words
+                    .get(1)
+                    .is_some_and(|word| command.find_subcommand(word).is_none()) =>
+            {
+                Err(pointing_to_card(error, &command))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     pub(super) fn run(self, out: &mut Output) -> Result<()> {
@@ -156,6 +168,23 @@ impl Cli {
         }
         Ok(())
     }
+}
+
+/// `xptally` alone shows the card, so it is easily given an option that only `xptally card` takes.
+fn pointing_to_card(mut error: clap::Error, command: &clap::Command) -> clap::Error {
+    let card = command.find_subcommand("card").into_iter();
+    let mut options = card.flat_map(|card| card.get_arguments().filter_map(clap::Arg::get_long));
+    if error.kind() == ErrorKind::UnknownArgument
+        && let Some(ContextValue::String(given)) = error.get(ContextKind::InvalidArg)
+        && options.any(|option| given.strip_prefix("--") == Some(option))
+    {
+        let tip = format!("use `xptally card {given}`");
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error
 }
 
 /// Runs the command line that has these words after `xptally`. Help and usage errors are its output.

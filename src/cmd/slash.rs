@@ -6,6 +6,7 @@ use super::failure::describe;
 use super::output::{Output, client_paint};
 use super::silent::Silent;
 use crate::claude::payload::Payload;
+use crate::os;
 use crate::report::NoMatch;
 use crate::view::Paint;
 use crate::view::number::counted;
@@ -80,10 +81,10 @@ fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
 fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Result<String> {
     let is_card = words == ["card"];
     let arguments = shlex::split(arguments).context("a quotation mark is not closed")?;
-    // The card takes only flags, and passes over other words.
-    let arguments = arguments
-        .into_iter()
-        .skip_while(|word| is_card && !word.starts_with('-'));
+    let arguments = arguments.into_iter().map(|word| match word.as_str() {
+        "private" if is_card => "--private".into(),
+        _ => with_home(word),
+    });
     let mut text = Vec::new();
     runner(
         words.into_iter().chain(arguments).collect(),
@@ -94,4 +95,19 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Res
         },
     )?;
     Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// Puts the home folder in place of a `~` that begins a word, or the value of `--option=`.
+fn with_home(word: String) -> String {
+    let value = match word.split_once('=') {
+        Some((option, value)) if option.starts_with("--") => value,
+        _ => &word,
+    };
+    let option = &word[..word.len() - value.len()];
+    match (value.strip_prefix('~'), os::home_dir()) {
+        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{option}{}{rest}", home.display())
+        }
+        _ => word,
+    }
 }

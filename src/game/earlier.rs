@@ -24,6 +24,9 @@ use crate::transcript::files;
 const EARLIEST: Date = date(2024, 1, 1);
 /// Of `stats-cache.json`, and of a line of `history.jsonl`.
 const LARGEST_DOCUMENT: u64 = 16 << 20;
+/// This many of the client's days in a row without a counted reply are deleted logs. Fewer can be days on which only a
+/// slash command was typed.
+const FEWEST_LOST_DAYS: usize = 3;
 const COUNTERS: [&str; 4] = [
     "inputTokens",
     "outputTokens",
@@ -31,16 +34,16 @@ const COUNTERS: [&str; 4] = [
     "cacheReadInputTokens",
 ];
 
-/// Stores what reaches back before the first counted day, if any of it is new.
+/// Stores what reaches back before the logs, if any of it is new.
 pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
-    let (first, known_days, known_counts) = ledger.read(|reader| {
+    let (quarters, known_days, known_counts) = ledger.read(|reader| {
         Ok((
-            reader.first_active_quarter()?,
+            reader.active_quarters()?,
             reader.active_days()?,
             reader.client_counts()?,
         ))
     })?;
-    let first_counted = first.map_or(calendar.today, |at| calendar.date(at).min(calendar.today));
+    let counted: BTreeSet<Date> = quarters.iter().map(|&at| calendar.date(at)).collect();
     let (mut days, mut events) = (BTreeSet::new(), Events::default());
     for folder in folders::config_dirs()
         .iter()
@@ -51,21 +54,33 @@ pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
             .client_counts
             .extend(read_stats(&folder, calendar, &mut days));
     }
+    days.retain(|day| (EARLIEST..calendar.today).contains(day) && !counted.contains(day));
+    let before_logs = EARLIEST..start_of_logs(&counted, &days, calendar.today);
     events.client_counts.retain(|count| {
         let known = known_counts
             .iter()
             .find(|known| known.account == count.account);
-        (EARLIEST..first_counted).contains(&count.first_day)
-            && known.is_none_or(|known| count.beats(known))
+        before_logs.contains(&count.first_day) && known.is_none_or(|known| count.beats(known))
     });
-    days.retain(|day| {
-        (EARLIEST..first_counted).contains(day) && known_days.binary_search(day).is_err()
-    });
+    days.retain(|day| before_logs.contains(day) && known_days.binary_search(day).is_err());
     events.active_days.extend(days);
     if events.count() > 0 {
         ledger.store_events(&events)?;
     }
     Ok(())
+}
+
+/// The day from which the logs are whole. A few old transcripts can outlive those around them, so it is the first
+/// counted day after the last run of lost ones.
+fn start_of_logs(counted: &BTreeSet<Date>, uncounted: &BTreeSet<Date>, today: Date) -> Date {
+    let mut start = today;
+    for &day in counted.range(..today).rev() {
+        if uncounted.range(day..start).count() >= FEWEST_LOST_DAYS {
+            break;
+        }
+        start = day;
+    }
+    start
 }
 
 fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut BTreeSet<Date>) {

@@ -270,23 +270,27 @@ fn before_logs(
     active: &BTreeSet<Date>,
     counted: &BTreeMap<Date, Tokens>,
 ) -> Result<Option<BeforeLogs>> {
-    let is_before = |day: &Date| counted.keys().next().is_none_or(|first| day < first);
+    let first_counted = counted.keys().next().copied();
+    let uncounted = active.iter().filter(|day| !counted.contains_key(day));
+    let uncounted: Vec<Date> = uncounted.copied().collect();
     let mut counts = ledger.client_counts()?;
-    counts.retain(|count| is_before(&count.first_day));
-    let firsts = counts
-        .iter()
-        .map(|count| count.first_day)
-        .chain(active.first().copied());
-    let Some(since) = firsts.min().filter(is_before) else {
+    counts.retain(|count| {
+        let days = count.first_day..=count.last_day;
+        first_counted.is_none_or(|first| count.first_day < first)
+            || uncounted.iter().any(|day| days.contains(day))
+    });
+    let first_claimed = counts.iter().map(|count| count.first_day).min();
+    let last_claimed = counts.iter().map(|count| count.last_day).max();
+    let Some(first_known) = uncounted.into_iter().chain(first_claimed).min() else {
         return Ok(None);
     };
-    let tokens = counts.iter().map(|count| count.last_day).max().map(|last| {
+    let since = first_counted.map_or(first_known, |first| first.min(first_known));
+    let tokens = first_claimed.zip(last_claimed).map(|(first, last)| {
         let claimed: i64 = counts.iter().map(|count| count.tokens.sum()).sum();
-        claimed
-            - counted
-                .range(..=last)
-                .map(|(_, tokens)| tokens.sum())
-                .sum::<i64>()
+        let same_days = counted
+            .iter()
+            .filter(|(day, _)| (first..=last).contains(day));
+        claimed - same_days.map(|(_, tokens)| tokens.sum()).sum::<i64>()
     });
     Ok(Some(BeforeLogs {
         since,

@@ -214,6 +214,104 @@ fn the_clients_memory_extends_the_streak_but_is_never_xp() {
 }
 
 #[test]
+fn an_old_transcript_that_survived_hides_nothing_that_the_client_remembers() {
+    // Before the client's first day, on it, and among its days.
+    for (old, since, active_days, tokens) in [
+        (1, "2025-03-01", 9, 7_002_000),
+        (3, "2025-03-03", 8, 7_000_000),
+        (5, "2025-03-03", 8, 7_000_000),
+    ] {
+        let sandbox = Sandbox::with(&[on(old, 0), on(20, 0)]);
+        let days: Vec<Value> = (3..10)
+            .map(|day| json!({"date": format!("2025-03-{day:02}")}))
+            .collect();
+        let stats = json!({"firstSessionDate": "2025-03-03", "lastComputedDate": "2025-03-10",
+            "dailyActivity": days, "modelUsage": {"m": {"inputTokens": 7_002_000}}});
+        append(&sandbox.client("stats-cache.json"), stats.to_string());
+        let card = sandbox.json(&["card"]);
+        assert_eq!(
+            card["before_logs"],
+            json!({"since": since, "tokens": tokens})
+        );
+        assert_eq!(card["active_days"], active_days);
+        assert_eq!(card["streak"]["longest"], 7);
+    }
+}
+
+#[test]
+fn a_picture_replaces_only_a_picture() {
+    let sandbox = a_working_week();
+    append(&sandbox.path("notes.svg"), "my notes");
+    for (file, words) in [
+        ("notes.svg", "is not an SVG"),
+        ("card.png", "must end in .svg"),
+    ] {
+        assert_has(
+            &sandbox.run(&["card", "--svg", file]).exits(2).stderr,
+            words,
+        );
+    }
+    assert_eq!(fs::read(sandbox.path("notes.svg")).unwrap(), b"my notes");
+    assert!(!sandbox.path("card.png").exists());
+    append(&sandbox.path("old.SVG"), "<?xml version=\"1.0\"?>\n<svg/>");
+    sandbox.text(&["card", "--svg", "old.SVG"]);
+    assert_has(
+        &fs::read_to_string(sandbox.path("old.SVG")).unwrap(),
+        ">Warm Week<",
+    );
+}
+
+#[test]
+fn one_word_names_a_month_or_a_year() {
+    let sandbox = a_working_week();
+    sandbox.add("s1", &[reply("earlier", 5).at("2024-12-31T23:59:00Z")]);
+    for (words, since, until, xp) in [
+        (
+            &["card", "2025-03"][..],
+            json!("2025-03-01"),
+            json!("2025-03-31"),
+            101_000,
+        ),
+        (
+            &["card", "2024"],
+            json!("2024-01-01"),
+            json!("2024-12-31"),
+            115,
+        ),
+        (
+            &["card", "--since", "2025"],
+            json!("2025-01-01"),
+            Value::Null,
+            101_000,
+        ),
+    ] {
+        let card = sandbox.json(words);
+        assert_eq!((&card["since"], &card["until"]), (&since, &until));
+        assert_eq!(card["totals"]["xp"], xp);
+    }
+    assert_eq!(
+        sandbox.json(&["report", "--until", "2024"])["totals"]["xp"],
+        115
+    );
+    assert_has(
+        &sandbox.run(&["card", "1430"]).exits(2).stderr,
+        "a year (2026)",
+    );
+}
+
+#[test]
+fn the_cards_options_without_its_verb_point_to_it() {
+    let sandbox = Sandbox::new();
+    for option in ["--private", "--json", "--svg", "--since"] {
+        let ran = sandbox.run(&["--no-sync", option, "x"]).exits(2);
+        assert_has(&ran.stderr, &format!("use `xptally card {option}`"));
+    }
+    for words in [&["--nonsense"][..], &["limits", "--private"]] {
+        assert_lacks(&sandbox.run(words).exits(2).stderr, "xptally card");
+    }
+}
+
+#[test]
 fn odd_files_of_the_clients_are_no_error() {
     for odd in [
         "",
