@@ -36,7 +36,7 @@ pub fn note_summary(silent: &Silent, payload: &Payload) {
             .and_then(stretch::summary_in)
         && let Some(session) = &payload.session
         && let Some(loss) = read(silent, payload, |path, budget| {
-            guard::coming_loss(path, summary, budget)
+            guard::session_loss(path, Some(summary), budget).map(Some)
         })
     {
         let left = handover::leave(&silent.home, session, &loss.kept);
@@ -55,10 +55,7 @@ pub fn names_for_model(silent: &Silent, payload: &Payload) -> Option<String> {
         return None;
     }
     let mut loss = read(silent, payload, |path, budget| {
-        match guard::coming_loss(path, "", budget)? {
-            Some(loss) => Ok(Some(loss)),
-            None => Ok(guard::losses(path, 1, budget)?.pop()),
-        }
+        guard::session_loss(path, None, budget).map(Some)
     })?;
     handover::remove_kept(&silent.home, payload.session.as_ref()?, &mut loss.dropped);
     guidance::list(&loss.dropped)

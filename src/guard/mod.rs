@@ -112,28 +112,29 @@ pub fn losses_within(transcript: &Path, window: Window) -> io::Result<Vec<Loss>>
     Ok(losses)
 }
 
-/// The loss of a compaction that is not in the transcript yet, as far as the budget reaches. None if no reply follows
-/// the transcript's last compaction, which is then the one that just happened.
-pub fn coming_loss(transcript: &Path, summary: &str, budget: Budget) -> io::Result<Option<Loss>> {
+/// What the compaction that is just happening leaves of the whole session's names, as far back as the budget reaches.
+/// Names of earlier stretches count too, since a summary or a list that brought them here is now summarized in turn.
+///
+/// Without a `summary`, the transcript's is taken if it has this compaction already, as it does if no reply follows.
+pub fn session_loss(transcript: &Path, summary: Option<&str>, budget: Budget) -> io::Result<Loss> {
     let mut tally = Tally::default();
-    let mut replied = false;
-    let mut is_written = false;
+    let mut written_summary = String::new();
+    let mut may_be_written = summary.is_none();
     stretch::read_backwards(transcript, budget, |item| {
         match item {
             Item::Passage(passage) => {
-                replied |= passage.source == Source::Replied;
+                may_be_written &= passage.source != Source::Replied;
                 tally.add(&passage);
             }
+            Item::Summary(text) if may_be_written => written_summary = text.into(),
             Item::Summary(_) => {}
-            Item::Compaction { .. } => {
-                is_written = !replied;
-                return ControlFlow::Break(());
+            Item::Compaction { .. } if may_be_written => {
+                may_be_written = false;
+                tally = Tally::default();
             }
+            Item::Compaction { .. } => tally.go_back_a_stretch(),
         }
         ControlFlow::Continue(())
     })?;
-    if is_written {
-        return Ok(None);
-    }
-    Ok(Some(Loss::new(None, &tally, summary)))
+    Ok(Loss::new(None, &tally, summary.unwrap_or(&written_summary)))
 }

@@ -48,6 +48,11 @@ pub fn session_greeting(level: Level, level_up: bool, paint: Paint) -> String {
     }
 }
 
+pub fn config_ignored(error: &anyhow::Error, paint: Paint) -> String {
+    let heading = paint.alarm("xptally is using its defaults:");
+    format!("{heading} {}", escape(&format!("{error:#}")))
+}
+
 pub struct LastSession {
     pub spent: Spent,
     pub reminders: i64,
@@ -206,8 +211,11 @@ pub fn limit_fills(
     )
 }
 
-pub fn context_warning(percent: f64, paint: Paint) -> String {
+pub fn context_warning(percent: f64, is_guided: bool, paint: Paint) -> String {
     let state = paint.alarm(format!("The context is {}% full.", percent.round() as i64));
+    if is_guided {
+        return format!("{state} The next compaction will be guided, be it /compact or automatic.");
+    }
     format!("{state} Automatic compaction can lose facts that this keeps:\n{COMPACT_LINE}")
 }
 
@@ -224,6 +232,9 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> 
             paint.divider(),
             exact(loss.kept.len() as i64)
         );
+        if !loss.dropped.is_empty() {
+            notice += " (/xptally:audit)";
+        }
     }
     notice
 }

@@ -99,7 +99,10 @@ fn the_notice_counts_the_names_of_the_latest_stretch_only() {
     assert_has(&sandbox.hook("stop"), "│ kept 0 of 1 name");
     sandbox.add("s1", &compacted("k1", SUMMARY));
     sandbox.add("s1", &[prompt("u9", "a_later_name"), reply("z", 5)]);
-    assert_has(&sandbox.hook("stop"), "│ kept 3 of 6 names");
+    assert_has(
+        &sandbox.hook("stop"),
+        "│ kept 3 of 6 names (/xptally:audit)",
+    );
     assert_nothing_stored(&sandbox);
 }
 
@@ -245,4 +248,55 @@ fn without_sight_of_the_summary_the_model_gets_the_most_used_names_that_fit() {
     let context = context_after_compaction(&sandbox);
     assert_has(&context, "first: db/0042_refunds.sql, größe_499, größe_0, ");
     assert!((1480..=1500).contains(&context.len()), "{}", context.len());
+}
+
+#[test]
+fn names_come_back_after_every_later_compaction_too() {
+    let sandbox = Sandbox::with(&work());
+    sandbox.configure("guide_compaction = true");
+    let [boundary, summary] = compacted(
+        "k0",
+        "Only retryCharge, port 8443, src/pay.rs and by_the_first.",
+    );
+    let boundary = boundary.with("compactMetadata.preservedMessages.uuids", json!(["last"]));
+    sandbox.add(
+        "s1",
+        &[
+            prompt("last", "by_the_first was_preserved"),
+            boundary,
+            summary,
+        ],
+    );
+    sandbox.add("s1", &[prompt("u9", "the_latest"), reply("z", 5)]);
+    let expected = "the_latest, db/0042_refunds.sql, by_the_first, https://wiki.example/pay, ledgerd, was_preserved";
+    see_summary(&sandbox);
+    assert_eq!(names_after_compaction(&sandbox), expected);
+    sandbox.add("s1", &compacted("k1", SUMMARY));
+    assert_eq!(names_after_compaction(&sandbox), expected);
+}
+
+#[test]
+fn a_name_counts_once_in_its_fullest_form() {
+    let sandbox = Sandbox::with(&[
+        prompt("u", "Set MAX_RETRIES=5 in pay.rs."),
+        edit("a", "/work/app/src/pay.rs"),
+        edit("b", "/work/app/README.md"),
+        edit("c", "/work/app/docs/README.md"),
+    ]);
+    sandbox.add("s1", &compacted("k", "Nothing."));
+    assert_eq!(
+        sandbox.json(&["audit", "s1"])["dropped_names"][0]["dropped"],
+        json!(["MAX_RETRIES=5", "README.md", "docs/README.md", "src/pay.rs"])
+    );
+}
+
+#[test]
+fn a_full_context_asks_for_no_instructions_if_compactions_are_guided() {
+    let sandbox = Sandbox::with(&[reply("a", 5).usage("cache_read_input_tokens", 170_000)]);
+    sandbox.configure("guide_compaction = true");
+    let mut stop = sandbox.payload("stop", "s1");
+    stop["context_window"] = json!({"context_window_size": 200_000});
+    let said = sandbox.hook_for(&stop);
+    assert_has(&said, "85% full. The next compaction will be guided");
+    assert_lacks(&said, "/compact Keep");
 }

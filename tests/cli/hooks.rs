@@ -191,6 +191,31 @@ fn messages_can_be_kept_for_level_ups_or_turned_off() {
 }
 
 #[test]
+fn a_level_reached_between_sessions_is_the_greetings_news() {
+    let sandbox = Sandbox::new();
+    sandbox.add("headless", &[reply("a", 1000).session("headless")]);
+    sandbox.backfill();
+    assert_has(&sandbox.hook("session-start"), "Level up! Lv 2");
+    sandbox.add("s1", &[reply("b", 5)]);
+    assert_lacks(&sandbox.hook("stop"), "Level up");
+}
+
+#[test]
+fn the_greeting_says_that_the_configuration_is_broken() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.configure("guide_compaction = true\nsummary = 3");
+    let greeting = sandbox.portable(&sandbox.hook("session-start"));
+    assert_has(&greeting, "Lv 1");
+    assert_has(
+        &greeting,
+        "\nxptally is using its defaults: cannot use ~/tally/config.toml: line 2: ",
+    );
+    assert_lacks(&sandbox.hook("stop"), "defaults");
+    sandbox.configure("guide_compaction = true");
+    assert_lacks(&sandbox.hook("session-start"), "defaults");
+}
+
+#[test]
 fn a_level_that_backfill_showed_is_not_announced_again() {
     let sandbox = Sandbox::with(&[reply("a", 50_000), reply("a", 50_000)]);
     assert_snapshot!(sandbox.text(&["backfill"]));
@@ -297,7 +322,12 @@ fn slash_commands_are_answered_without_a_request() {
         run(sandbox.command(&["hook"]), payload.to_string()).exits(0)
     };
     for (name, arguments, expected) in [
-        ("xptally:card", "uninstall", "Lv 1 Novice"),
+        ("xptally:card", "", "Repos "),
+        ("xptally:card", "uninstall", "invalid value 'uninstall'"),
+        ("xptally:card", "2026-11", "November 2026 in review"),
+        ("xptally:card", "--svg ~/a.svg", "Wrote "),
+        ("xptally:card", "--svg=~/b.svg", "Wrote "),
+        ("xptally:audit", "--count ~x", "\"~x\""),
         ("xptally:report", "--by 'day'", "2026-11-03"),
         ("xptally:report", "--by=$(>x)", "possible values: day"),
         ("xptally:report", "--session nope", "no session `nope`"),
@@ -307,6 +337,10 @@ fn slash_commands_are_answered_without_a_request() {
         assert_eq!(answer["decision"], "block");
         assert_has(answer["reason"].as_str().unwrap(), expected);
     }
+    assert!(sandbox.path("a.svg").exists() && sandbox.path("b.svg").exists());
+    let private = ask("xptally:card", "private").stdout;
+    assert_has(&private, "Lv 1 Novice");
+    assert_lacks(&private, "/work/app");
     assert_eq!(ask("other:report", "").stdout, "");
     assert!(!sandbox.home.join("x").exists());
 }

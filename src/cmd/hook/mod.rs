@@ -13,13 +13,14 @@ use super::silent::{Silent, print};
 use super::{background, guard, slash};
 use crate::claude::payload::{HookEvent, Payload};
 use crate::claude::{output, stdin};
-use crate::config::When;
+use crate::config::{Config, When};
 use crate::ingest::live::{Live, Outcome};
 use crate::ledger::{Fault, Ledger, Patience};
 use crate::news::Moment;
 use crate::transcript::lines::Budget;
 use crate::view::Paint;
 use crate::view::badge::Notice;
+use crate::view::messages;
 
 const READING: Duration = Duration::from_millis(600);
 const WAITING: Duration = Duration::from_millis(800);
@@ -64,12 +65,20 @@ pub fn run(runner: slash::Runner) {
         hook.ledger.close();
         Ok(lines)
     });
-    let lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
+    let mut lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
         notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
             vec![notice.alone(paint)]
         }
         _ => Vec::new(),
     });
+    if payload.event
+        == (HookEvent::SessionStart {
+            after_compaction: false,
+        })
+        && let Err(error) = Config::load(&silent.home.config)
+    {
+        lines.push(messages::config_ignored(&error, paint));
+    }
     if let Some(names) = guard::names_for_model(&silent, &payload) {
         print(&output::session_context(&names, &lines));
     } else if !lines.is_empty() {

@@ -173,7 +173,11 @@ impl Hook<'_> {
                     messages::compacted(&compaction.body, loss.as_ref(), self.paint)
                 })
             }
-            News::ContextFull { percent } => Some(messages::context_warning(percent, self.paint)),
+            News::ContextFull { percent } => Some(messages::context_warning(
+                percent,
+                self.silent.config.guide_compaction,
+                self.paint,
+            )),
         })
     }
 }
