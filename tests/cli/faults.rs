@@ -84,7 +84,10 @@ fn the_badge_and_hooks_answer_while_others_hold_the_locks() {
             sandbox.badge(),
             "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP │ session +115 │ reminders 0 │ ctx 0% │ catching up"
         );
-        assert_has(&sandbox.hook("stop"), "115 XP │ catching up");
+        assert_eq!(
+            sandbox.hook("stop"),
+            "+0 XP this turn │ session 115, <$0.01, reminders 0 │ catching up"
+        );
     };
     let session_locks: Vec<File> = fs::read_dir(sandbox.own("locks"))
         .unwrap()
@@ -160,7 +163,10 @@ fn a_read_only_ledger_shows_what_it_holds_and_catches_up_later() {
         &sandbox.badge(),
         "230 XP │ session +230 │ reminders 2 │ ctx 0% │ not counting",
     );
-    assert_has(&sandbox.hook("stop"), "230 XP │ not counting");
+    assert_has(
+        &sandbox.hook("stop"),
+        "session 230, <$0.01, reminders 2 │ not counting",
+    );
     assert_has(
         &sandbox.run(&["backfill"]).exits(1).stderr,
         "tally/ledger.db",

@@ -2,21 +2,23 @@
 
 use std::fs;
 
-use crate::demo;
 use crate::support::*;
 
+#[cfg(unix)]
 const PAGES: [&str; 4] = [
     "README.md",
     "docs/reports.md",
     "docs/audit.md",
     "docs/storage.md",
 ];
+#[cfg(unix)]
 const FENCE: &str = "```console\n$ xptally ";
 
 /// The audit's closing rules have the time of the run in them, and are left out.
+#[cfg(unix)]
 fn output(sandbox: &Sandbox, command: &str) -> String {
     let words = shlex::split(command).unwrap();
-    let text = sandbox.narrow(80, &words.iter().map(String::as_str).collect::<Vec<_>>());
+    let text = sandbox.on_terminal(40, &words.iter().map(String::as_str).collect::<Vec<_>>());
     let text = text.replace(sandbox.client("").to_str().unwrap(), "~/.claude/");
     let lines = text
         .lines()
@@ -31,7 +33,7 @@ fn output(sandbox: &Sandbox, command: &str) -> String {
 fn every_example_shows_what_its_command_prints() {
     for page in PAGES {
         let (sandbox, written) = (
-            demo::history(),
+            crate::demo::history(),
             fs::read_to_string(repository(page)).unwrap(),
         );
         let mut parts = written.split(FENCE);

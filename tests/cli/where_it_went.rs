@@ -298,11 +298,9 @@ fn what_a_format_1_ledger_lacks_is_unknown_and_not_zero() {
     .unwrap();
     let whole = xp(&sandbox, &[]);
     for by in ["branch", "version", "skill", "miss"] {
-        assert_eq!(
-            rows(&sandbox, &["--by", by], "xp")[0],
-            json!(["(unknown)", whole]),
-            "{by}"
-        );
+        let mut with_xp = rows(&sandbox, &["--by", by], "xp");
+        with_xp.as_array_mut().unwrap().retain(|row| row[1] != 0);
+        assert_eq!(with_xp, json!([["(unknown)", whole]]), "{by}");
     }
     assert_snapshot!(
         ["miss", "reminder", "agent"]
@@ -385,4 +383,18 @@ fn a_short_table_keeps_the_latest_rows_of_a_series() {
     let report = sandbox.json(&["report", "--by", "model,day", "--top", "2"]);
     let days = [0, 1].map(|row| report["rows"][row]["keys"][1].clone());
     assert_eq!(days, ["2026-04-04", "2026-04-05"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_table_and_its_totals_fit_the_height_of_the_terminal() {
+    let sandbox = Sandbox::new();
+    for number in 0..60 {
+        add_session(&sandbox, &format!("s{number}"), &format!("/w/app{number}"));
+    }
+    for (height, rest) in [(24, "46 more"), (50, "20 more")] {
+        let shown = sandbox.on_terminal(height, &["report", "--by", "repo"]);
+        assert_has(&shown, rest);
+        assert!(shown.lines().count() < height.into(), "{shown}");
+    }
 }

@@ -1,5 +1,7 @@
 mod records;
 mod sandbox;
+#[cfg(unix)]
+mod terminal;
 
 pub use records::*;
 pub use sandbox::*;
