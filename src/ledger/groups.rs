@@ -238,7 +238,7 @@ impl Reader<'_> {
     fn each_in<R: EventRow, K: TotalKey>(
         &self,
         scope: &Scope,
-        share: fn(&R) -> Option<(K, K::Sums)>,
+        share: impl Fn(&R) -> Option<(K, K::Sums)>,
         quarter_of: fn(&K) -> i64,
         mut visit: impl FnMut(i64, K, K::Sums) -> Result<()>,
     ) -> Result<()> {

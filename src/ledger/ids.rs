@@ -77,6 +77,6 @@ impl SessionId {
 
 impl FileId {
     pub fn of(path: &Path) -> Self {
-        Self(hash(os::path_bytes(path).as_ref()))
+        Self(hash(os::path_bytes(path)))
     }
 }

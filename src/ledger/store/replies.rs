@@ -21,6 +21,8 @@ pub struct Conflict<'e> {
     pub key: &'e str,
 }
 
+type HeldReply = Held<ReplyRow>;
+
 impl Store<'_> {
     pub fn replies<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<Conflict<'e>>> {
         let replies = all.iter().enumerate().flat_map(|(heap, events)| {
@@ -96,7 +98,7 @@ impl Store<'_> {
     fn sides_of_conflict(
         &self,
         copy: &Event<Reply>,
-    ) -> Result<(Option<Held<ReplyRow>>, Option<Held<ReplyRow>>)> {
+    ) -> Result<(Option<HeldReply>, Option<HeldReply>)> {
         let [input, write, read] = copy.body.usage.input_side();
         let key = StoredKey::new(&copy.key);
         let parameters = (

@@ -27,13 +27,6 @@ impl Reader<'_> {
         Ok(starts.collect::<Result<_, _>>()?)
     }
 
-    /// The start of the first quarter-hour that has a reply.
-    pub fn first_active_quarter(&self) -> Result<Option<i64>> {
-        let sql = "SELECT min(quarter) FROM reply_totals";
-        let quarter: Option<i64> = self.db.query_row(sql, [], |row| row.get(0))?;
-        Ok(quarter.map(|quarter| quarter * QUARTER_HOUR))
-    }
-
     /// The session of a project that has the latest reply.
     pub(super) fn latest_session_in(&self, project: &str) -> Result<Option<SessionId>> {
         let project = NameId::of(project);
