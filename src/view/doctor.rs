@@ -86,10 +86,7 @@ fn recovery(repair: &Recovery) -> String {
         ));
     }
     if repair.damage.is_some() {
-        lines.push(
-            "Reminders and tool calls that only the damaged part held, and no log, are gone."
-                .into(),
-        );
+        lines.push("If only the damaged part held a reminder or a tool call, that is gone.".into());
     }
     if let Some(folder) = &repair.set_aside {
         lines.push(format!("Set the damaged files aside in {folder}."));
