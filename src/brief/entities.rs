@@ -1,7 +1,9 @@
 //! The names that were found, and which of them fit into the briefing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::walk::is_readme;
 use crate::guard::names;
 
 /// With the newline that ends it on a terminal.
@@ -11,6 +13,8 @@ const LONGEST_NAME: usize = 48;
 const MOST_WORDS: usize = 5;
 const MOST_WORDS_IN_A_PATH: usize = 8;
 const SEPARATOR: &str = ", ";
+/// Ends a line that leaves something out.
+const CUT_MARK: &str = ", …";
 
 /// A line of the briefing, in the order of the lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,11 +58,14 @@ impl Kind {
     }
 }
 
-/// Of each kind, what was added first ranks highest.
+/// Of each kind, what was added first ranks highest, until [`Entities::rank`] knows better.
 #[derive(Default)]
 pub struct Entities {
     ranked: BTreeMap<Kind, Vec<String>>,
-    known: HashSet<(Kind, String)>,
+    /// How often each was added.
+    known: HashMap<(Kind, String), usize>,
+    /// The kinds of which the project has more than were added.
+    incomplete: HashSet<Kind>,
 }
 
 impl Entities {
@@ -69,13 +76,51 @@ impl Entities {
             return;
         }
         let entity = parts.join(" ");
-        if self.known.insert((kind, entity.to_lowercase())) {
+        let times = self.known.entry((kind, entity.to_lowercase())).or_default();
+        *times += 1;
+        if *times == 1 {
             self.ranked.entry(kind).or_default().push(entity);
         }
     }
 
+    /// The first `most` of the items. If there are more, the kind's line will say so.
+    pub fn at_most<'a, T>(&mut self, kind: Kind, most: usize, items: &'a [T]) -> &'a [T] {
+        if items.len() > most {
+            self.incomplete.insert(kind);
+        }
+        &items[..most.min(items.len())]
+    }
+
+    /// Orders the kinds that come in the order of the alphabet: the nearest to the top first, and of those what the
+    /// documents mention and the manifests depend on most. `mentions` counts a word in lower case.
+    pub fn rank(&mut self, mentions: impl Fn(&str) -> usize) {
+        let weight = |name: &str| {
+            let name = name.trim_end_matches('/').to_lowercase();
+            let last_part = name.rsplit('/').next().unwrap_or_default();
+            let mentioned = mentions(last_part.split('.').next().unwrap_or_default());
+            Reverse(mentioned + self.known.get(&(Kind::Dependency, name)).unwrap_or(&0))
+        };
+        let depth = |path: &str| path.trim_end_matches('/').matches('/').count();
+        for (kind, entities) in &mut self.ranked {
+            match kind {
+                Kind::Dependency => entities.sort_by_cached_key(|name| weight(name)),
+                Kind::Package => {
+                    entities.sort_by_cached_key(|entity| match entity.split_once(" in ") {
+                        Some((name, folder)) => (1 + depth(folder), weight(name)),
+                        None => (0, weight(entity)),
+                    })
+                }
+                Kind::Path => entities
+                    .sort_by_cached_key(|path| (!path.ends_with('/'), depth(path), weight(path))),
+                Kind::Document => entities
+                    .sort_by_cached_key(|path| (!is_readme(path), depth(path), weight(path))),
+                _ => {}
+            }
+        }
+    }
+
     pub fn has(&self, kind: Kind, entity: &str) -> bool {
-        self.known.contains(&(kind, entity.to_lowercase()))
+        self.known.contains_key(&(kind, entity.to_lowercase()))
     }
 
     pub fn has_anywhere(&self, entity: &str) -> bool {
@@ -91,6 +136,7 @@ impl Entities {
                 kind,
                 waiting,
                 text: String::new(),
+                is_incomplete: self.incomplete.contains(&kind),
             })
             .collect();
         let mut room = MOST_BYTES;
@@ -112,25 +158,26 @@ impl Entities {
 struct Line<'a> {
     kind: Kind,
     waiting: &'a [String],
+    /// It ends in the mark for as long as something is left out.
     text: String,
+    is_incomplete: bool,
 }
 
 impl Line<'_> {
     fn take_next(&mut self, room: &mut usize) {
-        let is_first = self.text.is_empty();
-        let lead = if is_first {
-            self.kind.label()
+        let (entity, rest) = (&self.waiting[0], &self.waiting[1..]);
+        let mark = if rest.is_empty() && !self.is_incomplete {
+            ""
         } else {
-            SEPARATOR
+            CUT_MARK
         };
-        let newline = usize::from(is_first);
-        let entity = &self.waiting[0];
-        match room.checked_sub(lead.len() + entity.len() + newline) {
-            Some(left) => {
-                *room = left;
-                self.text.extend([lead, entity]);
-                self.waiting = &self.waiting[1..];
-            }
+        let longer = match self.text.strip_suffix(CUT_MARK) {
+            Some(listed) => format!("{listed}{SEPARATOR}{entity}{mark}"),
+            None => format!("{}{entity}{mark}", self.kind.label()),
+        };
+        let newline = usize::from(self.text.is_empty());
+        match (*room + self.text.len()).checked_sub(longer.len() + newline) {
+            Some(left) => (*room, self.text, self.waiting) = (left, longer, rest),
             None => self.waiting = &[],
         }
     }
@@ -140,7 +187,9 @@ fn is_short_name(name: &str) -> bool {
     let is_allowed = |character: char| character.is_alphanumeric() || "_-./:@+".contains(character);
     // `user:password@host`, as against a scoped package.
     let has_credentials = name.rfind('@').is_some_and(|at| at > 0);
+    let is_short_flag = name.starts_with('-') && !name.starts_with("--");
     (1..=LONGEST_NAME).contains(&name.len())
+        && !is_short_flag
         && name.chars().all(is_allowed)
         && !has_credentials
         && name.split('/').all(|part| words(part) <= MOST_WORDS)

@@ -1,17 +1,17 @@
 //! Finds what may be a name in one document of Markdown or reStructuredText.
 
+use super::outline::{self, Role};
 use crate::guard::names::{is_among, is_identifier, names_a_secret};
 
 /// Words that often begin a sentence, and are no part of a name that follows them.
 const OPENERS: &str =
     "a an and as ask at by for from if in on our run see the this to use when with";
-/// A heading with one of these words is over a section about people or terms, and not about the software.
-const OFF_TOPIC: &str = "acknowledgements acknowledgments author authors backers conduct contributors credits \
-    donations licence license maintainers members sponsors sponsorship team thanks";
+/// Roles of reStructuredText whose backticks hold a page or a person, and no code.
+const LINKING_ROLES: &str = "doc ghuser github_user issue pr ref user";
 /// The last word of many a variable's name.
 const VARIABLE_ENDINGS: &str = "dir env home host path port url";
 
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Mention {
     /// Of the environment.
     Variable(String),
@@ -33,42 +33,30 @@ pub struct Mentions {
 impl Mentions {
     pub fn of(document: &str) -> Self {
         let mut mentions = Self::default();
-        let mut in_fence = false;
-        // The level of the heading whose section is passed over.
-        let mut skipped_level = None;
         let mut under_environment = false;
-        for line in document.lines() {
-            if ["```", "~~~"]
-                .iter()
-                .any(|fence| line.trim_start().starts_with(fence))
-            {
-                in_fence = !in_fence;
-                continue;
-            }
-            let level = line.bytes().take_while(|&byte| byte == b'#').count();
-            let is_heading = level > 0 && !in_fence;
-            if is_heading && skipped_level.is_none_or(|skipped| level <= skipped) {
-                let is_off_topic =
-                    level > 1 && line.split(' ').any(|word| is_among(OFF_TOPIC, word));
-                skipped_level = is_off_topic.then_some(level);
-            }
-            if is_heading {
+        for (role, line) in outline::lines(document) {
+            if role == Role::Heading {
                 under_environment = speaks_of_environment(line);
             }
-            if skipped_level.is_some() {
-                continue;
-            }
             mentions.read_ports(line);
-            let line =
-                mentions.read_capitals(line, under_environment || speaks_of_environment(line));
-            if in_fence || line.starts_with("    ") {
+            let line = mentions.read_capitals(
+                line,
+                role,
+                under_environment || speaks_of_environment(line),
+            );
+            if role == Role::Code {
                 continue;
             }
+            let mut is_link = false;
             for (index, span) in line.replace("``", "`").split('`').enumerate() {
-                if index % 2 == 1 {
+                if index % 2 == 0 {
+                    let text;
+                    (text, is_link) = without_role(span);
+                    if role == Role::Text {
+                        mentions.read_words(&without_markup(text));
+                    }
+                } else if !is_link {
                     mentions.read_code(span);
-                } else if !is_heading {
-                    mentions.read_words(&without_markup(span));
                 }
             }
         }
@@ -92,9 +80,11 @@ impl Mentions {
         }
     }
 
-    /// Notes names in capitals, as variables where the line, its heading or their shape says so. Returns the line up to the first,
-    /// or up to a secret's name, because what follows may be its value.
-    fn read_capitals<'a>(&mut self, line: &'a str, is_of_environment: bool) -> &'a str {
+    /// Notes names in capitals, as variables where the line, its heading or their shape says so. Code has many that are
+    /// only its example's, so there one counts only if it is set or read as a variable.
+    ///
+    /// Returns the line up to the first, or up to a secret's name, because what follows may be its value.
+    fn read_capitals<'a>(&mut self, line: &'a str, role: Role, is_of_environment: bool) -> &'a str {
         let ends_word = |character: char| !character.is_alphanumeric() && character != '_';
         let mut end = line.len();
         let mut start = 0;
@@ -106,19 +96,19 @@ impl Mentions {
             let is_in_address = before.ends_with(['/', ':', '?', '&', '=']);
             if is_in_capitals(word) && (is_joined || is_set) && !is_in_address {
                 end = end.min(start);
-                let is_variable = is_set
-                    || is_of_environment
-                    || ["$", "${", "env."]
-                        .iter()
-                        .any(|lead| before.ends_with(lead))
-                    || is_among(VARIABLE_ENDINGS, word.rsplit('_').next().unwrap_or(word));
-                self.names.push(if is_variable {
-                    Mention::Variable(word.into())
-                } else if before.ends_with('`') {
-                    Mention::Quoted(word.into())
-                } else {
-                    Mention::Identifier(word.into())
-                });
+                let is_read = ["$", "${", "env."]
+                    .iter()
+                    .any(|lead| before.ends_with(lead));
+                let has_ending =
+                    is_among(VARIABLE_ENDINGS, word.rsplit('_').next().unwrap_or(word));
+                let mention = match role {
+                    _ if is_set || is_read => Some(Mention::Variable(word.into())),
+                    Role::Code => None,
+                    _ if is_of_environment || has_ending => Some(Mention::Variable(word.into())),
+                    _ if before.ends_with('`') => Some(Mention::Quoted(word.into())),
+                    _ => Some(Mention::Identifier(word.into())),
+                };
+                self.names.extend(mention);
                 if after.trim_start().starts_with(['=', ':']) {
                     break;
                 }
@@ -143,11 +133,13 @@ impl Mentions {
             .next()
             .unwrap_or_default()
             .trim()
-            .trim_end_matches(':');
+            .trim_end_matches([':', '.']);
         let is_one_name = name.contains(char::is_alphabetic)
             && !name.contains([' ', '@'])
             && !name.contains("://");
-        if is_one_name && name.len() > 3 {
+        // A pattern, or how a word is pronounced.
+        let is_between_slashes = name.starts_with('/') && name.ends_with('/');
+        if is_one_name && name.len() > 3 && !is_between_slashes {
             self.names.push(Mention::Quoted(name.into()));
         }
     }
@@ -192,12 +184,24 @@ impl Mentions {
     }
 }
 
+/// The text before backticks without a role such as `:class:`, and whether that role makes a link.
+fn without_role(text: &str) -> (&str, bool) {
+    match text
+        .strip_suffix(':')
+        .and_then(|rest| rest.rsplit_once(':'))
+    {
+        Some((before, role)) if !role.contains(' ') => (before, is_among(LINKING_ROLES, role)),
+        _ => (text, false),
+    }
+}
+
 fn speaks_of_environment(line: &str) -> bool {
     line.contains("nvironment") || line.contains("env ")
 }
 
 fn is_in_capitals(word: &str) -> bool {
     word.len() > 2
+        && !word.ends_with('_')
         && word
             .trim_start_matches('_')
             .starts_with(|character: char| character.is_ascii_uppercase())

@@ -8,6 +8,7 @@ mod entities;
 mod ignored;
 mod manifest;
 mod mentions;
+mod outline;
 mod prose;
 mod walk;
 
@@ -30,6 +31,8 @@ const LARGEST_MANIFEST: u64 = 256 << 10;
 /// Manifests are read, the nearest first, until they add up to this.
 const ALL_MANIFESTS: usize = 2 << 20;
 const START_OF_DOCUMENT: u64 = 48 << 10;
+const MOST_DOCUMENTS_READ: usize = 30;
+const MOST_SCRIPTS: usize = 12;
 
 #[derive(Serialize, Deserialize)]
 pub struct Briefing {
@@ -67,7 +70,7 @@ fn make(root: &Path, watched: &mut Watched) -> Briefing {
                 bytes.len() as u64 <= LARGEST_MANIFEST,
                 "it is larger than 256 KiB"
             );
-            format.read(path, text::decode(&bytes)?, &mut entities)
+            format.read(path, &decode(&bytes)?, &mut entities)
         });
         read.unwrap_or_else(|error| skip(path, error));
         if bytes_read > ALL_MANIFESTS {
@@ -75,9 +78,9 @@ fn make(root: &Path, watched: &mut Watched) -> Briefing {
         }
     }
     let mut prose = Prose::default();
-    for path in &project.documents {
-        match read(&root.join(path), START_OF_DOCUMENT, watched) {
-            Ok(bytes) => prose.read(path, &String::from_utf8_lossy(text::without_mark(&bytes))),
+    for path in project.documents.iter().take(MOST_DOCUMENTS_READ) {
+        match read(&root.join(path), START_OF_DOCUMENT, watched).and_then(|bytes| decode(&bytes)) {
+            Ok(document) => prose.read(path, &document),
             Err(error) => skip(path, error),
         }
     }
@@ -86,8 +89,9 @@ fn make(root: &Path, watched: &mut Watched) -> Briefing {
         Kind::Project,
         &[&root.file_name().unwrap_or_default().to_string_lossy()],
     );
+    let scripts = entities.at_most(Kind::Command, MOST_SCRIPTS, &project.scripts);
     for (kind, paths) in [
-        (Kind::Command, &project.scripts),
+        (Kind::Command, scripts),
         (Kind::Path, &project.folders),
         (Kind::Path, &project.modules),
         (Kind::Document, &project.documents),
@@ -96,6 +100,7 @@ fn make(root: &Path, watched: &mut Watched) -> Briefing {
             entities.add(kind, &[path]);
         }
     }
+    entities.rank(|word| prose.mentions_of(word));
     prose.add_to(&mut entities);
     Briefing {
         text: entities.list(),
@@ -109,4 +114,13 @@ fn read(path: &Path, most: u64, watched: &mut Watched) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     files::open(path)?.0.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// A stray byte of another encoding, as in an author's name, costs only its word.
+fn decode(bytes: &[u8]) -> Result<String> {
+    ensure!(
+        !text::is_utf16(bytes),
+        "it is UTF-16 text; save it as UTF-8"
+    );
+    Ok(String::from_utf8_lossy(text::without_mark(bytes)).into_owned())
 }

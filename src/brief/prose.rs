@@ -1,7 +1,8 @@
 //! The proper nouns and identifiers that a project's documents lean on.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::entities::{Entities, Kind};
 use super::mentions::{Mention, Mentions};
@@ -14,13 +15,17 @@ const README_WEIGHT: usize = 3;
 const MENTIONS_PER_DOCUMENT: usize = 4;
 /// Words that are capitalized or quoted in any project's documents, and so tell nothing of this one.
 const COMMONPLACE: &str = "an and api apis async await bool bsd class const default else error example false for gb \
-    github http https id if import in kb kib license mb mib mit name none not note null of ok or os readme return \
-    self some string the this to todo true type undefined url urls warning";
+    github http https id if import in issue kb kib license mb mib mit name none not note null of ok or os pr prs readme \
+    return self some string the this to todo true type undefined url urls warning with";
+/// Words that mark a name as made up for an example.
+const PLACEHOLDERS: &str = "baz foo my myapp your yourapp yourapplication";
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Standing {
     mentions: usize,
     score: usize,
+    /// How many other names were met before it.
+    place: usize,
 }
 
 #[derive(Default)]
@@ -28,42 +33,75 @@ pub struct Prose {
     standings: HashMap<Mention, Standing>,
     /// How often each word occurs in lower case, which a proper noun seldom does.
     plain_words: HashMap<String, usize>,
+    /// The score of every word in lower case, those in code too.
+    words: HashMap<String, usize>,
 }
 
 impl Prose {
     pub fn read(&mut self, path: &str, document: &str) {
-        let Mentions {
-            mut names,
-            plain_words,
-        } = Mentions::of(document);
+        let Mentions { names, plain_words } = Mentions::of(document);
         let weight = if is_readme(path) { README_WEIGHT } else { 1 };
-        names.sort_unstable();
-        for same in names.chunk_by(|a, b| a == b) {
-            let standing = self.standings.entry(same[0].clone()).or_default();
-            standing.mentions += same.len();
-            standing.score += weight * same.len().min(MENTIONS_PER_DOCUMENT);
+        let mut here: HashMap<&Mention, usize> = HashMap::new();
+        for name in &names {
+            let unseen = Standing {
+                mentions: 0,
+                score: 0,
+                place: self.standings.len(),
+            };
+            let standing = self.standings.entry(name.clone()).or_insert(unseen);
+            let times = here.entry(name).or_default();
+            *times += 1;
+            standing.mentions += 1;
+            if *times <= MENTIONS_PER_DOCUMENT {
+                standing.score += weight;
+            }
         }
         for word in plain_words {
             *self.plain_words.entry(word).or_default() += 1;
         }
+        self.count_words(&document.to_lowercase(), weight);
+    }
+
+    fn count_words(&mut self, document: &str, weight: usize) {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        for word in document
+            .split(|character: char| !character.is_alphanumeric() && !"_-".contains(character))
+        {
+            *counts.entry(word).or_default() += 1;
+        }
+        counts.remove("");
+        for (word, count) in counts {
+            *self.words.entry(word.into()).or_default() +=
+                weight * count.min(MENTIONS_PER_DOCUMENT);
+        }
+    }
+
+    pub fn mentions_of(&self, word: &str) -> usize {
+        self.words.get(word).copied().unwrap_or(0)
     }
 
     /// Adds the names, the most leaned on first, but for those that the briefing has already.
     pub fn add_to(self, entities: &mut Entities) {
-        let mut ranked: Vec<(usize, &Mention)> = self
-            .standings
-            .iter()
-            .filter_map(|(mention, &standing)| Some((self.rank(mention, standing)?, mention)))
-            .collect();
-        ranked.sort_unstable_by_key(|&(rank, mention)| {
-            (
-                !matches!(mention, Mention::Variable(_)),
-                Reverse(rank),
-                mention,
-            )
-        });
+        let mut ranked = Vec::new();
+        for (mention, &standing) in &self.standings {
+            if let Some(rank) = self.rank(mention, standing) {
+                let is_variable = matches!(mention, Mention::Variable(_));
+                ranked.push((
+                    (
+                        !is_variable,
+                        Reverse(rank),
+                        Reverse(standing.mentions),
+                        standing.place,
+                    ),
+                    mention,
+                ));
+            }
+        }
+        ranked.sort_unstable_by_key(|&(order, _)| order);
         for (_, mention) in ranked {
             match mention {
+                Mention::Variable(name) | Mention::Quoted(name) | Mention::Identifier(name)
+                    if is_made_up(name) => {}
                 Mention::Variable(name) => entities.add(Kind::Variable, &[name]),
                 Mention::Port(port) => entities.add(Kind::Service, &[&format!("localhost:{port}")]),
                 Mention::Quoted(name) | Mention::Identifier(name) | Mention::ProperNoun(name) => {
@@ -76,7 +114,13 @@ impl Prose {
     }
 
     /// None for a name that the documents only brush against.
-    fn rank(&self, mention: &Mention, Standing { mentions, score }: Standing) -> Option<usize> {
+    fn rank(
+        &self,
+        mention: &Mention,
+        Standing {
+            mentions, score, ..
+        }: Standing,
+    ) -> Option<usize> {
         let plain_uses = |name: &str| {
             self.plain_words
                 .get(&name.to_lowercase())
@@ -97,4 +141,9 @@ impl Prose {
             _ => None,
         }
     }
+}
+
+fn is_made_up(name: &str) -> bool {
+    name.split(|character: char| !character.is_alphanumeric())
+        .any(|word| is_among(PLACEHOLDERS, word))
 }

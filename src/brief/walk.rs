@@ -13,9 +13,8 @@ use crate::guard::names::is_among;
 
 const MOST_FOLDERS: usize = 200;
 const MOST_MANIFESTS: usize = 60;
-const MOST_DOCUMENTS: usize = 30;
-const MOST_SCRIPTS: usize = 12;
-const MOST_MODULES: usize = 30;
+/// Of documents, of scripts and of modules. No briefing has room for as many.
+const MOST_FILES: usize = 300;
 const DEEPEST: usize = 5;
 
 /// Folders of other people's code, or of what a tool made.
@@ -26,9 +25,10 @@ const SAMPLES: &str = "__tests__ example examples sample samples templates test 
 const DOCUMENT_FOLDERS: &str = "doc docs documentation";
 /// Folders at the top whose own folders are the project's parts.
 const SOURCE_FOLDERS: &str = "app apps cmd crates internal lib packages pkg services src";
-/// Documents that are not about the project as it is.
-const OFF_TOPIC: &str = "authors changelog changes code_of_conduct code-of-conduct contributors copying history \
-    licence license news notice release-notes releases security";
+/// How the names of documents, and of their folders, begin that are not about the project as it is.
+const OFF_TOPIC: &str = "acknowledg authors backers blog changelog changes code_of_conduct code-of-conduct \
+    contributors copying copyright credits governance history licence license maintainers news notice release-notes \
+    release_notes releases security sponsors thanks whatsnew whats-new";
 
 /// Paths are relative to the project, with `/` on every system.
 #[derive(Default)]
@@ -101,6 +101,7 @@ impl Project {
             if is_folder {
                 if inner.len() < MOST_FOLDERS
                     && !name.starts_with('.')
+                    && !name.ends_with(".egg-info")
                     && !is_among(NOT_ENTERED, &name)
                     && is_kept()
                 {
@@ -118,15 +119,15 @@ impl Project {
                 let is_main = parent.is_empty() && is_readme(&name);
                 if is_main && is_kept() {
                     self.documents.insert(0, path());
-                    self.documents.truncate(MOST_DOCUMENTS);
-                } else if self.documents.len() < MOST_DOCUMENTS && is_kept() {
+                    self.documents.truncate(MOST_FILES);
+                } else if self.documents.len() < MOST_FILES && is_kept() {
                     self.documents.push(path());
                 }
-            } else if is_script(parent, &name) && self.scripts.len() < MOST_SCRIPTS && is_kept() {
+            } else if is_script(parent, &name) && self.scripts.len() < MOST_FILES && is_kept() {
                 self.scripts.push(path());
             } else if holds_source
                 && is_module(&name)
-                && self.modules.len() < MOST_MODULES
+                && self.modules.len() < MOST_FILES
                 && is_kept()
             {
                 self.modules.push(path());
@@ -170,7 +171,16 @@ fn is_document(parent: &str, name: &str) -> bool {
     };
     let top = parent.split('/').next().unwrap_or_default();
     let is_in_place = parent.is_empty() || is_among(DOCUMENT_FOLDERS, top) || is_readme(name);
-    is_in_place && !name.starts_with('.') && !is_among(OFF_TOPIC, stem)
+    let mut parts = parent
+        .split('/')
+        .filter(|_| is_among(DOCUMENT_FOLDERS, top))
+        .chain([stem]);
+    is_in_place && !name.starts_with('.') && !parts.any(is_off_topic)
+}
+
+fn is_off_topic(name: &str) -> bool {
+    let name = name.to_lowercase();
+    OFF_TOPIC.split(' ').any(|start| name.starts_with(start))
 }
 
 fn is_module(name: &str) -> bool {

@@ -210,6 +210,94 @@ fn a_large_project_keeps_the_nearest_of_every_kind_within_the_limit() {
 }
 
 #[test]
+fn what_is_cut_is_what_is_least_mentioned_and_leaves_a_mark() {
+    let names = || {
+        (0..200)
+            .map(|number| format!("part{number}"))
+            .chain(["zebra".into()])
+    };
+    let versions: Value = names().map(|name| (name, json!("1"))).collect();
+    let manifest = json!({"dependencies": versions, "scripts": versions});
+    let sandbox = project(&[
+        ("package.json", &manifest.to_string()),
+        ("README.md", "It rests on zebra."),
+    ]);
+    for name in names() {
+        write(&sandbox, &format!("src/{name}.js"), "");
+        write(&sandbox, &format!("docs/{name}.md"), "");
+    }
+    let briefing = brief(&sandbox);
+    assert!(briefing.len() <= 1500);
+    for start in [
+        "Commands: ",
+        "Dependencies: zebra, ",
+        "Layout: docs/, src/, src/zebra.js, ",
+        "Docs: README.md, docs/zebra.md, ",
+    ] {
+        let is_cut_line = |line: &str| line.starts_with(start) && line.ends_with(", …");
+        assert!(briefing.lines().any(is_cut_line), "{start} in {briefing}");
+    }
+    assert_has(&briefing, "Stack: Node.js\n");
+}
+
+#[test]
+fn people_examples_and_scraps_are_no_names() {
+    let readme = "![logo](logo.png)\n# Team Shop\n\nShop (pronounced `/ʃɒp/`) has an `OrderBook`. Pass `-DFAST` or `--dry-run`, as in `--foo`.\n\
+        It was created by Ada Byron, and is maintained by Ada Byron.\n\n\
+        ```console\n$ SHOP_MODE=1 shop\nEnvironment: PRINTED_URL PRINTED_SIZE=3 http://localhost:9\n```\n\n\
+        ```js\nIN_CODE + IN_CODE\n```\n\n\
+        **Contributors:**\n\nWith Bo Chen and Bo Chen.\n\n<h2>Sponsors</h2>\n\nWith Cy Dunn and Cy Dunn.\n\n\
+        Credits\n-------\n\nWith Di East and Di East.\n\n# Use\n\nCall `settle_all`.\n";
+    let guide = "Guide\n=====\n\nSee :doc:`/intro`, :doc:`/intro`, :class:`Basket` and :class:`Basket`::\n\n  \
+        with Ed Frost and Ed Frost\n\nAuthors\n~~~~~~~\n\nWith Flo Gray and Flo Gray.\n";
+    let people = "With Gus Hale and Gus Hale.";
+    let sandbox = project(&[
+        ("README.md", readme),
+        ("docs/guide.rst", guide),
+        ("docs/history/1.0.md", people),
+        ("MAINTAINERS.md", people),
+    ]);
+    assert_eq!(
+        brief(&sandbox),
+        "Project: project\nEnvironment: SHOP_MODE\nLayout: docs/\nDocs: README.md, docs/guide.rst\n\
+         Names: OrderBook, --dry-run, settle_all, Basket\n"
+    );
+}
+
+#[test]
+fn setup_files_give_their_requirements_despite_a_stray_byte() {
+    let sandbox = project(&[(
+        "old/setup.py",
+        "setup(\n  name='old',\n  install_requires=[\n    \"celery[redis]>=5\",  # a 'queue'\n    'boto3'],\n  tests_require=['nose'])",
+    )]);
+    write(
+        &sandbox,
+        "setup.cfg",
+        b"[flake8]\nname = other\n[metadata]\nauthor = Ren\xe9\nname = shop\n[options]\ninstall_requires =\n  \
+          requests>=2\n\n  # pinned\n  click; python_version<'4'\npackages = find:\n\
+          [options.entry_points]\nconsole_scripts =\n  till = shop:main\n",
+    );
+    assert_eq!(
+        brief(&sandbox),
+        "Project: shop\nStack: Python\nPackages: old in old\nCommands: till\n\
+         Dependencies: requests, click, celery, boto3\nLayout: old/\n"
+    );
+}
+
+#[test]
+fn a_port_from_a_variable_shows_its_default() {
+    let compose = "services:\n  web:\n    ports: [\"${WEB_PORT:-8080}:80\", \"${HOST:-SECRET}:${A-1}:${B:?SECRET}\"]\n";
+    let sandbox = project(&[
+        ("compose.yaml", compose),
+        ("Dockerfile", "EXPOSE ${PORT:-3000}\n"),
+    ]);
+    assert_has(
+        &brief(&sandbox),
+        "Services: container 3000, web 8080:80 1\nEnvironment: PORT, WEB_PORT, HOST, A, B\n",
+    );
+}
+
+#[test]
 fn the_cache_holds_until_a_file_changes_comes_or_is_ignored() {
     let sandbox = project(&[("a/package.json", &package("first")), (".gitignore", "")]);
     assert_has(&brief(&sandbox), "first in a");

@@ -27,7 +27,7 @@ pub fn read(source: &str, manifest: &mut Manifest) -> Result<()> {
             .filter_map(|key| field(service, key).as_vec());
         let ports: Vec<String> = listed
             .flatten()
-            .filter_map(ports)
+            .filter_map(|entry| ports(entry, manifest))
             .take(PORTS_SHOWN)
             .collect();
         let parts: Vec<&str> = [name]
@@ -112,7 +112,7 @@ fn field<'a>(mapping: &'a Yaml, name: &str) -> &'a Yaml {
 }
 
 /// `host:container`, or one port if they are the same or only one is written out.
-fn ports(entry: &Yaml) -> Option<String> {
+fn ports(entry: &Yaml, manifest: &mut Manifest) -> Option<String> {
     let scalar = |value: &Yaml| match value {
         Yaml::Integer(number) => number.to_string(),
         _ => value.as_str().unwrap_or_default().into(),
@@ -125,6 +125,7 @@ fn ports(entry: &Yaml) -> Option<String> {
         ),
         _ => scalar(entry),
     };
+    let written = manifest.at_defaults(&written);
     let mut ports: Vec<&str> = written.split(':').filter_map(port).collect();
     ports.dedup();
     Some(ports.join(":")).filter(|ports| !ports.is_empty())

@@ -1,5 +1,5 @@
 //! The formats whose grammar is a statement a line: `go.mod`, Dockerfile, Makefile, `.env.example`, and Python's
-//! `requirements.txt` and `setup` files.
+//! `requirements.txt`.
 
 use super::{Kind, Manifest, port};
 
@@ -17,18 +17,6 @@ fn statements(source: &str) -> Vec<String> {
         }
     }
     statements
-}
-
-/// `setup.py` is a program, and is never run. Only a name that is written out on a line of its own is taken.
-pub fn setup(source: &str, manifest: &mut Manifest) {
-    manifest.add(Kind::Stack, "Python");
-    let mut assignments = source.lines().filter_map(|line| line.split_once('='));
-    if let Some((key, value)) = assignments.find(|(key, _)| key.trim() == "name") {
-        let is_argument = key.starts_with(char::is_whitespace);
-        if !is_argument || value.contains(['"', '\'']) {
-            manifest.package(value.trim_matches([' ', '"', '\'', ',']));
-        }
-    }
 }
 
 pub fn requirements(source: &str, manifest: &mut Manifest) {
@@ -74,8 +62,10 @@ pub fn dockerfile(source: &str, manifest: &mut Manifest) {
         };
         match (instruction.to_ascii_uppercase().as_str(), arguments) {
             ("EXPOSE", _) => {
-                for port in arguments.iter().filter_map(|argument| port(argument)) {
-                    manifest.add_placed(Kind::Service, &["container", port]);
+                for argument in arguments {
+                    if let Some(port) = port(&manifest.at_defaults(argument)) {
+                        manifest.add_placed(Kind::Service, &["container", port]);
+                    }
                 }
             }
             // In the older form, all that follows the name is its value.

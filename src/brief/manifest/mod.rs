@@ -1,8 +1,10 @@
-//! Takes names from the files that describe a project to its tools. No reader here passes on a variable's value.
+//! Takes names from the files that describe a project to its tools. No reader here passes on a variable's value,
+//! but for the default of a port.
 
 mod compose;
 mod lines;
 mod packages;
+mod setup;
 
 use anyhow::Result;
 
@@ -13,7 +15,8 @@ pub enum Format {
     Cargo,
     Npm,
     Pyproject,
-    Setup,
+    SetupScript,
+    SetupConfig,
     Requirements,
     Go,
     Compose,
@@ -30,7 +33,8 @@ impl Format {
             ("Cargo", "toml") => Self::Cargo,
             ("package", "json") => Self::Npm,
             ("pyproject", "toml") => Self::Pyproject,
-            ("setup", "py" | "cfg") => Self::Setup,
+            ("setup", "py") => Self::SetupScript,
+            ("setup", "cfg") => Self::SetupConfig,
             ("requirements", "txt") => Self::Requirements,
             ("go", "mod") => Self::Go,
             (_, "yml" | "yaml")
@@ -58,7 +62,8 @@ impl Format {
             Self::Npm => packages::npm(source, manifest)?,
             Self::Pyproject => packages::pyproject(source, manifest)?,
             Self::Compose => compose::read(source, manifest)?,
-            Self::Setup => lines::setup(source, manifest),
+            Self::SetupScript => setup::script(source, manifest),
+            Self::SetupConfig => setup::config(source, manifest),
             Self::Requirements => lines::requirements(source, manifest),
             Self::Go => lines::go_module(source, manifest),
             Self::Dockerfile => lines::dockerfile(source, manifest),
@@ -105,14 +110,40 @@ impl Manifest<'_> {
     /// Adds `runner` with each task, the usual ones first. Below the top, only usual ones that the top lacks.
     fn tasks(&mut self, runner: &[&str], mut tasks: Vec<&str>) {
         let rank = |task: &str| USUAL_TASKS.iter().position(|usual| *usual == task);
-        tasks.sort_by_key(|task| rank(task).unwrap_or(USUAL_TASKS.len()));
-        for task in tasks.into_iter().take(MOST_TASKS) {
+        // Of the others, `format` says more than `format:docs`.
+        tasks.sort_by_key(|task| {
+            (
+                rank(task).unwrap_or(USUAL_TASKS.len()),
+                task.matches([':', '-']).count(),
+            )
+        });
+        if self.folder.is_some() {
+            tasks.retain(|task| rank(task).is_some());
+        }
+        for &task in self.entities.at_most(Kind::Command, MOST_TASKS, &tasks) {
             let command = [runner, &[task]].concat();
-            let is_at_top = self.entities.has(Kind::Command, &command.join(" "));
-            if self.folder.is_none() || (rank(task).is_some() && !is_at_top) {
+            if !self.entities.has(Kind::Command, &command.join(" ")) {
                 self.add_placed(Kind::Command, &command);
             }
         }
+    }
+
+    /// The ports with each `${NAME:-default}` at its default. The variables' names are added.
+    fn at_defaults(&mut self, ports: &str) -> String {
+        let mut pieces = ports.split("${");
+        let mut resolved = String::from(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let (inside, after) = piece.split_once('}').unwrap_or((piece, ""));
+            let (name, rest) =
+                inside.split_at(inside.find([':', '-', '?', '+']).unwrap_or(inside.len()));
+            self.variable(name);
+            resolved += rest
+                .trim_start_matches(':')
+                .strip_prefix('-')
+                .unwrap_or_default();
+            resolved += after;
+        }
+        resolved
     }
 
     /// Adds a variable's name from `NAME` or `NAME=value`.
