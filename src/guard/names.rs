@@ -15,6 +15,9 @@ const NUMBER_WORDS: &str = "budget bug build id issue limit max maximum min mini
 /// Plain words that name the number before them.
 const UNITS: &str = "bytes connections days gb gib hours kb kib mb mib minutes ms px replicas retries rows seconds \
     threads tokens workers";
+/// Words that have a name's shape, and that no model needs to be told.
+const WELL_KNOWN: &str = "github gitlab graphql ipados javascript macos mysql next.js node.js oauth openapi postgresql \
+    powershell typescript w/ youtube";
 /// The last word of a name whose value is a secret.
 const SECRET_WORDS: &str =
     "apikey bearer credentials key pass passphrase passwd password pin pwd secret token";
@@ -118,7 +121,8 @@ fn name(word: Word, label: &str) -> Option<String> {
     }
     let is_quoted = word.in_backticks && text.len() >= 3 && text.contains(char::is_alphabetic);
     let is_name = is_path(text) || is_identifier(text) || is_address(text) || is_quoted;
-    is_name.then(|| text.into())
+    let is_cut_short = text.starts_with(".../") || text.ends_with('-');
+    (is_name && !is_cut_short && !is_among(WELL_KNOWN, text)).then(|| text.into())
 }
 
 /// The URL without its credentials, query and fragment.

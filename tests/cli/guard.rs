@@ -291,6 +291,18 @@ fn a_name_counts_once_in_its_fullest_form() {
 }
 
 #[test]
+fn well_known_words_and_scraps_are_no_names() {
+    let typed =
+        "Port syncRepo to TypeScript on macOS w/ GitHub, in .../tools/ for each `proc-` file.";
+    let sandbox = Sandbox::with(&[prompt("u", typed)]);
+    sandbox.add("s1", &compacted("k", "Nothing."));
+    assert_eq!(
+        sandbox.json(&["audit", "s1"])["dropped_names"][0]["dropped"],
+        json!(["syncRepo"])
+    );
+}
+
+#[test]
 fn a_full_context_asks_for_no_instructions_if_compactions_are_guided() {
     let sandbox = Sandbox::with(&[reply("a", 5).usage("cache_read_input_tokens", 170_000)]);
     sandbox.configure("guide_compaction = true");
