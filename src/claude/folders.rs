@@ -30,7 +30,8 @@ fn named_dirs() -> Vec<PathBuf> {
     entries
         .filter(|entry| !entry.is_empty())
         .map(os::path_from_bytes)
-        .map(expand_tilde)
+        // A shell expands no `~` after a comma.
+        .map(os::expand_tilde)
         .collect()
 }
 
@@ -49,14 +50,6 @@ pub fn config_dirs() -> Vec<PathBuf> {
         .into_iter()
         .chain(xdg.map(|xdg| xdg.join("claude")))
         .collect()
-}
-
-/// A shell expands no `~` after a comma.
-fn expand_tilde(path: PathBuf) -> PathBuf {
-    path.strip_prefix("~")
-        .ok()
-        .and_then(|rest| Some(os::home_dir()?.join(rest)))
-        .unwrap_or(path)
 }
 
 /// The folder whose `settings.json` the client reads.
@@ -88,7 +81,7 @@ pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
             add_app_roots(&folder, APP_DEPTH, &mut all);
         }
     }
-    all.extend(config.roots.iter().cloned().map(expand_tilde));
+    all.extend(config.roots.iter().map(os::expand_tilde));
     files::as_roots(
         all.iter()
             .filter_map(|root| os::canonicalize(root).ok())

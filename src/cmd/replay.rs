@@ -66,7 +66,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         WrongCall("nothing was run; answer y, or pass --yes".into())
     );
 
-    interrupt::watch();
+    interrupt::watch()?;
     let mut pairs = Vec::new();
     let ran = run_pairs(&plan, &path, &mut pairs);
     if pairs.is_empty() {

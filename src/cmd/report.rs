@@ -30,7 +30,7 @@ pub struct Args {
     /// Add a row for each of these; two keys go as in day,model
     #[arg(long, value_name = "KEY", value_delimiter = ',')]
     by: Vec<By>,
-    /// From when: 2026-11-03, 2026-11, 14:30, today, yesterday, week, month, 5h, 7d or 4w
+    /// From when: 2026-11-03, 2026-11, 2026, 14:30, today, yesterday, week, month, 5h, 7d or 4w
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     since: Option<When>,
     /// Up to when, in the same forms; a day or a month is included

@@ -104,10 +104,5 @@ fn with_home(word: String) -> String {
         _ => &word,
     };
     let option = &word[..word.len() - value.len()];
-    match (value.strip_prefix('~'), os::home_dir()) {
-        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
-            format!("{option}{}{rest}", home.display())
-        }
-        _ => word,
-    }
+    format!("{option}{}", os::expand_tilde(value).display())
 }

@@ -1,6 +1,8 @@
 //! All that differs between systems. `unix/` and `windows/` offer the same names, so no other
 //! module needs a `cfg`.
 
+use std::path::{Path, PathBuf};
+
 #[cfg(unix)]
 mod unix {
     pub mod files;
@@ -22,3 +24,11 @@ pub use dunce::canonicalize;
 
 /// `HOME`, or on Windows `USERPROFILE`, as the client has it. `dirs` would ignore the latter.
 pub use std::env::home_dir;
+
+/// Puts the home folder in place of a leading `~`, for a path that no shell has seen.
+pub fn expand_tilde(path: impl AsRef<Path>) -> PathBuf {
+    match (path.as_ref().strip_prefix("~"), home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.as_ref().into(),
+    }
+}

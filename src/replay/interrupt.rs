@@ -1,29 +1,20 @@
 //! Ctrl-C, which reaches the client too. Noting it tells a client that was stopped from one that failed.
 
-use std::ffi::c_int;
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
-/// The same on Linux, macOS and Windows.
-const SIGINT: c_int = 2;
+use signal_hook::consts::SIGINT;
 
-static HAS_COME: AtomicBool = AtomicBool::new(false);
+static HAS_COME: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted")]
 pub struct Interrupted;
 
-unsafe extern "C" {
-    /// Of standard C, which every system's runtime has.
-    fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
-}
-
 /// From now on Ctrl-C does not end this process, but makes [`check`] fail.
-pub fn watch() {
-    extern "C" fn note(_: c_int) {
-        HAS_COME.store(true, Ordering::SeqCst);
-    }
-    // SAFETY: the handler only stores to an atomic, which is allowed in signal context.
-    unsafe { signal(SIGINT, note) };
+pub fn watch() -> io::Result<()> {
+    signal_hook::flag::register(SIGINT, Arc::clone(&HAS_COME)).map(drop)
 }
 
 pub fn check() -> Result<(), Interrupted> {

@@ -139,17 +139,9 @@ impl Plan {
 /// A bare name is left for the search path. Any other is made absolute, since each run has a folder of its own.
 pub fn program(name: &Path, folder: &Path) -> PathBuf {
     if name.components().count() > 1 {
-        folder.join(with_home(name)).components().collect()
+        folder.join(os::expand_tilde(name)).components().collect()
     } else {
         name.into()
-    }
-}
-
-/// No shell sees the plan, so a leading `~` is expanded here.
-fn with_home(path: impl AsRef<Path>) -> PathBuf {
-    match (path.as_ref().strip_prefix("~"), os::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.as_ref().into(),
     }
 }
 
@@ -179,10 +171,10 @@ fn check_settings(settings: &str, folder: &Path) -> Result<()> {
 impl Condition {
     fn settle(&mut self, plans_folder: &Path) -> Result<()> {
         for text in self.env.values_mut().chain(&mut self.flags) {
-            *text = with_home(&text).to_string_lossy().into_owned();
+            *text = os::expand_tilde(&text).to_string_lossy().into_owned();
         }
         self.folder = plans_folder
-            .join(with_home(&self.folder))
+            .join(os::expand_tilde(&self.folder))
             .components()
             .collect();
         ensure!(
@@ -201,7 +193,7 @@ impl Condition {
             None => None,
             Some(Value::String(file)) => Some(
                 plans_folder
-                    .join(with_home(file))
+                    .join(os::expand_tilde(file))
                     .to_string_lossy()
                     .into_owned(),
             ),
