@@ -4,6 +4,7 @@
 //! much faster (`docs/performance.md`). And a record must survive invalid UTF-8 and be walked to any depth in
 //! linear time, which `Value` and `RawValue` cannot do. A property test holds the two to the same grammar.
 
+mod blocks;
 mod parser;
 mod string;
 mod walk;

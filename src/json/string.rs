@@ -1,7 +1,9 @@
 //! Finds the end of a JSON string and validates it, 64 bytes a step. Nine tenths of a transcript pass through here.
 
-use wide::u8x16;
+use super::blocks::{Pattern, Vectors, narrow_mask, with_widest};
 
+const QUOTE: Pattern = Pattern::byte(b'"');
+const BACKSLASH: Pattern = Pattern::byte(b'\\');
 const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 
 /// From just past an opening quote: the index past the closing one, and whether the string may hold an escape.
@@ -9,8 +11,8 @@ const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
 pub fn end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
     // Keys and most values are short and plain.
     if let Some(first) = bytes[start..].first_chunk::<48>() {
-        let stops = mask(first, |lanes| {
-            equal(lanes, b'"') | equal(lanes, b'\\') | control(lanes)
+        let stops = narrow_mask(first, |lanes| {
+            QUOTE.test(lanes) | BACKSLASH.test(lanes) | Pattern::CONTROL.test(lanes)
         });
         let stop = stops.trailing_zeros() as usize;
         if first.get(stop) == Some(&b'"') {
@@ -20,7 +22,16 @@ pub fn end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
     long_end(bytes, start)
 }
 
-fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
+#[inline(never)]
+fn long_end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
+    with_widest(
+        #[inline(always)]
+        |vectors| end_by_blocks(bytes, start, vectors),
+    )
+}
+
+#[inline(always)]
+fn end_by_blocks(bytes: &[u8], mut at: usize, vectors: Vectors) -> Option<(usize, bool)> {
     let mut first_is_escaped = 0;
     let mut has_escape = false;
     loop {
@@ -35,17 +46,17 @@ fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
                 &padded
             }
         };
-        let quotes = mask(block, |lanes| equal(lanes, b'"'));
-        let backslashes = mask(block, |lanes| equal(lanes, b'\\'));
+        let quotes = vectors.find(block, QUOTE);
+        let backslashes = vectors.find(block, BACKSLASH);
         let escaped = escaped_bytes(backslashes, &mut first_is_escaped);
         let closing = quotes & !escaped;
         let inside = closing.wrapping_sub(1) & !closing;
-        if mask(block, control) & inside != 0 {
+        if vectors.find(block, Pattern::CONTROL) & inside != 0 {
             return None;
         }
         has_escape |= escaped & inside != 0;
-        let mut unusual =
-            escaped & inside & !(quotes | backslashes | mask(block, |lanes| equal(lanes, b'n')));
+        let usual = quotes | backslashes | vectors.find(block, Pattern::byte(b'n'));
+        let mut unusual = escaped & inside & !usual;
         while unusual != 0 {
             if !is_escape(&rest[unusual.trailing_zeros() as usize..]) {
                 return None;
@@ -61,18 +72,23 @@ fn long_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
 
 /// The length of a valid string's content once its escapes are undone.
 pub fn unescaped_length(content: &[u8]) -> usize {
+    with_widest(
+        #[inline(always)]
+        |vectors| length_by_blocks(content, vectors),
+    )
+}
+
+#[inline(always)]
+fn length_by_blocks(content: &[u8], vectors: Vectors) -> usize {
     let (blocks, rest) = content.as_chunks::<64>();
     let mut padded = [0; 64];
     padded[..rest.len()].copy_from_slice(rest);
     let (mut length, mut first_is_escaped) = (content.len(), 0);
     for (number, block) in blocks.iter().chain([&padded]).enumerate() {
-        let backslashes = mask(block, |lanes| equal(lanes, b'\\'));
+        let backslashes = vectors.find(block, BACKSLASH);
         let escaped = escaped_bytes(backslashes, &mut first_is_escaped);
-        if escaped == 0 {
-            continue;
-        }
         length -= escaped.count_ones() as usize;
-        let mut units = escaped & mask(block, |lanes| equal(lanes, b'u'));
+        let mut units = escaped & vectors.find(block, Pattern::byte(b'u'));
         while units != 0 {
             let at = number * 64 + units.trailing_zeros() as usize;
             length -= "u0000".len() - encoded_length(&content[at + 1..at + 5]);
@@ -110,22 +126,4 @@ fn is_escape(after_backslash: &[u8]) -> bool {
             .is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit)),
         _ => false,
     }
-}
-
-#[inline(always)]
-fn mask<const N: usize>(block: &[u8; N], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let (vectors, _) = block.as_chunks::<16>();
-    vectors.iter().rev().fold(0, |bits, &vector| {
-        bits << 16 | u64::from(test(vector.into()).to_bitmask())
-    })
-}
-
-#[inline(always)]
-fn equal(lanes: u8x16, byte: u8) -> u8x16 {
-    lanes.simd_eq(u8x16::splat(byte))
-}
-
-#[inline(always)]
-fn control(lanes: u8x16) -> u8x16 {
-    equal(lanes & u8x16::splat(0xe0), 0)
 }
