@@ -61,7 +61,7 @@ impl<'w> Store<'w> {
         events: impl Iterator<Item = &'e Event<R::Body>>,
     ) -> Result<()> {
         self.add_or_else::<R, _>(
-            events.map(|event| (Cow::Borrowed(event), ())),
+            events.map(|event| (event, ())),
             |store, copy, ()| match store
                 .held::<R>(
                     SAME_KEY,
@@ -86,7 +86,7 @@ impl<'w> Store<'w> {
     /// Adds each event whose slot is free, which nearly all are, and hands the others to `in_taken_slot`.
     pub fn add_or_else<'e, R: EventRow<Body: 'e>, Extra>(
         &mut self,
-        events: impl Iterator<Item = (Cow<'e, Event<R::Body>>, Extra)>,
+        events: impl Iterator<Item = (&'e Event<R::Body>, Extra)>,
         mut in_taken_slot: impl FnMut(&mut Self, &Event<R::Body>, Extra) -> Result<()>,
     ) -> Result<()> {
         let mut events: Vec<_> = events
@@ -102,19 +102,52 @@ impl<'w> Store<'w> {
             .db
             .prepare_cached(&format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME))?;
         let mut insert = self.writer.insert::<R>()?;
-        for (slot, event, extra) in events {
-            let Some(event) = self.admitted(event)? else {
+        let mut events = events.into_iter().peekable();
+        while let Some((slot, event, extra)) = events.next() {
+            let Some(mut event) = self.admitted(R::arriving(event))? else {
                 continue;
             };
             if taken.exists([slot])? {
                 in_taken_slot(self, &event, extra)?;
-            } else {
-                let row = R::new(&event, self.writer)?;
-                insert.put(&row)?;
-                row.tally(&mut self.running, 1);
+                continue;
             }
+            // Replacing a row that was just added would be slow, and leave its page half empty.
+            while let Some((_, copy, _)) =
+                events.next_if(|(next, copy, _)| *next == slot && share_a_row(&event, copy))
+            {
+                self.absorb::<R>(&mut event, copy)?;
+            }
+            let row = R::new(&event, self.writer)?;
+            insert.put(&row)?;
+            row.tally(&mut self.running, 1);
         }
         Ok(())
+    }
+
+    /// Merges a copy into an event that has no row yet, just as if it had one.
+    fn absorb<R: EventRow>(
+        &mut self,
+        event: &mut Cow<Event<R::Body>>,
+        copy: &Event<R::Body>,
+    ) -> Result<()> {
+        if self.source == Source::Doubtful {
+            return Ok(());
+        }
+        let Some(copy) = self.admitted(R::arriving(copy))? else {
+            return Ok(());
+        };
+        let merged = self.merged(event, &copy)?;
+        if merged.claim.session != event.claim.session {
+            self.pass_on(&R::new(event, self.writer)?, &merged.claim.session);
+        }
+        *event = Cow::Owned(merged);
+        Ok(())
+    }
+
+    /// Notes that a row's XP goes from its session to another.
+    fn pass_on(&mut self, row: &impl EventRow, heir: &Name) {
+        *self.inherited.entry(row.head().session).or_default() -= row.xp();
+        *self.inherited.entry(SessionId::of(heir)).or_default() += row.xp();
     }
 
     /// The event with its tie broken as this ledger would, or None if it is of something forgotten.
@@ -195,12 +228,7 @@ impl<'w> Store<'w> {
             return Ok(());
         }
         if held.event.claim.session != event.claim.session {
-            let xp = held.row.xp();
-            *self.inherited.entry(held.row.head().session).or_default() -= xp;
-            *self
-                .inherited
-                .entry(SessionId::of(&event.claim.session))
-                .or_default() += xp;
+            self.pass_on(&held.row, &event.claim.session);
         }
         held.row.tally(&mut self.running, -1);
         self.writer.delete_row::<R>(held.id)?;
@@ -240,4 +268,8 @@ impl<'w> Store<'w> {
         );
         self.writer.add_gap(&FileGap::of_ledger(gap))
     }
+}
+
+fn share_a_row<B: Body>(a: &Event<B>, b: &Event<B>) -> bool {
+    a.key == b.key && a.part == b.part && a.body.side() == b.body.side()
 }

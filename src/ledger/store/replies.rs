@@ -1,7 +1,5 @@
 //! Stores replies. Each input side of a key has a row, and the rows of one key contest which count.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 
 use super::events::{Held, SAME_KEY, Source, Store};
@@ -27,19 +25,12 @@ impl Store<'_> {
     pub fn replies<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<Conflict<'e>>> {
         let replies = all.iter().enumerate().flat_map(|(heap, events)| {
             events.replies.iter().map(move |sighting| {
-                let mut reply = Cow::Borrowed(&sighting.reply);
-                // Whether a side counts depends on the sides that this ledger has.
-                if reply.body.dropped {
-                    reply.to_mut().body.dropped = false;
-                }
-                (
-                    reply,
-                    Conflict {
-                        heap,
-                        line: sighting.line,
-                        key: &sighting.reply.key,
-                    },
-                )
+                let conflict = Conflict {
+                    heap,
+                    line: sighting.line,
+                    key: &sighting.reply.key,
+                };
+                (&sighting.reply, conflict)
             })
         });
         let mut conflicts = Vec::new();

@@ -1,5 +1,7 @@
 //! What the tables of events share.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
@@ -137,6 +139,11 @@ pub trait EventRow: Table + Clone {
     fn new(event: &Event<Self::Body>, writer: &Writer) -> Result<Self>;
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Self::Body>>;
     fn head(&self) -> &Head;
+
+    /// An event as it comes in, without what only held in the ledger that it comes from.
+    fn arriving(event: &Event<Self::Body>) -> Cow<'_, Event<Self::Body>> {
+        Cow::Borrowed(event)
+    }
 
     /// The XP that the row counts for.
     fn xp(&self) -> i64 {

@@ -1,5 +1,7 @@
 //! `replies`: a row for each input side of each key.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
@@ -102,6 +104,15 @@ impl EventRow for ReplyRow {
 
     fn head(&self) -> &Head {
         &self.head
+    }
+
+    /// Whether a side counts depends on the sides that this ledger has.
+    fn arriving(event: &Event<Reply>) -> Cow<'_, Event<Reply>> {
+        let mut event = Cow::Borrowed(event);
+        if event.body.dropped {
+            event.to_mut().body.dropped = false;
+        }
+        event
     }
 
     fn xp(&self) -> i64 {
