@@ -11,6 +11,8 @@ use std::time::Instant;
 use crate::os;
 
 const READ: usize = 128 << 10;
+/// Whoever looks up a title wants a single line.
+const FIRST_READ: usize = 4 << 10;
 const LONGEST_BUFFERED: u64 = 4 << 20;
 pub const LONGEST_LINE: u64 = 64 << 20;
 
@@ -130,7 +132,12 @@ impl<W: Witness> Lines<W> {
             (self.start, self.filled) = (0, self.filled - self.start);
         }
         let from = self.position.offset + self.filled as u64;
-        let count = self.read(from, self.filled, READ)?;
+        let most = if self.buffer.is_empty() {
+            FIRST_READ
+        } else {
+            READ
+        };
+        let count = self.read(from, self.filled, most)?;
         self.witness(from, self.filled, count);
         self.filled += count;
         Ok(count > 0)
