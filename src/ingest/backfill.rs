@@ -1,5 +1,5 @@
-//! Counts whole folders. Readers parse on all cores and feed one writer through a bounded queue, so memory does not
-//! grow with the history.
+//! Counts whole folders. Readers parse on all cores and feed one writer through a bounded queue, so memory is
+//! bounded however long the history.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -24,6 +24,8 @@ const EVENTS_IN_A_BATCH: usize = 96;
 const QUEUED_BATCHES: usize = 512;
 /// Larger transactions rewrite fewer pages; smaller ones use less memory and keep hooks waiting less.
 const EVENTS_IN_A_TRANSACTION: usize = 24_000;
+/// Each transaction rewrites nearly all of every index, so in a long run they grow with what is stored.
+const MOST_EVENTS_IN_A_TRANSACTION: usize = 64_000;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
 const PROBLEMS_KEPT: usize = 100;
@@ -153,9 +155,15 @@ fn write(
     progress: impl Fn(u64),
 ) -> Result<()> {
     let mut repositories = repository::Finder::default();
+    let mut written = 0;
     loop {
+        let full = usize::clamp(
+            written / 8,
+            EVENTS_IN_A_TRANSACTION,
+            MOST_EVENTS_IN_A_TRANSACTION,
+        );
         let (mut batches, mut weight) = (Vec::new(), 0);
-        while weight < EVENTS_IN_A_TRANSACTION
+        while weight < full
             && let Ok(mut batch) = receiver.recv()
         {
             progress(batch.bytes_read);
@@ -173,6 +181,7 @@ fn write(
             return Ok(());
         }
         let stored = ledger.store_batches(&batches)?;
+        written += weight;
         summary.new_replies += stored.new_replies;
         summary.added += stored.tokens;
         ledger.tidy_bulk()?;
