@@ -2,6 +2,7 @@
 
 mod branch;
 mod readings;
+mod zone;
 
 use std::time::{Duration, Instant};
 
@@ -217,7 +218,7 @@ fn fill_in_lifetime(
 ) -> Result<Option<Run>> {
     let (lifetime, now) = (reader.lifetime()?, badge.now);
     badge.level = Some(Level::at(lifetime.xp()));
-    let calendar = Lazy::new(|| Calendar::new(None, now));
+    let calendar = Lazy::new(|| Calendar::new(zone::of_system(), now));
     if segments.contains(&Segment::Today) {
         let today = Some(Day::Ago(0));
         badge.today = Some(reader.xp_in(calendar.window(today, today))?);
