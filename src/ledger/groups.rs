@@ -242,6 +242,9 @@ impl Reader<'_> {
         quarter_of: fn(&K) -> i64,
         mut visit: impl FnMut(i64, K, K::Sums) -> Result<()>,
     ) -> Result<()> {
+        if scope.window == Window::default() {
+            self.learn_all_facts()?;
+        }
         let cut = self.cut_quarters::<K>(scope)?;
         let mut singles = Vec::new();
         if !cut.is_empty() {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashSet;
 
 use crate::ledger::fault::damaged;
 use crate::ledger::ids::{self, FactsId, NameId, SessionId};
@@ -80,6 +81,26 @@ impl FactsRow {
         }
     }
 
+    /// Each subagent has facts of its own, which differ from the others' only in its id.
+    fn share_texts(&mut self, texts: &mut HashSet<Name>) {
+        let repeated = [
+            &mut self.model,
+            &mut self.speed,
+            &mut self.geo,
+            &mut self.branch,
+            &mut self.version,
+            &mut self.entrypoint,
+            &mut self.effort,
+            &mut self.agent_type,
+        ];
+        for text in repeated.into_iter().flatten() {
+            match texts.get(text) {
+                Some(shared) => *text = shared.clone(),
+                None => drop(texts.insert(text.clone())),
+            }
+        }
+    }
+
     pub fn into_facts(self) -> Arc<AllFacts> {
         let facts = Facts {
             branch: self.branch,
@@ -133,6 +154,26 @@ impl Dictionary for Reader<'_> {
         let facts = row.into_facts();
         self.known.borrow_mut().facts.insert(id, facts.clone());
         Ok(facts)
+    }
+}
+
+impl Reader<'_> {
+    /// For work that needs most facts: one pass is far quicker than a look-up for each.
+    pub(in crate::ledger) fn learn_all_facts(&self) -> Result<()> {
+        let count: i64 = self
+            .db
+            .query_row("SELECT count(*) FROM facts", [], |row| row.get(0))?;
+        let known = &mut self.known.borrow_mut().facts;
+        if known.len() as i64 >= count {
+            return Ok(());
+        }
+        known.reserve(count as usize - known.len());
+        let mut texts = HashSet::default();
+        self.each_row("", [], |mut row: FactsRow, _| {
+            row.share_texts(&mut texts);
+            known.insert(row.id, row.into_facts());
+            Ok(())
+        })
     }
 }
 
