@@ -30,12 +30,12 @@ pub fn take_out(config_dir: &Path) -> Result<bool> {
         .any(|list| list.old.bytes != list.new.bytes))
 }
 
-/// Where the client keeps its copies of the plugin and of the marketplace.
-pub fn copies(config_dir: &Path) -> [PathBuf; 2] {
-    ["cache", "marketplaces"].map(|kind| {
-        config_dir
-            .join("plugins")
-            .join(kind)
-            .join(plugin::MARKETPLACE)
-    })
+/// Where the client keeps its copies of the plugin and of the marketplace, and the plugin's data.
+pub fn copies(config_dir: &Path) -> [PathBuf; 3] {
+    let plugins = config_dir.join("plugins");
+    [
+        plugins.join("cache").join(plugin::MARKETPLACE),
+        plugins.join("marketplaces").join(plugin::MARKETPLACE),
+        plugins.join("data").join(plugin::ID.replace('@', "-")),
+    ]
 }

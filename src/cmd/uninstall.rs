@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long)]
     purge: bool,
     /// Do not ask
-    #[arg(long, requires = "purge")]
+    #[arg(short, long, requires = "purge")]
     yes: bool,
 }
 
@@ -26,9 +26,11 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.purge && !args.yes {
         confirm_purge(&home)?;
     }
-    take_out_of_client(out)?;
+    // Asked first, because the binary of a plugin goes with the plugin.
+    let running = binary::running()?;
+    take_out_of_client(&running, out)?;
     if args.purge {
-        purge(&home, out)
+        purge(&home, &running, out)
     } else {
         out.say(format!(
             "Your history stays in {}.",
@@ -37,12 +39,16 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     }
 }
 
-fn take_out_of_client(out: &mut Output) -> Result<()> {
+fn take_out_of_client(running: &Path, out: &mut Output) -> Result<()> {
     let config_dir = folders::config_dir()?;
     let edit = wiring::take_out(&config_dir)?;
     let was_listed = plugin_lists::take_out(&config_dir)?;
     remove(&plugin::folder(&config_dir))?;
     for copy in plugin_lists::copies(&config_dir) {
+        if os::canonicalize(&copy).is_ok_and(|copy| running.starts_with(copy)) {
+            os::remove_program(running)
+                .with_context(|| format!("cannot remove {}", running.display()))?;
+        }
         remove(&copy)?;
     }
 
@@ -72,7 +78,9 @@ fn take_out_of_client(out: &mut Output) -> Result<()> {
         ))?;
     }
     if edit.changed_something() {
-        out.say("Restart any session of Claude Code that is open.")?;
+        out.say(
+            "Restart any open session of Claude Code; until then it reports a missing plugin.",
+        )?;
     }
     Ok(())
 }
@@ -104,8 +112,7 @@ fn confirm_purge(home: &Home) -> Result<()> {
     Ok(())
 }
 
-fn purge(home: &Home, out: &mut Output) -> Result<()> {
-    let running = binary::running()?;
+fn purge(home: &Home, running: &Path, out: &mut Output) -> Result<()> {
     // The binaries go first, so that no open session starts a new ledger.
     for path in own_binaries(home) {
         os::remove_program(&path).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -125,7 +132,7 @@ fn purge(home: &Home, out: &mut Output) -> Result<()> {
     if running.exists() {
         let path = running.display();
         out.say(format!(
-            "{path} stays; remove it with the tool that put it there."
+            "{path} stays, because it belongs to the tool that put it there."
         ))?;
     }
     Ok(())

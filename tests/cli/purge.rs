@@ -56,3 +56,18 @@ fn it_removes_the_binary_that_runs_it_and_no_file_of_anyone_elses() {
     );
     assert!(theirs.iter().all(|name| sandbox.own(name).exists()));
 }
+
+#[test]
+fn the_plugins_own_binary_purges_to_the_end() {
+    let sandbox = used();
+    let name = format!(
+        "plugins/cache/xptally/0.2.0/xptally{}",
+        std::env::consts::EXE_SUFFIX
+    );
+    let binary = sandbox.client(&name);
+    copy_program(Path::new(BINARY), &binary, b"");
+    let mut command = sandbox.program(&binary);
+    command.args(["uninstall", "--purge", "-y"]);
+    run(command, "").exits(0);
+    assert!(!sandbox.own("").exists() && !sandbox.client("plugins/cache/xptally").exists());
+}
