@@ -148,6 +148,13 @@ fn obstacles(a: &Audit, b: &Audit, absent_in_b: &[String]) -> Vec<String> {
                 "over-long lines",
             ),
             (side.usage.unfinished_replies, "unfinished replies"),
+            (
+                side.completeness
+                    .iter()
+                    .map(|row| row.subagents_without_file)
+                    .sum(),
+                "subagents whose transcripts are missing",
+            ),
         ];
         reasons.extend(
             faults

@@ -80,6 +80,13 @@ fn what_is_not_comparable_says_why() {
         ),
         ("bad\n".into(), &[], "B has bad lines (1)"),
         (
+            tool_result("task", "done")
+                .with("toolUseResult.agentId", "gone")
+                .line(),
+            &[],
+            "B has subagents whose transcripts are missing (1)",
+        ),
+        (
             reply("m", 5)
                 .with("message.stop_reason", Value::Null)
                 .line(),
