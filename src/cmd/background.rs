@@ -1,6 +1,6 @@
 //! Starts a backfill that outlives a hook or the status line.
 
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -8,21 +8,21 @@ use anyhow::{Context, Result};
 use crate::home::{HOUR, Home, changed_within};
 use crate::os;
 
-/// Counts what no hook saw, and makes the backup.
-pub fn backfill_hourly(home: &Home) -> Result<()> {
+/// Counts what no hook saw, and makes the backup. None if it is not yet due.
+pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {
     backfill(home, "catch-up.stamp", HOUR)
 }
 
 /// Migrates the ledger, and reads the logs again.
 pub fn upgrade(home: &Home) -> Result<()> {
-    backfill(home, "upgrade.stamp", Duration::from_secs(60))
+    backfill(home, "upgrade.stamp", Duration::from_secs(60)).map(drop)
 }
 
-fn backfill(home: &Home, stamp: &str, pause: Duration) -> Result<()> {
+fn backfill(home: &Home, stamp: &str, pause: Duration) -> Result<Option<Child>> {
     if changed_within(&home.file(stamp), pause) {
-        return Ok(());
+        return Ok(None);
     }
-    let start = || -> Result<()> {
+    let start = || -> Result<Child> {
         home.open(stamp)?.set_modified(SystemTime::now())?;
         let mut command = Command::new(std::env::current_exe()?);
         command
@@ -30,7 +30,9 @@ fn backfill(home: &Home, stamp: &str, pause: Duration) -> Result<()> {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        Ok(os::spawn_in_own_group(&mut command).map(drop)?)
+        Ok(os::spawn_in_own_group(&mut command)?)
     };
-    start().context("cannot start the background backfill")
+    start()
+        .map(Some)
+        .context("cannot start the background backfill")
 }

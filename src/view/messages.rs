@@ -48,6 +48,13 @@ pub fn session_greeting(level: Level, level_up: bool, paint: Paint) -> String {
     }
 }
 
+pub fn counting_history(paint: Paint) -> String {
+    format!(
+        "{} xptally is counting your history",
+        paint.accent(paint.emblem())
+    )
+}
+
 pub fn config_ignored(error: &anyhow::Error, paint: Paint) -> String {
     let heading = paint.alarm("xptally is using its defaults:");
     format!("{heading} {}", escape(&format!("{error:#}")))

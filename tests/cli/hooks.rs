@@ -344,3 +344,15 @@ fn slash_commands_are_answered_without_a_request() {
     assert_eq!(ask("other:report", "").stdout, "");
     assert!(!sandbox.home.join("x").exists());
 }
+
+#[test]
+fn the_first_start_does_not_greet_a_long_history_at_level_1() {
+    let sandbox = Sandbox::new();
+    sandbox.add("old", &[reply("a", 30_000).session("old")]);
+    let greeting = sandbox.hook_for(&sandbox.payload("session-start", "s1"));
+    // Which of the two depends on how busy the machine is.
+    assert!(
+        greeting.contains("Lv 3") || greeting == "⚔ xptally is counting your history",
+        "{greeting}"
+    );
+}

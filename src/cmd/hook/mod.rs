@@ -4,6 +4,7 @@ mod stop;
 mod tell;
 
 use std::path::PathBuf;
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -12,11 +13,12 @@ use super::output::client_paint;
 use super::silent::{Silent, print};
 use super::{background, guard, slash};
 use crate::claude::payload::{HookEvent, Payload};
-use crate::claude::{output, stdin};
+use crate::claude::{folders, output, stdin};
 use crate::config::{Config, When};
 use crate::ingest::live::{Live, Outcome};
 use crate::ledger::{Fault, Ledger, Patience};
 use crate::news::Moment;
+use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::view::Paint;
 use crate::view::badge::Notice;
@@ -149,12 +151,23 @@ impl Hook<'_> {
 
     fn start(&self, session: Option<&str>, after_compaction: bool) -> Result<Vec<String>> {
         let session = session.unwrap_or_default();
+        let is_first_start = self.ledger.read(|reader| reader.lifetime())?.replies == 0;
         let (_, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
         if let Some(notice @ Notice::Unusable(_)) = notice {
             return Ok(vec![notice.alone(self.paint)]);
         }
-        self.silent
+        let backfill = self
+            .silent
             .logged(background::backfill_hourly(&self.silent.home));
+        if let Some(backfill) = backfill.flatten()
+            && is_first_start
+            && self.history_takes_longer(backfill)?
+        {
+            let greets = self.silent.config.greeting.shows(false);
+            return Ok(Vec::from_iter(
+                greets.then(|| messages::counting_history(self.paint)),
+            ));
+        }
         self.tell(
             session,
             Moment::Start {
@@ -164,5 +177,23 @@ impl Hook<'_> {
             notice,
             None,
         )
+    }
+
+    /// Waits a little for the first backfill, so that a user with a history is not greeted at level 1.
+    fn history_takes_longer(&self, mut backfill: Child) -> Result<bool> {
+        let roots = folders::existing_roots(&self.silent.config);
+        if roots
+            .iter()
+            .all(|root| files::transcripts(root).next().is_none())
+        {
+            return Ok(false);
+        }
+        while backfill.try_wait()?.is_none() {
+            if self.started.elapsed() >= READING {
+                return Ok(true);
+            }
+            std::thread::sleep(POLL);
+        }
+        Ok(false)
     }
 }
