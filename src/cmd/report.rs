@@ -51,7 +51,7 @@ pub struct Args {
     /// Only this type of subagent, or `main`
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
-    /// Only the sessions that have these words in their date, repository, branch or title
+    /// Only the sessions that have these words in their id, dates, folders, branches or title
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// The order of the rows [default: times in order, anything else largest first]

@@ -11,10 +11,14 @@ use crate::model::totals::Name;
 
 /// The query names something that the ledger does not hold.
 #[derive(Debug, thiserror::Error)]
-#[error("{problem}; `xptally report --by {by}` lists them")]
-pub struct NoMatch {
-    pub(super) problem: String,
-    pub(super) by: &'static str,
+#[error("{0}")]
+pub struct NoMatch(pub(super) String);
+
+impl NoMatch {
+    /// `by` is the key of the report that shows what the ledger does hold.
+    pub(super) fn among(by: &str, problem: String) -> Self {
+        Self(format!("{problem}; `xptally report --by {by}` lists them"))
+    }
 }
 
 /// What `--project` took in.
@@ -44,10 +48,7 @@ pub fn with_id<'a>(sessions: &'a [SessionEntry], id: &str) -> Result<&'a Session
         [] => format!("the ledger has no session `{id}`"),
         _ => format!("{} sessions begin with `{id}`", beginning.len()),
     };
-    Err(NoMatch {
-        problem,
-        by: "session",
-    })
+    Err(NoMatch::among("session", problem))
 }
 
 /// As [`in_folder`]. Where there is no such folder, it is every repository that has the text in its
@@ -66,15 +67,13 @@ pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMat
         });
     }
     if found.sessions.is_empty() {
-        return Err(NoMatch {
-            problem: match repository_around(sessions, project) {
-                Some(repository) => {
-                    format!("no session began in `{project}`, which is part of {repository}")
-                }
-                None => format!("the ledger has no project `{project}`"),
-            },
-            by: "project",
-        });
+        let problem = match repository_around(sessions, project) {
+            Some(repository) => {
+                format!("no session began in `{project}`, which is part of {repository}")
+            }
+            None => format!("the ledger has no project `{project}`"),
+        };
+        return Err(NoMatch::among("project", problem));
     }
     Ok(found)
 }

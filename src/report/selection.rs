@@ -78,7 +78,9 @@ impl Selection {
         }
         if let Some(words) = &query.search {
             let found = about::search(ledger, &selection, words, calendar, transcripts)?;
-            selection.matched.sessions = Some(found.len());
+            let with_replies = found.iter().filter_map(|&id| selection.session(id));
+            selection.matched.sessions =
+                Some(with_replies.filter(|session| session.replies > 0).count());
             selection.narrow_to(found);
         }
         Ok(selection)
@@ -137,9 +139,9 @@ impl Selection {
                 })?;
             }
             if filter.matched().is_empty() {
-                let by = filter.fact.into();
+                let by: &str = filter.fact.into();
                 let problem = format!("the ledger has no {by} `{}`", filter.wanted);
-                return Err(NoMatch { problem, by }.into());
+                return Err(NoMatch::among(by, problem).into());
             }
         }
         Ok(self.matched)

@@ -211,10 +211,8 @@ fn choose<'a>(
                 &session.name,
             )
         });
-    let latest = latest.ok_or_else(|| NoMatch {
-        problem: "the ledger has no sessions with a reply yet".into(),
-        by: "session",
-    })?;
+    let latest =
+        latest.ok_or_else(|| NoMatch("the ledger has no sessions with a reply yet".into()))?;
     Ok((latest, !here.contains(&latest.id)))
 }
 
