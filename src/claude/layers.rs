@@ -64,7 +64,24 @@ impl Layers {
         self.all().rfind(|settings| !settings.get(key).is_null())
     }
 
-    /// Likewise, for a key that only an organisation can set.
+    /// The file that switches all hooks off. A project's shared file can do that, but cannot switch them on again.
+    pub fn disables_hooks(&self) -> Option<&Settings> {
+        let is_shared = |settings: &Settings| {
+            let mut project = self.project.iter().map(Settings::path);
+            settings.path().ends_with("settings.json")
+                && project.any(|path| path == settings.path())
+        };
+        for settings in self.all().rev() {
+            match settings.get("disableAllHooks").as_bool() {
+                Some(true) => return Some(settings),
+                Some(false) if !is_shared(settings) => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The file whose value is in effect, for a key that only an organisation can set.
     pub fn managed_winner(&self, key: &str) -> Option<&Settings> {
         self.managed
             .iter()
@@ -95,23 +112,33 @@ impl Layers {
         entries.into_values().collect()
     }
 
-    /// The managed file whose list of allowed marketplaces leaves out this plugin's.
-    pub fn forbids_marketplace(&self, plugin: &str) -> Option<&Settings> {
-        let policy = self.managed_winner("strictKnownMarketplaces")?;
+    /// The key and the managed file that block this plugin's marketplace, or do not allow it.
+    pub fn forbids_marketplace(&self, plugin: &str) -> Option<(&'static str, &Settings)> {
         let (_, name) = plugin.split_once('@')?;
         let mut sources = self.all().map(|settings| settings.marketplace_source(name));
         let source = sources.rfind(|source| !source.is_null())?;
+        let policy_and_list = |key| {
+            let policy = self.managed_winner(key)?;
+            Some((policy, policy.get(key).as_array()?))
+        };
+        let key = "blockedMarketplaces";
+        if let Some((policy, blocked)) = policy_and_list(key)
+            && blocked.contains(source)
+        {
+            return Some((key, policy));
+        }
         // A pattern may well allow it, and only the client can say.
         let may_allow = |allowed: &Value| match allowed["source"].as_str() {
             Some("pathPattern") => source.get("path").is_some(),
             Some("hostPattern") => source.get("path").is_none(),
             _ => allowed == source,
         };
-        let list = policy.get("strictKnownMarketplaces").as_array()?;
-        if list.iter().any(may_allow) {
+        let key = "strictKnownMarketplaces";
+        let (policy, allowed) = policy_and_list(key)?;
+        if allowed.iter().any(may_allow) {
             None
         } else {
-            Some(policy)
+            Some((key, policy))
         }
     }
 }

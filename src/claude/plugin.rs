@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use semver::Version;
 use serde_json::{Value, json};
 
 use crate::os;
@@ -28,6 +29,7 @@ const FILES: &[(&str, &str)] = embed![
     "hooks/hooks.json",
     "plugin/commands/audit.md",
     "plugin/commands/card.md",
+    "plugin/commands/doctor.md",
     "plugin/commands/limits.md",
     "plugin/commands/report.md",
     "plugin/commands/session.md",
@@ -75,6 +77,18 @@ pub fn wired_binary(folder: &Path) -> Option<PathBuf> {
     let hook = &manifest["hooks"]["Stop"][0]["hooks"][0];
     hook.get("args")?;
     Some(hook["command"].as_str()?.into())
+}
+
+/// The copy's version, if it is not this binary's.
+pub fn other_version(folder: &Path) -> Option<Version> {
+    let manifest = fs::read(folder.join(".claude-plugin/plugin.json")).ok()?;
+    let manifest: Value = serde_json::from_slice(&manifest).ok()?;
+    let version = Version::parse(manifest["version"].as_str()?).ok()?;
+    (version != own_version()).then_some(version)
+}
+
+pub fn own_version() -> Version {
+    Version::parse(env!("CARGO_PKG_VERSION")).expect("cargo has checked it")
 }
 
 fn holds(path: &Path, content: &str) -> bool {

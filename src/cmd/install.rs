@@ -20,6 +20,8 @@ pub fn run(out: &mut Output) -> Result<()> {
     let wiring = Wiring::new(&binary, &folder)?;
     wiring.check(&config_dir)?;
 
+    let earlier_version = plugin::other_version(&folder);
+
     // The settings come last, so that they never name a file that is not there yet.
     let copied = binary::put_at(&binary, &home)?;
     let plugin_changed = plugin::write(&folder, &binary)?;
@@ -30,11 +32,19 @@ pub fn run(out: &mut Output) -> Result<()> {
         return out.say(format!("Already installed in {settings}; nothing changed."));
     }
     out.say(format!("Installed the plugin and the badge in {settings}."))?;
+    if let Some(earlier) = earlier_version {
+        let own = plugin::own_version();
+        let age = if earlier > own { "the newer " } else { "" };
+        out.say(format!("Version {own} takes the place of {age}{earlier}."))?;
+    }
     if copied {
         out.say(format!(
             "Claude Code runs a copy of this binary, {}.",
             binary.display()
         ))?;
+        out.say(
+            "That copy is not on your PATH. In a terminal, start xptally as you did just now.",
+        )?;
     }
     tell_about_settings(&edit, out)?;
     if !home.ledger().exists() && config_dir.join("projects").exists() {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::failure::describe;
+use super::failure::{AlreadyShown, describe};
 use super::output::{Output, client_paint};
 use super::silent::Silent;
 use crate::claude::payload::Payload;
@@ -42,7 +42,7 @@ pub fn answer(
                 ran => ran,
             }
         }
-        ("card" | "report" | "limits" | "session", _) => run(vec![name.into()]),
+        ("card" | "report" | "limits" | "session" | "doctor", _) => run(vec![name.into()]),
         ("audit", _) => audit_words(silent, payload).and_then(run),
         _ => return None,
     };
@@ -86,15 +86,18 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Res
         _ => with_home(word),
     });
     let mut text = Vec::new();
-    runner(
+    let ran = runner(
         words.into_iter().chain(arguments).collect(),
         &mut Output {
             writer: &mut text,
             paint,
             is_screen: true,
         },
-    )?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    );
+    match ran {
+        Err(error) if !error.is::<AlreadyShown>() => Err(error),
+        _ => Ok(String::from_utf8_lossy(&text).into_owned()),
+    }
 }
 
 /// Puts the home folder in place of a `~` that begins a word, or the value of `--option=`.

@@ -75,7 +75,7 @@ fn gaps(group: GapGroup) -> Finding {
         GapKind::BadLine => (
             "bad lines",
             false,
-            "Whole records on them were counted. If you mend or remove a file, run `xptally backfill --rescan`.",
+            "Whole records on them were counted. They clear once you mend or remove the file and run `xptally backfill`.",
         ),
         GapKind::LongLine => (
             "over-long lines",

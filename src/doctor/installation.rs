@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use semver::Version;
 
 use super::{Area, Check, Finding};
 use crate::claude::layers::{self, Layers, PluginEntry};
@@ -29,8 +30,21 @@ pub fn examine(home: &Home) -> Vec<Finding> {
             vec![check("settings").action(format!("{error:#}"), advice)]
         }
     };
+    findings.extend(command());
     findings.push(config(home));
     findings
+}
+
+/// The plugin alone leaves no command, and all advice names one.
+fn command() -> Option<Finding> {
+    if on_path("xptally").is_some() {
+        return None;
+    }
+    let running = binary::running().ok()?;
+    Some(check("command").ok(format!(
+        "there is no `xptally` on the PATH; in its place, run {}",
+        running.display()
+    )))
 }
 
 fn config(home: &Home) -> Finding {
@@ -85,13 +99,8 @@ impl Client {
     }
 
     fn block(&self) -> Option<Block<'_>> {
-        // A stronger file cannot switch this one off again.
-        let key = "disableAllHooks";
-        if let Some(settings) = self
-            .layers
-            .all()
-            .rfind(|settings| *settings.get(key) == true)
-        {
+        if let Some(settings) = self.layers.disables_hooks() {
+            let key = "disableAllHooks";
             return Some(Block { key, settings });
         }
         // A plugin that the organisation enables counts as managed.
@@ -115,23 +124,37 @@ impl Client {
 
     fn binary(&self) -> Finding {
         let check = check("binary");
-        let status = self
-            .layers
-            .winner("statusLine")
-            .and_then(Settings::status_command);
-        let named = match status {
+        let line = self.layers.winner("statusLine");
+        let line = line.filter(|settings| settings.status_command().is_some());
+        let named = match line.and_then(Settings::status_command) {
             Some(command) => Some(resolve(&command.binary)),
             None => plugin::wired_binary(&plugin::folder(&self.config_dir)),
         };
         let path = named.unwrap_or_else(|| binary::running().unwrap_or_default());
         let shown = path.display();
         if !path.is_file() {
+            let advice = match line.filter(|settings| settings.path() != self.layers.user.path()) {
+                Some(settings) => self.advice_for(
+                    settings,
+                    format!(
+                        "Mend or remove `statusLine` in {}.",
+                        settings.path().display()
+                    ),
+                ),
+                None => INSTALL.into(),
+            };
             check.action(
                 format!("the client is set to run {shown}, which is missing"),
-                INSTALL,
+                advice,
             )
         } else if binary::is_running_version(&path) {
             check.ok(format!("xptally {} at {shown}", env!("CARGO_PKG_VERSION")))
+        } else if let Some(newer) = self.newer_version() {
+            let own = plugin::own_version();
+            check.note(
+                format!("the client runs xptally {newer} at {shown}, and this binary is the older {own}"),
+                "Upgrade or remove this one. Its `xptally install` would go back to the older version.",
+            )
         } else {
             check.note(
                 format!("the client runs {shown}, not this binary"),
@@ -140,15 +163,20 @@ impl Client {
         }
     }
 
+    fn newer_version(&self) -> Option<Version> {
+        plugin::other_version(&plugin::folder(&self.config_dir))
+            .filter(|installed| *installed > plugin::own_version())
+    }
+
     fn plugin(&self) -> Finding {
         let check = check("plugin");
         let enabled = self.enabled_plugins();
         let Some(PluginEntry { id, .. }) = enabled.first() else {
             return self.disabled_plugin();
         };
-        if let Some(policy) = self.layers.forbids_marketplace(id) {
+        if let Some((key, policy)) = self.layers.forbids_marketplace(id) {
             let path = policy.path().display();
-            let message = format!("`strictKnownMarketplaces` in {path} does not allow {id}");
+            let message = format!("`{key}` in {path} does not allow {id}");
             return check.action(message, ASK_ADMINISTRATOR);
         }
         if *id == plugin::ID
@@ -165,7 +193,7 @@ impl Client {
 
     fn is_sound(&self, plugin_folder: &Path) -> bool {
         if plugin_folder == plugin::folder(&self.config_dir) {
-            plugin::is_current(plugin_folder)
+            plugin::is_current(plugin_folder) || self.newer_version().is_some()
         } else {
             plugin_folder.exists()
         }
@@ -224,7 +252,7 @@ impl Client {
             ),
             None => check.action(
                 format!("{line} is another program's, and hides the badge"),
-                "Update Claude Code and start it once, and the plugin adds the badge to that line.",
+                "Start Claude Code 2.1.358 or later once, and the plugin adds the badge to that line.",
             ),
         }
     }
@@ -246,13 +274,17 @@ impl Client {
             .enabled_plugins()
             .iter()
             .map(|plugin| plugin.id)
+            .filter(|id| self.layers.forbids_marketplace(id).is_none())
             .collect();
         let with_own = self
             .layers
             .all()
             .find(|settings| !settings.own_hook_events().is_empty());
         match (&plugins[..], with_own) {
-            ([], None) => check.action("no hooks are registered", INSTALL),
+            ([], None) => check.action(
+                "no hooks are registered",
+                "They come with the plugin, so mend that first.",
+            ),
             ([_, _, ..], _) => check.action(
                 format!("hooks run twice, from {}", plugins.join(" and ")),
                 "Disable all but one with /plugin in Claude Code.",
@@ -277,14 +309,17 @@ fn resolve(word: &str) -> PathBuf {
     let in_home = ["~/", "$HOME/"]
         .iter()
         .find_map(|prefix| Some(os::home_dir()?.join(word.strip_prefix(prefix)?)));
-    let on_path = || {
-        let names = [
-            word.to_owned(),
-            format!("{word}{}", env::consts::EXE_SUFFIX),
-        ];
-        env::split_paths(&env::var_os("PATH")?)
-            .flat_map(|folder| names.each_ref().map(|name| folder.join(name)))
-            .find(|path| path.is_file())
-    };
-    in_home.or_else(on_path).unwrap_or_else(|| word.into())
+    in_home
+        .or_else(|| on_path(word))
+        .unwrap_or_else(|| word.into())
+}
+
+fn on_path(word: &str) -> Option<PathBuf> {
+    let names = [
+        word.to_owned(),
+        format!("{word}{}", env::consts::EXE_SUFFIX),
+    ];
+    env::split_paths(&env::var_os("PATH")?)
+        .flat_map(|folder| names.each_ref().map(|name| folder.join(name)))
+        .find(|path| path.is_file())
 }

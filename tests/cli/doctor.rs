@@ -248,7 +248,7 @@ fn settings_of_a_project_or_an_organisation_that_stop_us_need_action() {
 }
 
 #[test]
-fn a_repositorys_local_settings_reach_its_folders_and_no_file_switches_hooks_back_on() {
+fn a_repositorys_local_settings_reach_its_folders_and_the_strongest_file_wins() {
     let sandbox = installed();
     let set = |file, value: bool| {
         append(
@@ -263,9 +263,71 @@ fn a_repositorys_local_settings_reach_its_folders_and_no_file_switches_hooks_bac
         "ok: hooks are registered once"
     );
     set(".claude/settings.local.json", true);
-    set("managed/managed-settings.json", false);
     assert_has(
         &in_project(&sandbox, "hooks"),
         "in ~/.claude/settings.local.json",
+    );
+    set("managed/managed-settings.json", false);
+    assert_eq!(
+        in_project(&sandbox, "hooks"),
+        "ok: hooks are registered once"
+    );
+}
+
+#[test]
+fn an_older_binary_does_not_advise_going_back_and_says_so_if_it_does() {
+    let sandbox = installed();
+    let manifest = sandbox.client("xptally-plugin/.claude-plugin/plugin.json");
+    fs::write(manifest, json!({"version": "99.0.0"}).to_string()).unwrap();
+    let copy = format!("bin/xptally{}", std::env::consts::EXE_SUFFIX);
+    append(&sandbox.own(&copy), "newer");
+    assert_eq!(sandbox.json(&["doctor"])["ok"], true);
+    assert_has(
+        &in_project(&sandbox, "binary"),
+        "note: the client runs xptally 99.0.0",
+    );
+    assert_has(
+        &sandbox.text(&["install"]),
+        "takes the place of the newer 99.0.0",
+    );
+}
+
+#[test]
+fn a_blocked_marketplace_stops_the_plugin_and_its_hooks() {
+    let sandbox = installed();
+    let source = json!({"source": "directory", "path": sandbox.client("xptally-plugin")});
+    let policy = json!({"blockedMarketplaces": [source]});
+    append(
+        &sandbox.path("managed/managed-settings.json"),
+        policy.to_string(),
+    );
+    assert_has(
+        &in_project(&sandbox, "plugin"),
+        "action: `blockedMarketplaces` in",
+    );
+    assert_eq!(
+        in_project(&sandbox, "hooks"),
+        "action: no hooks are registered"
+    );
+}
+
+#[test]
+fn a_projects_line_that_names_a_missing_binary_is_the_file_to_mend() {
+    let sandbox = installed();
+    let line = json!({"statusLine": {"type": "command", "command": "/gone/xptally statusline"}});
+    append(&sandbox.path(".claude/settings.json"), line.to_string());
+    assert_has(
+        sandbox.finding("binary")["advice"].as_str().unwrap(),
+        "Mend or remove `statusLine` in",
+    );
+}
+
+#[test]
+fn the_slash_command_shows_findings_that_need_action_and_how_to_run_the_binary() {
+    let answer = crate::where_it_went::slash(&Sandbox::new(), "doctor", "", "s1");
+    assert_has(&answer, "FIX ");
+    assert_has(
+        &answer,
+        "there is no `xptally` on the PATH; in its place, run ",
     );
 }

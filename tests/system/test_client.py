@@ -98,7 +98,8 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
     client.wait_for("THEIRS 1")
     turn(client, "DO:text")
     requests = len(client.mock.requests)
-    for command, shown in [("card", "at your recent pace"), ("report --by model", "Cache hits"), ("audit", "SHA-256")]:
+    answers = {"card": "at your recent pace", "report": "Cache hits", "report --by model": "missed", "audit": "SHA-256"}
+    for command, shown in (answers | {"doctor": "hooks are registered once"}).items():
         client.send(f"/xptally:{command}")
         client.wait_for(shown)
     assert len(client.mock.requests) == requests and "blocked by hook" not in client.screen()

@@ -89,6 +89,18 @@ def test_doctor_is_right_that_a_project_can_switch_everything_off(home, client):
     assert [finding(home, client, check)["status"] for check in ("hooks", "status_line")] == ["action"] * 2
 
 
+@pytest.mark.parametrize(
+    ("name", "replies", "status"), [("settings.json", 0, "action"), ("settings.local.json", 1, "ok")]
+)
+def test_doctor_is_right_about_which_file_can_switch_hooks_on_again(home, client, name, replies, status):
+    (home.config / "settings.json").write_text(json.dumps(home.settings() | {"disableAllHooks": True}))
+    (client.project / ".claude").mkdir()
+    (client.project / ".claude" / name).write_text(json.dumps({"disableAllHooks": False}))
+    client.cli("-p", "DO:text")
+    counted = json.loads(home.run(home.binary, "report", "--no-sync", "--json"))["totals"]["replies"]
+    assert (counted, finding(home, client, "hooks")["status"]) == (replies, status)
+
+
 def test_it_fits_the_types_that_the_client_declares(home, client):
     """The client writes them beside a plugin that it loads with --plugin-dir."""
     plugin = shutil.copytree(home.config / "xptally-plugin", home.path / "plugin", symlinks=True)
