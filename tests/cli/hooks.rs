@@ -352,7 +352,7 @@ fn the_first_start_does_not_greet_a_long_history_at_level_1() {
     let greeting = sandbox.hook_for(&sandbox.payload("session-start", "s1"));
     // Which of the two depends on how busy the machine is.
     assert!(
-        greeting.contains("Lv 3") || greeting == "⚔ xptally is counting your history",
+        greeting.contains(" 30.1k XP") || greeting == "⚔ xptally is counting your history",
         "{greeting}"
     );
 }
