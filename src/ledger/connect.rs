@@ -21,6 +21,8 @@ const HEADER: &[u8; 16] = b"SQLite format 3\0";
 const VERSION_OFFSET: u64 = 60;
 /// Of a backfill, on a busy machine.
 const LONGEST_TRANSACTION: Duration = Duration::from_secs(2);
+/// A hook reads most pages once, and memory that is used again costs less than fresh memory.
+const HOOK_CACHE_PAGES: i64 = 20;
 const STAGING: &str = "ledger.new";
 
 /// Makes an empty ledger. The caller holds the exclusive lock.
@@ -138,6 +140,10 @@ fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<(Conne
     // A power cut may then take the last commits, but takes their cursors too, so they are read again.
     // On macOS only a full sync keeps a checkpoint's writes in their order.
     db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA checkpoint_fullfsync = ON;")?;
+    let is_hook = ![Patience::Command, Patience::NONE].contains(&patience);
+    if is_hook {
+        db.pragma_update(None, "cache_size", HOOK_CACHE_PAGES)?;
+    }
     Ok((db, version))
 }
 
