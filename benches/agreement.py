@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 
 from corpus import COUNTERS
 from machine import Machine, truth
@@ -28,4 +29,5 @@ def check_days(machine: Machine, ccusage: Case) -> None:
             costs.append((our_day["cost_usd"], their_day["totalCost"]))
     if not all(math.isclose(ours, other, rel_tol=1e-9) for ours, other in costs):
         raise SystemExit(f"costs differ from ccusage's: {costs}")
-    print(f"\nTotal cost and {len(costs) - 1} of {len(their_days)} days equal ccusage's (any others share a reply).")
+    days = f"{len(costs) - 1} of {len(their_days)} days"
+    print(f"Total cost and {days} equal ccusage's (any others share a reply).", file=sys.stderr)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds xptally as install.sh does, checks its totals, and times it beside /bin/true, tokenusage and ccusage.
 
-Prints the tables of docs/performance.md, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time,
+Prints the table of docs/performance.md, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time,
 `unshare`, and 12 GB in $BENCH_DATA (by default target/bench). The generated histories and the peers are kept there,
 and only what is missing is made.
 """
@@ -85,7 +85,8 @@ class Bench(Table):
             for cases, most in ((idle, 2), (busy, 3)):
                 for name, case in cases.items():
                     self.within(name, case, true, TRUE, most)
-            self.at_most("peak memory of these", max(case.peak_mb() for case in busy.values()), "MB", 8)
+            peak = max(case.peak_mb() for case in (*idle.values(), *busy.values()))
+            self.at_most("peak memory of these", peak, "MB", 8)
 
     def peers(self) -> None:
         machine = self.with_session("50mb", "1gb")
@@ -118,7 +119,7 @@ class Bench(Table):
             self.row("`cat`", cat)
             self.row("tokenusage, first and later", f"{their_first}, {their_later}")
             self.beats("first backfill, against tokenusage", first, their_first, least)
-            self.row("the same, against `cat`", first, f"{first.median / cat.median:.1f}× `cat`")
+            self.row("the same, against `cat`", first, f"{first.median / cat.median:.1f}× `cat`", "ideally 1.5×")
             self.at_most("its peak memory", first.peak_mb(), "MB", 48)
             self.beats("a later report, against tokenusage", later, their_later, 10)
             self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 300)
