@@ -1,7 +1,7 @@
 //! JSON as transcripts hold it: validated once, borrowed, and read leniently.
 //!
 //! This is not `serde_json` for two reasons. Skipping strings is most of a backfill's work, and 64 bytes a step is
-//! much faster (`docs/performance.md`). And a record must survive invalid UTF-8 and be walked to any depth in
+//! much faster. And a record must survive invalid UTF-8 and be walked to any depth in
 //! linear time, which `Value` and `RawValue` cannot do. A property test holds the two to the same grammar.
 
 mod blocks;
