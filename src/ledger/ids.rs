@@ -76,7 +76,11 @@ impl SessionId {
 }
 
 impl FileId {
+    /// The first 16 bits are the folder's, so that the cursors of one folder share their pages.
     pub fn of(path: &Path) -> Self {
-        Self(hash(os::path_bytes(path)))
+        const OWN_BITS: i64 = (1 << 48) - 1;
+        let hash_of = |path: &Path| hash(os::path_bytes(path));
+        let folder = path.parent().map_or(0, hash_of);
+        Self((folder & !OWN_BITS) | (hash_of(path) & OWN_BITS))
     }
 }
