@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
+use super::copier::Copier;
 use super::fault::{self, Fault};
 use super::lock::{self, Patience};
 use super::schema::VERSION;
@@ -26,6 +27,7 @@ const BULK_CACHE_MIB: i64 = 8;
 pub struct Ledger {
     pub(super) db: Connection,
     pub(super) home: Home,
+    copier: Option<Copier>,
     bulk: Option<File>,
     _shared: Option<File>,
 }
@@ -63,6 +65,7 @@ impl Ledger {
         Self {
             db,
             home: home.clone(),
+            copier: None,
             bulk: None,
             _shared: None,
         }
@@ -151,12 +154,14 @@ impl Ledger {
         connect::set_cache(&self.db, BULK_CACHE_MIB)
     }
 
-    /// Between bulk writes: empties the log once it is a quarter of the ledger. Doing so while the readers still work
-    /// leaves little for the end, and doing it less often as the ledger grows writes fewer pages twice.
+    /// Between bulk writes: has the log copied meanwhile, which leaves little for the end. A log that is written
+    /// without a pause never starts anew, so a very long one is emptied here.
     pub fn tidy_bulk(&mut self) -> Result<()> {
-        if self.size(files::LOG) > (self.size(files::LEDGER) / 4).clamp(LIVE_LOG, LONGEST_BULK_LOG)
-        {
+        let log = self.size(files::LOG);
+        if log > LONGEST_BULK_LOG {
             self.checkpoint(BULK_CHECKPOINT_WAIT)?;
+        } else if log > LIVE_LOG && self.copier.as_ref().is_none_or(Copier::is_done) {
+            self.copier = Some(Copier::start(self.connect_again()?.db));
         }
         connect::set_patience(&mut self.db, Patience::Command)
     }
@@ -183,6 +188,7 @@ impl Ledger {
     }
 
     fn checkpoint(&mut self, wait: Duration) -> Result<()> {
+        self.copier = None;
         connect::set_patience(&mut self.db, Patience::EachStep(wait))?;
         // The passive pass does the slow copying, and keeps no writer out meanwhile.
         for mode in ["PASSIVE", "TRUNCATE"] {

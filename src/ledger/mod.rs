@@ -17,6 +17,7 @@ mod carve;
 mod check;
 mod chunks;
 mod connect;
+mod copier;
 mod dump;
 mod fault;
 mod files;
