@@ -43,7 +43,7 @@ pub fn check(input: impl BufRead) -> Result<i64> {
     read(input, |_| Ok(()))
 }
 
-/// Merges an export that has passed [`check`], in transactions short enough not to hold up a hook.
+/// Merges an export that has passed [`check`], in several transactions, so that hooks get their turns.
 pub fn merge(ledger: &mut Ledger, input: impl BufRead) -> Result<Stored> {
     ledger.begin_bulk()?;
     let mut stored = Stored::default();

@@ -1,8 +1,8 @@
-//! Counts whole folders. Readers parse on all cores and feed one writer through a bounded queue, so memory is
-//! bounded however long the history.
+//! Counts whole folders. Readers parse on all cores, and the next transaction is gathered while one is written. Memory
+//! holds those two, however long the history.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use anyhow::Result;
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::readers::{self, Survey};
 use super::tidy::Tidy;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Stored, chunk_size};
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
 use crate::transcript::cursor::{Cursor, Progress};
@@ -19,13 +19,8 @@ use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Batch, Options};
 use crate::{os, repository};
 
-/// Many are queued, so small ones bound the memory.
 const EVENTS_IN_A_BATCH: usize = 96;
-const QUEUED_BATCHES: usize = 512;
-/// Larger transactions rewrite fewer pages; smaller ones use less memory and keep hooks waiting less.
-const EVENTS_IN_A_TRANSACTION: usize = 24_000;
-/// Each transaction rewrites nearly all of every index, so in a long run they grow with what is stored.
-const MOST_EVENTS_IN_A_TRANSACTION: usize = 64_000;
+const QUEUED_BATCHES: usize = 32;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
 const PROBLEMS_KEPT: usize = 100;
@@ -67,7 +62,7 @@ pub struct Plan {
 
 /// Counts everything under the roots, and the files elsewhere that a migration or a repair wants read
 /// again. `progress` is told of the bytes read.
-pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<Summary> {
+pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> Result<Summary> {
     os::share_heap_if_capped();
     ledger.begin_bulk()?;
     let options = Options {
@@ -77,6 +72,7 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<S
         keep_titles: plan.keep_titles,
     };
     let mut summary = Summary::default();
+    let mut stored = Stored::default();
     let mut count = |ledger: &mut Ledger, roots: &[PathBuf], survey: Survey| {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
         let cursors = ledger.connect_again()?;
@@ -84,7 +80,13 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<S
             let reading = thread::Builder::new().spawn_scoped(scope, || {
                 readers::run(cursors, roots, options, survey, sender)
             })?;
-            write(ledger, receiver, &mut summary, &progress)?;
+            let (full, transactions) = mpsc::sync_channel(0);
+            thread::Builder::new()
+                .spawn_scoped(scope, || gather(receiver, full, &mut summary, &progress))?;
+            for batches in transactions {
+                stored += ledger.store_batches(&batches)?;
+                ledger.tidy_bulk()?;
+            }
             reading
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -115,6 +117,8 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<S
     }
     .run(ledger, &unmet, &survey.conditions)?;
     summary.files = survey.files;
+    summary.new_replies = stored.new_replies;
+    summary.added = stored.tokens;
     survey
         .conditions
         .into_iter()
@@ -148,22 +152,18 @@ pub fn each_unread(
     })
 }
 
-fn write(
-    ledger: &mut Ledger,
+/// Hands on a transaction's worth of batches at a time, until none are left or none are taken.
+fn gather(
     receiver: Receiver<Batch>,
+    full: SyncSender<Vec<Batch>>,
     summary: &mut Summary,
     progress: impl Fn(u64),
-) -> Result<()> {
+) {
     let mut repositories = repository::Finder::default();
-    let mut written = 0;
+    let mut gathered = 0;
     loop {
-        let full = usize::clamp(
-            written / 8,
-            EVENTS_IN_A_TRANSACTION,
-            MOST_EVENTS_IN_A_TRANSACTION,
-        );
         let (mut batches, mut weight) = (Vec::new(), 0);
-        while weight < full
+        while weight < chunk_size(gathered)
             && let Ok(mut batch) = receiver.recv()
         {
             progress(batch.bytes_read);
@@ -177,13 +177,9 @@ fn write(
             repositories.complete(&mut batch.found.events);
             batches.push(batch);
         }
-        if batches.is_empty() {
-            return Ok(());
+        if batches.is_empty() || full.send(batches).is_err() {
+            return;
         }
-        let stored = ledger.store_batches(&batches)?;
-        written += weight;
-        summary.new_replies += stored.new_replies;
-        summary.added += stored.tokens;
-        ledger.tidy_bulk()?;
+        gathered += weight;
     }
 }

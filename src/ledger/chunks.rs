@@ -4,7 +4,14 @@ use anyhow::Result;
 
 use crate::model::events::{Events, Item};
 
-const EVENTS_IN_A_CHUNK: usize = 20_000;
+const FEWEST_EVENTS: usize = 24_000;
+const MOST_EVENTS: usize = 200_000;
+
+/// How many events the next transaction of a long run should hold. Small ones use less memory and keep hooks waiting
+/// less. But each rewrites nearly all of every index, so at a fixed size a run would take quadratic time.
+pub fn chunk_size(events_stored: usize) -> usize {
+    (events_stored / 5).clamp(FEWEST_EVENTS, MOST_EVENTS)
+}
 
 pub type Sink<'a> = &'a mut dyn FnMut(Item) -> Result<()>;
 
@@ -12,12 +19,13 @@ pub fn in_chunks(
     produce: impl FnOnce(Sink) -> Result<()>,
     mut store: impl FnMut(Events) -> Result<()>,
 ) -> Result<()> {
-    let mut events = Events::default();
+    let (mut events, mut stored) = (Events::default(), 0);
     produce(&mut |item| {
         events.add(item);
-        if events.count() < EVENTS_IN_A_CHUNK {
+        if events.count() < chunk_size(stored) {
             Ok(())
         } else {
+            stored += events.count();
             store(std::mem::take(&mut events))
         }
     })?;

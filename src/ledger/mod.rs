@@ -39,7 +39,7 @@ mod tables;
 mod transaction;
 mod witness;
 
-pub use chunks::in_chunks;
+pub use chunks::{chunk_size, in_chunks};
 pub use fault::Fault;
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
