@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
+use crate::os;
 use crate::price::{self, Price};
 use crate::segment::Segment;
 use crate::text;
-use crate::transcript::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -78,19 +78,19 @@ impl Default for Config {
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
-        let config = match files::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes))
-        {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Ok(Self::default())
-            }
-            Err(error) => Err(error.into()),
-            Ok(_) => text::decode(&bytes).and_then(Self::parse),
-        };
+        let config =
+            match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                    ) =>
+                {
+                    Ok(Self::default())
+                }
+                Err(error) => Err(error.into()),
+                Ok(_) => text::decode(&bytes).and_then(Self::parse),
+            };
         config.with_context(|| format!("cannot use {}", path.display()))
     }
 

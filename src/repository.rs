@@ -9,7 +9,6 @@ use crate::model::events::Events;
 use crate::model::session::{Project, folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
-use crate::transcript::files;
 
 const LARGEST_POINTER: u64 = 8 << 10;
 /// Where the client puts the worktrees that it makes.
@@ -54,7 +53,7 @@ pub fn find(project: &Path) -> Option<PathBuf> {
 /// A worktree's `.git` is a file that names `<main>/.git/worktrees/<name>`. A submodule's names another folder.
 fn main_repository(worktree: &Path) -> Option<PathBuf> {
     let mut pointer = String::new();
-    let (file, _) = files::open(&worktree.join(".git")).ok()?;
+    let (file, _) = os::open_regular(&worktree.join(".git")).ok()?;
     file.take(LARGEST_POINTER)
         .read_to_string(&mut pointer)
         .ok()?;

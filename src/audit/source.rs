@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::hex;
+use crate::os;
 use crate::transcript::carry::Carry;
 use crate::transcript::extract::{Extractor, Found, Seen};
 use crate::transcript::files;
@@ -44,7 +45,7 @@ impl Witness for Sha256 {
 
 impl Source {
     pub(super) fn read(path: &Path, mut observe: impl FnMut(&Seen, &mut Found)) -> Result<Self> {
-        let (file, meta) = files::open(path)?;
+        let (file, meta) = os::open_regular(path)?;
         let mut lines = Lines::new(file, meta.len(), Position::default(), Sha256::new());
         let mut extractor = Extractor::new(path, files::modified(&meta), Carry::default());
         let mut source = Self {

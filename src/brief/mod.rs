@@ -22,7 +22,6 @@ use serde::{Deserialize, Serialize};
 use crate::home::Home;
 use crate::os;
 use crate::text;
-use crate::transcript::files;
 use cache::Watched;
 use entities::{Entities, Kind};
 use prose::Prose;
@@ -112,7 +111,10 @@ fn make(root: &Path, watched: &mut Watched) -> Briefing {
 fn read(path: &Path, most: u64, watched: &mut Watched) -> Result<Vec<u8>> {
     watched.add(path);
     let mut bytes = Vec::new();
-    files::open(path)?.0.take(most).read_to_end(&mut bytes)?;
+    os::open_regular(path)?
+        .0
+        .take(most)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

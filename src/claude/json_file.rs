@@ -10,7 +10,6 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::transcript::files;
 use crate::{os, text};
 
 /// How often an edit is made anew because someone else wrote the file meanwhile.
@@ -115,7 +114,7 @@ impl JsonFile {
 
 fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
-    match files::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
+    match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
         Ok(_) => Ok(Some(bytes)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),

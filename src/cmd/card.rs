@@ -13,8 +13,8 @@ use super::setup::set_up;
 use crate::calendar::{self, Calendar, When, parse_when};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};
+use crate::os;
 use crate::price::Prices;
-use crate::transcript::files;
 use crate::view;
 
 /// How far into an SVG its first element may lie, after a declaration and comments.
@@ -83,7 +83,7 @@ fn check_picture_file(path: &Path) -> Result<()> {
         return Ok(());
     }
     let mut start = Vec::new();
-    files::open(path)
+    os::open_regular(path)
         .and_then(|(file, _)| file.take(SVG_PREAMBLE).read_to_end(&mut start))
         .with_context(|| format!("cannot read {name}"))?;
     ensure!(

@@ -18,7 +18,6 @@ use crate::model::events::Events;
 use crate::model::totals::{LARGEST_READING, Tokens};
 use crate::os;
 use crate::text;
-use crate::transcript::files;
 
 /// The client is younger than this, so an earlier date is a mistake.
 const EARLIEST: Date = date(2024, 1, 1);
@@ -84,7 +83,7 @@ fn start_of_logs(counted: &BTreeSet<Date>, uncounted: &BTreeSet<Date>, today: Da
 }
 
 fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut BTreeSet<Date>) {
-    let Ok((file, _)) = files::open(&folder.join("history.jsonl")) else {
+    let Ok((file, _)) = os::open_regular(&folder.join("history.jsonl")) else {
         return;
     };
     let (mut file, mut line) = (BufReader::new(file), Vec::new());
@@ -106,7 +105,7 @@ fn read_stats(
     calendar: &Calendar,
     days: &mut BTreeSet<Date>,
 ) -> Option<ClientCount> {
-    let (file, _) = files::open(&folder.join("stats-cache.json")).ok()?;
+    let (file, _) = os::open_regular(&folder.join("stats-cache.json")).ok()?;
     let mut bytes = Vec::new();
     file.take(LARGEST_DOCUMENT).read_to_end(&mut bytes).ok()?;
     let stats = Json::parse(text::without_mark(&bytes).trim_ascii())?;

@@ -15,6 +15,7 @@ use crate::calendar;
 use crate::home::DAY;
 use crate::ledger::{FileId, Ledger};
 use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::os;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::files::{self, Entry};
 use crate::transcript::scan::{Batch, Options, Scan};
@@ -130,7 +131,7 @@ impl Readers {
                     self.stopped
                         .fetch_or(self.sender.send(batch).is_err(), Ordering::Relaxed);
                 }
-                Err(_) if files::is_gone(path) => {}
+                Err(_) if os::is_gone(path) => {}
                 Err(error) => self.note(files::unreadable(path, &error)),
             }
         }

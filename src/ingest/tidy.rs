@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use crate::ledger::{FileId, Ledger, Reader};
 use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::os::is_gone;
 use crate::transcript::cursor::{Cursor, Progress};
-use crate::transcript::files::is_gone;
 
 pub struct Tidy<'a> {
     pub roots: &'a [PathBuf],

@@ -12,8 +12,7 @@ use anyhow::{Context, Result};
 use rusqlite::types::ValueRef;
 
 use super::connect::PAGE_SIZE;
-use crate::transcript::files;
-use crate::transcript::lines::read_fully;
+use crate::os;
 
 const LOG_HEADER: u64 = 32;
 const FRAME_HEADER: u64 = 24;
@@ -26,7 +25,7 @@ pub fn each_record(
     mut visit: impl FnMut(i64, &[ValueRef]) -> Result<()>,
 ) -> Result<()> {
     let (file, meta) =
-        files::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        os::open_regular(path).with_context(|| format!("cannot read {}", path.display()))?;
     let is_log = path
         .extension()
         .is_some_and(|extension| extension == "db-wal");
@@ -55,7 +54,7 @@ pub fn each_record(
 fn read_page(file: &File, offset: u64) -> Option<[u8; PAGE_SIZE]> {
     let mut page = [0; PAGE_SIZE];
     (0..TRIES)
-        .find_map(|_| read_fully(file, &mut page, offset).ok())
+        .find_map(|_| os::read_fully(file, &mut page, offset).ok())
         .map(|_| page)
 }
 

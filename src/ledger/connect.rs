@@ -14,7 +14,7 @@ use super::files;
 use super::lock::Patience;
 use super::schema::{self, VERSION};
 use crate::home::{Home, changed_within};
-use crate::{os, transcript};
+use crate::os;
 
 pub const PAGE_SIZE: usize = 4096;
 const HEADER: &[u8; 16] = b"SQLite format 3\0";
@@ -79,7 +79,7 @@ pub fn copy(db: &Connection, target: &mut Connection) -> Result<()> {
 /// whose first page is in the log. Call this only while the process has no connection: closing any handle on a file
 /// drops all the process's locks on it.
 pub fn check_header(path: &Path) -> Result<()> {
-    let (file, meta) = transcript::files::open(path)?;
+    let (file, meta) = os::open_regular(path)?;
     let mut header = [0; HEADER.len()];
     os::read_at(&file, &mut header, 0)?;
     if meta.len() < PAGE_SIZE as u64 {
@@ -94,11 +94,7 @@ pub fn check_header(path: &Path) -> Result<()> {
 /// As the file's first page has it, without opening the database. Its log may hold a later one.
 pub fn version_in_header(path: &Path) -> Result<i64> {
     let mut bytes = [0; 4];
-    os::read_at(
-        &transcript::files::open(path)?.0,
-        &mut bytes,
-        VERSION_OFFSET,
-    )?;
+    os::read_at(&os::open_regular(path)?.0, &mut bytes, VERSION_OFFSET)?;
     Ok(i32::from_be_bytes(bytes).into())
 }
 

@@ -3,6 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
+mod read;
+pub use read::{is_gone, open_regular, read_fully};
+
 #[cfg(unix)]
 mod unix {
     pub mod files;

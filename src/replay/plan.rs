@@ -11,7 +11,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Side;
-use crate::transcript::files;
 use crate::{os, text};
 
 const LARGEST_PLAN: u64 = 1 << 20;
@@ -74,7 +73,7 @@ impl Plan {
     pub fn load(path: &Path) -> Result<Self> {
         let load = || -> Result<Self> {
             let mut bytes = Vec::new();
-            files::open(path)?
+            os::open_regular(path)?
                 .0
                 .take(LARGEST_PLAN + 1)
                 .read_to_end(&mut bytes)?;

@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::files;
 use crate::json::Json;
+use crate::os;
 use crate::text;
 
 const LARGEST: u64 = 1 << 20;
@@ -20,7 +20,7 @@ impl AgentNote {
     /// Empty if there is no such file or it makes no sense.
     pub fn beside(transcript: &Path) -> Self {
         let mut bytes = Vec::new();
-        let _ = files::open(&transcript.with_extension("meta.json"))
+        let _ = os::open_regular(&transcript.with_extension("meta.json"))
             .and_then(|(file, _)| file.take(LARGEST).read_to_end(&mut bytes));
         let json = Json::parse(text::without_mark(&bytes)).unwrap_or_default();
         let [agent_type, description] = json

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use strum::FromRepr;
 
 use super::carry::Carry;
-use super::lines::{Position, Witness, read_fully};
+use super::lines::{Position, Witness};
 use crate::os;
 
 const EDGE: usize = 1024;
@@ -92,7 +92,7 @@ impl Edges {
         let length = frontier.min(EDGE as u64);
         let edge = |offset: u64| -> io::Result<Vec<u8>> {
             let mut bytes = vec![0; length as usize];
-            let count = read_fully(file, &mut bytes, offset)?;
+            let count = os::read_fully(file, &mut bytes, offset)?;
             bytes.truncate(count);
             Ok(bytes)
         };

@@ -1,12 +1,11 @@
 //! Which files are transcripts, and whose.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::lines::read_fully;
 use crate::json::Parser;
 use crate::model::event::TIME_RANGE;
 use crate::model::gap::{FileGap, Gap, GapKind};
@@ -22,26 +21,8 @@ pub enum Entry {
     PassedOver(FileGap),
 }
 
-/// Opens a regular file. Anything else could block or never end.
-pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
-    let file = os::open_options().read(true).open(path)?;
-    let meta = file.metadata()?;
-    if !meta.is_file() {
-        return Err(io::Error::other(if meta.is_dir() {
-            "a folder, not a file"
-        } else {
-            "not a regular file"
-        }));
-    }
-    Ok((file, meta))
-}
-
 pub fn modified(meta: &Metadata) -> i64 {
     calendar::millis(meta.modified().unwrap_or(SystemTime::UNIX_EPOCH)).min(*TIME_RANGE.end())
-}
-
-pub fn is_gone(path: &Path) -> bool {
-    fs::symlink_metadata(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> FileGap {
@@ -172,7 +153,7 @@ pub fn agent_files_beside(main: &Path) -> impl Iterator<Item = (PathBuf, Metadat
 pub fn first_session(path: &Path) -> Option<String> {
     const KEY: &[u8] = b"\"sessionId\"";
     let mut start = vec![0; 64 << 10];
-    let count = read_fully(&open(path).ok()?.0, &mut start, 0).ok()?;
+    let count = os::read_fully(&os::open_regular(path).ok()?.0, &mut start, 0).ok()?;
     let mut parser =
         Parser::new(&start[memchr::memmem::find(&start[..count], KEY)? + KEY.len()..count]);
     parser.eat(b':');

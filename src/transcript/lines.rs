@@ -190,7 +190,7 @@ impl<W: Witness> Lines<W> {
             self.buffer.try_reserve_exact(end - self.buffer.len())?;
             self.buffer.resize(end, 0);
         }
-        let count = read_fully(&self.file, &mut self.buffer[into..end], from)?;
+        let count = os::read_fully(&self.file, &mut self.buffer[into..end], from)?;
         self.bytes_read += count as u64;
         Ok(count)
     }
@@ -203,18 +203,4 @@ impl<W: Witness> Lines<W> {
             self.position.frontier = from + count as u64;
         }
     }
-}
-
-/// Fills `buffer` from `offset`, or as much of it as the file has.
-pub fn read_fully(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    let mut count = 0;
-    while count < buffer.len() {
-        match os::read_at(file, &mut buffer[count..], offset + count as u64) {
-            Ok(0) => break,
-            Ok(more) => count += more,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(count)
 }

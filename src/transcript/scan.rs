@@ -8,6 +8,7 @@ use super::extract::{Extractor, Found};
 use super::files;
 use super::lines::{Budget, Lines};
 use crate::model::gap::{Gap, GapKind};
+use crate::os;
 
 /// So that a cursor also moves through a long stretch with little to count.
 const BYTES_IN_A_BATCH: u64 = 32 << 20;
@@ -95,7 +96,7 @@ struct Reader {
 
 impl Reader {
     fn open(path: &Path, stored: Option<Cursor>, options: &Options) -> io::Result<Self> {
-        let (file, meta) = files::open(path)?;
+        let (file, meta) = os::open_regular(path)?;
         let mut start = stored.clone().unwrap_or_default();
         let mut edges = Edges::read(&file, start.position.frontier)?;
         let bytes_read = edges.size();

@@ -10,10 +10,11 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use super::files;
-use super::lines::{Budget, read_fully};
+use super::lines::Budget;
 use super::record::{Kind, Record};
 use super::split;
 use crate::json::Json;
+use crate::os;
 
 const READ: u64 = 128 << 10;
 /// A longer line is a tool's output or a picture, and is passed over.
@@ -70,7 +71,7 @@ pub fn read_backwards(
     budget: Budget,
     mut visit: impl FnMut(Item) -> ControlFlow<()>,
 ) -> io::Result<bool> {
-    let (file, meta) = files::open(path)?;
+    let (file, meta) = os::open_regular(path)?;
     let is_agent_file = files::is_agent_file(path);
     let mut lines = LinesBackwards::new(file, meta.len());
     let mut preserved = HashSet::new();
@@ -230,7 +231,7 @@ impl LinesBackwards {
 
 fn read_range(file: &File, range: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
     buffer.resize((range.end - range.start) as usize, 0);
-    let count = read_fully(file, buffer, range.start)?;
+    let count = os::read_fully(file, buffer, range.start)?;
     buffer.truncate(count);
     Ok(())
 }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::files;
 use super::lines::{Budget, Lines, Position, Witness};
 use super::record::{Kind, Record};
 use super::split;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Title, TitleKind};
+use crate::os;
 
 /// The title that a record gives, on one line. A prompt gives one if the user typed it.
 pub(super) fn in_record(record: &Record, kind: Kind) -> Option<(TitleKind, String)> {
@@ -45,7 +45,7 @@ impl Witness for Unwatched {
 
 /// The text of a title, if the transcript still has it where it stood.
 pub fn read(transcript: &Path, title: &Title) -> Option<String> {
-    let (file, meta) = files::open(transcript).ok()?;
+    let (file, meta) = os::open_regular(transcript).ok()?;
     let offset = title.offset as u64;
     let mut lines = Lines::new(
         file,

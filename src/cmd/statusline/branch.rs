@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::transcript::files;
+use crate::os;
 
 const LARGEST_FILE: u64 = 8 << 10;
 const SHORT_COMMIT: usize = 7;
@@ -32,7 +32,7 @@ pub fn of(folder: &Path) -> Option<String> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    let (file, _) = files::open(path).ok()?;
+    let (file, _) = os::open_regular(path).ok()?;
     let mut text = String::new();
     file.take(LARGEST_FILE).read_to_string(&mut text).ok()?;
     Some(text)

@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 
 use jiff::tz::TimeZone;
 
-use crate::transcript::files;
+use crate::os;
 
 const ZONES: &str = "/usr/share/zoneinfo";
 const LARGEST_FILE: u64 = 64 << 10;
@@ -33,7 +33,7 @@ fn named(name: &Path) -> Option<TimeZone> {
 }
 
 fn read(path: &Path) -> Option<TimeZone> {
-    let (file, _) = files::open(path).ok()?;
+    let (file, _) = os::open_regular(path).ok()?;
     let mut rules = Vec::new();
     file.take(LARGEST_FILE).read_to_end(&mut rules).ok()?;
     TimeZone::tzif("local", &rules).ok()
