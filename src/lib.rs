@@ -4,31 +4,24 @@
 //! `docs/architecture.md` is the map.
 
 mod audit;
-mod brief;
 mod calendar;
 mod claude;
 mod cmd;
 mod config;
 mod context;
 mod doctor;
-mod errorlog;
 mod exchange;
 mod game;
-mod guard;
 mod home;
 mod ingest;
 mod json;
 mod ledger;
-mod level;
 mod limits;
 mod model;
 mod news;
 mod os;
 mod price;
-mod replay;
 mod report;
-mod repository;
-mod segment;
 mod text;
 mod transcript;
 mod view;

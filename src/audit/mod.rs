@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calendar::Window;
-use crate::guard::Loss;
+use crate::context::guard::Loss;
 use crate::model::totals::{Name, Totals};
 use search::{Hits, Occurrence};
 use source::Source;

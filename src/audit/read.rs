@@ -11,7 +11,7 @@ use super::tools::Tools;
 use super::usage::Usage;
 use super::{Audit, Evidence, Location, RULES, Request, spread};
 use crate::calendar::{self, Window, timestamp};
-use crate::guard;
+use crate::context::guard;
 use crate::model::totals::Name;
 use crate::transcript::extract::{Found, Seen};
 use crate::transcript::files;

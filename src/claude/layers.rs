@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::json_file::JsonFile;
 use super::settings::Settings;
-use crate::{os, repository};
+use crate::os;
+use crate::transcript::repository;
 
 /// The first client that is known to let a plugin's module draw the status line.
 const FIRST_THAT_DRAWS: [u32; 3] = [2, 1, 358];

@@ -2,6 +2,7 @@
 //! `docs/client.md` has what was measured.
 
 pub mod binary;
+pub mod context_window;
 pub mod folders;
 mod json_file;
 pub mod layers;

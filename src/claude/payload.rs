@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::context::ContextWindow;
+use crate::claude::context_window::ContextWindow;
 use crate::json::Json;
 use crate::limits::Kind;
 use crate::transcript::usage::RawUsage;

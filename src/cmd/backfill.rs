@@ -18,7 +18,7 @@ use crate::exchange;
 use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
 use crate::ledger::{self, Fault, Ledger, Patience};
-use crate::level::Level;
+use crate::model::level::Level;
 use crate::os;
 use crate::transcript::files;
 use crate::view;

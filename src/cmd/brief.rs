@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::failure::wrong_call;
 use super::output::{Output, warn};
 use super::setup::set_up;
-use crate::{brief, text};
+use crate::context::brief;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -97,7 +97,7 @@ enum Verb {
         after_help = "Example:\n  echo '{}' | xptally statusline --segments level,today,streak"
     )]
     Statusline {
-        #[arg(long, value_name = "LIST", help = crate::segment::HELP)]
+        #[arg(long, value_name = "LIST", help = crate::config::segment::HELP)]
         segments: Option<String>,
         /// Also run this status line, with the same stdin, and show it under the badge
         #[arg(long, value_name = "COMMAND")]

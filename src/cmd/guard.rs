@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::silent::{Silent, print};
-use crate::brief;
 use crate::claude::output;
 use crate::claude::payload::{HookEvent, Payload};
-use crate::guard::{self, Loss, guidance, handover};
+use crate::context::brief;
+use crate::context::guard::{self, Loss, guidance, handover};
 use crate::transcript::lines::Budget;
 use crate::transcript::stretch;
 

@@ -11,7 +11,7 @@ use super::output::Output;
 use super::setup::set_up;
 use crate::exchange;
 use crate::ledger::{Ledger, Patience};
-use crate::level::Level;
+use crate::model::level::Level;
 use crate::view::messages::greeting;
 use crate::view::number::{counted, exact};
 

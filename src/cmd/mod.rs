@@ -34,7 +34,7 @@ use std::process::ExitCode;
 use anyhow::Error;
 
 use crate::claude::status_command::StatusCommand;
-use crate::replay::interrupt::Interrupted;
+use crate::context::replay::interrupt::Interrupted;
 use crate::report::NoMatch;
 use crate::{os, text};
 use failure::{AlreadyShown, WrongCall, describe};

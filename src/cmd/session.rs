@@ -10,7 +10,8 @@ use super::setup::set_up;
 use crate::calendar::{self, Calendar};
 use crate::price::Prices;
 use crate::report::session::{Story, Wanted};
-use crate::{repository, view};
+use crate::transcript::repository;
+use crate::view;
 
 #[derive(clap::Args)]
 pub struct Args {

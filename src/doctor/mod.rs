@@ -8,8 +8,8 @@ mod storage;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::errorlog;
 use crate::home::Home;
+use crate::home::errorlog;
 use crate::ingest::backfill::Plan;
 use crate::model::gap::FileGap;
 pub use recovery::Recovery;

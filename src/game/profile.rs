@@ -11,7 +11,7 @@ use super::habits::Observer;
 use super::spent::Spent;
 use crate::calendar::{Calendar, Window, add_days, monday_of};
 use crate::ledger::{Reader, Scope, SessionId};
-use crate::level::Level;
+use crate::model::level::Level;
 use crate::model::totals::{Name, TagCounts, Tokens};
 use crate::price::{self, Prices};
 

@@ -13,11 +13,12 @@ use super::tidy::Tidy;
 use crate::ledger::{Ledger, Stored, chunk_size};
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
+use crate::os;
 use crate::transcript::cursor::{Cursor, Progress};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
+use crate::transcript::repository;
 use crate::transcript::scan::{Batch, Options};
-use crate::{os, repository};
 
 const EVENTS_IN_A_BATCH: usize = 96;
 const QUEUED_BATCHES: usize = 32;

@@ -10,11 +10,11 @@ use anyhow::Result;
 use crate::home::Home;
 use crate::ledger::{Ledger, lock};
 use crate::os;
-use crate::repository;
 use crate::transcript::activity::Activity;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
+use crate::transcript::repository;
 use crate::transcript::scan::{Options, Scan};
 
 const FILES_ALWAYS_READ: usize = 3;

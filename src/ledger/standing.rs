@@ -11,7 +11,7 @@ use super::tables::totals::{SessionKey, SessionTagKey};
 use super::transaction::Reader;
 use crate::model::session::Session;
 use crate::model::totals::{Name, Tokens, Totals};
-use crate::repository;
+use crate::transcript::repository;
 
 /// The running totals of one session or of the lifetime.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,6 +10,7 @@ pub mod events;
 pub mod facts;
 pub mod gap;
 pub mod key;
+pub mod level;
 pub mod limit;
 pub mod reply;
 pub mod session;

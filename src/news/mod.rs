@@ -7,8 +7,8 @@ use crate::config::{Config, When};
 use crate::game::achievements::{self, Achievement};
 use crate::game::spent::Spent;
 use crate::ledger::{Standing, Told};
-use crate::level::Level;
 use crate::limits::Kind;
+use crate::model::level::Level;
 use spending::{Miss, Spending};
 
 /// A cache miss is news from either of these on.

@@ -30,9 +30,9 @@ pub use tally::{Tally, ToolSums, estimated_tokens};
 
 use crate::calendar::{Calendar, Window};
 use crate::ledger::{Reader, Scope, SessionId};
-use crate::level::Level;
 use crate::limits::blocks;
 use crate::model::gap::GapKind;
+use crate::model::level::Level;
 use crate::model::totals::{Name, Tokens};
 use crate::price::Prices;
 use about::{Branches, Transcripts};

@@ -13,6 +13,7 @@ pub mod lines;
 pub mod message;
 pub mod record;
 pub mod reminders;
+pub mod repository;
 pub mod scan;
 pub mod split;
 pub mod stretch;

@@ -4,8 +4,8 @@ use super::Paint;
 use super::messages::greeting;
 use super::number::{bytes, counted, exact, one_decimal, short};
 use crate::ingest::backfill::Summary;
-use crate::level::Level;
 use crate::model::gap::FileGap;
+use crate::model::level::Level;
 use crate::text::escape;
 
 const PROBLEMS_SHOWN: usize = 5;

@@ -6,9 +6,9 @@ use super::Paint;
 use super::limits::label;
 use super::number::{counted, duration, exact, short, usd};
 use crate::claude::payload::{Limit, PromptCache};
-use crate::level::Level;
+use crate::config::segment::Segment;
+use crate::model::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
-use crate::segment::Segment;
 use crate::text::escape;
 
 const BAR_CELLS: usize = 10;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::number::{counted, exact};
 use super::{Paint, table};
-use crate::replay::plan::Plan;
-use crate::replay::verdict::{Conclusion, Measure, Verdict};
-use crate::replay::{Side, client};
+use crate::context::replay::plan::Plan;
+use crate::context::replay::verdict::{Conclusion, Measure, Verdict};
+use crate::context::replay::{Side, client};
 use crate::text::escape;
 
 const QUESTION_WIDTH: usize = 100;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use super::{Hook, LAST_REPLY_WAIT, POLL};
+use crate::claude::context_window::ContextWindow;
 use crate::config::When;
-use crate::context::ContextWindow;
 use crate::ingest::live::Outcome;
 use crate::ledger::{SessionId, Standing};
 use crate::news::Moment;

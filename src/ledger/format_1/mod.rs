@@ -13,7 +13,8 @@ use super::transaction::{Reader, Writer};
 use super::{check, schema};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::totals::{Name, Totals};
-use crate::{os, repository};
+use crate::os;
+use crate::transcript::repository;
 use rows::{OldCompaction, OldEvent, OldIds, OldName, OldReply, OldSession, OldTag, OldTie};
 
 const READ_TABLES: [&str; 8] = [

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::context::ContextWindow;
+use crate::claude::context_window::ContextWindow;
 use crate::game::streak::Run;
 use crate::ledger::ids::SessionId;
 use crate::ledger::transaction::{Reader, Writer};

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::level::Level;
+use crate::model::level::Level;
 use crate::model::totals::{Tokens, Totals};
 use crate::price;
 use crate::report::{

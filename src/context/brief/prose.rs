@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 use super::entities::{Entities, Kind};
 use super::mentions::{Mention, Mentions};
 use super::walk::is_readme;
-use crate::guard::names::is_among;
+use crate::context::guard::names::is_among;
 
 /// A mention in the main README counts as this many elsewhere.
 const README_WEIGHT: usize = 3;

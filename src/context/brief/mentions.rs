@@ -1,7 +1,7 @@
 //! Finds what may be a name in one document of Markdown or reStructuredText.
 
 use super::outline::{self, Role};
-use crate::guard::names::{is_among, is_identifier, names_a_secret};
+use crate::context::guard::names::{is_among, is_identifier, names_a_secret};
 
 /// Words that often begin a sentence, and are no part of a name that follows them.
 const OPENERS: &str =

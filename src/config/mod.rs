@@ -1,5 +1,7 @@
 //! `config.toml`. Every key is optional, and `docs/configuration.md` lists them.
 
+pub mod segment;
+
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,8 +11,8 @@ use serde::Deserialize;
 
 use crate::os;
 use crate::price::{self, Price};
-use crate::segment::Segment;
 use crate::text;
+use segment::Segment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -9,7 +9,7 @@ use std::path::Path;
 use super::cache::Watched;
 use super::ignored::{self, Rules};
 use super::manifest::Format;
-use crate::guard::names::is_among;
+use crate::context::guard::names::is_among;
 
 const MOST_FOLDERS: usize = 200;
 const MOST_MANIFESTS: usize = 60;

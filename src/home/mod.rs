@@ -1,5 +1,7 @@
 //! Where our own files are.
 
+pub mod errorlog;
+
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 //!
 //! What is about people, and what an example prints, is left out.
 
-use crate::guard::names::is_among;
+use crate::context::guard::names::is_among;
 
 /// A heading with one of these words is over a section about people or terms, and not about the software.
 const OFF_TOPIC: &str = "acknowledgements acknowledgments author authors backers collaborators committers conduct \

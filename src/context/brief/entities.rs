@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::walk::is_readme;
-use crate::guard::names;
+use crate::context::guard::names;
 
 /// With the newline that ends it on a terminal.
 const MOST_BYTES: usize = 1500;
