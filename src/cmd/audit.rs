@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::failure::{WrongCall, wrong_call};
-use super::output::{Output, write_private};
-use super::setup::set_up;
+use super::common::failure::{WrongCall, wrong_call};
+use super::common::output::{Output, write_private};
+use super::common::setup::set_up;
 use crate::audit::redact::Redaction;
 use crate::audit::{Audit, Request};
 use crate::calendar::{Window, parse_moment};

@@ -7,11 +7,11 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::backfill_first::usual_plan;
-use super::failure::{WrongCall, describe, wrong_call};
-use super::output::{Output, warn};
-use super::setup::set_up;
-use super::silent::Silent;
+use super::common::backfill_first::usual_plan;
+use super::common::failure::{WrongCall, describe, wrong_call};
+use super::common::output::{Output, warn};
+use super::common::setup::set_up;
+use super::common::silent::Silent;
 use crate::calendar::{self, Calendar};
 use crate::claude::folders;
 use crate::exchange;

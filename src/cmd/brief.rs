@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::failure::wrong_call;
-use super::output::{Output, warn};
-use super::setup::set_up;
+use super::common::failure::wrong_call;
+use super::common::output::{Output, warn};
+use super::common::setup::set_up;
 use crate::context::brief;
 use crate::text;
 

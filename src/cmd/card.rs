@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::backfill_first::BackfillFirst;
-use super::failure::wrong_call;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::backfill_first::BackfillFirst;
+use super::common::failure::wrong_call;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::calendar::{self, Calendar, When, parse_when};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};

@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::output::Output;
+use super::common::backfill_first::BackfillFirst;
+use super::common::output::Output;
 use super::{
-    audit, backfill, backfill_first, brief, card, compare, doctor, export, forget, help, hook,
-    import, install, limits, replay, report, session, statusline, uninstall,
+    audit, backfill, brief, card, compare, doctor, export, forget, help, hook, import, install,
+    limits, replay, report, session, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -27,7 +28,7 @@ use crate::text;
 )]
 pub struct Cli {
     #[command(flatten)]
-    card: backfill_first::BackfillFirst,
+    card: BackfillFirst,
     #[command(subcommand)]
     verb: Option<Verb>,
 }
@@ -77,7 +78,7 @@ enum Verb {
     Doctor(doctor::Args),
     /// Write the ledger to stdout as JSON Lines
     #[command(after_help = "Example:\n  xptally export > laptop.jsonl")]
-    Export(backfill_first::BackfillFirst),
+    Export(BackfillFirst),
     /// Merge an export into the ledger; safe to repeat
     #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
     Import(import::Args),

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::audit;
-use super::output::{Output, write_private};
-use super::setup::set_up;
+use super::common::output::{Output, write_private};
+use super::common::setup::set_up;
 use crate::audit::compare::Comparison;
 use crate::audit::redact::Redaction;
 use crate::calendar::{Window, parse_moment};

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::backfill_first::usual_plan;
-use super::failure::AlreadyShown;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::backfill_first::usual_plan;
+use super::common::failure::AlreadyShown;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::config::Config;
 use crate::doctor::Diagnosis;
 use crate::home::Home;

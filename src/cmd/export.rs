@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::backfill_first::BackfillFirst;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::backfill_first::BackfillFirst;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::exchange;
 
 pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {

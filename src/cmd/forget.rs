@@ -7,10 +7,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::backfill_first::{BackfillFirst, usual_plan};
-use super::failure::WrongCall;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::backfill_first::{BackfillFirst, usual_plan};
+use super::common::failure::WrongCall;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::config::Config;
 use crate::home::Home;
 use crate::home::errorlog;

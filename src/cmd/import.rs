@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::failure::wrong_call;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::failure::wrong_call;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::exchange;
 use crate::ledger::{Ledger, Patience};
 use crate::model::level::Level;

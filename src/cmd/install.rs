@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::output::Output;
-use super::setup::set_up;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::claude::wiring::{Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
 use crate::home::Home;

@@ -2,29 +2,22 @@
 
 mod audit;
 mod backfill;
-mod backfill_first;
-mod background;
 mod brief;
 mod card;
 mod cli;
+mod common;
 mod compare;
 mod doctor;
 mod export;
-mod failure;
 mod forget;
-mod guard;
 mod help;
 mod hook;
 mod import;
 mod install;
 mod limits;
-mod output;
 mod replay;
 mod report;
 mod session;
-mod setup;
-mod silent;
-mod slash;
 mod statusline;
 mod uninstall;
 
@@ -37,8 +30,8 @@ use crate::claude::status_command::StatusCommand;
 use crate::context::replay::interrupt::Interrupted;
 use crate::report::NoMatch;
 use crate::{os, text};
-use failure::{AlreadyShown, WrongCall, describe};
-use output::Output;
+use common::failure::{AlreadyShown, WrongCall, describe};
+use common::output::Output;
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::failure::{WrongCall, wrong_call};
-use super::output::{Output, warn};
-use super::setup::set_up;
+use super::common::failure::{WrongCall, wrong_call};
+use super::common::output::{Output, warn};
+use super::common::setup::set_up;
 use crate::context::replay::plan::{self, Plan};
 use crate::context::replay::verdict::Conclusion;
 use crate::context::replay::{Pair, interrupt};

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use jiff::tz::TimeZone;
 
-use super::backfill_first::BackfillFirst;
-use super::failure::WrongCall;
-use super::output::Output;
-use super::setup::set_up;
+use super::common::backfill_first::BackfillFirst;
+use super::common::failure::WrongCall;
+use super::common::output::Output;
+use super::common::setup::set_up;
 use crate::calendar::{self, Calendar, When, parse_when, parse_zone};
 use crate::os;
 use crate::price::Prices;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::output::{Output, warn};
+use super::common::output::{Output, warn};
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::home::Home;
 use crate::{os, text};

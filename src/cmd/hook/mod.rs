@@ -1,5 +1,7 @@
 //! `xptally hook`: counts what the session gained, and tells the user what is new.
 
+mod guard;
+mod slash;
 mod stop;
 mod tell;
 
@@ -9,11 +11,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::output::client_paint;
-use super::silent::{Silent, print};
-use super::{background, guard, slash};
 use crate::claude::payload::{HookEvent, Payload};
 use crate::claude::{folders, output, stdin};
+use crate::cmd::common::background;
+use crate::cmd::common::output::client_paint;
+use crate::cmd::common::silent::{Silent, print};
 use crate::config::{Config, When};
 use crate::ingest::live::{Live, Outcome};
 use crate::ledger::{Fault, Ledger, Patience};

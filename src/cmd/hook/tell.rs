@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Hook;
+use super::guard;
 use crate::calendar::{self, Calendar};
-use crate::cmd::guard;
-use crate::cmd::silent::account;
+use crate::cmd::common::silent::account;
 use crate::config::When;
 use crate::ledger::{Reader, SessionId, Standing};
 use crate::model::session::folder_name;

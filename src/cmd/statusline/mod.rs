@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use once_cell::unsync::Lazy;
 
-use super::background;
-use super::output::{client_paint, is_east_asian};
-use super::silent::{Silent, account, print};
 use crate::calendar::{self, Calendar, Day, Window};
 use crate::claude::context_window::ContextWindow;
 use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
 use crate::claude::stdin;
 use crate::claude::wrapped::Wrapped;
+use crate::cmd::common::background;
+use crate::cmd::common::output::{client_paint, is_east_asian};
+use crate::cmd::common::silent::{Silent, account, print};
 use crate::config::segment::Segment;
 use crate::game::streak::{self, Run};
 use crate::ingest::live::Live;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::silent::{Silent, print};
 use crate::claude::output;
 use crate::claude::payload::{HookEvent, Payload};
+use crate::cmd::common::silent::{Silent, print};
 use crate::context::brief;
 use crate::context::guard::{self, Loss, guidance, handover};
 use crate::transcript::lines::Budget;

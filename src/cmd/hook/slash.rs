@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use super::failure::{AlreadyShown, describe};
-use super::output::{Output, client_paint};
-use super::silent::Silent;
 use crate::claude::payload::Payload;
+use crate::cmd::common::failure::{AlreadyShown, describe};
+use crate::cmd::common::output::{Output, client_paint};
+use crate::cmd::common::silent::Silent;
 use crate::os;
 use crate::report::NoMatch;
 use crate::view::Paint;

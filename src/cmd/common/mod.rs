@@ -1,0 +1,8 @@
+//! What the verbs share.
+
+pub mod backfill_first;
+pub mod background;
+pub mod failure;
+pub mod output;
+pub mod setup;
+pub mod silent;
