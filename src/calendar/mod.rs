@@ -11,9 +11,12 @@ const DAY_FORMS: &str =
 
 const WHEN_FORMS: &str = "a date (2026-11-03), a month (2026-11), a year (2026), a time (14:30, 2026-11-03T14:30), \
     `today`, `yesterday`, `week`, `month`, or the last minutes, hours, days or weeks (30m, 5h, 7d, 4w)";
-const MINUTE: i64 = 60_000;
-const QUARTER_HOUR: i64 = 15 * MINUTE;
-const HOUR: i64 = 60 * MINUTE;
+
+pub const SECOND: i64 = 1000;
+pub const MINUTE: i64 = 60 * SECOND;
+pub const QUARTER_HOUR: i64 = 15 * MINUTE;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
 
 /// Milliseconds since 1970, the unit of every time in this crate.
 pub fn millis(time: SystemTime) -> i64 {

@@ -5,7 +5,8 @@ use std::io;
 use anyhow::Result;
 
 use super::{Area, Check, Finding, Status};
-use crate::home::{DAY, HOUR, changed_within};
+use crate::calendar::{DAY, HOUR};
+use crate::home::changed_within;
 use crate::ingest::backfill::{self, Plan};
 use crate::ledger::{GapGroup, Ledger};
 use crate::model::gap::{FileGap, GapKind};
@@ -70,7 +71,7 @@ fn is_still_unreadable(gap: &FileGap) -> bool {
 }
 
 fn gaps(group: GapGroup) -> Finding {
-    let recent = calendar::now() - group.latest < ALARM_DAYS * DAY.as_millis() as i64;
+    let recent = calendar::now() - group.latest < ALARM_DAYS * DAY;
     let (what, needs_action, advice) = match group.kind {
         GapKind::BadLine => (
             "bad lines",

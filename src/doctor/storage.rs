@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::{Area, Check, Finding, coverage};
-use crate::home::{DAY, Home};
+use crate::calendar::DAY;
+use crate::home::Home;
 use crate::ingest::backfill::Plan;
 use crate::ledger::{self, Fault, Ledger, Patience};
 use crate::{calendar, os};
 
-const STALE_BACKUP_DAYS: u32 = 7;
+const STALE_BACKUP_DAYS: i64 = 7;
 
 pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
     let (integrity, path) = (Check(Area::Ledger, "integrity"), home.ledger());
@@ -108,10 +109,7 @@ fn backup(ledger: &Ledger, replies: i64) -> Finding {
         "the last backup was made at {:.0}",
         calendar::timestamp(calendar::millis(time))
     );
-    if time
-        .elapsed()
-        .is_ok_and(|age| age > DAY * STALE_BACKUP_DAYS)
-    {
+    if calendar::now() - calendar::millis(time) > DAY * STALE_BACKUP_DAYS {
         check.action(message, advice)
     } else {
         check.ok(message)

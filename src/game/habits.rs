@@ -7,9 +7,8 @@ use foldhash::{HashMap, HashSet};
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::calendar::{add_days, monday_of, timestamp};
+use crate::calendar::{DAY, add_days, monday_of, timestamp};
 use crate::ledger::{Reader, ReplyGroup, SessionEntry, SessionId};
-use crate::limits::DAY;
 use crate::model::reply::Cache;
 use crate::model::totals::Name;
 

@@ -5,14 +5,11 @@ pub mod errorlog;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
 use crate::os;
-
-pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-pub const HOUR: Duration = Duration::from_secs(60 * 60);
 
 /// How the paths of all that we keep in our folder begin, the binary and the configuration aside.
 const OWN_PREFIXES: &[&str] = &[
@@ -126,11 +123,11 @@ impl Home {
 }
 
 /// Whether the file changed within `age`. A time ahead of a clock that was set back does not count.
-pub fn changed_within(path: &Path, age: Duration) -> bool {
+pub fn changed_within(path: &Path, age: i64) -> bool {
     let modified = fs::metadata(path).and_then(|meta| meta.modified());
     modified.is_ok_and(|time| {
         SystemTime::now()
             .duration_since(time)
-            .is_ok_and(|passed| passed < age)
+            .is_ok_and(|passed| passed.as_millis() < age as u128)
     })
 }

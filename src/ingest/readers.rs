@@ -11,8 +11,7 @@ use anyhow::{Error, Result};
 use foldhash::HashMap;
 use rayon_core::{Scope, ThreadPoolBuilder};
 
-use crate::calendar;
-use crate::home::DAY;
+use crate::calendar::{self, DAY};
 use crate::ledger::{FileId, Ledger};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::os;
@@ -138,9 +137,7 @@ impl Readers {
     }
 
     fn note_end(&self, path: &Path, meta: &Metadata, cursor: &Cursor) {
-        if cursor.progress == Progress::Waiting
-            && calendar::now() - files::modified(meta) > DAY.as_millis() as i64
-        {
+        if cursor.progress == Progress::Waiting && calendar::now() - files::modified(meta) > DAY {
             let gap = Gap::new(
                 GapKind::UnfinishedTail,
                 cursor.carry.lines + 1,

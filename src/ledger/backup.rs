@@ -12,7 +12,8 @@ use super::handle::Ledger;
 use super::lock::{self, Patience};
 use super::schema::VERSION;
 use super::{check, connect, transaction};
-use crate::home::{DAY, changed_within};
+use crate::calendar::DAY;
+use crate::home::changed_within;
 
 impl Ledger {
     pub fn last_backup(&self) -> Option<SystemTime> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use rusqlite::backup::{Backup, StepResult};
@@ -13,6 +13,7 @@ use super::fault::{Fault, damaged};
 use super::files;
 use super::lock::Patience;
 use super::schema::{self, VERSION};
+use crate::calendar::SECOND;
 use crate::home::{Home, changed_within};
 use crate::os;
 
@@ -20,7 +21,7 @@ pub const PAGE_SIZE: usize = 4096;
 const HEADER: &[u8; 16] = b"SQLite format 3\0";
 const VERSION_OFFSET: u64 = 60;
 /// Of a backfill, on a busy machine.
-const LONGEST_TRANSACTION: Duration = Duration::from_secs(2);
+const LONGEST_TRANSACTION: i64 = 2 * SECOND;
 /// A hook reads most pages once, and memory that is used again costs less than fresh memory.
 const HOOK_CACHE_PAGES: i64 = 20;
 const STAGING: &str = "ledger.new";

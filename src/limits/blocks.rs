@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
-use super::{HOUR, Kind, is_same_reset};
-use crate::calendar::Window;
+use super::{Kind, is_same_reset};
+use crate::calendar::{HOUR, Window};
 use crate::ledger::Reader;
 use crate::model::limit::Reading;
 
@@ -68,7 +68,7 @@ fn inferred(first: i64, times: &[i64]) -> (i64, i64) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::limits::MINUTE;
+    use crate::calendar::MINUTE;
 
     fn edges(times: &[i64], resets: &[i64]) -> Vec<(i64, i64)> {
         let blocks = around(times, resets).into_iter();

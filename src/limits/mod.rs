@@ -8,9 +8,7 @@ pub mod trail;
 
 use serde::{Deserialize, Serialize};
 
-pub const MINUTE: i64 = 60_000;
-pub const HOUR: i64 = 60 * MINUTE;
-pub const DAY: i64 = 24 * HOUR;
+use crate::calendar::{DAY, HOUR, MINUTE};
 
 /// Which of the two limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

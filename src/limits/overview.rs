@@ -6,8 +6,8 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::trail::{Forecast, Point, Trail};
-use super::{DAY, HOUR, Kind, MINUTE, blocks, is_same_reset};
-use crate::calendar::Window;
+use super::{Kind, blocks, is_same_reset};
+use crate::calendar::{DAY, HOUR, MINUTE, Window};
 use crate::game::spent::Spent;
 use crate::ledger::{Reader, ReplyGroup, SessionEntry, SessionId};
 use crate::model::event::Event;

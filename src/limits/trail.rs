@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, HOUR, Kind, MINUTE, is_same_reset};
+use super::{Kind, is_same_reset};
+use crate::calendar::{DAY, HOUR, MINUTE};
 
 const FEWEST_READINGS: u32 = 3;
 /// Use only grows within a window, so a fall of more than rounding means that the limit changed.

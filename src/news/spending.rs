@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::calendar::MINUTE;
 use crate::config::Config;
 use crate::game::habits::Habit;
 use crate::game::spent::Spent;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
-use crate::limits::MINUTE;
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Totals;
 use crate::price::{self, Prices};

@@ -18,7 +18,7 @@ use super::resume;
 use super::selection::Selection;
 use super::tally::{Tally, ToolSums};
 use super::unlogged::Unlogged;
-use crate::calendar::{Window, timestamp};
+use crate::calendar::{DAY, Window, timestamp};
 use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId, TagGroup};
 use crate::model::compaction::Compaction;
 use crate::model::event::Event;
@@ -27,8 +27,6 @@ use crate::model::totals::{Name, Tokens, Totals};
 use crate::price::Prices;
 use crate::transcript::agent::AgentNote;
 use crate::transcript::files;
-
-const DAY: i64 = 86_400_000;
 
 /// Which session to explain.
 pub enum Wanted<'a> {

@@ -1,5 +1,7 @@
 //! What the main thread of a session is doing, as far as its transcript shows.
 
+use crate::calendar::MINUTE;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -86,7 +88,7 @@ impl Activity {
             Phase::Prompted => (2, self.since),
             Phase::UsingTools => (5, self.since.max(subagent_wrote)),
         };
-        (now - sign_of_life).abs() < minutes * 60_000
+        (now - sign_of_life).abs() < minutes * MINUTE
     }
 
     /// Whether the transcript ends with the reply that ended a turn, and with `message` if that is known.

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::calendar::MINUTE;
 use crate::json::Json;
 use crate::model::reply::Cause;
 use crate::model::totals::{Name, Tokens};
 
 /// The client's own threshold: a miss loses this many tokens, and over a twentieth of the cache.
 const SMALLEST_MISS: i64 = 2000;
-const MINUTE: i64 = 60_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread {

@@ -1,5 +1,6 @@
 //! Numbers as people read them.
 
+use crate::calendar::MINUTE;
 use crate::report::Extras;
 
 /// `1,234,567`
@@ -92,7 +93,7 @@ pub fn counted(count: i64, noun: &str) -> String {
 
 /// `45m`, `2h10m`, `3d4h`
 pub fn duration(millis: i64) -> String {
-    match (millis + 59_999) / 60_000 {
+    match (millis + MINUTE - 1) / MINUTE {
         minutes @ ..60 => format!("{minutes}m"),
         minutes @ 60..1440 => format!("{}h{:02}m", minutes / 60, minutes % 60),
         minutes => format!("{}d{}h", minutes / 1440, minutes % 1440 / 60),

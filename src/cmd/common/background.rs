@@ -1,11 +1,12 @@
 //! Starts a backfill that outlives a hook or the status line.
 
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use crate::home::{HOUR, Home, changed_within};
+use crate::calendar::{HOUR, MINUTE};
+use crate::home::{Home, changed_within};
 use crate::os;
 
 /// Counts what no hook saw, and makes the backup. None if it is not yet due.
@@ -15,10 +16,10 @@ pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {
 
 /// Migrates the ledger, and reads the logs again.
 pub fn upgrade(home: &Home) -> Result<()> {
-    backfill(home, "upgrade.stamp", Duration::from_secs(60)).map(drop)
+    backfill(home, "upgrade.stamp", MINUTE).map(drop)
 }
 
-fn backfill(home: &Home, stamp: &str, pause: Duration) -> Result<Option<Child>> {
+fn backfill(home: &Home, stamp: &str, pause: i64) -> Result<Option<Child>> {
     if changed_within(&home.file(stamp), pause) {
         return Ok(None);
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use once_cell::unsync::Lazy;
 
-use crate::calendar::{self, Calendar, Day, Window};
+use crate::calendar::{self, Calendar, Day, HOUR, QUARTER_HOUR, Window};
 use crate::claude::context_window::ContextWindow;
 use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
@@ -22,7 +22,6 @@ use crate::config::segment::Segment;
 use crate::game::streak::{self, Run};
 use crate::ingest::live::Live;
 use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId, Told};
-use crate::limits::{HOUR, MINUTE};
 use crate::model::level::Level;
 use crate::text::escape;
 use crate::transcript::lines::Budget;
@@ -225,7 +224,7 @@ fn fill_in_lifetime(
     }
     if segments.contains(&Segment::Burn) {
         // The totals are kept by quarter-hour, so the last hour is widened to begin with one.
-        let from = now - HOUR - now.rem_euclid(15 * MINUTE);
+        let from = now - HOUR - now.rem_euclid(QUARTER_HOUR);
         let xp = reader.xp_in(Window {
             from: Some(from),
             to: Some(now + 1),

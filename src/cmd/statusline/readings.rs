@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use crate::calendar::MINUTE;
 use crate::claude::payload::Limit;
 use crate::ledger::{Ledger, SessionId};
 use crate::limits::trail::{Point, Trail, Trails};
-use crate::limits::{Kind, MINUTE, is_same_reset};
+use crate::limits::{Kind, is_same_reset};
 use crate::model::limit::Reading;
 use crate::view::badge::LimitUse;
 

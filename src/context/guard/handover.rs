@@ -7,14 +7,14 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use crate::calendar::MINUTE;
 use crate::home::{Home, changed_within};
 
 /// An older file is of a compaction that was given up.
-const FRESH: Duration = Duration::from_secs(60);
+const FRESH: i64 = MINUTE;
 const HASH_BYTES: usize = 4;
 
 fn hash(text: &str) -> [u8; HASH_BYTES] {

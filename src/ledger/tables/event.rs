@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::key::StoredKey;
-use super::totals::{QUARTER_HOUR, Running};
+use super::totals::Running;
+use crate::calendar::QUARTER_HOUR;
 use crate::ledger::ids::{FactsId, NameId, SessionId};
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};

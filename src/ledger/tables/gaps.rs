@@ -8,8 +8,7 @@ use rusqlite::types::ValueRef;
 use serde::Serialize;
 
 use super::dictionary::Dictionary;
-use crate::calendar;
-use crate::home::DAY;
+use crate::calendar::{self, DAY};
 use crate::ledger::columns::Cell;
 use crate::ledger::ids::NameId;
 use crate::ledger::transaction::{Reader, Writer};
@@ -103,7 +102,7 @@ impl Reader<'_> {
         let latest_first = format!(
             "WHERE kind = ? ORDER BY at / {} DESC, (SELECT name FROM names WHERE id = file), line,
              (SELECT name FROM names WHERE id = detail) LIMIT ?",
-            DAY.as_millis()
+            DAY
         );
         let mut groups = Vec::new();
         let by_kind = "SELECT kind, sum(count), max(at) FROM gaps GROUP BY kind";

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
-use super::totals::QUARTER_HOUR;
+use crate::calendar::QUARTER_HOUR;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::Reader;
 

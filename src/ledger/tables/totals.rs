@@ -15,9 +15,6 @@ use crate::ledger::transaction::{Reader, Writer};
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Tokens;
 
-/// A day in almost any time zone is a short sum of these.
-pub const QUARTER_HOUR: i64 = 15 * 60 * 1000;
-
 /// The size of a request, as far as any price depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromRepr)]
 pub enum Band {

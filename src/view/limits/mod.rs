@@ -6,11 +6,11 @@ use super::messages::cost;
 use super::names::{last_folder, short_id};
 use super::number::{counted, duration, one_decimal, percent, short, usd};
 use super::{Paint, table};
-use crate::calendar::{Calendar, timestamp};
+use crate::calendar::{Calendar, DAY, HOUR, MINUTE, timestamp};
 use crate::game::spent::Spent;
+use crate::limits::Kind;
 use crate::limits::overview::{Block, Current, Overview, Period, Usage, User};
 use crate::limits::trail::Forecast;
-use crate::limits::{DAY, HOUR, Kind, MINUTE};
 use crate::text::escape;
 
 const INDENT: usize = 10;
