@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::common::backfill_first::{BackfillFirst, usual_plan};
 use super::common::failure::WrongCall;
-use super::common::output::Output;
+use super::common::output::{Output, confirm};
 use super::common::setup::set_up;
 use crate::config::Config;
 use crate::home::Home;
@@ -190,11 +190,8 @@ fn confirmed(out: &mut Output) -> Result<bool> {
         io::stdin().is_terminal(),
         WrongCall("nothing was forgotten: there is no terminal to ask on, so add --yes".into())
     );
-    out.write("Go on? [y/N] ")?;
     out.writer.flush()?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+    Ok(confirm("Go on?"))
 }
 
 fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<()> {

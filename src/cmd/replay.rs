@@ -8,7 +8,7 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::common::failure::{WrongCall, wrong_call};
-use super::common::output::{Output, warn};
+use super::common::output::{Output, confirm, warn};
 use super::common::setup::set_up;
 use crate::context::replay::plan::{self, Plan};
 use crate::context::replay::verdict::Conclusion;
@@ -62,7 +62,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let path = results_path(args).map_err(wrong_call)?;
     warn(&view::replay::announcement(&plan, &path, out.paint));
     ensure!(
-        args.yes || is_confirmed(),
+        args.yes || confirm("Go on?"),
         WrongCall("nothing was run; answer y, or pass --yes".into())
     );
 
@@ -99,13 +99,6 @@ fn run_pairs(plan: &Plan, path: &Path, pairs: &mut Vec<Pair>) -> Result<()> {
         replace(path, &content).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
-}
-
-fn is_confirmed() -> bool {
-    warn("Go on? [y/N] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok()
-        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
 }
 
 /// A file that does not exist yet and can be written, which is checked before any token is spent.

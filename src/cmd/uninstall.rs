@@ -1,12 +1,11 @@
 //! `xptally uninstall`.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::common::output::{Output, warn};
+use super::common::output::{Output, confirm};
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::home::Home;
 use crate::{os, text};
@@ -100,13 +99,8 @@ fn confirm_purge(home: &Home) -> Result<()> {
         question += &format!("  {}\n", text::escape(&path.display().to_string()));
     }
     question += "History whose logs are gone cannot be counted again; `xptally export` saves it.\n";
-    warn(&(question + "Delete them? [y/N] "));
-    let mut answer = String::new();
-    io::stdin()
-        .read_line(&mut answer)
-        .context("cannot read the answer")?;
     ensure!(
-        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        confirm(&(question + "Delete them?")),
         "nothing was removed. To purge without the question, add --yes"
     );
     Ok(())

@@ -107,3 +107,11 @@ pub fn write_private(path: &Path, content: &str) -> Result<()> {
 pub fn warn(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
+
+/// Asks on stderr. Anything but a yes, the end of the input included, is a no.
+pub fn confirm(question: &str) -> bool {
+    warn(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok()
+        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
