@@ -24,8 +24,12 @@ pub fn millis(time: SystemTime) -> i64 {
         .map_or(0, |passed| passed.as_millis() as i64)
 }
 
+/// The system's time, unless `XPTALLY_NOW` names another, as the tests and the manual's examples do.
 pub fn now() -> i64 {
-    millis(SystemTime::now())
+    std::env::var("XPTALLY_NOW")
+        .ok()
+        .and_then(|time| time.parse::<Timestamp>().ok())
+        .map_or_else(|| millis(SystemTime::now()), Timestamp::as_millisecond)
 }
 
 pub fn timestamp(at: i64) -> Timestamp {

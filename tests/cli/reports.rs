@@ -277,3 +277,14 @@ fn a_csv_cell_cannot_become_a_formula() {
         ]
     );
 }
+
+#[test]
+fn today_follows_the_clock() {
+    let sandbox = Sandbox::with(&[reply("a", 100).at("2026-03-01T10:00:00Z")]);
+    let replies_today = |clock: &str| {
+        sandbox.set_clock(clock);
+        sandbox.json(&["report", "today"])["totals"]["replies"].take()
+    };
+    assert_eq!(replies_today("2026-03-01T23:59:00Z"), 1);
+    assert_eq!(replies_today("2026-03-02T00:00:00Z"), 0);
+}

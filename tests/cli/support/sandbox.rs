@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::{fs::PermissionsExt, process::CommandExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
@@ -22,6 +23,7 @@ pub struct Sandbox {
     /// It has a space in it.
     pub home: PathBuf,
     binary: PathBuf,
+    clock: Mutex<Option<String>>,
     #[cfg(unix)]
     user: Option<u32>,
 }
@@ -142,6 +144,7 @@ impl Sandbox {
             _dir: dir,
             home,
             binary: BINARY.into(),
+            clock: Mutex::default(),
             #[cfg(unix)]
             user: None,
         }
@@ -193,6 +196,11 @@ impl Sandbox {
         fs::write(self.own("config.toml"), toml).unwrap();
     }
 
+    /// Stops the clock of every later run at this time, such as `2026-03-01T12:00:00Z`. Files keep their real times.
+    pub fn set_clock(&self, time: impl ToString) {
+        *self.clock.lock().unwrap() = Some(time.to_string());
+    }
+
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command
@@ -205,6 +213,9 @@ impl Sandbox {
             .env("XPTALLY_HOME", self.home.join("tally"));
         command.env("TZ", "UTC").env("NO_COLOR", "1");
         command.env("XPTALLY_MANAGED_SETTINGS_DIR", self.path("managed"));
+        if let Some(time) = &*self.clock.lock().unwrap() {
+            command.env("XPTALLY_NOW", time);
+        }
         if cfg!(windows) {
             // Every variable that could lead to a real profile leads here.
             for name in ["USERPROFILE", "APPDATA", "LOCALAPPDATA"] {
