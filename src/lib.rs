@@ -22,6 +22,7 @@ mod news;
 mod os;
 mod price;
 mod report;
+mod session;
 mod text;
 mod transcript;
 mod view;

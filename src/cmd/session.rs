@@ -9,7 +9,7 @@ use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::calendar::{self, Calendar};
 use crate::price::Prices;
-use crate::report::session::{Story, Wanted};
+use crate::session::{Story, Wanted};
 use crate::transcript::repository;
 use crate::view;
 

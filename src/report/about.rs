@@ -27,7 +27,7 @@ pub struct About {
 }
 
 impl About {
-    pub(super) fn new(session: &SessionEntry, branches: &Branches, title: Option<String>) -> Self {
+    pub fn new(session: &SessionEntry, branches: &Branches, title: Option<String>) -> Self {
         let known = &session.known;
         Self {
             project: known.project.as_ref().map(|project| project.path.clone()),

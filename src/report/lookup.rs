@@ -12,11 +12,11 @@ use crate::model::totals::Name;
 /// The query names something that the ledger does not hold.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct NoMatch(pub(super) String);
+pub struct NoMatch(pub String);
 
 impl NoMatch {
     /// `by` is the key of the report that shows what the ledger does hold.
-    pub(super) fn among(by: &str, problem: String) -> Self {
+    pub fn among(by: &str, problem: String) -> Self {
         Self(format!("{problem}; `xptally report --by {by}` lists them"))
     }
 }

@@ -93,7 +93,7 @@ impl Measure {
         sum
     }
 
-    pub(super) fn absorb_replies(&mut self, other: &Self) {
+    pub fn absorb_replies(&mut self, other: &Self) {
         self.totals
             .add_replies(other.totals.replies, other.totals.tokens);
         self.extras.absorb(&other.extras);

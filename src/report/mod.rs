@@ -1,19 +1,17 @@
-//! Adds the ledger's running totals up into totals and rows, and explains one session.
+//! Adds the ledger's running totals up into totals and rows.
 
-mod about;
+pub mod about;
 mod breakdown;
 mod filter;
-mod group;
+pub mod group;
 mod key;
 mod label;
-mod lookup;
-mod measure;
+pub mod lookup;
+pub mod measure;
 mod order;
-mod resume;
-mod selection;
-pub mod session;
-mod tally;
-mod unlogged;
+pub mod selection;
+pub mod tally;
+pub mod unlogged;
 
 use anyhow::Result;
 use foldhash::HashMap;

@@ -54,13 +54,13 @@ pub struct Tally {
 static NO_REPLIES: Lazy<Measure> = Lazy::new(Measure::default);
 
 impl Tally {
-    pub(super) fn add_replies(&mut self, group: &ReplyGroup, cost: Cost) {
+    pub fn add_replies(&mut self, group: &ReplyGroup, cost: Cost) {
         self.replies
             .get_or_insert_default()
             .add_replies(group, cost);
     }
 
-    pub(super) fn add_tags(&mut self, group: &TagGroup) {
+    pub fn add_tags(&mut self, group: &TagGroup) {
         self.count_tag(&group.name, group.mention, group.count);
         if !group.mention {
             self.reminder_bytes += group.bytes;
@@ -68,7 +68,7 @@ impl Tally {
         }
     }
 
-    pub(super) fn add_tools(&mut self, group: &ToolGroup) {
+    pub fn add_tools(&mut self, group: &ToolGroup) {
         self.tools.absorb(ToolSums {
             calls: group.calls,
             errors: group.errors,
@@ -77,7 +77,7 @@ impl Tally {
         });
     }
 
-    pub(super) fn absorb(&mut self, other: &Self) {
+    pub fn absorb(&mut self, other: &Self) {
         if let Some(theirs) = &other.replies {
             self.replies.get_or_insert_default().absorb_replies(theirs);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::session::{Request, Story};
+use crate::session::{Request, Story};
 use crate::view::Paint;
 use crate::view::number::{counted, short};
 

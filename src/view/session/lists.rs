@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::calendar::Calendar;
-use crate::report::session::{Reminder, Story, Subagent, Tool, Turn};
 use crate::report::{Measure, estimated_tokens};
+use crate::session::{Reminder, Story, Subagent, Tool, Turn};
 use crate::text::escape;
 use crate::view::Paint;
 use crate::view::number::{cost, exact, partly_known, short};

@@ -9,7 +9,7 @@ use super::{Paint, report};
 use crate::calendar::Calendar;
 use crate::model::totals::Name;
 use crate::report::Measure;
-use crate::report::session::Story;
+use crate::session::Story;
 use crate::text::escape;
 
 const WIDEST: usize = 100;

@@ -1,6 +1,8 @@
 //! What happened in one session. All of it comes from the ledger, but for the title and the
 //! subagents' descriptions, which last as long as the transcripts.
 
+mod resume;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,14 +12,6 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::about::{About, Branches, Transcripts};
-use super::group::{Group, UNKNOWN};
-use super::lookup::{self, NoMatch};
-use super::measure::{Cost, Extras, Measure};
-use super::resume;
-use super::selection::Selection;
-use super::tally::{Tally, ToolSums};
-use super::unlogged::Unlogged;
 use crate::calendar::{DAY, Window, timestamp};
 use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId, TagGroup};
 use crate::model::compaction::Compaction;
@@ -25,6 +19,13 @@ use crate::model::event::Event;
 use crate::model::reply::{Cache, Cause, Reply};
 use crate::model::totals::{Name, Tokens, Totals};
 use crate::price::Prices;
+use crate::report::about::{About, Branches, Transcripts};
+use crate::report::group::{Group, UNKNOWN};
+use crate::report::lookup::{self, NoMatch};
+use crate::report::measure::{Cost, Extras, Measure};
+use crate::report::selection::Selection;
+use crate::report::tally::{Tally, ToolSums};
+use crate::report::unlogged::Unlogged;
 use crate::transcript::agent::AgentNote;
 use crate::transcript::files;
 
