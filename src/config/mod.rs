@@ -55,6 +55,8 @@ pub struct Config {
     /// More folders of transcripts.
     pub roots: Vec<PathBuf>,
     pub keep_titles: bool,
+    /// What the subscription costs a month.
+    pub plan_usd: Option<f64>,
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -72,6 +74,7 @@ impl Default for Config {
             brief_agents: false,
             roots: Vec::new(),
             keep_titles: false,
+            plan_usd: None,
             prices: BTreeMap::new(),
         }
     }
@@ -111,6 +114,12 @@ impl Config {
         ensure!(
             !config.segments.is_empty(),
             "segments must name at least one segment"
+        );
+        ensure!(
+            config
+                .plan_usd
+                .is_none_or(|usd| usd.is_finite() && usd > 0.0),
+            "plan_usd must be a number of dollars above 0, as in plan_usd = 200"
         );
         for root in &config.roots {
             ensure!(
