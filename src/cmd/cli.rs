@@ -9,8 +9,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::{
-    audit, backfill, brief, card, compare, doctor, export, forget, help, hook, import, install,
-    limits, replay, report, session, statusline, uninstall,
+    advise, audit, backfill, brief, card, compare, doctor, export, forget, help, hook, import,
+    install, limits, page, replay, report, session, statusline, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -44,6 +44,12 @@ enum Verb {
     /// Explain one session: its context, turns, subagents, tools and reminders
     #[command(after_help = "Examples:\n  xptally session\n  xptally session 2f3afc56")]
     Session(session::Args),
+    /// Say where the money went, and what to change
+    #[command(after_help = "Examples:\n  xptally advise\n  xptally advise --since 7d --project .")]
+    Advise(advise::Args),
+    /// Open the whole history as one page in your browser
+    #[command(after_help = "Examples:\n  xptally page\n  xptally page --private --out usage.html")]
+    Page(page::Args),
     /// Count transcripts that no hook saw; safe to repeat
     #[command(after_help = "Examples:\n  xptally backfill\n  xptally backfill old-laptop/projects")]
     Backfill(backfill::Args),
@@ -141,6 +147,8 @@ impl Cli {
         match verb {
             Verb::Report(args) => report::run(args, out)?,
             Verb::Session(args) => session::run(&args, out)?,
+            Verb::Advise(args) => advise::run(&args, out)?,
+            Verb::Page(args) => page::run(&args, out)?,
             Verb::Backfill(args) => backfill::run(&args, out)?,
             Verb::Audit(args) => audit::run(args, out)?,
             Verb::Compare(args) => compare::run(&args, out)?,

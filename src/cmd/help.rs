@@ -5,7 +5,10 @@ use std::fmt::Write;
 use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 5] = [
-    ("Every day", &["card", "report", "session", "limits"]),
+    (
+        "Every day",
+        &["card", "report", "session", "limits", "advise", "page"],
+    ),
     ("Look closer", &["audit", "compare", "replay", "brief"]),
     (
         "Keep the history",

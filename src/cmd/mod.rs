@@ -1,5 +1,6 @@
 //! One file for each verb, wiring the other modules together.
 
+mod advise;
 mod audit;
 mod backfill;
 mod brief;
@@ -15,6 +16,7 @@ mod hook;
 mod import;
 mod install;
 mod limits;
+mod page;
 mod replay;
 mod report;
 mod session;

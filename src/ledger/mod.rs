@@ -23,7 +23,7 @@ mod fault;
 mod files;
 pub mod forget;
 mod format_1;
-mod groups;
+pub mod groups;
 mod handle;
 mod ids;
 pub mod lock;
@@ -36,6 +36,7 @@ mod schema;
 mod standing;
 mod store;
 mod tables;
+pub mod threads;
 mod transaction;
 mod witness;
 

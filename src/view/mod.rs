@@ -1,5 +1,6 @@
 //! Values to text. Nothing here reads a file or the clock, and all text from outside passes through `text::escape`.
 
+pub mod advise;
 pub mod audit;
 pub mod backfill;
 pub mod badge;
@@ -11,6 +12,7 @@ pub mod limits;
 pub mod messages;
 mod names;
 pub mod number;
+pub mod page;
 mod paint;
 pub mod replay;
 pub mod report;

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod advise;
 mod audit;
 mod badge;
 mod brief;
@@ -26,6 +27,7 @@ mod limits;
 mod manual;
 mod migration;
 mod odd_clients;
+mod page;
 mod purge;
 mod repair;
 #[cfg(unix)]

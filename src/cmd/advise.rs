@@ -1,0 +1,12 @@
+//! `xptally advise`.
+
+use anyhow::{Result, bail};
+
+use super::common::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args, _: &mut Output) -> Result<()> {
+    bail!("`advise` is not built yet")
+}

@@ -1,0 +1,1 @@
+//! Reads the events of each thread in order of time.

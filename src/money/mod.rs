@@ -1,0 +1,1 @@
+//! Where the money went, and what a change would have saved.

@@ -1,0 +1,1 @@
+//! The one query: a filter and some sets of keys, to rows.

@@ -1,0 +1,1 @@
+//! What `xptally advise` shows.

@@ -1,0 +1,1 @@
+//! Cost by source, and advice.
