@@ -6,7 +6,9 @@ pub mod backfill;
 pub mod badge;
 pub mod card;
 pub mod compare;
+pub mod csv;
 pub mod doctor;
+pub mod document;
 mod heatmap;
 pub mod limits;
 pub mod messages;
@@ -18,5 +20,6 @@ pub mod replay;
 pub mod report;
 pub mod session;
 mod table;
+pub mod terminal;
 
 pub use paint::Paint;

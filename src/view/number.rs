@@ -54,7 +54,9 @@ pub fn bytes(count: u64) -> String {
 
 pub fn usd(amount: f64) -> String {
     let cents = (amount * 100.0).round() as i64;
-    if cents == 0 && amount > 0.0 {
+    if cents < 0 {
+        format!("-{}", usd(-amount))
+    } else if cents == 0 && amount > 0.0 {
         "<$0.01".into()
     } else {
         format!("${}.{:02}", exact(cents / 100), cents % 100)

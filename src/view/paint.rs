@@ -2,7 +2,21 @@
 
 use std::fmt::Display;
 
-use console::{Style, measure_text_width};
+use console::{Color, Style, measure_text_width};
+
+use crate::text::escape;
+
+/// The glyphs that documents use, and what stands for each in plain ASCII.
+const GLYPHS: [(char, &str); 8] = [
+    ('≈', "~"),
+    ('×', "x"),
+    ('→', "->"),
+    ('▲', "^"),
+    ('⚔', ">"),
+    ('…', "..."),
+    ('−', "-"),
+    ('·', "-"),
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Paint {
@@ -38,6 +52,20 @@ impl Paint {
 
     pub fn alarm(self, text: impl Display) -> String {
         self.styled(Style::new().red().bold(), text)
+    }
+
+    pub fn coloured(self, colour: Color, text: impl Display) -> String {
+        self.styled(Style::new().fg(colour), text)
+    }
+
+    /// Any text, made fit to print on one line.
+    pub fn plain(self, text: &str) -> String {
+        let text = escape(text);
+        if !self.ascii {
+            return text;
+        }
+        let replace = |text: String, &(glyph, ascii): &(char, &str)| text.replace(glyph, ascii);
+        GLYPHS.iter().fold(text, replace)
     }
 
     pub fn glyph(self, unicode: &'static str, ascii: &'static str) -> &'static str {
@@ -83,7 +111,11 @@ impl Paint {
 
     /// A bar of up to `cells`, which shows something for any value above 0.
     pub fn bar(self, value: i64, largest: i64, cells: usize) -> String {
-        let eighths = (value as f64 / largest.max(1) as f64 * cells as f64 * 8.0).ceil() as usize;
+        self.share_bar(value as f64 / largest.max(1) as f64, cells)
+    }
+
+    pub fn share_bar(self, share: f64, cells: usize) -> String {
+        let eighths = (share * cells as f64 * 8.0).ceil() as usize;
         let part = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
         match (eighths, self.ascii) {
             (0, _) => String::new(),

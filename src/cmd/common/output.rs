@@ -8,10 +8,13 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::config::{Config, Style};
-use crate::view::Paint;
+use crate::view::document::Document;
+use crate::view::{Paint, terminal};
 use crate::{json, os, text};
 
 const PIPED_WIDTH: usize = 120;
+/// For a slash command, which cannot ask the terminal.
+const USUAL_SCREEN_HEIGHT: usize = 30;
 
 pub struct Output<'a> {
     pub writer: &'a mut dyn Write,
@@ -81,6 +84,17 @@ impl<'a> Output<'a> {
     /// One line that may hold paths or other text from outside.
     pub fn say(&mut self, line: impl AsRef<str>) -> Result<()> {
         self.write(text::escape(line.as_ref()) + "\n")
+    }
+
+    /// The lines that a screen shows at once, beside the command and the next prompt.
+    pub fn height(&self) -> Option<usize> {
+        let size = console::Term::stdout().size_checked();
+        let lines = size.map_or(USUAL_SCREEN_HEIGHT, |(height, _)| height.into());
+        self.is_screen.then_some(lines.saturating_sub(2))
+    }
+
+    pub fn show(&mut self, document: Document) -> Result<()> {
+        self.write(terminal::render(document, self.paint, self.height()))
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {

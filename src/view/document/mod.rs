@@ -1,0 +1,86 @@
+//! What a view returns: headings, sentences, facts, tables and charts, with values and no layout.
+//!
+//! Text goes in as it is, whoever wrote it. Each renderer escapes it for its own medium.
+
+mod chart;
+mod table;
+mod text;
+mod value;
+
+pub use chart::{Chart, HeatMap, HeatMapDay, Mark, Series, Shade, Unit};
+pub use table::{Column, Kind, Rest, Row, Table};
+pub use text::{Text, Tone};
+pub use value::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    /// The blocks of a section belong together. No section is empty.
+    pub sections: Vec<Vec<Block>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Block {
+    Heading(Text),
+    Sentence(Text),
+    /// A label, and a few short items that say it.
+    Fact {
+        label: String,
+        items: Vec<Text>,
+    },
+    /// How far something has come, from 0 to 1.
+    Meter {
+        label: Text,
+        share: f64,
+        note: Text,
+    },
+    /// A command or a setting, which is never wrapped or cut.
+    Paste(String),
+    Table(Table),
+    Chart(Chart),
+    HeatMap(HeatMap),
+}
+
+impl Document {
+    /// Adds a section. A block with nothing to show is left out, and so is a section without blocks.
+    pub fn section(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        let shown = blocks.into_iter().filter(|block| !block.is_empty());
+        let section: Vec<Block> = shown.collect();
+        if !section.is_empty() {
+            self.sections.push(section);
+        }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        let blocks = self.sections.iter().flatten();
+        blocks.filter_map(|block| match block {
+            Block::Table(table) => Some(table),
+            _ => None,
+        })
+    }
+}
+
+impl Block {
+    pub fn heading(text: impl Into<Text>) -> Self {
+        Self::Heading(text.into())
+    }
+
+    pub fn sentence(text: impl Into<Text>) -> Self {
+        Self::Sentence(text.into())
+    }
+
+    pub fn fact(label: &str, items: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        Self::Fact {
+            label: label.into(),
+            items: items.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Fact { items, .. } => items.is_empty(),
+            Self::Table(table) => table.rows.is_empty(),
+            Self::Chart(chart) => chart.labels.is_empty(),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Any document as text for a terminal, fitted to its width and height.
+
+mod chart;
+mod heat_map;
+mod table;
+
+use super::document::{Block, Document, Text, Tone};
+use super::paint::Paint;
+use crate::text::escape;
+
+/// The labels of facts take this much at least, so that all commands line up alike.
+const LABEL_WIDTH: usize = 13;
+const METER_CELLS: usize = 20;
+/// A table that gives way keeps this many rows, however small the screen.
+const FEWEST_ROWS: usize = 5;
+
+/// With a `height`, the tables that give way lose rows until the text has no more lines than that.
+pub fn render(mut document: Document, paint: Paint, height: Option<usize>) -> String {
+    loop {
+        let sections = document.sections.iter();
+        let sections: Vec<String> = sections.map(|blocks| section(blocks, paint)).collect();
+        let text = sections.join("\n");
+        let excess = height.map_or(0, |height| text.lines().count().saturating_sub(height));
+        if excess == 0 || !shorten(&mut document, excess) {
+            return text;
+        }
+    }
+}
+
+/// Takes rows off the longest table that gives way. False if none has any to spare.
+fn shorten(document: &mut Document, excess_lines: usize) -> bool {
+    let blocks = document.sections.iter_mut().flatten();
+    let tables = blocks.filter_map(|block| match block {
+        Block::Table(table) if table.gives_way => Some(table),
+        _ => None,
+    });
+    let Some(table) = tables.max_by_key(|table| table.rows.len()) else {
+        return false;
+    };
+    let before = table.rows.len();
+    // A row can take two lines, and the first cut adds the line of the rest.
+    let fewer = excess_lines.div_ceil(2) + usize::from(table.rest.is_none());
+    *table = std::mem::take(table).keep(before.saturating_sub(fewer).max(FEWEST_ROWS));
+    table.rows.len() < before
+}
+
+fn section(blocks: &[Block], paint: Paint) -> String {
+    let label_widths = blocks.iter().filter_map(|block| match block {
+        Block::Fact { label, .. } => Some(table::width(&escape(label)) + 1),
+        _ => None,
+    });
+    let indent = label_widths.fold(LABEL_WIDTH, usize::max);
+    let render = |block: &Block| match block {
+        Block::Heading(text) => {
+            paint.cut_end(&styled(text, Tone::Strong, paint), paint.width) + "\n"
+        }
+        Block::Sentence(text) => paint.paragraph(0, &styled(text, Tone::Plain, paint)),
+        Block::Fact { label, items } => {
+            let items = items.iter().map(|item| styled(item, Tone::Plain, paint));
+            paint.labelled(&escape(label), indent, items)
+        }
+        Block::Meter { label, share, note } => meter(label, *share, note, paint),
+        Block::Paste(line) => format!("  {}\n", escape(line)),
+        Block::Table(table) => table::render(table, indent, paint),
+        Block::Chart(chart) => chart::render(chart, paint),
+        Block::HeatMap(map) => heat_map::render(map, paint),
+    };
+    blocks.iter().map(render).collect()
+}
+
+fn meter(label: &Text, share: f64, note: &Text, paint: Paint) -> String {
+    let label = styled(label, Tone::Strong, paint);
+    let label = console::pad_str(&label, LABEL_WIDTH - 1, console::Alignment::Left, None);
+    let note = styled(note, Tone::Plain, paint);
+    let words = console::measure_text_width(&format!("{label}  {note}"));
+    let cells = paint.width.saturating_sub(words).clamp(5, METER_CELLS);
+    let meter = paint.progress(share, cells, Paint::accent);
+    format!("{label} {meter} {note}\n")
+}
+
+/// `usual` is the tone of the words that have none of their own.
+fn styled(text: &Text, usual: Tone, paint: Paint) -> String {
+    let part = |(tone, words): &(Tone, String)| {
+        let words = paint.plain(words);
+        match if *tone == Tone::Plain { usual } else { *tone } {
+            Tone::Plain => words,
+            Tone::Strong => paint.bold(words),
+            Tone::Quiet => paint.dim(words),
+            Tone::Accent => paint.accent(words),
+            Tone::Good => paint.good(words),
+            Tone::Notable => paint.notable(words),
+            Tone::Alarm => paint.alarm(words),
+        }
+    };
+    text.0.iter().map(part).collect()
+}
