@@ -327,3 +327,45 @@ fn a_wrapped_status_line_cannot_take_the_badge_with_it() {
     );
     assert!(badge_with(&sandbox, &payload, &["--wrap", "yes"], ("TZ", "UTC")).len() < 70_000);
 }
+
+#[test]
+fn a_half_used_limit_outlasts_all_but_the_level_and_warnings() {
+    let (sandbox, mut payload) = veteran();
+    sandbox.set_clock("2026-11-03T10:00:00Z");
+    payload["rate_limits"] = json!({
+        "five_hour": {"used_percentage": 62, "resets_at": "2026-11-03T12:10:00Z"},
+        "seven_day": {"used_percentage": 78, "resets_at": "2026-11-06T11:00:00Z"},
+    });
+    let lines =
+        ["80", "50", "30"].map(|columns| badge_with(&sandbox, &payload, &[], ("COLUMNS", columns)));
+    assert_eq!(
+        lines.concat(),
+        "⚔ Lv 32 31.6M XP │ session +184k │ ctx 41% │ 5h 62% ↻ 2h10m │ 7d 78% ↻ 3d1h\n\
+         ⚔ Lv 32 │ 5h 62% ↻ 2h10m │ 7d 78% ↻ 3d1h\n\
+         ⚔ Lv 32 │ 5h 62% │ 7d 78%\n"
+    );
+}
+
+#[test]
+fn the_branch_of_a_reftable_repository_is_in_its_newest_table_that_has_a_head() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.path("app/.git/HEAD"), "ref: refs/heads/.invalid\n");
+    let add_table = |name: &str, refs: &[&[u8]]| {
+        let header = [b"REFT\x01".as_slice(), &[0; 19], b"r\0\0\xa2"].concat();
+        let folder = sandbox.path("app/.git/reftable");
+        append(&folder.join(name), [header, refs.concat()].concat());
+        append(&folder.join("tables.list"), format!("{name}\n"));
+        let payload = json!({"cwd": sandbox.path("app")});
+        badge_with(&sandbox, &payload, &["--segments", "branch"], ("TZ", "UTC"))
+    };
+    let (id, head) = (&[0xa0; 20][..], b"\0\x23HEAD\x03\x10refs/heads/topic");
+    assert_eq!(
+        add_table("1.ref", &[b"\0\x51AUTO_MERGE\x04", id, head]),
+        "on topic\n"
+    );
+    assert_eq!(
+        add_table("2.ref", &[b"\0\x79refs/heads/main\x01", id]),
+        "on topic\n"
+    );
+    assert_eq!(add_table("3.ref", &[b"\0\x21HEAD\0", id]), "on a0a0a0a\n");
+}

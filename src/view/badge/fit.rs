@@ -1,0 +1,94 @@
+//! Fits the badge's parts into one line, by leaving out those that matter least.
+
+use console::{measure_text_width, strip_ansi_codes};
+
+use crate::view::Paint;
+
+/// Our glyphs that are one cell wide in every terminal.
+const NARROW_GLYPHS: [char; 5] = ['⚔', '✦', '▰', '▱', '↻'];
+
+/// The order in which parts give way on a narrow terminal, first to go first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Typo,
+    Extra,
+    Percent,
+    Limit,
+    Reminders,
+    Bar,
+    RareTag,
+    Context,
+    Session,
+    CatchingUp,
+    Xp,
+    /// The time to the reset of a limit that is half used.
+    Reset,
+    HalfUsedLimit,
+    Warning,
+    Level,
+}
+
+impl Weight {
+    pub fn of(self, text: String) -> Part {
+        Part { text, weight: self }
+    }
+
+    fn is_rank(self) -> bool {
+        matches!(self, Self::Level | Self::Bar | Self::Percent | Self::Xp)
+    }
+}
+
+pub struct Part {
+    text: String,
+    weight: Weight,
+}
+
+/// `is_east_asian` tells whether the terminal may draw characters of ambiguous width two cells wide.
+pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
+    let fits = |line: &str| width(line, is_east_asian) <= paint.width;
+    loop {
+        let line = join(&parts, paint);
+        if fits(&line) {
+            return line;
+        }
+        let last_first = (0..parts.len()).rev();
+        match last_first.min_by_key(|&index| parts[index].weight) {
+            Some(lightest) if parts.len() > 1 => drop(parts.remove(lightest)),
+            _ => {
+                let widths = (1..=paint.width).rev();
+                let mut cuts = widths.map(|width| paint.cut_end(&line, width));
+                return cuts.find(|cut| fits(cut)).unwrap_or_default();
+            }
+        }
+    }
+}
+
+/// Level, bar and XP read as one phrase, and so do a limit and its reset.
+fn join(parts: &[Part], paint: Paint) -> String {
+    let mut line = String::new();
+    let mut previous: Option<Weight> = None;
+    for Part { text, weight } in parts {
+        match previous.replace(*weight) {
+            None => {}
+            Some(_) if *weight == Weight::Reset => line += " ",
+            Some(previous) if previous.is_rank() && weight.is_rank() => line += " ",
+            Some(_) => line += &paint.divider(),
+        }
+        line += text;
+    }
+    line
+}
+
+/// In an East Asian terminal, any character that is not known to be narrow is taken for wide.
+fn width(line: &str, is_east_asian: bool) -> usize {
+    let width = measure_text_width(line);
+    if !is_east_asian {
+        return width;
+    }
+    let is_ambiguous = |character: &char| {
+        !character.is_ascii()
+            && !NARROW_GLYPHS.contains(character)
+            && measure_text_width(character.encode_utf8(&mut [0; 4])) == 1
+    };
+    width + strip_ansi_codes(line).chars().filter(is_ambiguous).count()
+}
