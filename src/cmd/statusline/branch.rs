@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use super::reftable;
 use crate::os;
 
 const LARGEST_FILE: u64 = 8 << 10;
@@ -16,10 +17,12 @@ pub fn of(folder: &Path) -> Option<String> {
     if let Some(pointer) = read(&git) {
         git = git.parent()?.join(pointer.strip_prefix("gitdir:")?.trim());
     }
-    let head = read(&git.join("HEAD"))?;
+    let tables = git.join("reftable");
+    let head = match read(&tables.join("tables.list")) {
+        Some(list) => reftable::head(&tables, &list)?,
+        None => read(&git.join("HEAD"))?,
+    };
     match head.trim().strip_prefix("ref: refs/heads/") {
-        // What a repository that keeps its refs in a reftable has here.
-        Some(".invalid") => None,
         Some(branch) => Some(branch.into()),
         None => {
             let commit = head.get(..SHORT_COMMIT)?;

@@ -2,6 +2,7 @@
 
 mod branch;
 mod readings;
+mod reftable;
 mod zone;
 
 use std::time::{Duration, Instant};
