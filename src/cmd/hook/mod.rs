@@ -56,18 +56,16 @@ pub fn run(runner: slash::Runner) {
         HookEvent::Other if payload.session.is_none() => return,
         HookEvent::Other => When::Never,
     };
-    let opened = open(&silent, started);
-    let lines = opened.and_then(|ledger| {
+    let mut ledger = None;
+    let lines = open(&silent, started).and_then(|opened| {
         let hook = Hook {
             silent: &silent,
             payload: &payload,
-            ledger,
+            ledger: ledger.insert(opened),
             started,
             paint,
         };
-        let lines = hook.handle()?;
-        hook.ledger.close();
-        Ok(lines)
+        hook.handle()
     });
     let mut lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
         notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
@@ -87,6 +85,10 @@ pub fn run(runner: slash::Runner) {
         print(&output::session_context(&names, &lines));
     } else if !lines.is_empty() {
         print(&output::message(&lines.join("\n")));
+    }
+    // Closing may wait for the disk, so it comes after the output.
+    if let Some(ledger) = ledger {
+        ledger.close();
     }
 }
 
@@ -109,7 +111,7 @@ fn open(silent: &Silent, started: Instant) -> Result<Ledger> {
 struct Hook<'a> {
     silent: &'a Silent,
     payload: &'a Payload,
-    ledger: Ledger,
+    ledger: &'a Ledger,
     started: Instant,
     paint: Paint,
 }
@@ -148,7 +150,7 @@ impl Hook<'_> {
             look_beside,
             keep_titles: self.silent.config.keep_titles,
         };
-        self.silent.catch_up(&live, &self.ledger, main)
+        self.silent.catch_up(&live, self.ledger, main)
     }
 
     fn start(&self, session: Option<&str>, after_compaction: bool) -> Result<Vec<String>> {

@@ -40,11 +40,10 @@ impl Hook<'_> {
             turn = self.turn_in_another_transcript()?.unwrap_or(turn);
         }
         if !turn.outcome.found && turn.notice.is_none() {
-            let named = self.payload.transcript.clone().unwrap_or_default();
-            self.silent.notice(&anyhow!(
-                "no transcript of session {session} at {}",
-                named.display()
-            ));
+            // The path and the id are left out, since they may be of something forgotten.
+            let missing =
+                anyhow!("a turn ended without a transcript, as with --no-session-persistence");
+            self.silent.notice(&missing);
         }
         let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
         let moment = Moment::Stop {
