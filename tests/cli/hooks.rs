@@ -356,3 +356,33 @@ fn the_first_start_does_not_greet_a_long_history_at_level_1() {
         "{greeting}"
     );
 }
+
+#[test]
+fn a_turn_without_a_transcript_is_logged_without_its_path() {
+    let sandbox = Sandbox::new();
+    sandbox.hook_for(&sandbox.payload("stop", "unsaved"));
+    let log = std::fs::read_to_string(sandbox.own("errors.log")).unwrap();
+    assert_has(&log, "without a transcript");
+    assert_lacks(&log, "work-app");
+    assert_lacks(&log, "unsaved");
+}
+
+#[test]
+fn a_newer_ledger_names_what_to_update() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.backfill();
+    let sql = sandbox.sql();
+    sql.pragma_update(None, "user_version", 99).unwrap();
+    drop(sql);
+    for said in [sandbox.badge(), sandbox.hook("stop")] {
+        assert_has(&said, "get it, and run `xptally install`");
+    }
+    let in_plugin = sandbox.client("plugins/cache/xptally/plugin/xptally.exe");
+    copy_program(BINARY.as_ref(), &in_plugin, b"");
+    for (verb, payload) in [("statusline", "statusline"), ("hook", "session-start")] {
+        let mut command = sandbox.program(&in_plugin);
+        command.arg(verb).env("COLUMNS", "80");
+        let said = run(command, sandbox.payload(payload, "s1").to_string()).stdout;
+        assert_has(&said, "`claude plugin update xptally@xptally`");
+    }
+}

@@ -38,6 +38,16 @@ pub fn account(main: Option<&Path>) -> String {
     folder.unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// A machine can have the plugin's own binary beside an installed one, and only the one that runs here is too old.
+fn how_to_update() -> &'static str {
+    let is_in_plugins = |binary: PathBuf| binary.iter().any(|folder| folder == "plugins");
+    if std::env::current_exe().is_ok_and(is_in_plugins) {
+        "needs a newer version: `claude plugin update xptally@xptally`"
+    } else {
+        "needs a newer version: get it, and run `xptally install`"
+    }
+}
+
 impl Silent {
     /// From here on a panic is logged, prints `last_words` if there are any, and exits 0.
     pub fn begin(command: &'static str, last_words: Option<&'static str>) -> Result<Self> {
@@ -69,9 +79,11 @@ impl Silent {
             return Notice::CatchingUp;
         }
         errorlog::record(&self.home, self.command, &format!("{error:#}"));
-        fault.map_or(Notice::NotCounting, |fault| {
-            Notice::Unusable(fault.remedy())
-        })
+        match fault {
+            None => Notice::NotCounting,
+            Some(Fault::Newer(_)) => Notice::Unusable(how_to_update()),
+            Some(fault) => Notice::Unusable(fault.remedy()),
+        }
     }
 
     pub fn transcript(&self, payload: &Payload) -> Option<PathBuf> {
