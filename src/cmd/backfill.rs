@@ -17,8 +17,9 @@ use crate::claude::folders;
 use crate::exchange;
 use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
-use crate::ledger::{self, Fault, Ledger, Patience};
+use crate::ledger::{self, Fault, Ledger, Patience, SessionId};
 use crate::model::level::Level;
+use crate::news::told::Told;
 use crate::os;
 use crate::transcript::files;
 use crate::view;
@@ -90,7 +91,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     update_game(&ledger)?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     if !args.quiet && !args.json {
-        ledger.write(|writer| writer.announce_level(level.level))?;
+        let announce = |told: &mut Told| told.level = told.level.max(level.level);
+        ledger.write(|writer| writer.tell(SessionId::LIFETIME, announce))?;
     }
     ledger.back_up_if_due(summary.new_replies)?;
     ledger.close();

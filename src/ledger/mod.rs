@@ -50,6 +50,5 @@ pub use repair::{confirm_damage, gather, repair};
 pub use standing::{SessionEntry, Standing};
 pub use store::Stored;
 pub use tables::gaps::GapGroup;
-pub use tables::told::Told;
 pub use tables::totals::Band;
 pub use transaction::Reader;

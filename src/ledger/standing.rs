@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::ids::SessionId;
 use super::tables::dictionary::Dictionary;
 use super::tables::sessions::SessionRow;
-use super::tables::told::Told;
+use super::tables::told::Own;
 use super::tables::totals::{SessionKey, SessionTagKey};
 use super::transaction::Reader;
 use crate::model::session::Session;
@@ -18,13 +18,14 @@ use crate::transcript::repository;
 pub struct Standing {
     pub totals: Totals,
     pub compactions: i64,
-    pub told: Told,
+    /// The XP that came from other sessions, or went to them, after it had been counted. That is no turn's gain.
+    pub inherited_xp: i64,
 }
 
 impl Standing {
     /// The XP of the replies that were new when they came to this session.
     pub fn earned_xp(&self) -> i64 {
-        self.totals.xp() - self.told.inherited_xp
+        self.totals.xp() - self.inherited_xp
     }
 }
 
@@ -66,7 +67,7 @@ impl Reader<'_> {
         Ok(Standing {
             totals,
             compactions: sums.compactions,
-            told: self.told(session)?,
+            inherited_xp: self.told::<Own>(session)?.inherited_xp,
         })
     }
 

@@ -2,14 +2,16 @@
 //! config, it gives the news and what the user knows afterwards.
 
 pub mod spending;
+pub mod told;
 
 use crate::config::{Config, When};
 use crate::game::achievements::{self, Achievement};
 use crate::game::spent::Spent;
-use crate::ledger::{Standing, Told};
+use crate::ledger::Standing;
 use crate::limits::Kind;
 use crate::model::level::Level;
 use spending::{Miss, Spending};
+use told::Told;
 
 /// A cache miss is news from either of these on.
 const COSTLY_MISS_USD: f64 = 0.25;
@@ -48,6 +50,7 @@ pub enum News {
 pub struct State {
     pub lifetime_xp: i64,
     pub lifetime_told: Told,
+    pub session_told: Told,
     pub session: Standing,
     /// What the session has cost by now.
     pub spending: Spending,
@@ -81,7 +84,7 @@ pub fn tell(moment: Moment, state: &State, config: &Config) -> Telling {
     let mut telling = Telling {
         news: Vec::new(),
         lifetime_told: state.lifetime_told.clone(),
-        session_told: state.session.told.clone(),
+        session_told: state.session_told.clone(),
     };
     match moment {
         Moment::Start {
@@ -241,7 +244,7 @@ impl Telling {
     }
 
     pub fn changes(&self, state: &State) -> bool {
-        self.lifetime_told != state.lifetime_told || self.session_told != state.session.told
+        self.lifetime_told != state.lifetime_told || self.session_told != state.session_told
     }
 
     /// For when the ledger cannot note what was told: news is held back rather than repeated on every turn.
@@ -273,7 +276,7 @@ mod tests {
     /// Tells, and keeps what was told.
     fn step(moment: Moment, state: &mut State) -> Vec<News> {
         let telling = tell(moment, state, &Config::default());
-        (state.lifetime_told, state.session.told) = (telling.lifetime_told, telling.session_told);
+        (state.lifetime_told, state.session_told) = (telling.lifetime_told, telling.session_told);
         telling.news
     }
 
@@ -310,7 +313,7 @@ mod tests {
     #[test]
     fn replies_taken_over_from_another_session_are_no_gain() {
         let mut state = state(900);
-        state.session.told.inherited_xp = 600;
+        state.session.inherited_xp = 600;
         assert!(matches!(
             step(stop(1.0), &mut state)[..],
             [News::Summary { gained: 300, .. }]

@@ -245,3 +245,23 @@ fn a_wrong_counter_gives_way_to_a_backup_of_format_1() {
     sandbox.text(&["doctor", "--repair"]);
     assert_whole(&sandbox, 50, xp);
 }
+
+#[test]
+fn one_value_of_another_shape_does_not_reset_the_rest_of_what_was_told() {
+    let sandbox = Sandbox::with(&[reply("a", 5000)]);
+    sandbox.backfill();
+    let told = r#"{"level":2,"streak":"of another shape","from_a_later_release":7}"#;
+    // The checksum covers the table's name, and each column's place, type and value.
+    let length = (told.len() as u32).to_le_bytes();
+    let row = [b"told\x01", &[0; 8][..], &[2, 1], &length, told.as_bytes()].concat();
+    let put = "INSERT OR REPLACE INTO told VALUES (?, 0, ?)";
+    let checksum = crc32fast::hash(&row).cast_signed();
+    sandbox.sql().execute(put, (checksum, told)).unwrap();
+
+    assert_lacks(&sandbox.hook("session-start"), "Level up");
+    sandbox.add("s1", &[reply("b", 5000)]);
+    assert_has(&sandbox.hook("stop"), "Level up");
+    let json = "SELECT json FROM told WHERE id = 0";
+    let kept: String = sandbox.sql().query_row(json, [], |row| row.get(0)).unwrap();
+    assert_has(&kept, r#""from_a_later_release":7"#);
+}

@@ -10,6 +10,7 @@ use crate::config::When;
 use crate::ingest::live::Outcome;
 use crate::ledger::{SessionId, Standing};
 use crate::news::Moment;
+use crate::news::told::Told;
 use crate::transcript::files;
 use crate::view::badge::Notice;
 
@@ -20,11 +21,18 @@ const SESSIONS_TRIED: usize = 3;
 struct Turn {
     session: String,
     /// Before this hook read its files.
-    before: Standing,
+    before: Before,
     outcome: Outcome,
     notice: Option<Notice>,
     /// Whether the turn's last reply is in the file.
     arrived: bool,
+}
+
+/// Where a session stood before this hook read its files.
+#[derive(Clone)]
+struct Before {
+    earned_xp: i64,
+    told: Told,
 }
 
 impl Hook<'_> {
@@ -47,7 +55,7 @@ impl Hook<'_> {
         }
         let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
         let moment = Moment::Stop {
-            earned_before: turn.before.earned_xp(),
+            earned_before: turn.before.earned_xp,
             context_percent: window
                 .and_then(|window| window.percent(turn.outcome.activity.context)),
         };
@@ -93,7 +101,7 @@ impl Hook<'_> {
         {
             let session = files::session_of(&path);
             let before = self.standing_before_turn(&session)?;
-            let earned_before = before.earned_xp();
+            let earned_before = before.earned_xp;
             let turn = self.read_turn(&session, Some(path), before)?;
             // A session with hooks of its own has counted its turn, whatever words that ended with.
             if turn.arrived && self.standing(&session)?.earned_xp() > earned_before {
@@ -103,7 +111,7 @@ impl Hook<'_> {
         Ok(None)
     }
 
-    fn read_turn(&self, session: &str, main: Option<PathBuf>, before: Standing) -> Result<Turn> {
+    fn read_turn(&self, session: &str, main: Option<PathBuf>, before: Before) -> Result<Turn> {
         let (outcome, notice) = self.catch_up(session, main, true);
         // The turn before may have ended with the same words, so there must also be something new.
         let arrived = outcome.found
@@ -126,14 +134,19 @@ impl Hook<'_> {
     }
 
     /// Where no hook has seen the session yet, what it has cost so far is no part of this turn.
-    fn standing_before_turn(&self, session: &str) -> Result<Standing> {
+    fn standing_before_turn(&self, session: &str) -> Result<Before> {
         let id = SessionId::of(session);
         self.ledger.read(|reader| {
-            let mut standing = reader.standing(id)?;
-            if standing.told.xp.is_none() {
-                standing.told.spending = Some(self.spending(reader, id, &standing)?);
+            let standing = reader.standing(id)?;
+            let mut told: Told = reader.told(id)?;
+            if told.xp.is_none() {
+                told.spending =
+                    Some(self.spending(reader, id, &standing, told.spending.as_ref())?);
             }
-            Ok(standing)
+            Ok(Before {
+                earned_xp: standing.earned_xp(),
+                told,
+            })
         })
     }
 }

@@ -10,6 +10,7 @@ use crate::config::When;
 use crate::ledger::{Reader, SessionId, Standing};
 use crate::model::session::folder_name;
 use crate::news::spending::Spending;
+use crate::news::told::Told;
 use crate::news::{self, Moment, News, State};
 use crate::view::badge::Notice;
 use crate::view::messages::{self, LastSession, Summary};
@@ -20,8 +21,9 @@ impl Hook<'_> {
         reader: &Reader,
         id: SessionId,
         session: &Standing,
+        known: Option<&Spending>,
     ) -> Result<Spending> {
-        let (known, config) = (session.told.spending.as_ref(), &self.silent.config);
+        let config = &self.silent.config;
         Spending::of(reader, id, &session.totals, known, config, calendar::now())
     }
 
@@ -31,10 +33,11 @@ impl Hook<'_> {
         id: SessionId,
         spent_before: Option<&Spending>,
     ) -> Result<State> {
-        let (mut session, lifetime_told) =
-            (reader.standing(id)?, reader.told(SessionId::LIFETIME)?);
-        if session.told.xp.is_none() && spent_before.is_some() {
-            session.told.spending = spent_before.cloned();
+        let session = reader.standing(id)?;
+        let mut session_told: Told = reader.told(id)?;
+        let lifetime_told: Told = reader.told(SessionId::LIFETIME)?;
+        if session_told.xp.is_none() && spent_before.is_some() {
+            session_told.spending = spent_before.cloned();
         }
         let account = if lifetime_told.limits.is_empty() {
             String::new()
@@ -43,8 +46,9 @@ impl Hook<'_> {
         };
         Ok(State {
             lifetime_xp: reader.lifetime()?.xp(),
-            spending: self.spending(reader, id, &session)?,
+            spending: self.spending(reader, id, &session, session_told.spending.as_ref())?,
             lifetime_told,
+            session_told,
             session,
             account,
             now: calendar::now(),
@@ -68,18 +72,18 @@ impl Hook<'_> {
             let noted = self.ledger.write(|writer| {
                 // Decided again if another process came between, so that two hooks cannot both announce a level.
                 let mut state = state.clone();
-                if writer.told(SessionId::LIFETIME)? != state.lifetime_told
-                    || writer.told(id)? != state.session.told
+                if writer.told::<Told>(SessionId::LIFETIME)? != state.lifetime_told
+                    || writer.told::<Told>(id)? != state.session_told
                 {
                     state = self.state(writer, id, spent_before)?;
                 }
                 let telling = news::tell(moment, &state, config);
                 if telling.lifetime_told != state.lifetime_told {
-                    writer.tell(SessionId::LIFETIME, |told| {
+                    writer.tell(SessionId::LIFETIME, |told: &mut Told| {
                         told.clone_from(&telling.lifetime_told)
                     })?;
                 }
-                writer.tell(id, |told| told.clone_from(&telling.session_told))?;
+                writer.tell(id, |told: &mut Told| told.clone_from(&telling.session_told))?;
                 if let Moment::Stop { .. } = moment
                     && let Some(project) = writer.session(id)?.and_then(|known| known.project)
                 {
@@ -109,8 +113,12 @@ impl Hook<'_> {
             return Ok(None);
         };
         let session = reader.standing(id)?;
+        let known = reader.told::<Told>(id)?.spending;
         let last = LastSession {
-            spent: self.spending(reader, id, &session)?.whole.spent,
+            spent: self
+                .spending(reader, id, &session, known.as_ref())?
+                .whole
+                .spent,
             reminders: session.totals.reminder_count(),
         };
         Ok(Some(last).filter(|last| last.spent.replies > 0))

@@ -22,8 +22,9 @@ use crate::cmd::common::silent::{Silent, account, print};
 use crate::config::segment::Segment;
 use crate::game::streak::{self, Run};
 use crate::ingest::live::Live;
-use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId, Told};
+use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId};
 use crate::model::level::Level;
+use crate::news::told::Told;
 use crate::text::escape;
 use crate::transcript::lines::Budget;
 use crate::view::badge::{Badge, ContextUse, LimitUse, Notice};
@@ -164,15 +165,22 @@ fn count(
         .is_working(badge.now, outcome.subagent_wrote);
 
     let id = session.map(SessionId::of);
-    let (standing, lifetime_told, streak) = ledger.read(|reader| {
-        let told = reader.told(SessionId::LIFETIME)?;
+    let (standing, noted, lifetime_told, streak) = ledger.read(|reader| {
+        let told: Told = reader.told(SessionId::LIFETIME)?;
         let streak = fill_in_lifetime(reader, segments, &told, badge)?;
-        Ok((id.map(|id| reader.standing(id)).transpose()?, told, streak))
+        let of_session = id.map(|id| reader.told::<Told>(id)).transpose()?;
+        let noted = of_session.and_then(|told| told.window);
+        Ok((
+            id.map(|id| reader.standing(id)).transpose()?,
+            noted,
+            told,
+            streak,
+        ))
     })?;
     if streak.is_some() && notice.is_none() {
-        silent.logged(
-            ledger.write(|writer| writer.tell(SessionId::LIFETIME, |told| told.streak = streak)),
-        );
+        silent.logged(ledger.write(|writer| {
+            writer.tell(SessionId::LIFETIME, |told: &mut Told| told.streak = streak)
+        }));
     }
     if !payload.limits.is_empty() || !lifetime_told.limits.is_empty() {
         let stated = readings::Stated {
@@ -186,7 +194,6 @@ fn count(
         silent.logged(stated.keep(&ledger, &mut trails));
         badge.limits = stated.latest(&trails);
     }
-    let noted = standing.as_ref().and_then(|standing| standing.told.window);
     let window = ContextWindow::latest(payload.window, noted);
     // After a resume the client says 0% until its next request.
     let stated = payload.context_percent.filter(|&percent| percent > 0.0);
@@ -203,7 +210,8 @@ fn count(
         && outcome.found
         && notice.is_none()
     {
-        silent.logged(ledger.write(|writer| writer.tell(id, |told| told.window = window)));
+        silent
+            .logged(ledger.write(|writer| writer.tell(id, |told: &mut Told| told.window = window)));
     }
     badge.session = standing.map(|standing| standing.totals);
     Ok(Some(ledger))

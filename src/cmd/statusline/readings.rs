@@ -8,6 +8,7 @@ use crate::ledger::{Ledger, SessionId};
 use crate::limits::trail::{Point, Trail, Trails};
 use crate::limits::{Kind, is_same_reset};
 use crate::model::limit::Reading;
+use crate::news::told::Told;
 use crate::view::badge::LimitUse;
 
 /// A reading dated further ahead than this would outrank all the true ones that follow.
@@ -49,7 +50,7 @@ impl Stated<'_> {
             for reading in &readings {
                 writer.add_reading(reading)?;
             }
-            writer.tell(SessionId::LIFETIME, |told| {
+            writer.tell(SessionId::LIFETIME, |told: &mut Told| {
                 self.add_to(&mut told.limits, at)
             })?;
             Ok(())

@@ -3,12 +3,14 @@
 pub mod rows;
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::chunks::{Sink, in_chunks};
 use super::columns::Columns;
 use super::fault::damaged;
 use super::ids::SessionId;
 use super::tables::gaps::RecordedGap;
+use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
 use super::{check, schema};
 use crate::model::gap::{FileGap, Gap, GapKind};
@@ -168,13 +170,16 @@ fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
         } else {
             SessionId::of(&row.name)
         };
-        let told = writer.tell(session, |told| {
-            told.xp = row.told_xp;
-            told.level = row.told_level.unwrap_or(0);
-            told.compactions = row.told_compactions.unwrap_or(0);
-            told.context_warning = row.told_context.unwrap_or(false);
+        let told = json!({
+            "xp": row.told_xp,
+            "level": row.told_level.unwrap_or(0),
+            "compactions": row.told_compactions.unwrap_or(0),
+            "context_warning": row.told_context.unwrap_or(false),
         });
-        told.map(drop)
+        writer.put(&ToldRow {
+            id: session,
+            json: told.to_string(),
+        })
     })?;
     each_old(writer, "gaps", |row: OldGap| {
         let gap = Gap::new(row.kind, row.line, &*ids.name_or(row.detail, ""));

@@ -9,6 +9,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::ids::SessionId;
+use super::tables::told::Own;
 use super::tables::totals::Running;
 use super::transaction::Writer;
 use crate::model::events::Events;
@@ -70,7 +71,7 @@ fn finish(writer: &Writer, running: Running, inherited: HashMap<SessionId, i64>)
     let gain = running.lifetime_gain();
     running.apply(writer)?;
     for (session, xp) in inherited {
-        writer.tell(session, |told| told.inherited_xp += xp)?;
+        writer.tell(session, |own: &mut Own| own.inherited_xp += xp)?;
     }
     Ok(Stored {
         new_replies: gain.replies,
