@@ -83,7 +83,7 @@ impl Source {
             .record_kinds
             .entry(seen.record.kind_name().into_owned())
             .or_default() += 1;
-        if let Some(version) = seen.record.version.text() {
+        if let Some(version) = seen.record.facts.version.text() {
             *self
                 .client_versions
                 .entry(version.into_owned())

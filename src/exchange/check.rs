@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use crate::model::event::TIME_RANGE;
+use crate::model::facts::Facts;
 use crate::model::key::{LONGEST_KEY, LONGEST_NAME, LONGEST_PATH};
 use crate::model::session::folder_name;
 use crate::model::totals::Name;
@@ -50,6 +51,11 @@ pub fn name(name: Name) -> Result<Name> {
 
 pub fn optional_name(value: Option<Name>) -> Result<Option<Name>> {
     value.map(name).transpose()
+}
+
+pub fn facts(facts: &Facts) -> Result<()> {
+    let mut texts = facts.values().flatten().cloned();
+    texts.try_for_each(|text| name(text).map(drop))
 }
 
 pub fn folder(path: &str) -> Result<Name> {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::check::{self, optional_name};
+use super::check;
 use crate::calendar::timestamp;
 use crate::model::event::{Claim, Event, MOST_RIVALS, Time, TimeSource};
 use crate::model::facts::Facts;
@@ -43,15 +43,8 @@ pub struct EventRow<B> {
     session_rivals: Vec<Name>,
     #[serde(flatten)]
     body: B,
-    branch: Option<Name>,
-    client_version: Option<Name>,
-    entrypoint: Option<Name>,
-    effort: Option<Name>,
-    agent_id: Option<Name>,
-    agent_type: Option<Name>,
-    skill: Option<Name>,
-    plugin: Option<Name>,
-    mcp_server: Option<Name>,
+    #[serde(flatten)]
+    facts: Arc<Facts>,
 }
 
 impl<B: BodyRow> EventRow<B> {
@@ -64,17 +57,6 @@ impl<B: BodyRow> EventRow<B> {
             facts,
             body,
         } = event;
-        let Facts {
-            branch,
-            version,
-            entrypoint,
-            effort,
-            agent_id,
-            agent_type,
-            skill,
-            plugin,
-            mcp_server,
-        } = (*facts).clone();
         Self {
             key,
             place: part,
@@ -85,15 +67,7 @@ impl<B: BodyRow> EventRow<B> {
             session_time: claim.at.map(timestamp),
             session_rivals: claim.rivals,
             body: B::new(body),
-            client_version: version,
-            branch,
-            entrypoint,
-            effort,
-            agent_id,
-            agent_type,
-            skill,
-            plugin,
-            mcp_server,
+            facts,
         }
     }
 
@@ -113,17 +87,7 @@ impl<B: BodyRow> EventRow<B> {
             .map(|session| &**session)
             .chain([&*self.key])
             .try_for_each(check::key)?;
-        let facts = Facts {
-            branch: optional_name(self.branch)?,
-            version: optional_name(self.client_version)?,
-            entrypoint: optional_name(self.entrypoint)?,
-            effort: optional_name(self.effort)?,
-            agent_id: optional_name(self.agent_id)?,
-            agent_type: optional_name(self.agent_type)?,
-            skill: optional_name(self.skill)?,
-            plugin: optional_name(self.plugin)?,
-            mcp_server: optional_name(self.mcp_server)?,
-        };
+        check::facts(&self.facts)?;
         Ok(Event {
             key: self.key,
             part: self.place,
@@ -132,7 +96,7 @@ impl<B: BodyRow> EventRow<B> {
                 at: check::millis(self.time)?,
             },
             claim,
-            facts: Arc::new(facts),
+            facts: self.facts,
             body: self.body.into_body()?,
         })
     }

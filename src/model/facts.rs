@@ -1,36 +1,58 @@
 //! The circumstances of an event. They repeat from one event to the next, so events share them.
 
+use serde::{Deserialize, Serialize};
+
 use super::totals::Name;
 
-/// None is unknown.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Facts {
+macro_rules! facts {
+    ($($(#[$meta:meta])* $name:ident,)*) => {
+        /// Each is a text, and None is unknown. While a record is read, `T` is the JSON that it has for each.
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct Facts<T = Option<Name>> {
+            $($(#[$meta])* pub $name: T,)*
+        }
+
+        impl<T> Facts<T> {
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            /// Takes the values in the order of `NAMES`.
+            pub fn from_each(mut next: impl FnMut() -> Option<T>) -> Option<Self> {
+                Some(Self { $($name: next()?),* })
+            }
+
+            pub fn values(&self) -> impl Iterator<Item = &T> {
+                [$(&self.$name),*].into_iter()
+            }
+
+            pub fn map<U>(&self, mut each: impl FnMut(&T) -> U) -> Facts<U> {
+                Facts { $($name: each(&self.$name)),* }
+            }
+
+            fn zip(&self, other: &Self, each: impl Fn(&T, &T) -> T) -> Self {
+                Self { $($name: each(&self.$name, &other.$name)),* }
+            }
+        }
+    };
+}
+
+// This list gives the ledger its columns and the export its fields, so a new fact goes at the end.
+facts! {
     /// Empty where the client said that there is none.
-    pub branch: Option<Name>,
-    /// The client's version.
-    pub version: Option<Name>,
-    pub entrypoint: Option<Name>,
-    pub effort: Option<Name>,
-    pub agent_id: Option<Name>,
-    pub agent_type: Option<Name>,
-    pub skill: Option<Name>,
-    pub plugin: Option<Name>,
-    pub mcp_server: Option<Name>,
+    branch,
+    #[serde(rename = "client_version")]
+    version,
+    entrypoint,
+    effort,
+    agent_id,
+    agent_type,
+    skill,
+    plugin,
+    mcp_server,
 }
 
 impl Facts {
     pub fn merged(&self, other: &Self) -> Self {
-        Self {
-            branch: known(&self.branch, &other.branch),
-            version: known(&self.version, &other.version),
-            entrypoint: known(&self.entrypoint, &other.entrypoint),
-            effort: known(&self.effort, &other.effort),
-            agent_id: known(&self.agent_id, &other.agent_id),
-            agent_type: known(&self.agent_type, &other.agent_type),
-            skill: known(&self.skill, &other.skill),
-            plugin: known(&self.plugin, &other.plugin),
-            mcp_server: known(&self.mcp_server, &other.mcp_server),
-        }
+        self.zip(other, known)
     }
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::message::Message;
 use crate::json::{Json, Parser};
 use crate::model::event::TIME_RANGE;
+use crate::model::facts::Facts;
 use crate::model::key::{Key, hashed_key, key_of};
 use crate::model::session::TitleKind;
 
@@ -65,7 +66,6 @@ pub struct Record<'a> {
     pub request_session_id: Json<'a>,
     pub forked_from: Json<'a>,
     pub cwd: Json<'a>,
-    pub version: Json<'a>,
     pub is_sidechain: Json<'a>,
     pub is_meta: Json<'a>,
     pub is_compact_summary: Json<'a>,
@@ -75,23 +75,16 @@ pub struct Record<'a> {
     pub rendered: Json<'a>,
     pub error: Json<'a>,
     pub prompt_id: Json<'a>,
-    pub git_branch: Json<'a>,
-    pub entrypoint: Json<'a>,
-    pub effort: Json<'a>,
-    pub agent_id: Json<'a>,
-    pub attribution_agent: Json<'a>,
-    pub attribution_skill: Json<'a>,
-    pub attribution_plugin: Json<'a>,
-    pub attribution_mcp_server: Json<'a>,
-    /// `data.message` and `data.agentId` of a `progress` record.
+    pub facts: Facts<Json<'a>>,
+    /// `data.message` of a `progress` record.
     pub relayed: Json<'a>,
-    pub relayed_agent_id: Json<'a>,
 }
 
 impl<'a> Record<'a> {
     /// The record with which `bytes` begin, if they begin with a whole one.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let mut record = Self::default();
+        let mut relayed_agent_id = Json::default();
         let mut parser = Parser::new(bytes);
         parser.object(|key, parser| {
             let field = match key {
@@ -107,7 +100,7 @@ impl<'a> Record<'a> {
                 b"requestSessionId" => &mut record.request_session_id,
                 b"forkedFrom" => &mut record.forked_from,
                 b"cwd" => &mut record.cwd,
-                b"version" => &mut record.version,
+                b"version" => &mut record.facts.version,
                 b"isSidechain" => &mut record.is_sidechain,
                 b"isMeta" => &mut record.is_meta,
                 b"isCompactSummary" => &mut record.is_compact_summary,
@@ -117,23 +110,25 @@ impl<'a> Record<'a> {
                 b"rendered" => &mut record.rendered,
                 b"error" => &mut record.error,
                 b"promptId" => &mut record.prompt_id,
-                b"gitBranch" => &mut record.git_branch,
-                b"entrypoint" => &mut record.entrypoint,
-                b"effort" => &mut record.effort,
-                b"agentId" => &mut record.agent_id,
-                b"attributionAgent" => &mut record.attribution_agent,
-                b"attributionSkill" => &mut record.attribution_skill,
-                b"attributionPlugin" => &mut record.attribution_plugin,
-                b"attributionMcpServer" => &mut record.attribution_mcp_server,
+                b"gitBranch" => &mut record.facts.branch,
+                b"entrypoint" => &mut record.facts.entrypoint,
+                b"effort" => &mut record.facts.effort,
+                b"agentId" => &mut record.facts.agent_id,
+                b"attributionAgent" => &mut record.facts.agent_type,
+                b"attributionSkill" => &mut record.facts.skill,
+                b"attributionPlugin" => &mut record.facts.plugin,
+                b"attributionMcpServer" => &mut record.facts.mcp_server,
                 b"data" => {
-                    [record.relayed, record.relayed_agent_id] =
-                        parser.fields(["message", "agentId"])?;
+                    [record.relayed, relayed_agent_id] = parser.fields(["message", "agentId"])?;
                     return Some(());
                 }
                 _ => return parser.value().map(drop),
             };
             parser.value().map(|value| *field = value)
         })?;
+        if !record.facts.agent_id.is_string() {
+            record.facts.agent_id = relayed_agent_id;
+        }
         record.whole = parser.consumed();
         Some(record)
     }

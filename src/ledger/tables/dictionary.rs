@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use foldhash::HashSet;
+use rusqlite::types::ValueRef;
 
+use crate::ledger::columns::{Column, Columns};
 use crate::ledger::fault::damaged;
 use crate::ledger::ids::{self, FactsId, NameId, SessionId};
 use crate::ledger::table::write_values;
@@ -26,52 +27,35 @@ columns! {
         model: Option<Name>,
         speed: Option<Name>,
         geo: Option<Name>,
-        branch: Option<Name>,
-        version: Option<Name>,
-        entrypoint: Option<Name>,
-        effort: Option<Name>,
-        agent_id: Option<Name>,
-        agent_type: Option<Name>,
-        skill: Option<Name>,
-        plugin: Option<Name>,
-        mcp_server: Option<Name>,
+        facts: Facts,
     }
 }
 table!(FactsRow, "facts", has_id: true);
 
+impl Columns for Facts {
+    fn declare(_: &'static str, columns: &mut Vec<Column>) {
+        for name in Self::NAMES {
+            Name::declare(name, columns);
+        }
+    }
+
+    fn put<'a>(&'a self, sink: &mut impl FnMut(ValueRef<'a>)) {
+        self.values().for_each(|value| value.put(sink));
+    }
+
+    fn take<'a>(source: &mut impl FnMut() -> ValueRef<'a>) -> Option<Self> {
+        Self::from_each(|| Columns::take(source))
+    }
+}
+
 impl FactsRow {
     fn new(all: &AllFacts) -> Self {
-        let AllFacts {
-            facts,
-            model,
-            speed,
-            geo,
-        } = all.clone();
-        let Facts {
-            branch,
-            version,
-            entrypoint,
-            effort,
-            agent_id,
-            agent_type,
-            skill,
-            plugin,
-            mcp_server,
-        } = (*facts).clone();
         let row = Self {
             id: FactsId(0),
-            model,
-            speed,
-            geo,
-            branch,
-            version,
-            entrypoint,
-            effort,
-            agent_id,
-            agent_type,
-            skill,
-            plugin,
-            mcp_server,
+            model: all.model.clone(),
+            speed: all.speed.clone(),
+            geo: all.geo.clone(),
+            facts: (*all.facts).clone(),
         };
         let mut bytes = Vec::new();
         write_values(&row, &mut bytes);
@@ -81,40 +65,9 @@ impl FactsRow {
         }
     }
 
-    /// Each subagent has facts of its own, which differ from the others' only in its id.
-    fn share_texts(&mut self, texts: &mut HashSet<Name>) {
-        let repeated = [
-            &mut self.model,
-            &mut self.speed,
-            &mut self.geo,
-            &mut self.branch,
-            &mut self.version,
-            &mut self.entrypoint,
-            &mut self.effort,
-            &mut self.agent_type,
-        ];
-        for text in repeated.into_iter().flatten() {
-            match texts.get(text) {
-                Some(shared) => *text = shared.clone(),
-                None => drop(texts.insert(text.clone())),
-            }
-        }
-    }
-
     pub fn into_facts(self) -> Arc<AllFacts> {
-        let facts = Facts {
-            branch: self.branch,
-            version: self.version,
-            entrypoint: self.entrypoint,
-            effort: self.effort,
-            agent_id: self.agent_id,
-            agent_type: self.agent_type,
-            skill: self.skill,
-            plugin: self.plugin,
-            mcp_server: self.mcp_server,
-        };
         Arc::new(AllFacts {
-            facts: Arc::new(facts),
+            facts: Arc::new(self.facts),
             model: self.model,
             speed: self.speed,
             geo: self.geo,
@@ -168,9 +121,7 @@ impl Reader<'_> {
             return Ok(());
         }
         known.reserve(count as usize - known.len());
-        let mut texts = HashSet::default();
-        self.each_row("", [], |mut row: FactsRow, _| {
-            row.share_texts(&mut texts);
+        self.each_row("", [], |row: FactsRow, _| {
             known.insert(row.id, row.into_facts());
             Ok(())
         })

@@ -12,57 +12,24 @@ use crate::transcript::record::Record;
 impl Extractor {
     /// A file has few combinations, so they are looked up by their bytes before they are read.
     pub(super) fn facts(&mut self, record: &Record) -> Arc<Facts> {
-        let fields = [
-            record.git_branch,
-            record.version,
-            record.entrypoint,
-            record.effort,
-            record.agent_id,
-            record.relayed_agent_id,
-            record.attribution_agent,
-            record.attribution_skill,
-            record.attribution_plugin,
-            record.attribution_mcp_server,
-        ];
-        let written = fields.map(Json::raw).join(&b',');
+        let mut written = Vec::with_capacity(128);
+        for value in record.facts.values() {
+            written.extend_from_slice(value.raw());
+            written.push(b',');
+        }
         if let Some(facts) = self.names.facts.get(&written) {
             return facts.clone();
         }
-        let facts = Arc::new(self.read_facts(fields));
+        let facts = Arc::new(self.read_facts(record));
         self.names.share_facts(written, &facts);
         facts
     }
 
-    fn read_facts(&mut self, fields: [Json; 10]) -> Facts {
-        let [
-            branch,
-            version,
-            entrypoint,
-            effort,
-            agent_id,
-            relayed_agent_id,
-            agent_type,
-            skill,
-            plugin,
-            mcp_server,
-        ] = fields;
-        Facts {
-            branch: self.branch(branch),
-            version: self.names.of(version),
-            entrypoint: self.names.of(entrypoint),
-            effort: self.names.of(effort),
-            agent_id: self
-                .names
-                .of(agent_id)
-                .or_else(|| self.names.of(relayed_agent_id)),
-            agent_type: self
-                .names
-                .of(agent_type)
-                .or_else(|| self.noted_agent_type()),
-            skill: self.names.of(skill),
-            plugin: self.names.of(plugin),
-            mcp_server: self.names.of(mcp_server),
-        }
+    fn read_facts(&mut self, record: &Record) -> Facts {
+        let mut facts = record.facts.map(|value| self.names.of(*value));
+        facts.branch = self.branch(record.facts.branch);
+        facts.agent_type = facts.agent_type.or_else(|| self.noted_agent_type());
+        facts
     }
 
     /// `HEAD` is what the client writes outside a repository, and on no branch.

@@ -243,7 +243,7 @@ impl Extractor {
 
 /// For a gap's detail.
 fn version_of(record: &Record) -> String {
-    let version = record.version.text();
+    let version = record.facts.version.text();
     format!(
         "client {}",
         cut(version.as_deref().unwrap_or("unknown"), LONGEST_NAME)
