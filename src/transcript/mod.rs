@@ -7,6 +7,7 @@ pub mod activity;
 pub mod agent;
 pub mod carry;
 pub mod cursor;
+pub mod excerpt;
 pub mod extract;
 pub mod files;
 pub mod lines;

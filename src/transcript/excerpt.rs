@@ -1,0 +1,1 @@
+//! Short passages of a transcript, read when they are shown.
