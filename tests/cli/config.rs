@@ -1,0 +1,1 @@
+//! What a wrong config file is told.
