@@ -8,7 +8,7 @@ OLDEST_CLIENT_VERSION=2.1.227
 CROSS_RUST=1.94.0
 FIRST_RELEASE=be02768
 DEBIAN_PACKAGES=(
-    gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64-win32 git iproute2 jq libc6-dev-arm64-cross procps qemu-user
+    chromium gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64-win32 git iproute2 jq libc6-dev-arm64-cross procps qemu-user
     shellcheck strace tmux tzdata util-linux wine wine64
 )
 
@@ -20,6 +20,7 @@ CLAUDE_BIN=$(client_binary "$CLIENT_VERSION")
 OLDEST_CLAUDE_BIN=$(client_binary "$OLDEST_CLIENT_VERSION")
 export CLAUDE_BIN OLDEST_CLAUDE_BIN
 export TSC_BIN=$cache/node/node_modules/.bin/tsc PWSH_BIN=$cache/powershell/bin/pwsh WINEPREFIX=$cache/wine
+export NODE_BIN=$cache/node-24/bin/node NPM_11_BIN=$cache/npm-11/node_modules/.bin/npm NPM_12_BIN=$cache/npm-12/node_modules/.bin/npm
 export CROSS_TOOLCHAIN=$cache/rust-$CROSS_RUST
 
 # once FOLDER COMMAND...: runs the command unless it has already filled the folder, with these same words.
@@ -60,6 +61,11 @@ install_tools() {
     "$cache/python/bin/pip" install --quiet --requirement .ci/requirements.txt
     from_conda "$cache/actionlint" actionlint
     from_conda "$cache/powershell" powershell
+    # npm 12 needs a newer Node than Debian's.
+    from_conda "$cache/node-24" nodejs=24
+    for version in 11.19.1 12.2.3; do
+        PATH=$cache/node-24/bin:$PATH from_npm "$cache/npm-${version%%.*}" "npm@$version"
+    done
     from_conda "$CROSS_TOOLCHAIN" {rust,rust-src,rust-std-{aarch64,x86_64}-apple-darwin}="$CROSS_RUST" \
         "rust-std-aarch64-unknown-linux-gnu=$CROSS_RUST"
     from_npm "$cache/node" typescript@7.1.2 @biomejs/biome@2.6.11 @types/node@20
