@@ -1,40 +1,14 @@
-//! Times, days and time zones.
+//! Days and spans of time in the user's time zone.
 
-use std::time::SystemTime;
+mod clock;
+mod when;
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
-const DAY_FORMS: &str =
-    "a date (2026-11-03), `today`, `yesterday`, or the last N days or weeks (7d, 4w)";
-
-const WHEN_FORMS: &str = "a date (2026-11-03), a month (2026-11), a year (2026), a time (14:30, 2026-11-03T14:30), \
-    `today`, `yesterday`, `week`, `month`, or the last minutes, hours, days or weeks (30m, 5h, 7d, 4w)";
-
-pub const SECOND: i64 = 1000;
-pub const MINUTE: i64 = 60 * SECOND;
-pub const QUARTER_HOUR: i64 = 15 * MINUTE;
-pub const HOUR: i64 = 60 * MINUTE;
-pub const DAY: i64 = 24 * HOUR;
-
-/// Milliseconds since 1970, the unit of every time in this crate.
-pub fn millis(time: SystemTime) -> i64 {
-    time.duration_since(SystemTime::UNIX_EPOCH)
-        .map_or(0, |passed| passed.as_millis() as i64)
-}
-
-/// The system's time, unless `XPTALLY_NOW` names another, as the tests and the manual's examples do.
-pub fn now() -> i64 {
-    std::env::var("XPTALLY_NOW")
-        .ok()
-        .and_then(|time| time.parse::<Timestamp>().ok())
-        .map_or_else(|| millis(SystemTime::now()), Timestamp::as_millisecond)
-}
-
-pub fn timestamp(at: i64) -> Timestamp {
-    Timestamp::from_millisecond(at).unwrap_or(Timestamp::MAX)
-}
+pub use clock::{DAY, HOUR, MINUTE, QUARTER_HOUR, SECOND, millis, now, timestamp};
+pub use when::{Day, When, parse_day, parse_moment, parse_when, parse_zone};
 
 /// A half-open span of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,59 +27,11 @@ impl Window {
     }
 }
 
-/// A day as the user names it.
-#[derive(Clone, Copy, Debug)]
-pub enum Day {
-    Date(Date),
-    Ago(i64),
-}
-
-/// A stretch of time or a moment, as the user names it.
-#[derive(Clone, Copy, Debug)]
-pub enum When {
-    Day(Day),
-    /// The first of the last few days.
-    DaysBack(Day),
-    ThisWeek,
-    ThisMonth,
-    /// Its first day.
-    Month(Date),
-    /// Its first day.
-    Year(Date),
-    MillisAgo(i64),
-    TimeToday(Time),
-    LocalTime(DateTime),
-    Moment(i64),
-}
-
-impl When {
-    /// Whether it is counted from the present.
-    fn is_relative(self) -> bool {
-        !matches!(
-            self,
-            Self::Day(Day::Date(_))
-                | Self::Month(_)
-                | Self::Year(_)
-                | Self::LocalTime(_)
-                | Self::Moment(_)
-        )
-    }
-
-    /// Where a span ends that is named by this alone. None if it runs up to the present.
-    pub fn own_end(self) -> Option<Self> {
-        match self {
-            Self::Day(Day::Ago(0)) => None,
-            Self::Day(_) | Self::Month(_) | Self::Year(_) => Some(self),
-            _ => None,
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Calendar {
     pub zone: TimeZone,
     pub today: Date,
-    now: i64,
+    pub now: i64,
 }
 
 impl Calendar {
@@ -205,6 +131,14 @@ impl Calendar {
             When::Day(day) | When::DaysBack(day) => days(self.resolve(day), self.resolve(day)),
             When::ThisWeek => days(monday_of(self.today), add_days(monday_of(self.today), 6)),
             When::ThisMonth => days(self.today.first_of_month(), self.today.last_of_month()),
+            When::LastWeek => days(
+                add_days(monday_of(self.today), -7),
+                add_days(monday_of(self.today), -1),
+            ),
+            When::LastMonth => {
+                let last = add_days(self.today.first_of_month(), -1);
+                days(last.first_of_month(), last)
+            }
             When::Month(first) => days(first, first.last_of_month()),
             When::Year(first) => days(first, first.last_of_year()),
             When::MillisAgo(millis) => moment(self.now - millis),
@@ -221,97 +155,4 @@ pub fn add_days(date: Date, days: i64) -> Date {
 
 pub fn monday_of(date: Date) -> Date {
     add_days(date, -i64::from(date.weekday().to_monday_zero_offset()))
-}
-
-/// The 7 of `7d`.
-fn count_of(text: &str, unit: char) -> Option<i64> {
-    let count: u16 = text.strip_suffix(unit)?.parse().ok()?;
-    (count > 0).then_some(count.into())
-}
-
-pub fn parse_when(text: &str) -> Result<When, String> {
-    if let Ok(day) = parse_day(text) {
-        let is_count = text.ends_with(['d', 'w']);
-        return Ok(if is_count {
-            When::DaysBack(day)
-        } else {
-            When::Day(day)
-        });
-    }
-    for (unit, millis) in [('m', MINUTE), ('h', HOUR)] {
-        if let Some(count) = count_of(text, unit) {
-            return Ok(When::MillisAgo(count * millis));
-        }
-    }
-    let when = match text {
-        "week" => Some(When::ThisWeek),
-        "month" => Some(When::ThisMonth),
-        _ if text.contains(':') => parse_time(text),
-        _ if text.len() == "2026-11".len() => format!("{text}-01").parse().ok().map(When::Month),
-        _ => parse_year(text),
-    };
-    when.ok_or(format!("expected {WHEN_FORMS}"))
-}
-
-/// A smaller number is more likely a count without its unit, or a time without its colon.
-fn parse_year(text: &str) -> Option<When> {
-    let year = text.parse().ok().filter(|&year| year >= 1970)?;
-    Date::new(year, 1, 1).ok().map(When::Year)
-}
-
-fn parse_time(text: &str) -> Option<When> {
-    if let Ok(moment) = text.parse::<Timestamp>() {
-        return Some(When::Moment(moment.as_millisecond()));
-    }
-    if let Ok(time) = text.parse() {
-        return Some(When::LocalTime(time));
-    }
-    let as_time = |form| Time::strptime(form, text).ok();
-    as_time("%H:%M")
-        .or(as_time("%H:%M:%S"))
-        .map(When::TimeToday)
-}
-
-pub fn parse_day(text: &str) -> Result<Day, String> {
-    let count = |unit: char| count_of(text, unit);
-    match (text, count('d').or(count('w').map(|weeks| weeks * 7))) {
-        ("today", _) => Ok(Day::Ago(0)),
-        ("yesterday", _) => Ok(Day::Ago(1)),
-        (_, Some(days)) => Ok(Day::Ago(days - 1)),
-        // The parser would also take a time, and drop it without a word.
-        _ => text
-            .parse()
-            .ok()
-            .filter(|_| text.len() <= 10)
-            .map(Day::Date)
-            .ok_or(format!("expected {DAY_FORMS}")),
-    }
-}
-
-pub fn parse_zone(text: &str) -> Result<TimeZone, String> {
-    match text {
-        "local" => Ok(TimeZone::system()),
-        _ => jiff::fmt::temporal::DateTimeParser::new()
-            .parse_time_zone(text)
-            .map_err(|_| {
-                "expected `local`, `UTC`, a name such as Europe/Berlin, or an offset such as +05:30"
-                    .into()
-            }),
-    }
-}
-
-/// A moment. Without an offset it is local time.
-pub fn parse_moment(text: &str) -> Result<i64, String> {
-    let local = || {
-        TimeZone::system()
-            .to_timestamp(text.parse::<DateTime>().ok()?)
-            .ok()
-    };
-    let moment = text
-        .parse::<Timestamp>()
-        .ok()
-        .or_else(local)
-        .map(Timestamp::as_millisecond);
-    moment
-        .ok_or("expected a time (2026-11-03T10:00:00Z), a local time (2026-11-03T10:00) or a date (2026-11-03)".into())
 }
