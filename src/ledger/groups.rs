@@ -10,6 +10,7 @@ use super::ids::SessionId;
 use super::tables::dictionary::Dictionary;
 use super::tables::event::EventRow;
 use super::tables::replies::ReplyRow;
+use super::tables::sessions::SessionRow;
 use super::tables::tags::TagRow;
 use super::tables::tool_calls::ToolCallRow;
 use super::tables::totals::{Band, ReplyKey, ReplySums, TotalKey};
@@ -17,7 +18,9 @@ use super::transaction::Reader;
 use crate::calendar::{QUARTER_HOUR, Window};
 use crate::model::event::Event;
 use crate::model::facts::Facts;
+use crate::model::group::Requests;
 use crate::model::reply::{Cache, Reply, STANDARD_SPEED, UNKNOWN_MODEL, Usage, miss_tokens_1h};
+use crate::model::session::Meter;
 use crate::model::totals::{Name, Tokens};
 
 /// The times to read. An edge or a cut inside a quarter-hour that has events costs a pass over all
@@ -109,6 +112,31 @@ impl ReplyGroup {
     }
 }
 
+impl<'a> From<&'a ReplyGroup> for Requests<'a> {
+    fn from(group: &'a ReplyGroup) -> Self {
+        Self {
+            model: &group.model,
+            speed: &group.speed,
+            geo: group.geo.as_deref(),
+            band: group.band,
+            tokens: group.tokens,
+            cache_write_1h: group.cache_write_1h,
+            web_searches: group.web_searches,
+            miss_tokens: group.miss_tokens,
+            miss_tokens_1h: group.miss_tokens_1h,
+        }
+    }
+}
+
+/// A session that has a meter and is no fork.
+#[derive(Clone, Copy, Debug)]
+pub struct Metered {
+    pub session: SessionId,
+    pub meter: Meter,
+    pub first_at: Option<i64>,
+    pub last_at: Option<i64>,
+}
+
 #[derive(Clone, Debug)]
 pub struct TagGroup {
     pub at: i64,
@@ -166,6 +194,81 @@ impl Reader<'_> {
             Ok(())
         })?;
         Ok(groups)
+    }
+
+    /// All the groups of some sessions. Only the times at which they were active are read, unless
+    /// their running totals show that they have replies at other times too.
+    pub fn groups_of(&self, sessions: &[Metered]) -> Result<Vec<ReplyGroup>> {
+        let firsts = sessions.iter().filter_map(|one| one.first_at);
+        let lasts = sessions.iter().filter_map(|one| one.last_at);
+        let active = [firsts.min(), lasts.max()].map(|at| at.unwrap_or(0).div_euclid(QUARTER_HOUR));
+        let ids: Vec<String> = sessions
+            .iter()
+            .map(|one| one.session.0.to_string())
+            .collect();
+        let clause = format!(
+            "WHERE quarter BETWEEN ? AND ? AND session IN ({})",
+            ids.join(",")
+        );
+        let mut replies = 0;
+        for one in sessions {
+            replies += self.used_by(one.session)?.0;
+        }
+        let mut groups: Vec<ReplyGroup> = Vec::new();
+        for quarters in [active, [i64::MIN, i64::MAX]] {
+            if groups.iter().map(|group| group.replies).sum::<i64>() == replies {
+                break;
+            }
+            groups.clear();
+            self.each_total::<ReplyKey>(&clause, quarters, |key, sums| {
+                groups.push(self.reply_group(key.quarter * QUARTER_HOUR, key, sums)?);
+                Ok(())
+            })?;
+        }
+        Ok(groups)
+    }
+
+    /// How many replies a session has, and their tokens.
+    pub fn used_by(&self, session: SessionId) -> Result<(i64, Tokens)> {
+        let sums = self.session_sums(session)?;
+        Ok((sums.replies, sums.tokens))
+    }
+
+    pub fn metered_sessions(&self) -> Result<Vec<Metered>> {
+        let mut sessions = Vec::new();
+        self.each_row(
+            "WHERE meter_micro_usd NOT NULL AND NOT fork",
+            [],
+            |row: SessionRow, _| {
+                sessions.push(Metered {
+                    session: row.id,
+                    meter: Meter {
+                        tokens: row.meter,
+                        start: row.meter_start,
+                        micro_usd: row.meter_micro_usd.unwrap_or(0),
+                    },
+                    first_at: row.first_at,
+                    last_at: row.last_at,
+                });
+                Ok(())
+            },
+        )?;
+        Ok(sessions)
+    }
+
+    pub fn session_name(&self, session: SessionId) -> Result<Name> {
+        self.name(session.name())
+    }
+
+    /// The MCP servers that the client has named.
+    pub fn mcp_servers(&self) -> Result<Vec<Name>> {
+        let mut servers = Vec::new();
+        let sql = "SELECT DISTINCT mcp_server FROM facts WHERE mcp_server NOT NULL ORDER BY 1";
+        self.each_result(sql, [], |server: Name| {
+            servers.push(server);
+            Ok(())
+        })?;
+        Ok(servers)
     }
 
     fn reply_group(&self, at: i64, key: ReplyKey, sums: ReplySums) -> Result<ReplyGroup> {

@@ -9,6 +9,7 @@ pub mod event;
 pub mod events;
 pub mod facts;
 pub mod gap;
+pub mod group;
 pub mod key;
 pub mod level;
 pub mod limit;

@@ -1,6 +1,7 @@
 //! What replies would cost at list prices. Nothing here is stored, so a corrected price also corrects the past.
 
 mod model_id;
+mod rates;
 
 use std::collections::BTreeMap;
 
@@ -9,16 +10,17 @@ use foldhash::HashMap;
 use once_cell::sync::Lazy;
 use serde::Deserialize;
 
-use crate::ledger::{Band, ReplyGroup};
-use crate::model::totals::{Name, Tokens};
+use crate::model::group::{Band, Requests};
+use crate::model::totals::Name;
 use model_id::ModelId;
+pub use model_id::shown_name;
+pub use rates::{Cost, CostParts, Rates, WEB_SEARCH_USD};
 
 const WRITE_5M_FACTOR: f64 = 1.25;
 const WRITE_1H_FACTOR: f64 = 2.0;
 const READ_FACTOR: f64 = 0.1;
 /// For inference kept in the US, or in one of Bedrock's regions.
 const REGIONAL_FACTOR: f64 = 1.1;
-const WEB_SEARCH_USD: f64 = 0.01;
 
 #[derive(Deserialize)]
 struct List {
@@ -103,38 +105,19 @@ impl Price {
         }
     }
 
-    /// What some tokens cost at the rates of a group's requests.
-    fn usd(self, group: &ReplyGroup, tokens: Tokens, write_1h: i64) -> Option<f64> {
-        let price = self.for_band(group.band);
+    /// For a million tokens.
+    fn rates(self, requests: Requests) -> Option<Rates> {
+        let price = self.for_band(requests.band);
         let input = price.input?;
-        let parts = [
-            (tokens.input, input),
-            (tokens.output, price.output?),
-            (
-                tokens.cache_write - write_1h,
-                price.cache_write_5m.unwrap_or(input * WRITE_5M_FACTOR),
-            ),
-            (
-                write_1h,
-                price.cache_write_1h.unwrap_or(input * WRITE_1H_FACTOR),
-            ),
-            (
-                tokens.cache_read,
-                price.cache_read.unwrap_or(input * READ_FACTOR),
-            ),
-        ];
-        let factor = price
-            .fast
-            .filter(|_| &*group.speed == "fast")
-            .unwrap_or(1.0);
-        Some(
-            parts
-                .iter()
-                .map(|&(count, rate)| count as f64 * rate)
-                .sum::<f64>()
-                * factor
-                / 1e6,
-        )
+        let rates = Rates {
+            input,
+            output: price.output?,
+            cache_write_5m: price.cache_write_5m.unwrap_or(input * WRITE_5M_FACTOR),
+            cache_write_1h: price.cache_write_1h.unwrap_or(input * WRITE_1H_FACTOR),
+            cache_read: price.cache_read.unwrap_or(input * READ_FACTOR),
+        };
+        let fast = price.fast.filter(|_| requests.speed == "fast");
+        Some(rates.times(fast.unwrap_or(1.0)))
     }
 }
 
@@ -208,32 +191,33 @@ impl<'a> Prices<'a> {
         }
     }
 
-    /// None if the model has no price.
-    pub fn usd(&mut self, group: &ReplyGroup) -> Option<f64> {
-        let tokens = self.tokens_usd(group, group.tokens, group.cache_write_1h)?;
-        Some(tokens + group.web_searches as f64 * WEB_SEARCH_USD)
+    /// None, here and below, if the model has no price.
+    pub fn cost<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<Cost> {
+        let requests = requests.into();
+        Some(self.for_a_million(requests)?.cost(requests))
     }
 
-    /// What the group's cache misses cost: the lost tokens at the write price, less the read price.
-    pub fn miss_usd(&mut self, group: &ReplyGroup) -> Option<f64> {
-        let tokens = Tokens {
-            cache_write: group.miss_tokens,
-            cache_read: -group.miss_tokens,
-            ..Tokens::default()
-        };
-        self.tokens_usd(group, tokens, group.miss_tokens_1h)
+    pub fn usd<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<f64> {
+        Some(self.cost(requests)?.usd)
     }
 
-    fn tokens_usd(&mut self, group: &ReplyGroup, tokens: Tokens, write_1h: i64) -> Option<f64> {
+    pub fn miss_usd<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<f64> {
+        Some(self.cost(requests)?.miss_usd)
+    }
+
+    /// For one token.
+    pub fn rates<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<Rates> {
+        Some(self.for_a_million(requests.into())?.times(1e-6))
+    }
+
+    fn for_a_million(&mut self, requests: Requests) -> Option<Rates> {
         let model = *self
             .known
-            .entry(group.model.clone())
-            .or_insert_with(|| model_price(&group.model, self.overrides));
-        let is_regional = model.is_regional || group.geo.as_deref() == Some("us");
-        Some(
-            model.price.usd(group, tokens, write_1h)?
-                * if is_regional { REGIONAL_FACTOR } else { 1.0 },
-        )
+            .entry(requests.model.clone())
+            .or_insert_with(|| model_price(requests.model, self.overrides));
+        let is_regional = model.is_regional || requests.geo == Some("us");
+        let factor = if is_regional { REGIONAL_FACTOR } else { 1.0 };
+        Some(model.price.rates(requests)?.times(factor))
     }
 }
 

@@ -37,6 +37,15 @@ impl ModelId {
     }
 }
 
+/// `Opus 4.6`, which tells nothing of whose id it was. None for another maker's model.
+pub fn shown_name(model: &str) -> Option<String> {
+    let (name, _) = claude_model(&model.to_ascii_lowercase())?;
+    let (family, version) = name.split_once('-').unwrap_or((&name, ""));
+    let version = version.replace('-', ".").replace("preview", "Preview");
+    let name = format!("{}{} {version}", family[..1].to_uppercase(), &family[1..]);
+    Some(name.trim_end().into())
+}
+
 /// The version stands right after the family or right before it. Dates and other words around the
 /// two mean nothing.
 fn claude_model(id: &str) -> Option<(String, Vec<u32>)> {
@@ -92,6 +101,21 @@ mod tests {
         ] {
             assert_eq!(ModelId::parse(id).name, name);
         }
+    }
+
+    #[test]
+    fn people_read_a_family_and_a_version() {
+        let ids = [
+            "claude-opus-4-6[1m]",
+            "claude-3-5-haiku-latest",
+            "claude-mythos-preview",
+            "opus",
+            "local-llama",
+        ];
+        assert_eq!(
+            ids.map(|id| shown_name(id).unwrap_or_default()),
+            ["Opus 4.6", "Haiku 3.5", "Mythos Preview", "Opus", ""]
+        );
     }
 
     #[test]
