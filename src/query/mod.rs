@@ -1,1 +1,243 @@
-//! The one query: a filter and some sets of keys, to rows.
+//! The one query: a filter and several sets of keys give rows, in one pass over the running totals.
+//!
+//! A new key is a variant of [`By`], a line in `label.rs` and, if it looks something up, a line in `context.rs`.
+
+pub mod about;
+mod context;
+mod filter;
+mod group;
+mod key;
+mod label;
+pub mod lookup;
+mod rows;
+mod search;
+mod sum;
+mod unlogged;
+
+use std::cell::RefCell;
+
+use anyhow::Result;
+use foldhash::HashSet;
+
+pub use about::{About, Branches};
+pub use filter::{Filter, Matched};
+pub use group::{Group, MAIN_THREAD, NONE, Reminder, UNKNOWN};
+pub use key::{By, Subject, check_keys};
+pub use lookup::NoMatch;
+pub use rows::{Row, Rows};
+pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
+pub use unlogged::{Meters, Unlogged};
+
+use crate::calendar::{Calendar, Window};
+use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId};
+use crate::price::Prices;
+use about::Transcripts;
+use context::Context;
+use filter::Test;
+
+pub struct Query<'a> {
+    /// May be changed between questions.
+    pub window: Window,
+    /// A further test of replies. With one, reminders and tool calls are left out.
+    pub only: Option<&'a dyn Fn(&ReplyGroup) -> bool>,
+    pub context: Context<'a>,
+    pub transcripts: Transcripts,
+    chosen: Option<HashSet<SessionId>>,
+    tests: RefCell<Vec<Test>>,
+    matched: Matched,
+}
+
+impl<'a> Query<'a> {
+    /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
+    pub fn new(ledger: &'a Reader<'a>, calendar: &'a Calendar, filter: &Filter) -> Result<Self> {
+        let values = filter.values.iter();
+        let mut query = Self {
+            window: filter.window,
+            only: None,
+            context: Context::new(ledger, calendar),
+            transcripts: Transcripts::default(),
+            chosen: None,
+            tests: RefCell::new(values.map(|(by, wanted)| Test::new(*by, wanted)).collect()),
+            matched: Matched::default(),
+        };
+        for (by, _) in &filter.values {
+            query.context.load_for(*by)?;
+        }
+        if let Some(id) = &filter.session {
+            query.narrow_to([lookup::with_id(query.sessions()?, id)?.id]);
+        }
+        if let Some(project) = &filter.project {
+            let found = lookup::in_project(query.sessions()?, project)?;
+            query.narrow_to(found.sessions.iter().copied());
+            query.matched.project = Some(found);
+        }
+        if let Some(words) = &filter.search {
+            let chosen = query.sessions()?.iter().filter(|one| query.has(one.id));
+            let found = search::search(chosen, words, &query.context, &query.transcripts)?;
+            let with_replies = found.iter().filter(|one| one.replies > 0).count();
+            let ids: Vec<SessionId> = found.iter().map(|one| one.id).collect();
+            query.matched.sessions = Some(with_replies);
+            query.narrow_to(ids);
+        }
+        Ok(query)
+    }
+
+    /// Leaves out reminders and tool calls, which saves reading them.
+    pub fn replies_only(mut self) -> Self {
+        self.only.get_or_insert(&|_| true);
+        self
+    }
+
+    pub fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
+        self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
+    }
+
+    /// Whether the filter allows a session, whatever it says of the session's replies.
+    pub fn has(&self, session: SessionId) -> bool {
+        let chosen = self.chosen.as_ref();
+        chosen.is_none_or(|chosen| chosen.contains(&session))
+    }
+
+    /// Whether the filter takes a group, leaving aside its time.
+    pub fn takes<'g>(&self, group: impl Into<Group<'g>>) -> bool {
+        let group = group.into();
+        let mut passes = self.has(group.session);
+        // Every test sees every group, to learn whether the ledger has what it names.
+        for test in self.tests.borrow_mut().iter_mut() {
+            passes &= test.passes(&group, &self.context);
+        }
+        passes && self.only.is_none_or(|only| group.replies.is_some_and(only))
+    }
+
+    /// The whole, and the rows for each set of keys.
+    pub fn ask<const N: usize>(
+        &self,
+        keys: [&[By]; N],
+        prices: &mut Prices,
+    ) -> Result<(Sum, [Rows; N])> {
+        let mut tables = keys.map(Rows::new);
+        let whole = self.add_up(&mut tables, prices, |_| {})?;
+        Ok((whole, tables))
+    }
+
+    /// Fills the tables, but for those by source, and gives the whole. `see` is shown each group of
+    /// replies that counts, in order of time.
+    pub fn add_up(
+        &self,
+        tables: &mut [Rows],
+        prices: &mut Prices,
+        mut see: impl FnMut(&ReplyGroup),
+    ) -> Result<Sum> {
+        let (ledger, scope) = (self.context.ledger, self.prepare(tables)?);
+        let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
+        let mut whole = Sum::default();
+        let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {
+            add_to(&mut whole);
+            let is_a_call = group.tool.is_some();
+            for rows in tables
+                .iter_mut()
+                .filter(|rows| rows.subject != Subject::Sources)
+            {
+                if !is_a_call || rows.subject == Subject::Tools {
+                    add_to(rows.sum_for(&group, &self.context));
+                }
+            }
+        };
+        ledger.each_reply_group(&scope, |group| {
+            if self.takes(&group) {
+                let cost = prices.cost(&group);
+                add((&group).into(), &|sum| sum.add_replies(&group, cost));
+                see(&group);
+            }
+        })?;
+        if self.only.is_none() {
+            ledger.each_tag_group(&scope, |group| {
+                if self.takes(&group) {
+                    add((&group).into(), &|sum| sum.add_tags(&group));
+                }
+            })?;
+        }
+        if self.only.is_none() && has_tools {
+            ledger.each_tool_group(&scope, |group| {
+                if self.takes(&group) {
+                    add((&group).into(), &|sum| sum.add_tools(&group));
+                }
+            })?;
+        }
+        Ok(whole)
+    }
+
+    /// Loads what the keys look up, and finds the moments inside a quarter-hour at which a row may end.
+    fn prepare(&self, tables: &[Rows]) -> Result<Scope> {
+        let Context {
+            ledger,
+            calendar,
+            blocks,
+            ..
+        } = &self.context;
+        let mut scope = Scope::from(self.window);
+        for &by in tables.iter().flat_map(|rows| &rows.keys) {
+            self.context.load_for(by)?;
+            if by.is_time()
+                && let Some((from, to)) = ledger.history()?
+            {
+                scope.cuts.extend(match by {
+                    By::Block => blocks
+                        .iter()
+                        .flat_map(|block| [block.from, block.to])
+                        .flatten()
+                        .collect(),
+                    By::Hour => calendar.odd_hours(from, to),
+                    _ => calendar.odd_midnights(from, to),
+                });
+            }
+        }
+        Ok(scope)
+    }
+
+    /// All sessions, chosen or not. They are read on first use.
+    pub fn sessions(&self) -> Result<&[SessionEntry]> {
+        self.context.sessions()
+    }
+
+    /// The session that a row by session names.
+    pub fn session(&self, name: &str) -> Option<&SessionEntry> {
+        self.context.session(SessionId::of(name))
+    }
+
+    pub fn about(&self, session: &SessionEntry, branches: &Branches) -> Result<About> {
+        let title = self.transcripts.title(self.context.ledger, session)?;
+        Ok(About::new(session, branches, title))
+    }
+
+    /// A meter is of a whole session, so a filter on what changes within a session leaves none.
+    pub fn meters(&self) -> Result<Meters> {
+        let is_whole = self.tests.borrow().is_empty();
+        Meters::new(self.context.ledger, self.window, |session| {
+            is_whole && self.has(session)
+        })
+    }
+
+    /// For after the window has been read. It fails with [`NoMatch`] if the filter has a value that no reply ever had.
+    pub fn matched(&self) -> Result<Matched> {
+        let mut matched = self.matched.clone();
+        for test in self.tests.borrow_mut().iter_mut() {
+            let by = test.by();
+            if by == By::Model {
+                matched.models = Some(test.passed());
+            }
+            if test.passed().is_empty() && self.window != Window::default() {
+                self.context
+                    .ledger
+                    .each_reply_group(&Scope::default(), |group| {
+                        test.passes(&(&group).into(), &self.context);
+                    })?;
+            }
+            if test.passed().is_empty() {
+                let problem = format!("the ledger has no {by} `{}`", test.wanted);
+                return Err(NoMatch::among(&by.to_string(), problem).into());
+            }
+        }
+        Ok(matched)
+    }
+}

@@ -9,6 +9,7 @@ pub mod compare;
 pub mod csv;
 pub mod doctor;
 pub mod document;
+mod facts;
 mod heatmap;
 pub mod limits;
 pub mod messages;

@@ -46,6 +46,11 @@ pub fn percent(part: i64, whole: i64) -> String {
     one_decimal(part as f64 * 100.0 / whole.max(1) as f64) + "%"
 }
 
+/// A part of 1 as a percentage.
+pub fn share(part: f64) -> String {
+    one_decimal(part * 100.0) + "%"
+}
+
 pub fn bytes(count: u64) -> String {
     let short = short(count as i64).replace('B', "G");
     let (value, unit) = short.split_at(short.find(char::is_alphabetic).unwrap_or(short.len()));

@@ -6,3 +6,4 @@ pub mod failure;
 pub mod output;
 pub mod setup;
 pub mod silent;
+pub mod span;

@@ -1,6 +1,6 @@
 //! What a cell of a table holds.
 
-use crate::view::number::{exact, one_decimal, short, usd};
+use crate::view::number::{exact, share, short, usd};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -71,7 +71,7 @@ impl Value {
             Self::Count(_) | Self::Mean(..) if !is_short => exact(number as i64),
             Self::Count(_) | Self::Mean(..) | Self::Rounded(_) => short(number as i64),
             Self::Usd(amount) => usd(*amount),
-            Self::Share(_) | Self::Ratio(..) => one_decimal(number * 100.0) + "%",
+            Self::Share(_) | Self::Ratio(..) => share(number),
             Self::AtLeast(figure) => figure.shown(is_short) + "+",
         }
     }

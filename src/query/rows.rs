@@ -1,0 +1,82 @@
+//! Sums by one key or several.
+
+use foldhash::HashMap;
+
+use super::context::Context;
+use super::group::Group;
+use super::key::{By, MOST_KEYS, Subject};
+use super::label::{Label, Labeler};
+use super::sum::Sum;
+use crate::model::totals::Name;
+
+pub struct Row {
+    /// For each key, a place in [`Rows::names`].
+    pub labels: [Label; MOST_KEYS],
+    pub sum: Sum,
+}
+
+pub struct Rows {
+    pub keys: Vec<By>,
+    pub subject: Subject,
+    /// In the order in which they were first met. Nothing may be added once they are reordered.
+    pub list: Vec<Row>,
+    labelers: Vec<Labeler>,
+    places: HashMap<[Label; MOST_KEYS], u32>,
+}
+
+impl Rows {
+    pub fn new(keys: &[By]) -> Self {
+        Self {
+            keys: keys.into(),
+            subject: Subject::of(keys),
+            list: Vec::new(),
+            labelers: keys.iter().map(|&by| Labeler::new(by)).collect(),
+            places: HashMap::default(),
+        }
+    }
+
+    /// Every group has exactly one row, so rows always add up to the whole.
+    pub fn sum_for(&mut self, group: &Group, context: &Context) -> &mut Sum {
+        let mut labels = [0; MOST_KEYS];
+        for (label, labeler) in labels.iter_mut().zip(&mut self.labelers) {
+            *label = labeler.label(group, context);
+        }
+        let place = *self.places.entry(labels).or_insert_with(|| {
+            let sum = Sum::default();
+            self.list.push(Row { labels, sum });
+            self.list.len() as u32 - 1
+        });
+        &mut self.list[place as usize].sum
+    }
+
+    pub fn has(&self, by: By) -> bool {
+        self.keys.contains(&by)
+    }
+
+    /// The values that the key at this place has.
+    pub fn names(&self, key: usize) -> &[Name] {
+        self.labelers[key].names()
+    }
+
+    /// A row's value for each key.
+    pub fn values<'a>(&'a self, row: &Row) -> impl Iterator<Item = &'a Name> + use<'a> {
+        let labels = self.labelers.iter().zip(row.labels);
+        labels.map(|(labeler, label)| &labeler.names()[label as usize])
+    }
+
+    pub fn value(&self, row: &Row, by: By) -> Option<&Name> {
+        let place = self.keys.iter().position(|&key| key == by)?;
+        self.values(row).nth(place)
+    }
+
+    /// Each row's value for the first key, with its sum: the costliest first, then by XP and by name.
+    pub fn by_cost(&self) -> Vec<(&Name, &Sum)> {
+        let names = self.names(0);
+        let rows = self.list.iter();
+        let mut rows: Vec<_> = rows
+            .map(|row| (&names[row.labels[0] as usize], &row.sum))
+            .collect();
+        rows.sort_by_key(|&(name, sum)| (sum.costliest_first(), name));
+        rows
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds sessions by what a user remembers of them.
+
+use anyhow::Result;
+
+use super::about::{Branches, Transcripts};
+use super::context::Context;
+use crate::ledger::{Scope, SessionEntry};
+
+/// Those of the sessions that have every one of the words somewhere, in any letter case.
+pub fn search<'s>(
+    sessions: impl Iterator<Item = &'s SessionEntry>,
+    words: &str,
+    context: &Context,
+    transcripts: &Transcripts,
+) -> Result<Vec<&'s SessionEntry>> {
+    let ledger = context.ledger;
+    let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
+    let mut branches = Branches::default();
+    ledger.each_reply_group(&Scope::default(), |group| branches.see(&group))?;
+    let mut found = Vec::new();
+    for session in sessions {
+        let known = &session.known;
+        let mut text = String::new();
+        let names = known.project.iter().map(|project| &project.path);
+        for name in names
+            .chain(&session.repository)
+            .chain(branches.of(session.id))
+        {
+            text.extend([name, "\n"]);
+        }
+        for at in [known.first_at, known.last_at].into_iter().flatten() {
+            text.extend([&context.calendar.date(at).to_string(), "\n"]);
+        }
+        let has_all = |text: &str| {
+            let text = text.to_lowercase();
+            // Any short word of hex digits is inside some id, so only an id's start counts.
+            words
+                .iter()
+                .all(|word| text.contains(word) || session.name.starts_with(word))
+        };
+        if has_all(&text)
+            || transcripts
+                .title(ledger, session)?
+                .is_some_and(|title| has_all(&(text + &title)))
+        {
+            found.push(session);
+        }
+    }
+    Ok(found)
+}

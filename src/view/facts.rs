@@ -1,0 +1,110 @@
+//! What several commands say of a sum, in the same words.
+
+use super::document::{Block, Value};
+use super::number::{counted, exact, percent, share, usd};
+use crate::model::totals::{TagCounts, Tokens};
+use crate::price;
+use crate::query::{Sum, Unlogged};
+
+pub const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
+const TAGS_LISTED: usize = 8;
+const LONGEST_TAG: usize = 40;
+const NAMES_LISTED: usize = 4;
+
+pub fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterator<Item = String> {
+    let counts = COUNTER_LABELS.into_iter().zip(tokens.counters());
+    counts.map(move |(label, count)| format!("{label} {}", number(count)))
+}
+
+pub fn cost_of(sum: &Sum) -> Value {
+    Value::cost(sum.cost_usd, !sum.unpriced_models.is_empty())
+}
+
+pub fn cost(sum: &Sum) -> Block {
+    let amount = cost_of(sum).shown(false);
+    let priced = sum
+        .cost_usd
+        .map(|_| format!("{amount} at the list prices of {}", price::as_of()));
+    let unpriced = sum
+        .unpriced_models
+        .iter()
+        .map(|model| format!("{model} is unpriced"));
+    Block::fact("Cost", priced.into_iter().chain(first_few(unpriced)))
+}
+
+/// The largest first.
+pub fn cost_parts(sum: &Sum) -> Block {
+    let parts = sum.cost_parts;
+    let amounts = [
+        parts.input,
+        parts.output,
+        parts.cache_write,
+        parts.cache_read,
+    ];
+    let mut named: Vec<(&str, f64)> = COUNTER_LABELS.into_iter().zip(amounts).collect();
+    named.push(("web search", parts.web_search));
+    named.retain(|(_, amount)| *amount >= 0.005);
+    named.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let items = named
+        .iter()
+        .map(|(label, amount)| format!("{label} {}", usd(*amount)));
+    Block::fact("Spent on", items)
+}
+
+/// A share of the cost, or of the XP where nothing has a price.
+pub fn part_of(sum: &Sum, usd: f64, xp: i64) -> String {
+    if sum.usd() > 0.0 {
+        format!("{} of cost", share(usd / sum.usd()))
+    } else {
+        format!("{} of XP", percent(xp, sum.xp()))
+    }
+}
+
+/// The items of a line on cache misses, of which there are none if no reply can have missed.
+pub fn cache_misses(sum: &Sum) -> Vec<String> {
+    let (misses, mut items) = (&sum.misses, Vec::new());
+    if misses.count > 0 {
+        items.push(exact(misses.count));
+        items.extend((misses.cost_usd > 0.0).then(|| usd(misses.cost_usd)));
+        if misses.cost_usd > 0.0 || sum.cost_usd.is_none() {
+            items.push(part_of(sum, misses.cost_usd, misses.tokens));
+        }
+    }
+    if misses.unknown_replies > 0 {
+        let replies = counted(misses.unknown_replies, "reply");
+        items.push(format!("not known for {replies}"));
+    }
+    items
+}
+
+pub fn unlogged(unlogged: Unlogged) -> Block {
+    let mut items = Vec::new();
+    if unlogged.tokens != Tokens::default() {
+        items.extend(counters(unlogged.tokens, exact));
+    }
+    if unlogged.usd > 0.0 {
+        items.push(format!("{} more", usd(unlogged.usd)));
+    }
+    Block::fact("Unlogged", items)
+}
+
+/// The most frequent first. Without any, the fact is left out.
+pub fn tags(label: &str, counts: &TagCounts) -> Block {
+    let mut sorted: Vec<_> = counts.iter().collect();
+    sorted.sort_by_key(|(_, count)| -**count);
+    let listed = sorted.iter().take(TAGS_LISTED).map(|(name, count)| {
+        let name = console::truncate_str(name, LONGEST_TAG, "…");
+        format!("{name} {}", exact(**count))
+    });
+    let more = (counts.len() > TAGS_LISTED).then(|| format!("{} more", counts.len() - TAGS_LISTED));
+    Block::fact(label, listed.chain(more))
+}
+
+pub fn first_few(names: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    if names.len() > NAMES_LISTED {
+        let more = names.split_off(NAMES_LISTED).len();
+        names.push(format!("{more} more"));
+    }
+    names
+}
