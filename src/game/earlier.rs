@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::civil::{Date, date};
 
+use super::habits::utc_date;
 use crate::calendar::Calendar;
 use crate::claude::folders;
 use crate::json::Json;
@@ -33,6 +34,22 @@ const COUNTERS: [&str; 4] = [
     "cacheReadInputTokens",
 ];
 
+/// Prompts and replies have times, which give local days. `stats-cache.json` has only UTC dates.
+#[derive(Default)]
+struct ClientDays {
+    of_prompts: BTreeSet<Date>,
+    of_stats: BTreeSet<Date>,
+    /// The UTC dates of the prompts and replies.
+    dated_utc: BTreeSet<Date>,
+}
+
+impl ClientDays {
+    /// A UTC date stands in for a local day only where no time says better. Else one evening would be two days.
+    fn into_local(self) -> BTreeSet<Date> {
+        &self.of_prompts | &(&self.of_stats - &self.dated_utc)
+    }
+}
+
 /// Stores what reaches back before the logs, if any of it is new.
 pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
     let (quarters, known_days, known_counts) = ledger.read(|reader| {
@@ -43,7 +60,9 @@ pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
         ))
     })?;
     let counted: BTreeSet<Date> = quarters.iter().map(|&at| calendar.date(at)).collect();
-    let (mut days, mut events) = (BTreeSet::new(), Events::default());
+    let (mut days, mut events) = (ClientDays::default(), Events::default());
+    days.dated_utc
+        .extend(quarters.iter().map(|&at| utc_date(at)));
     for folder in folders::config_dirs()
         .iter()
         .filter_map(|dir| os::canonicalize(dir).ok())
@@ -51,8 +70,9 @@ pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
         add_prompt_days(&folder, calendar, &mut days);
         events
             .client_counts
-            .extend(read_stats(&folder, calendar, &mut days));
+            .extend(read_stats(&folder, calendar, &mut days.of_stats));
     }
+    let mut days = days.into_local();
     days.retain(|day| (EARLIEST..calendar.today).contains(day) && !counted.contains(day));
     let before_logs = EARLIEST..start_of_logs(&counted, &days, calendar.today);
     events.client_counts.retain(|count| {
@@ -82,7 +102,7 @@ fn start_of_logs(counted: &BTreeSet<Date>, uncounted: &BTreeSet<Date>, today: Da
     start
 }
 
-fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut BTreeSet<Date>) {
+fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut ClientDays) {
     let Ok((file, _)) = os::open_regular(&folder.join("history.jsonl")) else {
         return;
     };
@@ -93,7 +113,8 @@ fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut BTreeSet<Date>
     {
         let prompt = Json::parse(text::without_mark(&line).trim_ascii());
         if let Some(at) = prompt.and_then(|prompt| prompt.field("timestamp").number()) {
-            days.insert(calendar.date(at as i64));
+            days.of_prompts.insert(calendar.date(at as i64));
+            days.dated_utc.insert(utc_date(at as i64));
         }
         line.clear();
     }

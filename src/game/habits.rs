@@ -84,7 +84,7 @@ pub struct Observer {
     branches: HashMap<Name, i64>,
 }
 
-fn utc_date(at: i64) -> Date {
+pub(super) fn utc_date(at: i64) -> Date {
     Offset::UTC.to_datetime(timestamp(at)).date()
 }
 

@@ -19,6 +19,9 @@ use crate::price::{self, Prices};
 const PACE_DAYS: i64 = 14;
 /// Two weeks' pace says little about a day that is further off than this.
 const LONGEST_FORECAST_DAYS: i64 = 30;
+/// The client counts a reply once for each of its lines, and the ledger once. So where logged days are more than this
+/// much of the client's count, their excess would pass for the time before the logs.
+const MOST_LOGGED_PERCENT: i64 = 5;
 
 pub struct Profile {
     pub today: Date,
@@ -45,7 +48,7 @@ pub struct Profile {
 /// What the client remembers. None of it is XP.
 pub struct BeforeLogs {
     pub since: Date,
-    /// The client's own count, less what the ledger has for the same days.
+    /// The client's own count, less what the ledger has for the same days. None where that cannot be trusted.
     pub tokens: Option<i64>,
 }
 
@@ -285,15 +288,13 @@ fn before_logs(
         return Ok(None);
     };
     let since = first_counted.map_or(first_known, |first| first.min(first_known));
-    let tokens = first_claimed.zip(last_claimed).map(|(first, last)| {
+    let tokens = first_claimed.zip(last_claimed).and_then(|(first, last)| {
         let claimed: i64 = counts.iter().map(|count| count.tokens.sum()).sum();
         let same_days = counted
             .iter()
             .filter(|(day, _)| (first..=last).contains(day));
-        claimed - same_days.map(|(_, tokens)| tokens.sum()).sum::<i64>()
+        let logged: i64 = same_days.map(|(_, tokens)| tokens.sum()).sum();
+        (logged * 100 < claimed * MOST_LOGGED_PERCENT).then_some(claimed - logged)
     });
-    Ok(Some(BeforeLogs {
-        since,
-        tokens: tokens.filter(|&tokens| tokens > 0),
-    }))
+    Ok(Some(BeforeLogs { since, tokens }))
 }

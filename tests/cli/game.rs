@@ -239,6 +239,41 @@ fn an_old_transcript_that_survived_hides_nothing_that_the_client_remembers() {
 }
 
 #[test]
+fn an_evening_in_the_clients_utc_dates_is_one_day() {
+    let sandbox = Sandbox::with(&[on(20, 0)]);
+    let evenings = ["2025-03-02", "2025-03-04", "2025-03-06"];
+    for day in evenings {
+        let at: jiff::Timestamp = format!("{day}T03:00:00Z").parse().unwrap();
+        let prompt = json!({"timestamp": at.as_millisecond()});
+        append(&sandbox.client("history.jsonl"), format!("{prompt}\n"));
+    }
+    let stats = json!({"dailyActivity": evenings.map(|day| json!({"date": day}))});
+    append(&sandbox.client("stats-cache.json"), stats.to_string());
+    let mut in_the_west = sandbox.command(&["card", "--json"]);
+    in_the_west.env("TZ", "PST8");
+    assert_eq!(
+        run(in_the_west, "").json()["days"],
+        json!({"2025-03-01": 0, "2025-03-03": 0, "2025-03-05": 0, "2025-03-20": 1000})
+    );
+}
+
+#[test]
+fn a_count_that_is_mostly_of_logged_days_gives_days_and_no_figure() {
+    let sandbox = Sandbox::with(&[on(20, 0)]);
+    // The client counted the reply's 2,000 tokens twice, and 10 before it.
+    let stats = json!({"firstSessionDate": "2025-01-15", "lastComputedDate": "2025-03-21",
+        "dailyActivity": [{"date": "2025-01-15"}], "modelUsage": {"m": {"inputTokens": 4010}}});
+    append(&sandbox.client("stats-cache.json"), stats.to_string());
+    let card = sandbox.json(&["card"]);
+    assert_eq!(
+        card["before_logs"],
+        json!({"since": "2025-01-15", "tokens": null})
+    );
+    assert_eq!(card["active_days"], 2);
+    assert_lacks(&sandbox.text(&[]), "tokens before the logs");
+}
+
+#[test]
 fn a_picture_replaces_only_a_picture() {
     let sandbox = a_working_week();
     append(&sandbox.path("notes.svg"), "my notes");
