@@ -32,7 +32,7 @@ const fn define(
 
 #[rustfmt::skip]
 pub static ALL: [Achievement; 18] = [
-    define("streak-3", "Warming Up", Habit::DaysInARow, 3, "3 days in a row"),
+    define("streak-3", "Hat Trick", Habit::DaysInARow, 3, "3 days in a row"),
     define("streak-7", "Full Week", Habit::DaysInARow, 7, "7 days in a row"),
     define("weeks-4", "Steady", Habit::WeeksInARow, 4, "4 weeks in a row"),
     define("weeks-13", "Full Season", Habit::WeeksInARow, 13, "13 weeks in a row"),
@@ -40,8 +40,8 @@ pub static ALL: [Achievement; 18] = [
     define("days-100", "Old Hand", Habit::Days, 100, "100 active days"),
     define("months-12", "Year Round", Habit::Months, 12, "12 active months"),
     define("rested", "Well Rested", Habit::Rests, 1, "two days off after five on"),
-    define("warm-day", "Warm Day", Habit::WarmDays, 1, "a day without a cache miss"),
-    define("warm-week", "Warm Week", Habit::WarmWeeks, 1, "a week with a warm cache"),
+    define("warm-day", "Clean Sheet", Habit::WarmDays, 1, "a day without a cache miss"),
+    define("warm-week", "Slow Burn", Habit::WarmWeeks, 1, "a week with a warm cache"),
     define("warm-weeks-4", "Keeper of the Flame", Habit::WarmWeeks, 4, "4 weeks with a warm cache"),
     define("compaction", "Head Start", Habit::EarlyCompactions, 1, "/compact before the automatic one"),
     define("compactions-10", "Tidy Mind", Habit::EarlyCompactions, 10, "/compact first in 10 sessions"),

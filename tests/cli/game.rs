@@ -122,7 +122,7 @@ fn a_backfills_achievements_arrive_once_as_one_line() {
     let greeting = sandbox.hook("session-start");
     assert_eq!(
         greeting.lines().nth(1),
-        Some("★ 4 achievements: Warming Up, Well Rested and 2 more (/xptally:card)")
+        Some("★ 4 achievements: Hat Trick, Well Rested and 2 more (/xptally:card)")
     );
     sandbox.backfill();
     sandbox.text(&[]);
@@ -149,7 +149,7 @@ fn what_is_shared_has_no_path_project_or_dollar_and_names_stay_text() {
     for part in [
         ">&lt;b&gt;&amp;\\u{1b}x<",
         ">Apprentice<",
-        ">Warm Week<",
+        ">Slow Burn<",
         ">claude-opus-4-6<",
     ] {
         assert_has(&svg, part);
@@ -292,7 +292,7 @@ fn a_picture_replaces_only_a_picture() {
     sandbox.text(&["card", "--svg", "old.SVG"]);
     assert_has(
         &fs::read_to_string(sandbox.path("old.SVG")).unwrap(),
-        ">Warm Week<",
+        ">Slow Burn<",
     );
 }
 
