@@ -10,6 +10,7 @@ use super::common::backfill_first::BackfillFirst;
 use super::common::failure::wrong_call;
 use super::common::output::Output;
 use super::common::setup::set_up;
+use super::common::span::Times;
 use crate::calendar::{self, Calendar, When, parse_when};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};
@@ -17,6 +18,7 @@ use crate::os;
 use crate::price::Prices;
 use crate::view;
 
+const WIDEST: usize = 80;
 /// How far into an SVG its first element may lie, after a declaration and comments.
 const SVG_PREAMBLE: u64 = 4096;
 
@@ -25,12 +27,8 @@ pub struct Args {
     /// The time to review, such as month, 2026-11 or 2026; any form of --since
     #[arg(value_parser = parse_when, conflicts_with_all = ["since", "until"])]
     when: Option<When>,
-    /// The first day of a review, in the forms of `report --since`
-    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
-    since: Option<When>,
-    /// Its last day
-    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
-    until: Option<When>,
+    #[command(flatten)]
+    times: Times,
     /// Leave out paths, projects and dollars
     #[arg(long)]
     private: bool,
@@ -45,30 +43,32 @@ pub struct Args {
 }
 
 pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
-    let profile = profile(sync, None, None, out)?;
-    out.write(view::card::render(&profile, out.paint))
+    let profile = profile(sync, Times::default(), None, out)?;
+    show(&profile, out)
 }
 
 pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
-    let (since, until) = match args.when {
-        Some(when) => (Some(when), when.own_end()),
-        None => (args.since, args.until),
-    };
-    let mut profile = profile(&args.sync, since, until, out)?;
+    let mut profile = profile(&args.sync, args.times, args.when, out)?;
     if args.private || args.svg.is_some() {
         profile = profile.into_private();
     }
+    let picture = || view::card::svg::render(&profile).into_string() + "\n";
     match &args.svg {
-        Some(path) if path == Path::new("-") => out.write(view::card::svg::render(&profile)),
+        Some(path) if path == Path::new("-") => out.write(picture()),
         Some(path) => {
             check_picture_file(path).map_err(wrong_call)?;
-            fs::write(path, view::card::svg::render(&profile))
+            fs::write(path, picture())
                 .with_context(|| format!("cannot write {}", path.display()))?;
             out.say(format!("Wrote {}.", path.display()))
         }
         None if args.json => out.json(&view::card::json::of(&profile)),
-        None => out.write(view::card::render(&profile, out.paint)),
+        None => show(&profile, out),
     }
+}
+
+fn show(profile: &Profile, out: &mut Output) -> Result<()> {
+    out.paint.width = out.paint.width.min(WIDEST);
+    out.show(view::card::document(profile))
 }
 
 /// A picture gets a name that says what it is, and replaces nothing but another picture.
@@ -95,17 +95,14 @@ fn check_picture_file(path: &Path) -> Result<()> {
 
 fn profile(
     sync: &BackfillFirst,
-    since: Option<When>,
-    until: Option<When>,
+    times: Times,
+    when: Option<When>,
     out: &mut Output,
 ) -> Result<Profile> {
     let (home, config) = set_up(out)?;
     let now = calendar::now();
     let calendar = Calendar::new(None, now);
-    let span = calendar.span(since, until);
-    if span.is_backwards() {
-        return Err(wrong_call(anyhow!("--since is after --until")));
-    }
+    let span = times.window(when, &calendar)?;
     if span.from.is_some_and(|from| from > now) {
         return Err(wrong_call(anyhow!("--since is after today")));
     }
@@ -114,8 +111,8 @@ fn profile(
         if sync.syncs() {
             let _ = earlier::remember(ledger, &calendar);
         }
-        let prices = Prices::new(&config.prices);
-        let profile = ledger.read(|reader| Profile::new(reader, &calendar, span, now, prices))?;
+        let mut prices = Prices::new(&config.prices);
+        let profile = ledger.read(|reader| Profile::new(reader, &calendar, span, &mut prices))?;
         if sync.syncs() {
             let _ = review::note(ledger, &profile.achievements);
         }

@@ -2,7 +2,7 @@
 //!
 //! Only days and counts are taken. Neither file is documented, so a missing or odd one gives nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use super::habits::utc_date;
 use crate::calendar::Calendar;
 use crate::claude::folders;
 use crate::json::Json;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Reader};
 use crate::model::earlier::ClientCount;
 use crate::model::events::Events;
 use crate::model::totals::{LARGEST_READING, Tokens};
@@ -27,12 +27,52 @@ const LARGEST_DOCUMENT: u64 = 16 << 20;
 /// This many of the client's days in a row without a counted reply are deleted logs. Fewer can be days on which only a
 /// slash command was typed.
 const FEWEST_LOST_DAYS: usize = 3;
+/// The client counts a reply once for each of its lines, and the ledger once. So where logged days are more than this
+/// much of the client's count, their excess would pass for the time before the logs.
+const MOST_LOGGED_PERCENT: i64 = 5;
 const COUNTERS: [&str; 4] = [
     "inputTokens",
     "outputTokens",
     "cacheCreationInputTokens",
     "cacheReadInputTokens",
 ];
+
+pub struct BeforeLogs {
+    pub since: Date,
+    /// The client's own count, less what the ledger has for the same days. None where that cannot be trusted.
+    pub tokens: Option<i64>,
+}
+
+/// What was stored, as far as it reaches beyond the `counted` days.
+pub fn before_logs(
+    ledger: &Reader,
+    counted: &BTreeMap<Date, Tokens>,
+) -> Result<Option<BeforeLogs>> {
+    let first_counted = counted.keys().next().copied();
+    let mut uncounted = ledger.active_days()?;
+    uncounted.retain(|day| !counted.contains_key(day));
+    let mut counts = ledger.client_counts()?;
+    counts.retain(|count| {
+        let days = count.first_day..=count.last_day;
+        first_counted.is_none_or(|first| count.first_day < first)
+            || uncounted.iter().any(|day| days.contains(day))
+    });
+    let first_claimed = counts.iter().map(|count| count.first_day).min();
+    let last_claimed = counts.iter().map(|count| count.last_day).max();
+    let Some(first_known) = uncounted.into_iter().chain(first_claimed).min() else {
+        return Ok(None);
+    };
+    let since = first_counted.map_or(first_known, |first| first.min(first_known));
+    let tokens = first_claimed.zip(last_claimed).and_then(|(first, last)| {
+        let claimed: i64 = counts.iter().map(|count| count.tokens.sum()).sum();
+        let same_days = counted
+            .iter()
+            .filter(|(day, _)| (first..=last).contains(day));
+        let logged: i64 = same_days.map(|(_, tokens)| tokens.sum()).sum();
+        (logged * 100 < claimed * MOST_LOGGED_PERCENT).then_some(claimed - logged)
+    });
+    Ok(Some(BeforeLogs { since, tokens }))
+}
 
 /// Prompts and replies have times, which give local days. `stats-cache.json` has only UTC dates.
 #[derive(Default)]

@@ -1,27 +1,24 @@
 //! The figures of the profile card, for the lifetime or for a span of days.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use foldhash::HashMap;
 use jiff::civil::Date;
 
 use super::achievements::{self, Progress};
+use super::earlier::{self, BeforeLogs};
 use super::habits::Observer;
-use super::spent::Spent;
 use crate::calendar::{Calendar, Window, add_days, monday_of};
-use crate::ledger::{Reader, Scope, SessionId};
+use crate::ledger::Reader;
 use crate::model::level::Level;
-use crate::model::totals::{Name, TagCounts, Tokens};
+use crate::model::totals::{Name, Tokens};
 use crate::price::{self, Prices};
+use crate::query::{By, Query, Rows, Sum};
 
 /// The recent pace is the mean of this many days, or of all since the first if they are fewer.
 const PACE_DAYS: i64 = 14;
 /// Two weeks' pace says little about a day that is further off than this.
 const LONGEST_FORECAST_DAYS: i64 = 30;
-/// The client counts a reply once for each of its lines, and the ledger once. So where logged days are more than this
-/// much of the client's count, their excess would pass for the time before the logs.
-const MOST_LOGGED_PERCENT: i64 = 5;
 
 pub struct Profile {
     pub today: Date,
@@ -30,14 +27,11 @@ pub struct Profile {
     pub until: Option<Date>,
     /// At the end of the span.
     pub level: Level,
-    pub spent: Spent,
-    pub tokens: Tokens,
-    /// The part of the XP that cache misses wrote again.
-    pub missed_xp: i64,
-    pub reminders: TagCounts,
+    pub sum: Sum,
     /// The XP of every active day up to today. A day from before the logs has none.
     pub days: BTreeMap<Date, i64>,
     pub before_logs: Option<BeforeLogs>,
+    /// The most XP first, as are the models.
     pub repositories: Vec<Share>,
     pub models: Vec<Share>,
     /// Of the lifetime, whatever the span.
@@ -45,79 +39,26 @@ pub struct Profile {
     pub is_private: bool,
 }
 
-/// What the client remembers. None of it is XP.
-pub struct BeforeLogs {
-    pub since: Date,
-    /// The client's own count, less what the ledger has for the same days. None where that cannot be trusted.
-    pub tokens: Option<i64>,
-}
-
 pub struct Share {
     pub name: Name,
-    pub xp: i64,
+    pub sum: Sum,
 }
 
-/// The largest first, and each name once.
-fn ranked(shares: impl IntoIterator<Item = (Name, i64)>) -> Vec<Share> {
-    let mut xp_by_name: BTreeMap<Name, i64> = BTreeMap::new();
-    for (name, xp) in shares {
-        *xp_by_name.entry(name).or_default() += xp;
+/// The most XP first, and each name once.
+fn ranked<'a>(shares: impl IntoIterator<Item = (Name, &'a Sum)>) -> Vec<Share> {
+    let mut by_name: BTreeMap<Name, Sum> = BTreeMap::new();
+    for (name, sum) in shares.into_iter().filter(|(_, sum)| sum.replies > 0) {
+        *by_name.entry(name).or_default() += sum;
     }
-    let shares = xp_by_name.into_iter().map(|(name, xp)| Share { name, xp });
+    let shares = by_name.into_iter().map(|(name, sum)| Share { name, sum });
     let mut shares: Vec<Share> = shares.collect();
-    shares.sort_by_key(|share| -share.xp);
+    shares.sort_by_key(|share| -share.sum.xp());
     shares
 }
 
-/// What one pass over the groups adds up. `days` and `xp_before` also cover what lies before the span.
-#[derive(Default)]
-struct Sums {
-    days: BTreeMap<Date, Tokens>,
-    xp_before: i64,
-    spent: Spent,
-    tokens: Tokens,
-    missed_xp: i64,
-    sessions: HashMap<SessionId, i64>,
-    models: HashMap<Name, i64>,
-}
-
-impl Sums {
-    fn new(
-        ledger: &Reader,
-        calendar: &Calendar,
-        span: Window,
-        mut prices: Prices,
-        observer: &mut Observer,
-    ) -> Result<Self> {
-        let cuts = ledger
-            .history()?
-            .map(|(from, to)| calendar.odd_midnights(from, to));
-        let scope = Scope {
-            cuts: cuts.unwrap_or_default(),
-            ..Scope::default()
-        };
-        let mut sums = Self::default();
-        let (mut day, mut day_ends_at) = (calendar.today, i64::MIN);
-        ledger.each_reply_group(&scope, |group| {
-            observer.see(&group);
-            if group.at >= day_ends_at {
-                day = calendar.date(group.at);
-                day_ends_at = calendar.start_of(add_days(day, 1));
-            }
-            *sums.days.entry(day).or_default() += group.tokens;
-            let xp = group.tokens.xp();
-            if span.contains(group.at) {
-                sums.spent += Spent::of(&group, &mut prices);
-                sums.tokens += group.tokens;
-                sums.missed_xp += group.miss_tokens;
-                *sums.sessions.entry(group.session).or_default() += xp;
-                *sums.models.entry(group.model).or_default() += xp;
-            } else if span.from.is_some_and(|from| group.at < from) {
-                sums.xp_before += xp;
-            }
-        })?;
-        Ok(sums)
-    }
+fn shares_of(rows: &Rows) -> Vec<Share> {
+    let rows = rows.by_cost().into_iter();
+    ranked(rows.map(|(name, sum)| (name.clone(), sum)))
 }
 
 impl Profile {
@@ -126,51 +67,56 @@ impl Profile {
         ledger: &Reader,
         calendar: &Calendar,
         span: Window,
-        now: i64,
-        prices: Prices,
+        prices: &mut Prices,
     ) -> Result<Self> {
-        let mut observer = Observer::new(now);
-        let sums = Sums::new(ledger, calendar, span, prices, &mut observer)?;
-        let sessions = ledger.sessions()?;
-        let repositories = sessions.iter().filter_map(|session| {
-            let name = session
-                .repository
-                .clone()
-                .unwrap_or_else(|| "unknown".into());
-            Some((name, *sums.sessions.get(&session.id)?))
-        });
-        let active: BTreeSet<Date> = ledger.active_days()?.into_iter().collect();
-        let mut days: BTreeMap<Date, i64> = active.iter().map(|&day| (day, 0)).collect();
-        days.extend(sums.days.iter().map(|(&day, tokens)| (day, tokens.xp())));
-        days.retain(|&day, _| day <= calendar.today && span.contains(calendar.start_of(day)));
         let is_lifetime = span == Window::default();
+        let mut query = Query::new(ledger, calendar, &Window::default().into())?;
+        let (mut observer, mut xp_at_end) = (Observer::new(calendar.now), 0);
+        let mut tables = [By::Day, By::Repo, By::Model].map(|by| Rows::new(&[by]));
+        let mut sum = query.add_up(&mut tables, prices, |group| {
+            observer.see(group);
+            if span.to.is_none_or(|to| group.at < to) {
+                xp_at_end += group.tokens.xp();
+            }
+        })?;
+        let [by_day, mut by_repository, mut by_model] = tables;
+        if !is_lifetime {
+            query.window = span;
+            (sum, [by_repository, by_model]) = query.ask([&[By::Repo], &[By::Model]], prices)?;
+        }
+
+        let counted: BTreeMap<Date, Tokens> = shares_of(&by_day)
+            .iter()
+            .filter_map(|day| Some((day.name.parse().ok()?, day.sum.tokens)))
+            .collect();
+        let remembered = ledger.active_days()?.into_iter();
+        let mut days: BTreeMap<Date, i64> = remembered.map(|day| (day, 0)).collect();
+        days.extend(counted.iter().map(|(&day, tokens)| (day, tokens.xp())));
+        days.retain(|&day, _| day <= calendar.today && span.contains(calendar.start_of(day)));
         Ok(Self {
             today: calendar.today,
             since: span.from.map(|from| calendar.date(from)),
             until: span.to.map(|to| calendar.date(to - 1)),
-            level: Level::at(sums.xp_before + sums.spent.xp),
-            spent: sums.spent,
-            tokens: sums.tokens,
-            missed_xp: sums.missed_xp,
-            reminders: reminders(ledger, span)?,
+            level: Level::at(xp_at_end),
+            sum,
             days,
-            before_logs: before_logs(ledger, &active, &sums.days)?.filter(|_| is_lifetime),
-            repositories: ranked(repositories),
-            models: ranked(sums.models),
-            achievements: achievements::progress(&observer.finish(ledger, &sessions)?),
+            before_logs: earlier::before_logs(ledger, &counted)?.filter(|_| is_lifetime),
+            repositories: shares_of(&by_repository),
+            models: shares_of(&by_model),
+            achievements: achievements::progress(&observer.finish(ledger, query.sessions()?)?),
             is_private: false,
         })
     }
 
     /// Without paths, projects or dollars. A gateway's id for a model can hold a path or an account.
     pub fn into_private(self) -> Self {
-        let models = self.models.into_iter().map(|Share { name, xp }| {
+        let models = self.models.iter().map(|Share { name, sum }| {
             let mut is_path = name.starts_with(['/', '~', '.']) || name.contains('\\');
             is_path |= name.starts_with("arn:") || name.matches('/').count() > 1;
             if is_path {
-                (price::public_name(&name).unwrap_or("other").into(), xp)
+                (price::public_name(name).unwrap_or("other").into(), sum)
             } else {
-                (name, xp)
+                (name.clone(), sum)
             }
         });
         Self {
@@ -181,8 +127,15 @@ impl Profile {
         }
     }
 
+    /// Under names such as `Opus 4.6`, each of which can stand for several ids.
+    pub fn models_by_name(&self) -> Vec<Share> {
+        let shown = |id: &Name| price::shown_name(id).map_or(id.clone(), Name::from);
+        let models = self.models.iter();
+        ranked(models.map(|model| (shown(&model.name), &model.sum)))
+    }
+
     pub fn cost_usd(&self) -> Option<f64> {
-        self.spent.cost_usd().filter(|_| !self.is_private)
+        self.sum.cost_usd.filter(|_| !self.is_private)
     }
 
     pub fn is_lifetime(&self) -> bool {
@@ -253,48 +206,4 @@ impl Profile {
     pub fn next_achievement(&self) -> Option<&Progress> {
         achievements::nearest(&self.achievements).filter(|_| self.is_lifetime())
     }
-}
-
-fn reminders(ledger: &Reader, span: Window) -> Result<TagCounts> {
-    if span == Window::default() {
-        return Ok(ledger.standing(SessionId::LIFETIME)?.totals.reminders);
-    }
-    let mut counts = TagCounts::new();
-    ledger.each_tag_group(&span.into(), |group| {
-        if !group.mention {
-            *counts.entry(group.name).or_default() += group.count;
-        }
-    })?;
-    Ok(counts)
-}
-
-fn before_logs(
-    ledger: &Reader,
-    active: &BTreeSet<Date>,
-    counted: &BTreeMap<Date, Tokens>,
-) -> Result<Option<BeforeLogs>> {
-    let first_counted = counted.keys().next().copied();
-    let uncounted = active.iter().filter(|day| !counted.contains_key(day));
-    let uncounted: Vec<Date> = uncounted.copied().collect();
-    let mut counts = ledger.client_counts()?;
-    counts.retain(|count| {
-        let days = count.first_day..=count.last_day;
-        first_counted.is_none_or(|first| count.first_day < first)
-            || uncounted.iter().any(|day| days.contains(day))
-    });
-    let first_claimed = counts.iter().map(|count| count.first_day).min();
-    let last_claimed = counts.iter().map(|count| count.last_day).max();
-    let Some(first_known) = uncounted.into_iter().chain(first_claimed).min() else {
-        return Ok(None);
-    };
-    let since = first_counted.map_or(first_known, |first| first.min(first_known));
-    let tokens = first_claimed.zip(last_claimed).and_then(|(first, last)| {
-        let claimed: i64 = counts.iter().map(|count| count.tokens.sum()).sum();
-        let same_days = counted
-            .iter()
-            .filter(|(day, _)| (first..=last).contains(day));
-        let logged: i64 = same_days.map(|(_, tokens)| tokens.sum()).sum();
-        (logged * 100 < claimed * MOST_LOGGED_PERCENT).then_some(claimed - logged)
-    });
-    Ok(Some(BeforeLogs { since, tokens }))
 }

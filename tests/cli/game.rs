@@ -42,7 +42,7 @@ fn the_card_works_out_streaks_and_a_near_level() {
 #[test]
 fn a_reply_from_the_future_is_no_best_day() {
     let sandbox = Sandbox::with(&[on(3, 0), reply("future", 90_000).ago(-9 * 86_400)]);
-    assert_has(&sandbox.text(&[]), "Best day   1k XP on 2025-03-03");
+    assert_has(&sandbox.text(&[]), "Best day     1k XP on 2025-03-03");
     assert_eq!(sandbox.json(&["card"])["active_days"], 1);
 }
 
@@ -81,7 +81,7 @@ fn habits_earn_the_same_achievements_in_any_time_zone() {
     );
     assert_has(
         &sandbox.text(&[]),
-        "Next       Full Week: 7 days in a row · 5 of 7",
+        "Next         Full Week: 7 days in a row · 5 of 7",
     );
 }
 
@@ -95,8 +95,8 @@ fn cache_misses_show_on_the_card_and_spoil_a_warm_week() {
     let week = (3..6).flat_map(|day| (0..20).map(move |number| cold(day, number)));
     let sandbox = Sandbox::with(&week.collect::<Vec<_>>());
     assert_eq!(earned(&sandbox), ["streak-3 2025-03-05"]);
-    // 59 misses of 9,000 in 60 replies of 9,900.
-    assert_has(&sandbox.text(&[]), "cache misses 89.4% of XP");
+    // 59 misses of $0.05175 in 60 replies of $0.07855.
+    assert_has(&sandbox.text(&[]), "cache misses 64.8% of cost");
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn what_is_shared_has_no_path_project_or_dollar_and_names_stay_text() {
         on(12, 0).model("/srv/app/model.gguf"),
     ];
     sandbox.add("s1", &odd);
-    assert_has(&sandbox.text(&["card"]), "Repos      /work/app");
+    assert_has(&sandbox.text(&["card"]), "Repos        /work/app");
     assert_eq!(
         sandbox.text(&["card", "--svg", "card.svg"]),
         "Wrote card.svg.\n"
@@ -150,7 +150,7 @@ fn what_is_shared_has_no_path_project_or_dollar_and_names_stay_text() {
         ">&lt;b&gt;&amp;\\u{1b}x<",
         ">Apprentice<",
         ">Slow Burn<",
-        ">claude-opus-4-6<",
+        ">Opus 4.6<",
     ] {
         assert_has(&svg, part);
     }
@@ -271,6 +271,25 @@ fn a_count_that_is_mostly_of_logged_days_gives_days_and_no_figure() {
     );
     assert_eq!(card["active_days"], 2);
     assert_lacks(&sandbox.text(&[]), "tokens before the logs");
+}
+
+#[test]
+fn the_picture_fits_the_history() {
+    let sandbox = a_working_week();
+    sandbox.add("s1", &[on(9, 0).model("us.anthropic.claude-opus-4-6-v1")]);
+    sandbox.set_clock("2025-03-30T12:00:00Z");
+    let picture = || sandbox.text(&["card", "--svg", "-"]);
+    let month = picture();
+    for part in [">CLAUDE CODE<", ">Mar 3<", ">Opus 4.6<", ">100%<"] {
+        assert_has(&month, part);
+    }
+    assert_lacks(&month, "Feb");
+    sandbox.set_clock("2025-09-30T12:00:00Z");
+    assert_lacks(&picture(), "Sep");
+    sandbox.add("s1", &[reply("back", 5).at("2025-09-29T12:00:00Z")]);
+    let half_year = picture();
+    assert_has(&half_year, ">Mar<");
+    assert_lacks(&half_year, ">Feb<");
 }
 
 #[test]

@@ -10,13 +10,13 @@ pub fn of(profile: &Profile) -> Value {
         Vec::from_iter(
             shares
                 .iter()
-                .map(|share| json!({"key": share.name, "xp": share.xp})),
+                .map(|share| json!({"key": share.name, "xp": share.sum.xp()})),
         )
     };
-    let mut totals = json!(profile.tokens);
-    totals["replies"] = json!(profile.spent.replies);
-    totals["xp"] = json!(profile.spent.xp);
-    totals["reminders"] = json!(profile.reminders);
+    let mut totals = json!(profile.sum.tokens);
+    totals["replies"] = json!(profile.sum.replies);
+    totals["xp"] = json!(profile.sum.xp());
+    totals["reminders"] = json!(profile.sum.totals().reminders);
     let mut card = json!({
         "since": profile.since,
         "until": profile.until,
@@ -24,7 +24,7 @@ pub fn of(profile: &Profile) -> Value {
         "title": profile.level.title(),
         "days_to_next_level": profile.days_to_next_level(),
         "totals": totals,
-        "cache_miss_xp": profile.missed_xp,
+        "cache_miss_xp": profile.sum.misses.tokens,
         "xp_today": profile.is_lifetime().then(|| profile.xp_since(profile.today)),
         "xp_this_week": profile.is_lifetime().then(|| profile.xp_this_week()),
         "streak": {"current": profile.streak(), "longest": profile.longest_streak()},

@@ -4,38 +4,30 @@ pub mod json;
 pub mod svg;
 
 use super::badge::percent_done;
-use super::messages::{cost, counters};
-use super::number::{counted, percent, short};
-use super::report::tag_counts;
-use super::{Paint, heatmap, table};
+use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
+use super::number::{counted, short};
+use super::{facts, heatmap};
 use crate::game::achievements;
 use crate::game::profile::{Profile, Share};
-use crate::text::escape;
 
-const WIDEST: usize = 80;
-const INDENT: usize = 11;
 const TOP: usize = 3;
 
-pub fn render(profile: &Profile, paint: Paint) -> String {
-    let paint = Paint {
-        width: paint.width.min(WIDEST),
-        ..paint
-    };
-    let mut sections = vec![heading(profile, paint)];
-    if profile.spent.replies > 0 || !profile.days.is_empty() || !profile.reminders.is_empty() {
-        sections.extend([
-            figures(profile, paint),
-            heatmap::render(profile, paint),
-            tops(profile, paint),
-            earned(profile, paint),
-        ]);
+pub fn document(profile: &Profile) -> Document {
+    let mut document = Document::default();
+    document.section(heading(profile));
+    if profile.sum.replies > 0 || !profile.days.is_empty() || profile.sum.reminders() > 0 {
+        document.section(figures(profile));
+        document.section([Block::HeatMap(heatmap::of(profile))]);
+        document.section([tops(profile)]);
+        document.section(earned(profile));
     } else if profile.is_lifetime() {
-        sections.push(how_to_begin(paint));
+        let start = "No history yet. Every reply in Claude Code earns XP. To begin:";
+        document.section([Block::sentence(start)]);
+        document.section([first_steps()]);
     } else {
-        sections.push("No replies on these days.\n".into());
+        document.section([Block::sentence("No replies on these days.")]);
     }
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    document
 }
 
 /// The time that the card covers, in words.
@@ -58,57 +50,56 @@ fn period(profile: &Profile) -> String {
     }
 }
 
-fn how_to_begin(paint: Paint) -> String {
+pub fn first_steps() -> Block {
     let steps = [
-        ("xptally install", "put the badge into Claude Code"),
-        ("xptally backfill PATH", "count logs that lie elsewhere"),
-        ("xptally import FILE", "merge another machine's export"),
+        ["xptally install", "put the badge into Claude Code"],
+        ["xptally backfill PATH", "count logs that lie elsewhere"],
+        ["xptally import FILE", "merge another machine's export"],
     ];
-    let steps =
-        steps.map(|(command, job)| format!("  {}{job}\n", paint.bold(format!("{command:24}"))));
-    format!(
-        "No history yet. Every reply in Claude Code earns XP. To begin:\n\n{}",
-        steps.concat()
-    )
+    let rows = steps.map(|step| step.map(Value::text).into());
+    Block::Table(Table::new([Column::text(""), Column::text("")], rows))
 }
 
-fn heading(profile: &Profile, paint: Paint) -> String {
+/// How far the next level is.
+pub fn way_ahead(profile: &Profile) -> String {
     let level = profile.level;
-    let bar = paint.progress(
-        level.progress(),
-        paint.width.saturating_sub(36).clamp(5, 24),
-        Paint::accent,
-    );
-    let name = paint.bold(format!("Lv {} {}", level.level, level.title()));
-    let mut text = format!(
-        "{} {name}  {bar} {}\n",
-        paint.accent(paint.emblem()),
-        percent_done(level)
-    );
-    if !profile.is_lifetime() {
-        return text + &paint.labelled("", 2, [period(profile)]);
-    }
     let next = format!("{} XP to Lv {}", short(level.remaining()), level.level + 1);
-    let pace = profile
-        .days_to_next_level()
-        .map(|days| format!("about {} at your recent pace", counted(days, "day")));
-    text += &paint.labelled("", 2, [next].into_iter().chain(pace));
-    if let Some(before) = &profile.before_logs {
-        let tokens = before.tokens.map(|tokens| {
-            let about = paint.glyph("≈", "~");
-            format!(
-                "{about} {} tokens before the logs, by the client's own count",
-                short(tokens)
-            )
-        });
-        text += &paint.labelled("", 2, [period(profile)].into_iter().chain(tokens));
+    match profile.days_to_next_level() {
+        Some(days) => format!(
+            "{next} · about {} at your recent pace",
+            counted(days, "day")
+        ),
+        None => next,
     }
-    text
 }
 
-fn figures(profile: &Profile, paint: Paint) -> String {
-    let spent = profile.spent;
-    let xp = |label: &str, xp: i64| format!("{label} {}", paint.bold(short(xp)));
+fn heading(profile: &Profile) -> Vec<Block> {
+    let level = profile.level;
+    let mut blocks = vec![Block::Meter {
+        label: Tone::Accent.of("⚔") + format!(" Lv {} {}", level.level, level.title()),
+        share: level.progress(),
+        note: percent_done(level).into(),
+    }];
+    if profile.is_lifetime() {
+        blocks.push(Block::sentence(way_ahead(profile)));
+    } else {
+        blocks.push(Block::sentence(period(profile)));
+    }
+    if let Some(before) = &profile.before_logs {
+        let tokens = before.tokens.map(short);
+        let tokens = tokens.map(|tokens| {
+            format!(" · ≈ {tokens} tokens before the logs, by the client's own count")
+        });
+        blocks.push(Block::sentence(
+            period(profile) + &tokens.unwrap_or_default(),
+        ));
+    }
+    blocks
+}
+
+fn figures(profile: &Profile) -> [Block; 6] {
+    let sum = &profile.sum;
+    let xp = |label: &str, xp: i64| Text::from(label) + " " + Tone::Strong.of(short(xp));
     let mut streaks = vec![
         format!("longest {}", counted(profile.longest_streak(), "day")),
         counted(profile.days.len() as i64, "active day"),
@@ -118,86 +109,74 @@ fn figures(profile: &Profile, paint: Paint) -> String {
         vec![
             xp("today", profile.xp_since(profile.today)),
             xp("this week", profile.xp_this_week()),
-            xp("lifetime", spent.xp),
+            xp("lifetime", sum.xp()),
         ]
     } else {
-        vec![xp("gained", spent.xp)]
+        vec![xp("gained", sum.xp())]
     };
-    let mut usage = vec![counted(spent.replies, "reply")];
-    if !profile.is_private {
-        usage.extend(cost(spent).map(|cost| format!("{cost} at list prices")));
+    let mut usage = vec![counted(sum.replies, "reply")];
+    if profile.cost_usd().is_some() {
+        let cost = facts::cost_of(sum).shown(false);
+        usage.push(format!("{cost} at list prices"));
     }
-    if profile.missed_xp > 0 {
-        usage.push(format!(
-            "cache misses {} of XP",
-            percent(profile.missed_xp, spent.xp)
-        ));
+    if sum.misses.tokens > 0 {
+        let part = facts::part_of(sum, sum.misses.cost_usd, sum.misses.tokens);
+        usage.push(format!("cache misses {part}"));
     }
-    let mut text = paint.labelled("XP", INDENT, spans);
-    text += &paint.labelled("Tokens", INDENT, counters(profile.tokens, short));
-    text += &paint.labelled("Usage", INDENT, usage);
-    text += &paint.labelled("Streak", INDENT, streaks);
-    if let Some((day, xp)) = profile.best_day() {
-        text += &paint.labelled("Best day", INDENT, [format!("{} XP on {day}", short(xp))]);
-    }
-    text + &paint.labelled("Reminders", INDENT, tag_counts(&profile.reminders, paint))
+    let best_day = profile.best_day();
+    let best_day = best_day.map(|(day, xp)| format!("{} XP on {day}", short(xp)));
+    [
+        Block::fact("XP", spans),
+        Block::fact("Tokens", facts::counters(sum.tokens, short)),
+        Block::fact("Usage", usage),
+        Block::fact("Streak", streaks),
+        Block::fact("Best day", best_day),
+        facts::tags("Reminders", &sum.totals().reminders),
+    ]
 }
 
-fn earned(profile: &Profile, paint: Paint) -> String {
-    let (earned, mut text) = (profile.earned(), String::new());
-    if !earned.is_empty() {
-        let count = paint.bold(format!("{} of {}", earned.len(), achievements::ALL.len()));
-        let names = earned
-            .iter()
-            .map(|progress| progress.achievement.name.into());
-        text += &paint.labelled("Earned", INDENT, [count].into_iter().chain(names));
+/// Repositories and models share one table, so that their columns line up. It is of cost where cost is shown.
+fn tops(profile: &Profile) -> Block {
+    let whole_usd = profile.cost_usd().filter(|&usd| usd > 0.0);
+    let figures = |Share { sum, .. }: &Share| match whole_usd {
+        Some(whole) => [
+            facts::cost_of(sum),
+            (sum.cost_usd).map_or(Value::Empty, |usd| Value::Share(usd / whole)),
+        ],
+        None => [
+            Value::Rounded(sum.xp()),
+            Value::Ratio(sum.xp() as f64, profile.sum.xp() as f64),
+        ],
+    };
+    let (models, mut rows) = (profile.models_by_name(), Vec::new());
+    for (label, shares) in [("Repos", &profile.repositories), ("Models", &models)] {
+        let mut shares: Vec<&Share> = shares.iter().collect();
+        if whole_usd.is_some() {
+            shares.sort_by_key(|share| share.sum.costliest_first());
+        }
+        for (place, share) in shares.into_iter().take(TOP).enumerate() {
+            let label = Value::text(if place == 0 { label } else { "" });
+            rows.push([[label, Value::text(&share.name)], figures(share)].concat());
+        }
     }
-    if let Some(next) = profile.next_achievement() {
+    let kinds = [Kind::Label, Kind::Path, Kind::Number, Kind::Number];
+    Block::Table(Table::new(kinds.map(|kind| Column::new("", kind)), rows).with_bar(3))
+}
+
+fn earned(profile: &Profile) -> [Block; 2] {
+    let earned = profile.earned();
+    let count = format!("{} of {}", earned.len(), achievements::ALL.len());
+    let count = (!earned.is_empty()).then(|| Tone::Strong.of(count));
+    let names = earned.iter().map(|one| one.achievement.name.into());
+    let next = profile.next_achievement().into_iter().flat_map(|next| {
         let achievement = next.achievement;
-        let aim = format!("{}: {}", achievement.name, achievement.description);
-        text += &paint.labelled(
-            "Next",
-            INDENT,
-            [aim, format!("{} of {}", next.count, achievement.goal)],
-        );
-    }
-    text
-}
-
-/// Repositories and models share one table, so that their columns line up.
-fn tops(profile: &Profile, paint: Paint) -> String {
-    let lists: [(&str, &[Share]); 2] = [
-        ("Repos", &profile.repositories),
-        ("Models", &profile.models),
-    ];
-    let rows: Vec<(&str, &Share)> = lists
-        .iter()
-        .flat_map(|(label, rows)| [*label, "", ""].into_iter().zip(rows.iter().take(TOP)))
-        .collect();
-    let whole = profile.spent.xp;
-    let name_width = paint.width.saturating_sub(INDENT + 16).clamp(8, 34);
-    let cells = |(_, row): &(&str, &Share)| {
-        let xp = row.xp;
-        vec![
-            paint.cut_start(&escape(&row.name), name_width),
-            short(xp),
-            percent(xp, whole),
+        [
+            format!("{}: {}", achievement.name, achievement.description),
+            format!("{} of {}", next.count, achievement.goal),
         ]
-    };
-    let lines = table::lines(rows.iter().map(cells), 1)
-        .into_iter()
-        .zip(&rows)
-        .map(|(line, (label, row))| {
-            let room = paint
-                .width
-                .saturating_sub(INDENT + console::measure_text_width(&line) + 2)
-                .min(20);
-            let line = format!(
-                "{}{line}  {}",
-                paint.dim(format!("{label:INDENT$}")),
-                paint.bar(row.xp, whole, room)
-            );
-            format!("{}\n", line.trim_end())
-        });
-    lines.collect()
+    });
+    [
+        Block::fact("Earned", count.into_iter().chain(names)),
+        Block::fact("Next", next),
+    ]
 }
