@@ -18,8 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
-    let (home, _) = set_up(out)?;
-    let briefing = brief::of(&args.dir, &home).map_err(wrong_call)?;
+    set_up(out)?;
+    let briefing = brief::of(&args.dir).map_err(wrong_call)?;
     for skipped in &briefing.skipped {
         warn(&format!("xptally: skipped {}\n", text::escape(skipped)));
     }

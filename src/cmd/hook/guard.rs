@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 
 use crate::claude::output;
 use crate::claude::payload::{HookEvent, Payload};
@@ -76,7 +76,8 @@ pub fn brief_agent(silent: &Silent, payload: &Payload) {
     let Some(folder) = project_folder(payload) else {
         return;
     };
-    if let Some(briefing) = silent.logged(brief::of(&folder, &silent.home))
+    // A failure is not logged, since its message names the project.
+    if let Ok(briefing) = brief::of(&folder)
         && !briefing.text.is_empty()
     {
         print(&output::subagent_context(&briefing.text));
@@ -91,7 +92,7 @@ fn project_folder(payload: &Payload) -> Option<PathBuf> {
     Some(started_in.unwrap_or(cwd))
 }
 
-/// Reads the session's transcript on a budget, and logs a failure.
+/// Reads the session's transcript on a budget, and logs a failure without the path, which names the project.
 fn read(
     silent: &Silent,
     payload: &Payload,
@@ -102,7 +103,5 @@ fn read(
         deadline: Some(Instant::now() + READING),
         ..Budget::default()
     };
-    let loss: Result<_> =
-        reader(&path, budget).with_context(|| format!("cannot read {}", path.display()));
-    silent.logged(loss)?
+    silent.logged(reader(&path, budget).context("cannot read the names in a transcript"))?
 }

@@ -3,15 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::walk::is_readme;
-use crate::context::guard::names;
+use super::file::is_readme;
+use crate::context::guard::shape;
 
 /// With the newline that ends it on a terminal.
 const MOST_BYTES: usize = 1500;
 const LONGEST_NAME: usize = 48;
-/// More words than this, however they are joined, could be a sentence.
-const MOST_WORDS: usize = 5;
-const MOST_WORDS_IN_A_PATH: usize = 8;
+const MOST_WORDS: usize = 8;
 const SEPARATOR: &str = ", ";
 /// Ends a line that leaves something out.
 const CUT_MARK: &str = ", …";
@@ -192,16 +190,6 @@ fn is_short_name(name: &str) -> bool {
         && !is_short_flag
         && name.chars().all(is_allowed)
         && !has_credentials
-        && name.split('/').all(|part| words(part) <= MOST_WORDS)
-        && words(name) <= MOST_WORDS_IN_A_PATH
-        && names::is_fit(name)
-}
-
-fn words(name: &str) -> usize {
-    let runs = name.split(|character: char| !character.is_alphanumeric());
-    let pairs = name.as_bytes().windows(2);
-    let humps = pairs.filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    // From here on are the scripts of East Asia, which put nothing between words.
-    let unspaced = name.chars().filter(|&character| character >= '\u{2e80}');
-    runs.filter(|run| !run.is_empty()).count() + humps.count() + unspaced.count() / 2
+        && shape::words(name).count() <= MOST_WORDS
+        && shape::is_fit(name)
 }

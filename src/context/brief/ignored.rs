@@ -3,55 +3,66 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use anyhow::{Context, Result, anyhow, ensure};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
-use super::cache::Watched;
-use super::read;
-use crate::text;
+use super::file;
 
-/// In a folder, the later one overrules the earlier.
-pub const FILE_NAMES: [&str; 2] = [".gitignore", ".ignore"];
-const LARGEST_FILE: u64 = 1 << 20;
+/// What all of a project's patterns may cost. One with a wildcard costs its length, as it takes about a kilobyte of
+/// memory for each byte. Any other costs 1.
+const MOST_COST: usize = 32 << 10;
+
+/// A file of patterns, and the folder that they are relative to.
+pub struct RuleFile {
+    folder: PathBuf,
+    path: PathBuf,
+}
+
+/// The later one overrules the earlier.
+pub fn files_in(folder: &Path) -> Vec<RuleFile> {
+    let files = [".gitignore", ".ignore"].map(|name| RuleFile {
+        folder: folder.into(),
+        path: folder.join(name),
+    });
+    files.into()
+}
+
+/// The files that reach `root` from outside: the user's, the repository's, and those of the folders between.
+pub fn files_above(root: &Path) -> Vec<RuleFile> {
+    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+    let top = repository.unwrap_or(root);
+    let paths = gitconfig_excludes_path()
+        .into_iter()
+        .chain([git_folder(top).join("info/exclude")]);
+    let mut files: Vec<RuleFile> = paths
+        .map(|path| RuleFile {
+            folder: top.into(),
+            path,
+        })
+        .collect();
+    let between = root
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(top));
+    files.extend(Vec::from_iter(between).into_iter().rev().flat_map(files_in));
+    files
+}
 
 /// The rules that hold in a folder, the outermost first.
 #[derive(Clone, Default)]
 pub struct Rules(Vec<Rc<Gitignore>>);
 
 impl Rules {
-    /// The rules that reach `root` from outside: the user's, the repository's, and those of the folders between.
-    pub fn above(root: &Path, watched: &mut Watched) -> Self {
-        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-        let top = repository.unwrap_or(root);
-        let mut rules = Self::default();
-        if let Some(users) = gitconfig_excludes_path() {
-            rules.add(top, &users, watched);
+    /// Fails unless every rule can be honoured. Nothing may then be read where they hold.
+    pub fn add(&mut self, files: &[RuleFile], cost: &mut usize) -> Result<()> {
+        for file in files.iter().filter(|file| file.path.is_file()) {
+            let name = file.path.file_name().unwrap_or_default().display();
+            let rules = file
+                .read(cost)
+                .with_context(|| format!("cannot follow {name}"))?;
+            self.0.push(Rc::new(rules));
         }
-        let exclude = git_folder(top, watched).join("info/exclude");
-        rules.add(top, &exclude, watched);
-        let between: Vec<&Path> = root
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| folder.starts_with(top))
-            .collect();
-        for folder in between.into_iter().rev() {
-            for name in FILE_NAMES {
-                rules.add(folder, &folder.join(name), watched);
-            }
-        }
-        rules
-    }
-
-    /// Adds the patterns in `file`, which are relative to `folder`.
-    pub fn add(&mut self, folder: &Path, file: &Path, watched: &mut Watched) {
-        let Ok(bytes) = read(file, LARGEST_FILE, watched) else {
-            return;
-        };
-        let mut builder = GitignoreBuilder::new(folder);
-        for line in String::from_utf8_lossy(text::without_mark(&bytes)).lines() {
-            // Like git, pass over a pattern that is not valid.
-            let _ = builder.add_line(None, line);
-        }
-        self.0.extend(builder.build().ok().map(Rc::new));
+        Ok(())
     }
 
     pub fn ignore(&self, path: &Path, is_folder: bool) -> bool {
@@ -66,17 +77,48 @@ impl Rules {
     }
 }
 
+impl RuleFile {
+    fn read(&self, cost: &mut usize) -> Result<Gitignore> {
+        let mut builder = GitignoreBuilder::new(&self.folder);
+        let mut total = *cost;
+        for (index, line) in file::whole(&self.path)?.lines().enumerate() {
+            // To git, a pattern that ends in a backslash matches nothing.
+            if line.is_empty() || line.starts_with('#') || line.ends_with('\\') {
+                continue;
+            }
+            total += if line.contains(['*', '?', '[', '{']) {
+                line.len()
+            } else {
+                1
+            };
+            ensure!(total <= MOST_COST, "there are too many patterns");
+            // Braces offer a choice in an `.ignore` file, and are plain characters to git.
+            let pattern = match self.path.ends_with(".ignore") {
+                true => line.into(),
+                false => with_plain_braces(line),
+            };
+            let added = builder.add_line(None, &pattern);
+            added.map_err(|_| anyhow!("line {} is not a valid pattern", index + 1))?;
+        }
+        *cost = total;
+        builder
+            .build()
+            .map_err(|_| anyhow!("there are too many patterns"))
+    }
+}
+
+fn with_plain_braces(pattern: &str) -> String {
+    let unescaped = pattern.replace("\\{", "{").replace("\\}", "}");
+    unescaped.replace('{', "\\{").replace('}', "\\}")
+}
+
 /// In a worktree, `.git` is a file that leads to the folder which all worktrees share.
-fn git_folder(repository: &Path, watched: &mut Watched) -> PathBuf {
-    let mut follow = |file: &Path, prefix: &str| {
-        let bytes = read(file, LARGEST_FILE, watched).ok()?;
-        let target = text::decode(&bytes).ok()?.strip_prefix(prefix)?;
-        Some(file.parent()?.join(target.trim()))
+fn git_folder(repository: &Path) -> PathBuf {
+    let follow = |link: &Path, prefix: &str| {
+        let text = file::whole(link).ok()?;
+        Some(link.parent()?.join(text.strip_prefix(prefix)?.trim()))
     };
     let git = repository.join(".git");
-    if git.is_dir() {
-        return git;
-    }
     let own = follow(&git, "gitdir:").unwrap_or(git);
     follow(&own.join("commondir"), "").unwrap_or(own)
 }

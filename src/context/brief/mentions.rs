@@ -1,7 +1,8 @@
 //! Finds what may be a name in one document of Markdown or reStructuredText.
 
 use super::outline::{self, Role};
-use crate::context::guard::names::{is_among, is_identifier, names_a_secret};
+use crate::context::guard::secrets;
+use crate::context::guard::shape::{is_among, is_identifier};
 
 /// Words that often begin a sentence, and are no part of a name that follows them.
 const OPENERS: &str =
@@ -25,6 +26,7 @@ pub enum Mention {
 
 #[derive(Default)]
 pub struct Mentions {
+    pub title: Option<String>,
     pub names: Vec<Mention>,
     /// The words in lower case.
     pub plain_words: Vec<String>,
@@ -34,8 +36,11 @@ impl Mentions {
     pub fn of(document: &str) -> Self {
         let mut mentions = Self::default();
         let mut under_environment = false;
-        for (role, line) in outline::lines(document) {
-            if role == Role::Heading {
+        for (role, line) in outline::lines(&secrets::hide(document)) {
+            if role == Role::Title {
+                mentions.title = name_in_title(line);
+            }
+            if matches!(role, Role::Title | Role::Heading) {
                 under_environment = speaks_of_environment(line);
             }
             mentions.read_ports(line);
@@ -80,10 +85,10 @@ impl Mentions {
         }
     }
 
-    /// Notes names in capitals, as variables where the line, its heading or their shape says so. Code has many that are
-    /// only its example's, so there one counts only if it is set or read as a variable.
+    /// Notes names in capitals. One is a variable if a block of code sets or reads it, or if its line, its heading or
+    /// its last word says so. One that a sentence sets or reads is more often an example.
     ///
-    /// Returns the line up to the first, or up to a secret's name, because what follows may be its value.
+    /// Returns the line up to the first, because what follows may be its value.
     fn read_capitals<'a>(&mut self, line: &'a str, role: Role, is_of_environment: bool) -> &'a str {
         let ends_word = |character: char| !character.is_alphanumeric() && character != '_';
         let mut end = line.len();
@@ -93,7 +98,7 @@ impl Mentions {
             let (before, after) = (&line[..start], &line[start + word.len()..]);
             let is_set = after.starts_with('=');
             let is_joined = word.trim_matches('_').contains('_');
-            let is_in_address = before.ends_with(['/', ':', '?', '&', '=']);
+            let is_in_address = before.ends_with(['/', ':', '?', '&', '=', '-']);
             if is_in_capitals(word) && (is_joined || is_set) && !is_in_address {
                 end = end.min(start);
                 let is_read = ["$", "${", "env."]
@@ -101,10 +106,12 @@ impl Mentions {
                     .any(|lead| before.ends_with(lead));
                 let has_ending =
                     is_among(VARIABLE_ENDINGS, word.rsplit('_').next().unwrap_or(word));
+                let is_used = is_set || is_read;
                 let mention = match role {
-                    _ if is_set || is_read => Some(Mention::Variable(word.into())),
-                    Role::Code => None,
-                    _ if is_of_environment || has_ending => Some(Mention::Variable(word.into())),
+                    Role::Code => is_used.then(|| Mention::Variable(word.into())),
+                    _ if is_of_environment || (has_ending && !is_used) => {
+                        Some(Mention::Variable(word.into()))
+                    }
                     _ if before.ends_with('`') => Some(Mention::Quoted(word.into())),
                     _ => Some(Mention::Identifier(word.into())),
                 };
@@ -112,14 +119,6 @@ impl Mentions {
                 if after.trim_start().starts_with(['=', ':']) {
                     break;
                 }
-            }
-            let sets_secret = names_a_secret(word)
-                && [":", "=", " =", " is "]
-                    .iter()
-                    .any(|joint| after.starts_with(joint));
-            if sets_secret {
-                end = end.min(start);
-                break;
             }
             start += piece.len();
         }
@@ -182,6 +181,19 @@ impl Mentions {
         }
         capitalized.clear();
     }
+}
+
+/// A title of up to three words, or as much before a colon, a dash or a badge.
+fn name_in_title(line: &str) -> Option<String> {
+    let plain = without_markup(line).replace(" - ", ":");
+    let start = plain.split([':', '–', '—', '[', '!', '|']).next()?;
+    let words = start
+        .split_whitespace()
+        .map(|word| word.trim_matches(['*', '`']));
+    let words: Vec<&str> = words
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .collect();
+    (1..=3).contains(&words.len()).then(|| words.join(" "))
 }
 
 /// The text before backticks without a role such as `:class:`, and whether that role makes a link.

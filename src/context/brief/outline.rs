@@ -2,12 +2,12 @@
 //!
 //! What is about people, and what an example prints, is left out.
 
-use crate::context::guard::names::is_among;
+use crate::context::guard::shape::is_among;
 
-/// A heading with one of these words is over a section about people or terms, and not about the software.
+/// A heading with one of these words is over a section about people, their logins or terms, and not about the software.
 const OFF_TOPIC: &str = "acknowledgements acknowledgments author authors backers collaborators committers conduct \
-    contacts contributors copyright credits donations emeriti licence license maintainer maintainers members people \
-    sponsors sponsorship team thanks";
+    contacts contributors copyright credentials credits donations emeriti licence license logins maintainer maintainers \
+    members passwords people sponsors sponsorship team thanks";
 /// A line with one of these names a person.
 const CREDITS: [&str; 10] = [
     "thanks to",
@@ -26,6 +26,7 @@ const LOWEST_LEVEL: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    Title,
     Heading,
     Text,
     Code,
@@ -59,10 +60,10 @@ pub fn lines(document: &str) -> Vec<(Role, &str)> {
         if role == Role::Text {
             let underline = all.next_if(|next| is_underline(next, line));
             if let Some(level) = heading_level(line, underline, &mut underlines) {
-                role = Role::Heading;
                 // The document's title may have any word.
                 let is_title = level == 1 && !has_title;
                 has_title |= is_title;
+                role = if is_title { Role::Title } else { Role::Heading };
                 if !is_title && skipped_level.is_none_or(|skipped| level <= skipped) {
                     skipped_level = is_off_topic(line).then_some(level);
                 }

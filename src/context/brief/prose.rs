@@ -5,18 +5,14 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashMapExt};
 
 use super::entities::{Entities, Kind};
+use super::file::is_readme;
 use super::mentions::{Mention, Mentions};
-use super::walk::is_readme;
-use crate::context::guard::names::is_among;
+use crate::context::guard::shape::{is_among, is_commonplace, is_fit};
 
 /// A mention in the main README counts as this many elsewhere.
 const README_WEIGHT: usize = 3;
 /// More mentions in one document add nothing, so that what many documents share ranks first.
 const MENTIONS_PER_DOCUMENT: usize = 4;
-/// Words that are capitalized or quoted in any project's documents, and so tell nothing of this one.
-const COMMONPLACE: &str = "an and api apis async await bool bsd class const default else error example false for gb \
-    github http https id if import in issue kb kib license mb mib mit name none not note null of ok or os pr prs readme \
-    return self some string the this to todo true type undefined url urls warning with";
 /// Words that mark a name as made up for an example.
 const PLACEHOLDERS: &str = "baz foo my myapp your yourapp yourapplication";
 
@@ -30,6 +26,8 @@ struct Standing {
 
 #[derive(Default)]
 pub struct Prose {
+    /// Of the main README.
+    title: Option<String>,
     standings: HashMap<Mention, Standing>,
     /// How often each word occurs in lower case, which a proper noun seldom does.
     plain_words: HashMap<String, usize>,
@@ -39,7 +37,14 @@ pub struct Prose {
 
 impl Prose {
     pub fn read(&mut self, path: &str, document: &str) {
-        let Mentions { names, plain_words } = Mentions::of(document);
+        let Mentions {
+            title,
+            names,
+            plain_words,
+        } = Mentions::of(document);
+        if is_readme(path) {
+            self.title = title.filter(|title| is_fit(title));
+        }
         let weight = if is_readme(path) { README_WEIGHT } else { 1 };
         let mut here: HashMap<&Mention, usize> = HashMap::new();
         for name in &names {
@@ -80,7 +85,7 @@ impl Prose {
         self.words.get(word).copied().unwrap_or(0)
     }
 
-    /// Adds the names, the most leaned on first, but for those that the briefing has already.
+    /// Adds the names, the README's title and then the most leaned on first, but for those that the briefing has already.
     pub fn add_to(self, entities: &mut Entities) {
         let mut ranked = Vec::new();
         for (mention, &standing) in &self.standings {
@@ -98,14 +103,18 @@ impl Prose {
             }
         }
         ranked.sort_unstable_by_key(|&(order, _)| order);
-        for (_, mention) in ranked {
+        let title = self.title.map(Mention::ProperNoun);
+        for mention in title
+            .iter()
+            .chain(ranked.into_iter().map(|(_, mention)| mention))
+        {
             match mention {
                 Mention::Variable(name) | Mention::Quoted(name) | Mention::Identifier(name)
                     if is_made_up(name) => {}
                 Mention::Variable(name) => entities.add(Kind::Variable, &[name]),
                 Mention::Port(port) => entities.add(Kind::Service, &[&format!("localhost:{port}")]),
                 Mention::Quoted(name) | Mention::Identifier(name) | Mention::ProperNoun(name) => {
-                    if !entities.has_anywhere(name) && !is_among(COMMONPLACE, name) {
+                    if !entities.has_anywhere(name) && !is_commonplace(name) {
                         entities.add(Kind::Name, &name.split(' ').collect::<Vec<_>>());
                     }
                 }

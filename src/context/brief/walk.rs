@@ -1,15 +1,15 @@
 //! Finds a project's manifests and documents, the nearest to its top first.
 //!
-//! The walk goes level by level and stops at a fixed number of folders, so neither it nor the check of the cache grows
-//! with the tree. No link is followed, not even within the project, where it could lead to an ignored file.
+//! The walk goes level by level and stops at a fixed number of folders, so it does not grow with the tree.
+//! No link is followed, not even within the project, where it could lead to an ignored file.
 
 use std::fs;
 use std::path::Path;
 
-use super::cache::Watched;
+use super::file::is_readme;
 use super::ignored::{self, Rules};
 use super::manifest::Format;
-use crate::context::guard::names::is_among;
+use crate::context::guard::shape::is_among;
 
 const MOST_FOLDERS: usize = 200;
 const MOST_MANIFESTS: usize = 60;
@@ -39,6 +39,10 @@ pub struct Project {
     pub folders: Vec<String>,
     /// The source files at the top, and directly in its source folders.
     pub modules: Vec<String>,
+    /// Each folder that was not read, and why.
+    pub skipped: Vec<String>,
+    /// What the ignore rules so far have cost.
+    rules_cost: usize,
 }
 
 struct Folder {
@@ -54,11 +58,11 @@ struct Entry {
     is_folder: bool,
 }
 
-pub fn project(root: &Path, watched: &mut Watched) -> Project {
+pub fn project(root: &Path) -> Project {
     let mut project = Project::default();
     let mut level = vec![Folder {
         path: String::new(),
-        rules: Rules::above(root, watched),
+        rules: Rules::default(),
         place: 0,
     }];
     let mut room = MOST_FOLDERS;
@@ -70,7 +74,7 @@ pub fn project(root: &Path, watched: &mut Watched) -> Project {
         level.sort_by(|a, b| a.path.cmp(&b.path));
         level = level
             .into_iter()
-            .flat_map(|folder| project.visit(root, folder, watched))
+            .flat_map(|folder| project.visit(root, folder))
             .collect();
     }
     project
@@ -78,14 +82,16 @@ pub fn project(root: &Path, watched: &mut Watched) -> Project {
 
 impl Project {
     /// Takes the folder's files, and returns its folders.
-    fn visit(&mut self, root: &Path, mut folder: Folder, watched: &mut Watched) -> Vec<Folder> {
+    fn visit(&mut self, root: &Path, mut folder: Folder) -> Vec<Folder> {
         let location = root.join(&folder.path);
-        watched.add(&location);
         let entries = entries(&location);
-        for Entry { name, .. } in &entries {
-            if ignored::FILE_NAMES.contains(&name.as_str()) {
-                folder.rules.add(&location, &location.join(name), watched);
-            }
+        let mut files = ignored::files_in(&location);
+        if folder.path.is_empty() {
+            files.splice(..0, ignored::files_above(root));
+        }
+        if let Err(error) = folder.rules.add(&files, &mut self.rules_cost) {
+            self.skipped.push(format!("./{}: {error:#}", folder.path));
+            return Vec::new();
         }
         let parent = folder.path.trim_end_matches('/');
         let is_sample = parent.split('/').any(|part| is_among(SAMPLES, part));
@@ -156,13 +162,6 @@ fn entries(folder: &Path) -> Vec<Entry> {
     }
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     entries
-}
-
-pub fn is_readme(name: &str) -> bool {
-    is_among(
-        "readme readme.md readme.markdown readme.rst readme.txt",
-        name,
-    )
 }
 
 fn is_document(parent: &str, name: &str) -> bool {

@@ -17,17 +17,32 @@ use crate::home::{Home, changed_within};
 const FRESH: i64 = MINUTE;
 const HASH_BYTES: usize = 4;
 
-fn hash(text: &str) -> [u8; HASH_BYTES] {
-    let digest = Sha256::digest(text);
+/// With the session in it, so that a name cannot be recognized by its hash alone.
+fn hash(session: &str, name: &str) -> [u8; HASH_BYTES] {
+    let digest = Sha256::new()
+        .chain_update(session)
+        .chain_update(name)
+        .finalize();
     std::array::from_fn(|index| digest[index])
 }
 
 fn file_name(session: &str) -> String {
-    format!("cache/kept-{:08x}", u32::from_be_bytes(hash(session)))
+    format!("cache/kept-{:08x}", u32::from_be_bytes(hash(session, "")))
 }
 
+/// Also deletes what compactions that were given up have left.
 pub fn leave(home: &Home, session: &str, kept: &[String]) -> io::Result<()> {
-    let hashes: Vec<u8> = kept.iter().flat_map(|name| hash(name)).collect();
+    let hashes: Vec<u8> = kept.iter().flat_map(|name| hash(session, name)).collect();
+    for entry in fs::read_dir(home.file("cache"))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let is_handover = entry.file_name().to_string_lossy().starts_with("kept-");
+        if is_handover && !changed_within(&entry.path(), FRESH) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
     let name = file_name(session);
     let _ = fs::remove_file(home.file(&name));
     home.open(&name)?.write_all(&hashes)
@@ -39,7 +54,7 @@ pub fn remove_kept(home: &Home, session: &str, names: &mut Vec<String>) {
     if changed_within(&path, FRESH) {
         let hashes = fs::read(&path).unwrap_or_default();
         let kept: HashSet<&[u8]> = hashes.chunks(HASH_BYTES).collect();
-        names.retain(|name| !kept.contains(&hash(name)[..]));
+        names.retain(|name| !kept.contains(&hash(session, name)[..]));
     }
     let _ = fs::remove_file(path);
 }

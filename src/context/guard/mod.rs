@@ -4,7 +4,9 @@
 
 pub mod guidance;
 pub mod handover;
-pub mod names;
+mod names;
+pub mod secrets;
+pub mod shape;
 mod tally;
 
 use std::io;

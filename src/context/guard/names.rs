@@ -1,214 +1,150 @@
 //! Finds the names in a text: paths, identifiers, URLs, and numbers that have a name.
 //!
-//! It goes by shape alone, so a plain word is a name only between backticks. What looks like a secret is never one.
+//! It goes by shape alone, so a plain word is a name only between backticks. A word is taken whole or not at all,
+//! since a part of a name would be an invention.
+
+use super::secrets;
+use super::shape::{
+    is_address, is_among, is_commonplace, is_fit, is_identifier, is_number, is_path,
+};
 
 /// What follows is not searched, so that one huge paste cannot hold up a hook.
 const LONGEST_TEXT: usize = 512 << 10;
-const LONGEST_NAME: usize = 160;
-/// Extensions that make a word a file's name.
-const EXTENSIONS: &str = "bat c cc cfg conf cpp cs css csv dart db env ex exs go gradle graphql h hpp html ini ipynb \
-    java jpg js json jsonl jsx kt lock log lua md mjs mod pdf php png proto ps1 py rb rs rst scala scss sh sql svelte \
-    svg swift tf toml ts tsx txt vue xml yaml yml zig zip";
 /// Plain words that name the number after them.
 const NUMBER_WORDS: &str = "budget bug build id issue limit max maximum min minimum port pr retries seed size status \
     threshold ticket timeout ttl version";
 /// Plain words that name the number before them.
 const UNITS: &str = "bytes connections days gb gib hours kb kib mb mib minutes ms px replicas retries rows seconds \
     threads tokens workers";
-/// Words that have a name's shape, and that no model needs to be told.
-const WELL_KNOWN: &str = "github gitlab graphql ipados javascript macos mysql next.js node.js oauth openapi postgresql \
-    powershell typescript w/ youtube";
-/// The last word of a name whose value is a secret.
-const SECRET_WORDS: &str =
-    "apikey bearer credentials key pass passphrase passwd password pin pwd secret token";
-
-pub fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|each| each.eq_ignore_ascii_case(word))
-}
-
-/// A run of characters between spaces, quotes and brackets.
-#[derive(Clone, Copy)]
-struct Word<'a> {
-    text: &'a str,
-    in_backticks: bool,
-    /// Whether `=` or `:` stands between it and the word before.
-    is_value: bool,
-}
+/// What gives a name its value.
+pub const JOINTS: [&str; 3] = [" = ", "=", ": "];
 
 /// The names in the text, in order and with repeats.
 pub fn find(text: &str) -> Vec<String> {
+    let end = text.floor_char_boundary(LONGEST_TEXT);
+    let text = match end < text.len() {
+        true => text[..end].trim_end_matches(|character: char| !character.is_whitespace()),
+        false => text,
+    };
     let mut names = Vec::new();
-    for line in text[..text.floor_char_boundary(LONGEST_TEXT)].lines() {
-        let mut previous: Option<Word> = None;
-        let mut secret_follows = false;
-        for word in words(line) {
-            let label = previous.map_or("", |previous| previous.text);
-            let is_secret = secret_follows && (word.is_value || !label.contains(['_', '-']));
-            secret_follows = names_a_secret(word.text) || (secret_follows && word.text == "is");
-            if !is_secret {
-                names.extend(name(word, label).filter(|name| is_fit(name)));
-            }
-            previous = Some(word);
+    for line in secrets::hide(text).lines().filter(|line| !is_pasted(line)) {
+        let mut previous = (0, "");
+        for (start, word) in words(line) {
+            let (label_start, label) = previous;
+            let (joint, after) = (
+                &line[label_start + label.len()..start],
+                &line[start + word.len()..],
+            );
+            let name = if word.contains("://") {
+                url(word)
+            } else if is_named_number(label, joint, word) {
+                Some(line[label_start..start + word.len()].into())
+            } else {
+                name(word, joint.ends_with('`') && after.starts_with('`')).map(String::from)
+            };
+            names.extend(name.filter(|name| is_fit(name) && has_paired_brackets(name)));
+            previous = (start, word);
         }
     }
     names
 }
 
-/// Whether the name is short, prints as it is, and holds nothing like a key.
-pub fn is_fit(name: &str) -> bool {
-    name.len() <= LONGEST_NAME
-        && !name.contains(crate::text::steers_terminal)
-        && !looks_random(name)
+/// Whether it is a frame of a stack trace, or other output or code. Those are indented, as only a list is otherwise.
+fn is_pasted(line: &str) -> bool {
+    let text = line.trim_start();
+    let first = text.split(' ').next().unwrap_or_default();
+    let is_item = is_among("- * +", first) || (is_number(first) && first.ends_with('.'));
+    let is_indented = line.starts_with("  ") || line.starts_with('\t');
+    (is_indented && !is_item) || (first == "at" && text.contains(':'))
 }
 
-fn words(line: &str) -> Vec<Word<'_>> {
-    let mut words = Vec::new();
-    let mut is_value = false;
-    for (index, span) in line.split('`').enumerate() {
-        let in_backticks = index % 2 == 1 && !span.contains(' ');
-        for run in
-            span.split(|character: char| character.is_whitespace() || "\"<>".contains(character))
-        {
+/// Each word without the punctuation around it, and where it starts.
+fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
+    let ends_word = |character: char| {
+        character.is_whitespace()
+            || matches!(character, '"' | '`' | '\u{2013}'..='\u{2026}' | '\u{3001}'..='\u{3011}' | '\u{ff01}'..='\u{ff1f}')
+    };
+    line.split(ends_word)
+        .flat_map(|run| run.split("]("))
+        .flat_map(|run| {
             // A URL stays whole until its credentials are cut off, whatever characters they have.
             let is_url = run.contains("://");
-            for piece in run.split_inclusive(|character| !is_url && ends_word(character)) {
-                let text = piece.trim_end_matches(|character| {
-                    ends_word(character) || ".:\\".contains(character)
-                });
-                if !text.is_empty() {
-                    words.push(Word {
-                        text,
-                        in_backticks,
-                        is_value,
-                    });
-                    is_value = false;
-                }
-                is_value |= piece[text.len()..].contains(['=', ':']);
-            }
-        }
+            run.split(move |character| character == '=' && !is_url)
+        })
+        .map(|run| {
+            let run = run.trim_start_matches(['(', '[', '{', '\'', '|']);
+            // Stars before a slash or a dot belong to a pattern.
+            let bare =
+                Some(run.trim_start_matches('*')).filter(|bare| !bare.starts_with(['/', '.']));
+            let word = bare.unwrap_or(run);
+            let word = word.trim_end_matches(|character| ".,:;!?*'|\\)]}".contains(character));
+            word.strip_suffix("'s").unwrap_or(word)
+        })
+        .filter(|word| !word.is_empty())
+        .map(move |word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
+}
+
+/// `port 8443`, `MAX_RETRIES=5` or `30 seconds`.
+fn is_named_number(first: &str, joint: &str, second: &str) -> bool {
+    let is_set = JOINTS.contains(&joint);
+    if is_number(second.trim_start_matches('#')) {
+        let is_number_word = is_among(NUMBER_WORDS, first.trim_start_matches('-'));
+        return (is_number_word && (is_set || joint == " ")) || (is_set && is_identifier(first));
     }
-    words
+    joint == " " && is_number(first) && is_among(UNITS, second)
 }
 
-fn ends_word(character: char) -> bool {
-    !character.is_alphanumeric() && !"_-./\\:@~+#".contains(character)
-}
-
-/// `label` is the word before.
-fn name(word: Word, label: &str) -> Option<String> {
-    let is_plain = !word.in_backticks && word.text.bytes().all(|byte| byte.is_ascii_lowercase());
-    if is_plain && !is_number(label) {
+fn name(word: &str, in_backticks: bool) -> Option<&str> {
+    if !in_backticks && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return None;
     }
-    if word.text.contains("://") {
-        return url(word.text);
-    }
-    // What stands before an `@` may be a user and a password.
-    let text = word.text.rsplit('@').next()?;
-    if is_number(text.trim_start_matches('#')) {
-        let is_named = is_among(NUMBER_WORDS, label.trim_start_matches('-'))
-            || (word.is_value && is_identifier(label));
-        let joint = if word.is_value { '=' } else { ' ' };
-        return is_named.then(|| format!("{label}{joint}{text}"));
-    }
-    if is_number(label) && is_among(UNITS, text) {
-        return Some(format!("{label} {text}"));
-    }
     let without_line =
-        text.trim_end_matches(|character: char| character.is_ascii_digit() || character == ':');
-    if text[without_line.len()..].starts_with(':') && is_path(without_line) {
-        return Some(without_line.into());
-    }
-    let is_quoted = word.in_backticks && text.len() >= 3 && text.contains(char::is_alphabetic);
-    let is_name = is_path(text) || is_identifier(text) || is_address(text) || is_quoted;
-    let is_cut_short = text.starts_with(".../") || text.ends_with('-');
-    (is_name && !is_cut_short && !is_among(WELL_KNOWN, text)).then(|| text.into())
+        word.trim_end_matches(|character: char| character.is_ascii_digit() || character == ':');
+    let word = if word[without_line.len()..].starts_with(':') && is_path(without_line) {
+        without_line
+    } else if is_path(word) {
+        word
+    } else {
+        // Of a call, the function.
+        word.split('(')
+            .next()
+            .filter(|head| *head == word || !head.contains('/'))?
+    };
+    let is_quoted = in_backticks && word.len() >= 3 && word.contains(char::is_alphabetic);
+    let is_name = is_path(word) || is_identifier(word) || is_address(word) || is_quoted;
+    let is_cut_short = word.starts_with("...") || word.ends_with('-');
+    let has_password = word
+        .rsplit_once('@')
+        .is_some_and(|(user, _)| user.contains(':'));
+    (is_name && !is_cut_short && !has_password && !is_commonplace(word)).then_some(word)
 }
 
-/// The URL without its credentials, query and fragment.
+fn has_paired_brackets(name: &str) -> bool {
+    [('(', ')'), ('[', ']')].into_iter().all(|(open, close)| {
+        name.matches(open).count() == name.matches(close).count()
+            && name.find(open) <= name.find(close)
+    })
+}
+
+/// The URL without its credentials, query and fragment. None if it is not clear where the credentials end.
 fn url(word: &str) -> Option<String> {
     let (before, rest) = word.split_once("://")?;
     let scheme = before
-        .rsplit(|character: char| !character.is_ascii_alphanumeric() && character != '+')
+        .rsplit(|character: char| !character.is_ascii_alphanumeric() && !"+:".contains(character))
         .next()?;
-    let place = rest.rsplit('@').next()?;
-    let place = place
-        .split(|character| ends_word(character) || character == '#')
-        .next()?
-        .trim_end_matches(['/', '.']);
-    let is_whole = !scheme.is_empty() && place.contains(char::is_alphanumeric);
-    is_whole.then(|| format!("{scheme}://{place}"))
-}
-
-fn is_number(word: &str) -> bool {
-    word.starts_with(|character: char| character.is_ascii_digit())
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || b"._".contains(&byte))
-}
-
-/// `localhost:8080` or `10.0.0.7`.
-fn is_address(word: &str) -> bool {
-    match word.split_once(':') {
-        Some((host, port)) => {
-            let is_host = host.contains(char::is_alphabetic) || is_address(host);
-            is_host && port.len() >= 2 && port.parse::<u16>().is_ok()
-        }
-        None => word.parse::<std::net::Ipv4Addr>().is_ok(),
-    }
-}
-
-pub fn is_path(word: &str) -> bool {
-    let parts: Vec<&str> = word.split(['/', '\\']).collect();
-    let file = parts[parts.len() - 1];
-    let has_extension = file
-        .rsplit_once('.')
-        .is_some_and(|(stem, extension)| stem.len() != 1 && is_among(EXTENSIONS, extension));
-    // A pair of plain words is more often "and/or" than a folder.
-    let is_folder = parts.len() > 2
-        || (parts.len() == 2 && (file.is_empty() || word.contains(['.', '_', '~'])));
-    (has_extension || is_folder) && word.contains(char::is_alphabetic)
-}
-
-/// `snake_case`, `camelCase`, `A_CONSTANT`, `a::path`, or a ticket such as `PAY-142`.
-pub fn is_identifier(word: &str) -> bool {
-    if let Some((project, number)) = word.split_once('-') {
-        return project.len() >= 2
-            && project.bytes().all(|byte| byte.is_ascii_uppercase())
-            && is_number(number);
-    }
-    let is_joined = word.trim_matches('_').contains('_') || word.contains("::");
-    let has_hump = word
-        .as_bytes()
-        .windows(2)
-        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    word.len() >= 4
-        && word.starts_with(|character: char| character.is_alphabetic() || character == '_')
-        && word
-            .chars()
-            .all(|character| character.is_alphanumeric() || "_.:".contains(character))
-        && (is_joined || has_hump)
-}
-
-pub fn names_a_secret(word: &str) -> bool {
-    is_among(
-        SECRET_WORDS,
-        word.rsplit(['_', '-', '.']).next().unwrap_or(word),
-    )
-}
-
-/// Whether it has a long run that mixes letters and digits, as keys and hashes do.
-fn looks_random(name: &str) -> bool {
-    name.split(|character: char| !character.is_ascii_alphanumeric())
-        .any(|run| {
-            let digits = run.bytes().filter(u8::is_ascii_digit).count();
-            let capitals = run.bytes().filter(u8::is_ascii_uppercase).count();
-            run.len() >= 16 && digits < run.len() && (digits >= 3 || capitals * 5 >= run.len() * 2)
-        })
+    let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let host = authority.rsplit('@').next()?;
+    let path = rest.split(['?', '#', '>']).next()?.trim_end_matches('/');
+    let is_clear = !(authority.contains(':') && rest.contains('@'))
+        && (!host.contains(':') || is_address(host));
+    let is_whole = !scheme.is_empty() && host.len() + path.len() > 0;
+    (is_clear && is_whole).then(|| format!("{scheme}://{host}{path}"))
 }
 
 /// Whether the text still has the name. A number may have lost the plain word beside it, and a path its first folders.
 pub fn occurs_in(name: &str, text: &str) -> bool {
+    // The client's way to name a file in a prompt is `@src/a.rs`.
+    let name = name.trim_start_matches('@');
     if is_path(name) && !name.contains("://") {
         // The shortest end to count is a folder and its file. One that goes on to the left is of another path.
         let mut ends = name
@@ -217,7 +153,8 @@ pub fn occurs_in(name: &str, text: &str) -> bool {
             .map(|(at, _)| &name[at + 1..]);
         return has_whole(text, name, "_") || ends.any(|end| has_whole(text, end, "_-/\\"));
     }
-    name.split([' ', '=']).all(|part| {
+    let parts = name.split([' ', '=']).filter(|part| !part.is_empty());
+    parts.map(|part| part.trim_end_matches(':')).all(|part| {
         let is_plain_word =
             is_among(NUMBER_WORDS, part.trim_start_matches('-')) || is_among(UNITS, part);
         (is_plain_word && part != name) || has_whole(text, part.trim_start_matches('#'), "_")
@@ -254,7 +191,7 @@ mod tests {
             ),
             (
                 "MAX_RETRIES = 7 in step 2 at 10:30",
-                &["MAX_RETRIES", "MAX_RETRIES=7"],
+                &["MAX_RETRIES", "MAX_RETRIES = 7"],
             ),
             (
                 "[docs](https://example.org/a/b?token=x#top).",

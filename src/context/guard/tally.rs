@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::names;
+use super::{names, shape};
 use crate::transcript::stretch::{Passage, Source};
 
 /// A name that only the model used counts from this many messages on. Fewer are passing remarks.
@@ -94,7 +94,7 @@ impl Tally {
                 .or_insert(uses);
         }
         merged.retain(|name, uses| {
-            (uses.typed_or_edited || uses.messages >= USES_BY_THE_MODEL) && names::is_fit(name)
+            (uses.typed_or_edited || uses.messages >= USES_BY_THE_MODEL) && shape::is_fit(name)
         });
         let mut ranked = without_shorter_forms(&merged);
         ranked.sort_by_key(|&(name, uses)| {
@@ -125,7 +125,9 @@ fn without_shorter_forms<'a>(all: &HashMap<&'a str, Uses>) -> Vec<(&'a str, Uses
     let mut fullest = Vec::new();
     let mut covered = HashSet::new();
     for (&name, &(mut uses)) in all {
-        let label = name.split_once('=').map(|(label, _)| label);
+        let label = names::JOINTS
+            .iter()
+            .find_map(|joint| Some(name.split_once(joint)?.0));
         let ends = name
             .match_indices(['/', '\\'])
             .map(|(at, _)| &name[at + 1..]);

@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, ensure};
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, ScanError, Yaml, YamlLoader};
 
-use super::{Kind, Manifest, port};
+use super::names::{Manifest, port};
+use crate::context::brief::entities::Kind;
 
 const DEEPEST: usize = 64;
 /// The most that the loaded file may weigh, as a node counts for [`NODE_BYTES`] and its text.
@@ -53,7 +54,8 @@ fn not_yaml(error: ScanError) -> anyhow::Error {
     anyhow!("line {} is not valid YAML", error.marker().line())
 }
 
-/// The loader recurses, and copies what each alias stands for, so a few lines could exhaust the stack or the memory.
+/// The loader recurses, and copies a node for its anchor and for each alias, so a few lines could exhaust the stack or
+/// the memory.
 fn check_size(source: &str) -> Result<()> {
     struct Open {
         anchor: usize,
@@ -62,7 +64,7 @@ fn check_size(source: &str) -> Result<()> {
     let mut parser = Parser::new_from_str(source);
     let mut open = Vec::new();
     let mut anchored_bytes = HashMap::new();
-    let mut bytes = 0;
+    let (mut bytes, mut copied) = (0, 0);
     loop {
         match parser.next_token().map_err(not_yaml)?.0 {
             Event::StreamEnd => return Ok(()),
@@ -71,8 +73,9 @@ fn check_size(source: &str) -> Result<()> {
                 bytes_before: bytes,
             }),
             Event::SequenceEnd | Event::MappingEnd => {
-                if let Some(node) = open.pop() {
+                if let Some(node) = open.pop().filter(|node| node.anchor != 0) {
                     anchored_bytes.insert(node.anchor, bytes - node.bytes_before);
+                    copied += bytes - node.bytes_before;
                 }
             }
             Event::Scalar(text, _, anchor, _) => {
@@ -87,7 +90,10 @@ fn check_size(source: &str) -> Result<()> {
             open.len() <= DEEPEST,
             "it is nested over {DEEPEST} levels deep"
         );
-        ensure!(bytes <= MOST_BYTES, "its aliases make it too large");
+        ensure!(
+            bytes + copied <= MOST_BYTES,
+            "its aliases make it too large"
+        );
     }
 }
 

@@ -1,7 +1,13 @@
 //! The formats whose grammar is a statement a line: `go.mod`, Dockerfile, Makefile, `.env.example`, and Python's
 //! `requirements.txt`.
 
-use super::{Kind, Manifest, port};
+use super::names::{Manifest, port};
+use crate::context::brief::entities::Kind;
+use crate::context::guard::shape::is_among;
+
+/// Words that begin a line of a Makefile that is no rule, though it may have a colon.
+const MAKE_DIRECTIVES: &str =
+    "-include else export ifdef ifeq ifndef ifneq include sinclude unexport vpath";
 
 /// The lines without comments, and with those that end in a backslash joined to the next.
 fn statements(source: &str) -> Vec<String> {
@@ -30,6 +36,7 @@ pub fn go_module(source: &str, manifest: &mut Manifest) {
     let mut in_requirements = false;
     for line in source.lines().filter(|line| !line.contains("// indirect")) {
         let code = line.split("//").next().unwrap_or_default();
+        let code = code.replace('(', " (");
         let words: Vec<&str> = code
             .split_whitespace()
             .map(|word| word.trim_matches('"'))
@@ -55,8 +62,17 @@ fn without_host(module: &str) -> &str {
 
 pub fn dockerfile(source: &str, manifest: &mut Manifest) {
     manifest.add(Kind::Stack, "Docker");
-    for statement in statements(source) {
-        let words = shlex::split(&statement).unwrap_or_default();
+    let statements = statements(source);
+    let mut statements = statements.iter();
+    while let Some(statement) = statements.next() {
+        let words = shlex::split(statement).unwrap_or_default();
+        // The lines of a heredoc are a script or a file, and no instructions.
+        let ends = words
+            .iter()
+            .filter_map(|word| Some(word.split_once("<<")?.1.trim_start_matches('-')));
+        for end in ends.filter(|end| end.starts_with(char::is_alphabetic) && !end.contains(' ')) {
+            statements.find(|line| line.trim() == end);
+        }
         let Some((instruction, arguments)) = words.split_first() else {
             continue;
         };
@@ -85,9 +101,11 @@ pub fn makefile(source: &str, manifest: &mut Manifest) {
     let mut targets = Vec::new();
     let mut in_definition = false;
     for statement in &statements {
-        match statement.split_whitespace().next() {
-            Some("define") => in_definition = true,
-            Some("endef") => in_definition = false,
+        let statement = statement.split('#').next().unwrap_or_default();
+        match statement.split_whitespace().collect::<Vec<_>>()[..] {
+            ["define", ..] | ["export" | "override", "define", ..] => in_definition = true,
+            ["endef", ..] => in_definition = false,
+            [first, ..] if is_among(MAKE_DIRECTIVES, first) => continue,
             _ => {}
         }
         let Some((names, rest)) = statement.split_once(':') else {
@@ -121,8 +139,10 @@ pub fn env_example(source: &str, manifest: &mut Manifest) {
         let Some((name, value)) = assignment.split_once('=') else {
             continue;
         };
-        // A variable that is commented out is an optional one.
-        if !is_comment || !name.contains(char::is_lowercase) {
+        // A variable that is commented out is an optional one. Mixed case is a line of base64 before its padding.
+        let is_snake_case =
+            !is_comment && (name.contains("__") || !name.contains(char::is_uppercase));
+        if (is_snake_case || !name.contains(char::is_lowercase)) && !value.starts_with('=') {
             manifest.variable(name);
         }
         let first = value.trim_start().chars().next();

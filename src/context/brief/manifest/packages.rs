@@ -3,7 +3,8 @@
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-use super::{Kind, Manifest};
+use super::names::Manifest;
+use crate::context::brief::entities::Kind;
 use crate::text;
 
 /// The parsers' own messages can quote the file, so only the line is passed on.

@@ -1,6 +1,7 @@
 //! Python's `setup.cfg` and `setup.py`.
 
-use super::{Kind, Manifest};
+use super::names::Manifest;
+use crate::context::brief::entities::Kind;
 
 /// A value goes on over the indented lines below its key.
 pub fn config(source: &str, manifest: &mut Manifest) {
