@@ -1,21 +1,11 @@
 //! What the main thread of a session is doing, as far as its transcript shows.
 
-use crate::calendar::MINUTE;
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::record::Record;
-
-const INTERRUPTED: &str = "[Request interrupted by user";
-/// How the client's records of local commands begin. No request to the model follows them.
-const LOCAL: [&str; 5] = [
-    "<command-name>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-];
+use super::said::Said;
+use crate::calendar::MINUTE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
@@ -39,21 +29,12 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub(super) fn see_user(&mut self, record: &Record, at: i64) {
-        if record.is_meta.is_true() || record.is_compact_summary.is_true() {
-            return;
-        }
-        let phase = if record.tool_use_result.is_null() {
-            let text = record.message.last_text().unwrap_or_default();
-            let asks_nothing =
-                text.starts_with(INTERRUPTED) || LOCAL.iter().any(|start| text.starts_with(start));
-            if asks_nothing {
-                Phase::Waiting
-            } else {
-                Phase::Prompted
-            }
-        } else {
-            Phase::UsingTools
+    pub(super) fn see_user(&mut self, said: Said, at: i64) {
+        let phase = match said {
+            Said::Added => return,
+            Said::Prompt | Said::Notice => Phase::Prompted,
+            Said::LocalCommand | Said::Interruption => Phase::Waiting,
+            Said::ToolResult => Phase::UsingTools,
         };
         *self = Self {
             phase,

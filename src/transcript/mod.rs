@@ -15,6 +15,7 @@ pub mod message;
 pub mod record;
 pub mod reminders;
 pub mod repository;
+pub mod said;
 pub mod scan;
 pub mod split;
 pub mod stretch;

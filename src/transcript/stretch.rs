@@ -12,6 +12,7 @@ use std::path::Path;
 use super::files;
 use super::lines::Budget;
 use super::record::{Kind, Record};
+use super::said::Said;
 use super::split;
 use crate::json::Json;
 use crate::os;
@@ -121,7 +122,9 @@ fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut
         }));
     };
     match kind {
-        Kind::User if is_prompt(record) => passage(Source::Typed, &typed(record.message.content)),
+        Kind::User if record.said() == Said::Prompt => {
+            passage(Source::Typed, &typed(record.message.content))
+        }
         Kind::Attachment if record.attachment.field("type").is("queued_command") => {
             passage(Source::Typed, &typed(record.attachment.field("prompt")));
         }
@@ -142,13 +145,6 @@ fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut
         }
         _ => {}
     }
-}
-
-fn is_prompt(record: &Record) -> bool {
-    record.tool_use_result.is_null()
-        && !record.is_meta.is_true()
-        && !record.prompt_source.is("system")
-        && !record.whole.field("repeatsCompactSummary").is_true()
 }
 
 /// The text of a content, which is a string or a list of blocks.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::lines::{Budget, Lines, Position, Witness};
 use super::record::{Kind, Record};
+use super::said::Said;
 use super::split;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Title, TitleKind};
@@ -24,17 +25,21 @@ pub(super) fn in_record(record: &Record, kind: Kind) -> Option<(TitleKind, Strin
     Some((kind, cut(&words.join(" "), LONGEST_NAME).to_owned()))
 }
 
+/// A slash command reads as it was typed. Any other prompt that opens with a tag was put together by a program.
 fn typed_text<'a>(record: &Record<'a>) -> Option<Cow<'a, str>> {
-    if record.is_meta.is_true() || record.is_compact_summary.is_true() {
-        return None;
+    let text = record
+        .message
+        .last_text()
+        .filter(|_| record.said() == Said::Prompt)?;
+    if !text.trim_start().starts_with('<') {
+        return Some(text);
     }
-    let by_client = ["<", "[Request interrupted", "Caveat:"];
-    let is_typed = |text: &Cow<str>| {
-        !by_client
-            .iter()
-            .any(|start| text.trim_start().starts_with(start))
+    let within = |tag: &str| {
+        let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+        Some(rest.split_once(&format!("</{tag}>"))?.0)
     };
-    record.message.last_text().filter(is_typed)
+    let arguments = within("command-args").unwrap_or_default();
+    Some(format!("{} {arguments}", within("command-name")?).into())
 }
 
 struct Unwatched;

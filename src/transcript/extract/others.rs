@@ -9,26 +9,27 @@ use crate::model::tool::ToolCall;
 use crate::model::totals::LARGEST_COUNTER;
 use crate::transcript::message::{ToolBlock, measure_result};
 use crate::transcript::record::{Kind, Record};
+use crate::transcript::said::Said;
 use crate::transcript::thread::Thread;
 use crate::transcript::{title, usage};
 
 impl Extractor {
     pub(super) fn user(&mut self, seen: &Seen) {
         let record = seen.record;
-        let is_prompt =
-            !seen.subagent && record.message.tool_blocks.is_empty() && !record.is_meta.is_true();
+        let said = record.said();
+        let begins_turn = !seen.subagent && !matches!(said, Said::ToolResult | Said::Added);
         // Older clients give a turn no id, so its prompt's own stands in.
         let turn = record
             .prompt_id
             .text()
-            .or_else(|| record.uuid.text().filter(|_| is_prompt));
+            .or_else(|| record.uuid.text().filter(|_| begins_turn));
         if let Some(turn) = turn.filter(|turn| self.carry.turn.as_deref() != Some(turn)) {
             self.carry.turn = Some(cut(&turn, LONGEST_NAME).into());
         }
         if !seen.subagent {
-            self.carry.activity.see_user(record, seen.time.at);
+            self.carry.activity.see_user(said, seen.time.at);
         }
-        if is_prompt && !self.carry.has_prompt {
+        if said == Said::Prompt && !self.carry.has_prompt {
             self.title(seen);
         }
     }
