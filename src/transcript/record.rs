@@ -28,7 +28,7 @@ pub enum Kind {
 /// The kind of a record that names none.
 pub const NO_KIND: &str = "(none)";
 
-const UNCOUNTED_KINDS: [&str; 21] = [
+const UNCOUNTED_KINDS: [&str; 24] = [
     "agent-name",
     "agent-setting",
     "api-request",
@@ -41,6 +41,7 @@ const UNCOUNTED_KINDS: [&str; 21] = [
     "continued-in",
     "file-history-delta",
     "file-history-snapshot",
+    "fork-context-ref",
     "frame-link",
     "last-prompt",
     "mode",
@@ -48,6 +49,8 @@ const UNCOUNTED_KINDS: [&str; 21] = [
     "pr-link",
     "queue-operation",
     "relocated",
+    "result",
+    "started",
     "tools-used",
     "worktree-state",
 ];
