@@ -21,7 +21,7 @@ use row::Row;
 const FORMAT: &str = "xptally-export";
 const LONGEST_HEADER: u64 = 4096;
 /// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
-const VERSION: i64 = 2;
+const VERSION: i64 = 3;
 const LONGEST_LINE: u64 = 64 << 10;
 
 pub fn export(reader: &Reader, out: &mut dyn Write) -> Result<()> {

@@ -146,15 +146,16 @@ fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<(Conne
 
 pub fn version(db: &Connection) -> Result<i64> {
     let version: i64 = db.query_row("PRAGMA user_version", [], |row| row.get(0))?;
-    if (1..=VERSION).contains(&version) {
+    if version == VERSION {
         return Ok(version);
     }
-    // A far-off number that is one bit from ours, on our very tables, is no format of the future.
-    let is_flipped = version > VERSION + 1 && (version ^ VERSION).count_ones() == 1;
+    // A number that is one bit from ours, on our very tables, is no format of the past or of the far future.
+    let is_flipped = version != VERSION + 1 && (version ^ VERSION).count_ones() == 1;
     if version < 1 || (is_flipped && schema::is_in(db)?) {
         return Err(damaged("the file is not an xptally ledger"));
     }
-    Err(Fault::Newer(version).into())
+    ensure!(version < VERSION, Fault::Newer(version));
+    Ok(version)
 }
 
 /// SQLite's own handler backs off to 100 ms, and so would miss the pauses between a backfill's transactions.

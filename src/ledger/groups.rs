@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::ids::SessionId;
+use super::ids::{AgentId, SessionId};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::EventRow;
 use super::tables::replies::ReplyRow;
@@ -48,6 +48,7 @@ pub struct ReplyGroup {
     pub at: i64,
     pub session: SessionId,
     pub facts: Arc<Facts>,
+    pub agent: Option<AgentId>,
     pub model: Name,
     pub speed: Name,
     pub geo: Option<Name>,
@@ -72,6 +73,7 @@ impl ReplyGroup {
             at: event.time.at,
             session: SessionId::of(&event.claim.session),
             facts: event.facts.clone(),
+            agent: event.facts.agent_id.as_deref().map(AgentId::of),
             model: usage.model.clone(),
             speed: usage.speed.clone(),
             geo: usage.geo.clone(),
@@ -142,6 +144,7 @@ pub struct TagGroup {
     pub at: i64,
     pub session: SessionId,
     pub facts: Arc<Facts>,
+    pub agent: Option<AgentId>,
     pub mention: bool,
     pub name: Name,
     pub attachment: Option<Name>,
@@ -157,6 +160,7 @@ pub struct ToolGroup {
     pub at: i64,
     pub session: SessionId,
     pub facts: Arc<Facts>,
+    pub agent: Option<AgentId>,
     pub subagent: bool,
     pub name: Name,
     pub calls: i64,
@@ -277,6 +281,7 @@ impl Reader<'_> {
             at,
             session: key.session,
             facts: all.facts.clone(),
+            agent: key.agent.0,
             model: all.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into()),
             speed: all.speed.clone().unwrap_or_else(|| STANDARD_SPEED.into()),
             geo: all.geo.clone(),
@@ -303,6 +308,7 @@ impl Reader<'_> {
                     at,
                     session: key.session,
                     facts: self.facts(key.facts)?.facts.clone(),
+                    agent: key.agent.0,
                     mention: key.mention,
                     name: self.name(key.name)?,
                     attachment: self.optional_name(key.attachment.0)?,
@@ -326,6 +332,7 @@ impl Reader<'_> {
                     at,
                     session: key.session,
                     facts: self.facts(key.facts)?.facts.clone(),
+                    agent: key.agent.0,
                     subagent: key.subagent,
                     name: self.name(key.name)?,
                     calls: sums.calls,

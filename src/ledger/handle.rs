@@ -8,6 +8,7 @@ use rusqlite::Connection;
 
 use super::copier::Copier;
 use super::fault::{self, Fault};
+use super::ids::SessionId;
 use super::lock::{self, Patience};
 use super::schema::VERSION;
 use super::store::Stored;
@@ -96,11 +97,18 @@ impl Ledger {
         let _shared = lock::share(home, patience, || Ok(()))?;
         let (db, _) = connect::open(&home.ledger(), patience)?;
         transaction::read(&db, |reader| {
-            ensure!(connect::version(&db)? < VERSION, Fault::Busy);
-            Ok([
-                format_1::totals(reader, "")?,
-                format_1::totals(reader, session)?,
-            ])
+            let totals = |session| Ok::<_, anyhow::Error>(reader.standing(session)?.totals);
+            match connect::version(&db)? {
+                1 => Ok([
+                    format_1::totals(reader, "")?,
+                    format_1::totals(reader, session)?,
+                ]),
+                // From format 2 on, the running totals by session have not changed.
+                _ => Ok([
+                    totals(SessionId::LIFETIME)?,
+                    totals(SessionId::of(session))?,
+                ]),
+            }
         })
     }
 

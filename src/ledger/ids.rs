@@ -48,6 +48,10 @@ id!(
     SessionId
 );
 id!(
+    /// The row of `names` that has a subagent's id.
+    AgentId
+);
+id!(
     /// A row of `cursors`.
     FileId
 );
@@ -68,6 +72,16 @@ impl SessionId {
 
     pub fn of(session: &str) -> Self {
         Self(short_hash(session.as_bytes()))
+    }
+
+    pub(super) fn name(self) -> NameId {
+        NameId(self.0)
+    }
+}
+
+impl AgentId {
+    pub fn of(agent: &str) -> Self {
+        Self(NameId::of(agent).0)
     }
 
     pub(super) fn name(self) -> NameId {

@@ -12,14 +12,9 @@ use super::files::{BEFORE_MIGRATION, COPY};
 use super::lock::{self, Patience};
 use super::schema::VERSION;
 use super::transaction::{self, Writer};
-use super::{connect, format_1};
+use super::{check, connect, format_1, format_2};
 use crate::home::Home;
 
-type Step = fn(&Writer) -> Result<()>;
-
-/// Each step takes the format of its number, and sets the version that it leaves. Format 1 is stored
-/// anew and so reaches the newest at once; a step that adds a column leaves the next.
-const STEPS: [(i64, Step); 1] = [(1, format_1::rewrite)];
 const CACHE_MIB: i64 = 32;
 
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
@@ -28,26 +23,35 @@ pub fn ledger(db: &Connection, home: &Home) -> Result<()> {
     if connect::version(db)? == VERSION {
         return Ok(());
     }
-    let copied = connect::copy_to_file(db, home, COPY).and_then(|file| Ok(file.sync_all()?));
-    copied.inspect_err(|_| drop(fs::remove_file(home.file(COPY))))?;
-    connect::rename(home, COPY, BEFORE_MIGRATION)?;
-    let migrated = in_place(db);
+    let migrated = checked_copy(db, home).and_then(|()| {
+        connect::set_cache(db, CACHE_MIB)?;
+        transaction::write(db, |writer| {
+            rewrite(writer)?;
+            // Only now are the rows known to be sound, so only now may their copy replace one that was kept before.
+            connect::rename(home, COPY, BEFORE_MIGRATION)
+        })
+    });
+    let _ = fs::remove_file(home.file(COPY));
     // The log is now as long as the ledger, whether or not it was committed.
     let _ = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
-    if migrated.is_err() && connect::version(db).is_ok_and(|version| version < VERSION) {
-        let _ = fs::remove_file(home.file(BEFORE_MIGRATION));
-    }
     migrated
 }
 
+fn checked_copy(db: &Connection, home: &Home) -> Result<()> {
+    connect::copy_to_file(db, home, COPY)?.sync_all()?;
+    check::pages(&connect::open_read_only(&home.file(COPY), Patience::NONE)?.0)
+}
+
+/// Migrates a copy that no other process has open.
 pub fn in_place(db: &Connection) -> Result<()> {
     connect::set_cache(db, CACHE_MIB)?;
-    transaction::write(db, |writer| {
-        for (from, step) in STEPS {
-            if connect::version(db)? == from {
-                step(writer)?;
-            }
-        }
-        Ok(())
-    })
+    transaction::write(db, rewrite)
+}
+
+fn rewrite(writer: &Writer) -> Result<()> {
+    match connect::version(writer.db)? {
+        1 => format_1::rewrite(writer),
+        2 => format_2::rewrite(writer),
+        _ => Ok(()),
+    }
 }

@@ -12,6 +12,7 @@ mod columns;
 #[macro_use]
 mod table;
 
+mod agents;
 mod backup;
 mod carve;
 mod check;
@@ -23,6 +24,7 @@ mod fault;
 mod files;
 pub mod forget;
 mod format_1;
+mod format_2;
 pub mod groups;
 mod handle;
 mod ids;
@@ -44,7 +46,7 @@ pub use chunks::{chunk_size, in_chunks};
 pub use fault::Fault;
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
-pub use ids::{FileId, SessionId};
+pub use ids::{AgentId, FileId, SessionId};
 pub use lock::Patience;
 pub use repair::{confirm_damage, gather, repair};
 pub use standing::{SessionEntry, Standing};

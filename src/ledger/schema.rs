@@ -9,8 +9,8 @@ use super::tables::{
     cursors, dictionary, earlier, forgotten, gaps, readings, replies, sessions, told,
 };
 
-/// Raise this with every change to a table, add a step in `migrate.rs`, and add a folder to `tests/formats/`.
-pub const VERSION: i64 = 2;
+/// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
+pub const VERSION: i64 = 3;
 
 pub fn statements() -> Result<Vec<String>> {
     fn add_events<R: EventRow>(statements: &mut Vec<String>) -> Result<()> {

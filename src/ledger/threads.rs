@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::columns::{self, Columns};
 use super::fault::damaged;
 use super::groups::ReplyGroup;
-use super::ids::{FactsId, NameId, SessionId};
+use super::ids::{AgentId, FactsId, NameId, SessionId};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::UsageColumns;
 use super::tables::totals::Band;
@@ -107,7 +107,7 @@ columns! {
 struct ThreadKey {
     session: SessionId,
     subagent: bool,
-    agent: Option<Name>,
+    agent: Option<AgentId>,
 }
 
 /// A thread as it waits in a batch, with ids in place of names.
@@ -194,11 +194,11 @@ impl Reader<'_> {
         subagent: &str,
         mut visit: impl FnMut(ThreadKey, C),
     ) -> Result<()> {
-        let sql = format!("SELECT session,{subagent},facts,{} FROM {rows}", C::names());
+        let sql = format!("SELECT session,{subagent},agent,{} FROM {rows}", C::names());
         let mut select = self.db.prepare(&sql)?;
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
-            let agent = self.facts(decode(row, 2)?)?.facts.agent_id.clone();
+            let agent: Option<AgentId> = decode(row, 2)?;
             let key = ThreadKey {
                 session: decode(row, 0)?,
                 subagent: decode::<Option<bool>>(row, 1)?.unwrap_or(agent.is_some()),
@@ -226,7 +226,7 @@ impl Reader<'_> {
             replies: replies.collect::<Result<_>>()?,
             arrivals: self.arrivals(cells)?,
             subagent: key.subagent,
-            agent: key.agent,
+            agent: key.agent.map(|agent| self.agent_name(agent)).transpose()?,
         })
     }
 
@@ -238,6 +238,7 @@ impl Reader<'_> {
             at: reply.at,
             session: key.session,
             facts: all.facts.clone(),
+            agent: key.agent,
             model: usage.model,
             speed: usage.speed,
             geo: usage.geo,

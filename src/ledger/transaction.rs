@@ -77,11 +77,19 @@ impl Reader<'_> {
         &self,
         clause: &str,
         parameters: impl Params,
+        visit: impl FnMut(T, RowId) -> Result<()>,
+    ) -> Result<()> {
+        self.each_selected(&format!("{} {clause}", T::sql().select), parameters, visit)
+    }
+
+    /// The query gives a rowid, a checksum and the columns. Those that it lacks at the end are NULL.
+    pub(super) fn each_selected<T: Table>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
         mut visit: impl FnMut(T, RowId) -> Result<()>,
     ) -> Result<()> {
-        let mut select = self
-            .db
-            .prepare_cached(&format!("{} {clause}", T::sql().select))?;
+        let mut select = self.db.prepare_cached(sql)?;
         let mut rows = select.query(parameters)?;
         while let Some(row) = rows.next()? {
             let checksum = columns::decode::<i32>(row, 1);

@@ -83,7 +83,7 @@ impl<'a> Group<'a> {
         let is_main = match self {
             Self::Replies(group) => !group.subagent,
             Self::Tools(group) => !group.subagent,
-            Self::Tags(_) => facts.agent_id.is_none() && facts.version.is_some(),
+            Self::Tags(group) => group.agent.is_none() && facts.version.is_some(),
         };
         let untyped = if is_main { MAIN_THREAD } else { UNKNOWN };
         facts.agent_type.as_deref().unwrap_or(untyped)

@@ -140,7 +140,7 @@ impl Story {
             *models.entry(group.model.clone()).or_default() += group.tokens.xp();
             turns.of(reply).add_replies(&group, cost);
             if group.subagent {
-                let id = &group.facts.agent_id;
+                let id = &reply.facts.agent_id;
                 let subagent = subagents
                     .entry(id.clone())
                     .or_insert_with(|| Subagent::new(id));

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
 use super::totals::Running;
-use crate::ledger::ids::SessionId;
+use crate::ledger::ids::{AgentId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::compaction::Compaction;
 use crate::model::event::Event;
@@ -18,6 +18,7 @@ columns! {
         tokens_before: Option<i64>,
         tokens_after: Option<i64>,
         cause: Name,
+        agent: Option<AgentId>,
     }
 }
 table!(CompactionRow, "compactions", has_id: false);
@@ -33,6 +34,7 @@ impl EventRow for CompactionRow {
         } = event.body.clone();
         Ok(Self {
             head: Head::new(event, None, writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             tokens_before,
             tokens_after,
             cause: trigger,
@@ -42,11 +44,13 @@ impl EventRow for CompactionRow {
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Compaction>> {
         let Self {
             head,
+            agent,
             tokens_before,
             tokens_after,
             cause,
         } = self;
         head.into_event(
+            agent,
             Compaction {
                 tokens_before,
                 tokens_after,

@@ -7,7 +7,7 @@ use rusqlite::types::ValueRef;
 
 use crate::ledger::columns::{Column, Columns};
 use crate::ledger::fault::damaged;
-use crate::ledger::ids::{self, FactsId, NameId, SessionId};
+use crate::ledger::ids::{self, AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::write_values;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
 use crate::model::facts::Facts;
@@ -150,6 +150,10 @@ impl Writer<'_> {
         name: &Option<Name>,
     ) -> Result<Option<NameId>> {
         name.as_ref().map(|name| self.name_id(name)).transpose()
+    }
+
+    pub(in crate::ledger) fn agent_id(&self, agent: &Option<Name>) -> Result<Option<AgentId>> {
+        Ok(self.optional_name_id(agent)?.map(|id| AgentId(id.0)))
     }
 
     pub(in crate::ledger) fn session_id(&self, session: &str) -> Result<SessionId> {

@@ -1,6 +1,7 @@
 //! What the tables of events share.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -8,12 +9,13 @@ use super::dictionary::Dictionary;
 use super::key::StoredKey;
 use super::totals::Running;
 use crate::calendar::QUARTER_HOUR;
-use crate::ledger::ids::{FactsId, NameId, SessionId};
+use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
 use crate::model::event::{Body, Claim, Event, Time, TimeSource};
+use crate::model::facts::Facts;
 use crate::model::reply::{STANDARD_SPEED, UNKNOWN_MODEL, Usage};
-use crate::model::totals::Tokens;
+use crate::model::totals::{Name, Tokens};
 
 enum_cell!(TimeSource);
 
@@ -44,11 +46,22 @@ pub fn slot_of(key: &str, part: u32) -> i32 {
         .cast_signed()
 }
 
+/// Each subagent would have facts of its own, so its id stands in the event's row and not among them.
+fn with_agent(facts: &Arc<Facts>, agent_id: Option<Name>) -> Arc<Facts> {
+    if facts.agent_id == agent_id {
+        return facts.clone();
+    }
+    Arc::new(Facts {
+        agent_id,
+        ..(**facts).clone()
+    })
+}
+
 impl Head {
     /// `usage` is given for an event that has a price.
     pub fn new<B>(event: &Event<B>, usage: Option<&Usage>, writer: &Writer) -> Result<Self> {
         let facts = AllFacts {
-            facts: event.facts.clone(),
+            facts: with_agent(&event.facts, None),
             model: usage.map(|usage| usage.model.clone()),
             speed: usage.map(|usage| usage.speed.clone()),
             geo: usage.and_then(|usage| usage.geo.clone()),
@@ -71,7 +84,16 @@ impl Head {
         })
     }
 
-    pub fn into_event<B>(self, body: B, dictionary: &impl Dictionary) -> Result<Event<B>> {
+    pub fn into_event<B>(
+        self,
+        agent: Option<AgentId>,
+        body: B,
+        dictionary: &impl Dictionary,
+    ) -> Result<Event<B>> {
+        let mut facts = dictionary.facts(self.facts)?.facts.clone();
+        if let Some(agent) = agent {
+            facts = with_agent(&facts, Some(dictionary.name(agent.name())?));
+        }
         let (rivals, _) = self.rivals.as_deref().unwrap_or_default().as_chunks();
         let rivals = rivals
             .iter()
@@ -90,7 +112,7 @@ impl Head {
                 at: self.at,
             },
             claim,
-            facts: dictionary.facts(self.facts)?.facts.clone(),
+            facts,
             body,
         })
     }

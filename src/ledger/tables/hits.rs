@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
+use crate::ledger::ids::AgentId;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
 use crate::model::limit::Hit;
@@ -16,6 +17,7 @@ columns! {
         account: Option<Name>,
         window_name: Option<Name>,
         resets_at: Option<i64>,
+        agent: Option<AgentId>,
     }
 }
 table!(HitRow, "hits", has_id: false);
@@ -31,6 +33,7 @@ impl EventRow for HitRow {
         } = event.body.clone();
         Ok(Self {
             head: Head::new(event, None, writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             account,
             window_name: window,
             resets_at,
@@ -40,11 +43,13 @@ impl EventRow for HitRow {
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Hit>> {
         let Self {
             head,
+            agent,
             account,
             window_name,
             resets_at,
         } = self;
         head.into_event(
+            agent,
             Hit {
                 account,
                 window: window_name,

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head, UsageColumns};
-use super::totals::{Band, ReplyKey, ReplySums, Running};
-use crate::ledger::ids::{NameId, SessionId};
+use super::totals::{Band, OrNone, ReplyKey, ReplySums, Running};
+use crate::ledger::ids::{AgentId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
 use crate::model::reply::{Cache, Reply, miss_tokens_1h};
@@ -27,6 +27,7 @@ columns! {
         conflict: bool,
         dropped: bool,
         stand_in: bool,
+        agent: Option<AgentId>,
     }
 }
 table!(ReplyRow, "replies", has_id: false);
@@ -43,6 +44,7 @@ impl ReplyRow {
             quarter: head.quarter(),
             session: head.session,
             facts: head.facts,
+            agent: OrNone(self.agent),
             band: Band::of(tokens),
             subagent: self.subagent,
             cache: self.cache,
@@ -71,6 +73,7 @@ impl EventRow for ReplyRow {
         let reply = &event.body;
         Ok(Self {
             head: Head::new(event, Some(&reply.usage), writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             usage: UsageColumns::new(&reply.usage),
             turn: writer.optional_name_id(&reply.turn)?,
             cache: reply.cache,
@@ -99,7 +102,7 @@ impl EventRow for ReplyRow {
             dropped: self.dropped,
             stand_in: self.stand_in,
         };
-        self.head.into_event(reply, dictionary)
+        self.head.into_event(self.agent, reply, dictionary)
     }
 
     fn head(&self) -> &Head {

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head, UsageColumns};
+use crate::ledger::ids::AgentId;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
 use crate::model::reply::SideCall;
@@ -13,6 +14,7 @@ columns! {
     pub struct SideCallRow {
         head: Head,
         usage: UsageColumns,
+        agent: Option<AgentId>,
     }
 }
 table!(SideCallRow, "side_calls", has_id: false);
@@ -24,13 +26,15 @@ impl EventRow for SideCallRow {
         let usage = &event.body.usage;
         Ok(Self {
             head: Head::new(event, Some(usage), writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             usage: UsageColumns::new(usage),
         })
     }
 
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<SideCall>> {
         let usage = self.usage.to_usage(&*dictionary.facts(self.head.facts)?);
-        self.head.into_event(SideCall { usage }, dictionary)
+        self.head
+            .into_event(self.agent, SideCall { usage }, dictionary)
     }
 
     fn head(&self) -> &Head {

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
-use super::totals::{NameOrNone, Running, TagKey, TagSums};
-use crate::ledger::ids::NameId;
+use super::totals::{OrNone, Running, TagKey, TagSums};
+use crate::ledger::ids::{AgentId, NameId};
 use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
 use crate::model::tag::Tag;
@@ -20,6 +20,7 @@ columns! {
         hook: Option<NameId>,
         count: i64,
         bytes: Option<i64>,
+        agent: Option<AgentId>,
     }
 }
 table!(TagRow, "tags", has_id: false);
@@ -30,10 +31,11 @@ impl TagRow {
             quarter: self.head.quarter(),
             session: self.head.session,
             facts: self.head.facts,
+            agent: OrNone(self.agent),
             mention: self.mention,
             name: self.name,
-            attachment: NameOrNone(self.attachment),
-            hook: NameOrNone(self.hook),
+            attachment: OrNone(self.attachment),
+            hook: OrNone(self.hook),
         };
         let (bytes, without_size) = match (self.mention, self.bytes) {
             (true, _) => (0, 0),
@@ -58,6 +60,7 @@ impl EventRow for TagRow {
         let tag = &event.body;
         Ok(Self {
             head: Head::new(event, None, writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             mention: tag.mention,
             name: writer.name_id(&tag.name)?,
             attachment: writer.optional_name_id(&tag.attachment)?,
@@ -76,7 +79,7 @@ impl EventRow for TagRow {
             count: self.count,
             bytes: self.bytes,
         };
-        self.head.into_event(tag, dictionary)
+        self.head.into_event(self.agent, tag, dictionary)
     }
 
     fn head(&self) -> &Head {

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
-use super::totals::{Running, ToolKey, ToolSums};
-use crate::ledger::ids::NameId;
+use super::totals::{OrNone, Running, ToolKey, ToolSums};
+use crate::ledger::ids::{AgentId, NameId};
 use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
 use crate::model::tool::{ToolCall, ToolResult};
@@ -20,6 +20,7 @@ columns! {
         bytes: Option<i64>,
         images: i64,
         failed: bool,
+        agent: Option<AgentId>,
     }
 }
 table!(ToolCallRow, "tool_calls", has_id: false);
@@ -31,6 +32,7 @@ impl ToolCallRow {
             quarter: self.head.quarter(),
             session: self.head.session,
             facts: self.head.facts,
+            agent: OrNone(self.agent),
             subagent: self.subagent,
             name: self.name?,
         };
@@ -52,6 +54,7 @@ impl EventRow for ToolCallRow {
         let result = call.result.unwrap_or_default();
         Ok(Self {
             head: Head::new(event, None, writer)?,
+            agent: writer.agent_id(&event.facts.agent_id)?,
             name: writer.optional_name_id(&call.name)?,
             subagent: call.subagent,
             bytes: call.result.map(|result| result.bytes),
@@ -70,7 +73,7 @@ impl EventRow for ToolCallRow {
                 failed: self.failed,
             }),
         };
-        self.head.into_event(call, dictionary)
+        self.head.into_event(self.agent, call, dictionary)
     }
 
     fn head(&self) -> &Head {

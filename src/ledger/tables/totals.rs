@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use strum::FromRepr;
 
 use crate::ledger::columns::{self, Columns, placeholders};
-use crate::ledger::ids::{FactsId, NameId, SessionId};
+use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Tokens;
@@ -50,10 +50,17 @@ number_cell!(
 
 /// A key cannot hold NULL, so 0 stands for it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NameOrNone(pub Option<NameId>);
-number_cell!(NameOrNone, |name| name.0.map_or(0, |id| id.0), |number| {
-    Some(NameOrNone((number != 0).then_some(NameId(number))))
-});
+pub struct OrNone<Id>(pub Option<Id>);
+number_cell!(
+    OrNone<NameId>,
+    |name| name.0.map_or(0, |id| id.0),
+    |number| { Some(OrNone((number != 0).then_some(NameId(number)))) }
+);
+number_cell!(
+    OrNone<AgentId>,
+    |agent| agent.0.map_or(0, |id| id.0),
+    |number| { Some(OrNone((number != 0).then_some(AgentId(number)))) }
+);
 
 pub trait Sums: Columns + Copy + Default + PartialEq {
     fn add(&mut self, other: Self, sign: i64);
@@ -103,6 +110,7 @@ totals!(
         quarter: i64,
         session: SessionId,
         facts: FactsId,
+        agent: OrNone<AgentId>,
         band: Band,
         subagent: bool,
         cache: Cache
@@ -123,10 +131,11 @@ totals!(
         quarter: i64,
         session: SessionId,
         facts: FactsId,
+        agent: OrNone<AgentId>,
         mention: bool,
         name: NameId,
-        attachment: NameOrNone,
-        hook: NameOrNone,
+        attachment: OrNone<NameId>,
+        hook: OrNone<NameId>,
     },
     TagSums {
         count: i64,
@@ -140,6 +149,7 @@ totals!(
         quarter: i64,
         session: SessionId,
         facts: FactsId,
+        agent: OrNone<AgentId>,
         subagent: bool,
         name: NameId
     },
