@@ -271,46 +271,42 @@ pub struct ToolCallRow {
     result_bytes: Option<i64>,
     images: i64,
     failed: bool,
+    started_type: Option<Name>,
+    started_agent: Option<Name>,
 }
 
 impl BodyRow for ToolCallRow {
     type Body = ToolCall;
 
-    fn new(
-        ToolCall {
-            name,
-            subagent,
-            result,
-        }: ToolCall,
-    ) -> Self {
-        let ToolResult { images, failed, .. } = result.unwrap_or_default();
+    fn new(call: ToolCall) -> Self {
+        let ToolResult { images, failed, .. } = call.result.unwrap_or_default();
         Self {
-            tool: name,
-            subagent,
-            result_bytes: result.map(|result| result.bytes),
+            tool: call.name,
+            subagent: call.subagent,
+            result_bytes: call.result.map(|result| result.bytes),
             images,
             failed,
+            started_type: call.started_type,
+            started_agent: call.started_agent,
         }
     }
 
     fn into_body(self) -> Result<ToolCall> {
-        let Self {
-            tool,
-            subagent,
-            result_bytes,
-            images,
-            failed,
-        } = self;
-        check::counts(result_bytes.into_iter().chain([images]), MOST_BYTES)?;
-        let result = result_bytes.map(|bytes| ToolResult {
+        check::counts(
+            self.result_bytes.into_iter().chain([self.images]),
+            MOST_BYTES,
+        )?;
+        let result = self.result_bytes.map(|bytes| ToolResult {
             bytes,
-            images,
-            failed,
+            images: self.images,
+            failed: self.failed,
         });
         Ok(ToolCall {
-            name: optional_name(tool)?,
-            subagent,
+            name: optional_name(self.tool)?,
+            subagent: self.subagent,
             result,
+            started_type: optional_name(self.started_type)?,
+            started_agent: optional_name(self.started_agent)?,
         })
     }
 }

@@ -76,6 +76,18 @@ impl<'a> Parser<'a> {
         Some(found)
     }
 
+    /// Like `fields`, and gives the whole value too.
+    #[inline]
+    pub fn value_and_fields<const N: usize>(
+        &mut self,
+        names: [&str; N],
+    ) -> Option<(Json<'a>, [Json<'a>; N])> {
+        self.peek()?;
+        let start = self.at;
+        let fields = self.fields(names)?;
+        Some((Json(&self.bytes[start..self.at]), fields))
+    }
+
     /// Consumes any value. If it is an array, `each` must consume its items one by one.
     #[inline]
     pub fn items(&mut self, mut each: impl FnMut(&mut Self) -> Option<()>) -> Option<Json<'a>> {

@@ -276,7 +276,7 @@ impl Reader<'_> {
     }
 
     fn reply_group(&self, at: i64, key: ReplyKey, sums: ReplySums) -> Result<ReplyGroup> {
-        let all = self.facts(key.facts)?;
+        let all = self.facts_of(key.facts, key.agent.0)?;
         Ok(ReplyGroup {
             at,
             session: key.session,
@@ -307,7 +307,7 @@ impl Reader<'_> {
                 visit(TagGroup {
                     at,
                     session: key.session,
-                    facts: self.facts(key.facts)?.facts.clone(),
+                    facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
                     agent: key.agent.0,
                     mention: key.mention,
                     name: self.name(key.name)?,
@@ -331,7 +331,7 @@ impl Reader<'_> {
                 visit(ToolGroup {
                     at,
                     session: key.session,
-                    facts: self.facts(key.facts)?.facts.clone(),
+                    facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
                     agent: key.agent.0,
                     subagent: key.subagent,
                     name: self.name(key.name)?,

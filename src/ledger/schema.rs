@@ -6,7 +6,7 @@ use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
-    cursors, dictionary, earlier, forgotten, gaps, readings, replies, sessions, told,
+    cursors, dictionary, earlier, forgotten, gaps, readings, replies, sessions, told, tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
@@ -27,6 +27,7 @@ pub fn statements() -> Result<Vec<String>> {
     for_each_event_table!(add_events(&mut statements));
     statements.extend([
         replies::SIDES_INDEX.into(),
+        tool_calls::STARTED_INDEX.into(),
         readings::ReadingRow::definition(),
         earlier::ActiveDayRow::definition(),
         earlier::ClientCountRow::definition(),

@@ -231,7 +231,7 @@ impl Reader<'_> {
     }
 
     fn thread_reply(&self, key: &ThreadKey, reply: &ReplyCells) -> Result<ThreadReply> {
-        let all = self.facts(reply.facts)?;
+        let all = self.facts_of(reply.facts, key.agent)?;
         let usage = reply.usage.to_usage(&all);
         let (tokens, write_1h) = (usage.tokens, usage.cache_write_1h);
         let group = ReplyGroup {

@@ -10,7 +10,7 @@ use rusqlite::{CachedStatement, Connection, Params, Transaction, TransactionBeha
 
 use super::columns::{self, Columns};
 use super::fault::damaged;
-use super::ids::{FactsId, NameId};
+use super::ids::{AgentId, FactsId, NameId};
 use super::table::Table;
 use crate::model::facts::Facts;
 use crate::model::totals::Name;
@@ -31,6 +31,8 @@ pub(super) struct Known {
     pub name_ids: HashMap<Name, NameId>,
     pub facts: HashMap<FactsId, Arc<AllFacts>>,
     pub facts_ids: HashMap<AllFacts, FactsId>,
+    pub agent_types: HashMap<AgentId, Option<NameId>>,
+    pub typed_facts: HashMap<(FactsId, NameId), Arc<AllFacts>>,
 }
 
 /// One state of the ledger.

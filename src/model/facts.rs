@@ -48,6 +48,8 @@ facts! {
     skill,
     plugin,
     mcp_server,
+    /// The name of the teammate whose own transcript this is.
+    teammate,
 }
 
 impl Facts {

@@ -86,7 +86,8 @@ impl<'a> Group<'a> {
             Self::Tags(group) => group.agent.is_none() && facts.version.is_some(),
         };
         let untyped = if is_main { MAIN_THREAD } else { UNKNOWN };
-        facts.agent_type.as_deref().unwrap_or(untyped)
+        let teammate = facts.teammate.as_deref().filter(|_| is_main);
+        facts.agent_type.as_deref().or(teammate).unwrap_or(untyped)
     }
 
     pub fn model(self) -> Option<&'a str> {

@@ -80,15 +80,19 @@ pub struct Record<'a> {
     pub error: Json<'a>,
     pub prompt_id: Json<'a>,
     pub facts: Facts<Json<'a>>,
-    /// `data.message` of a `progress` record.
+    /// `data.message` and `data.agentId` of a `progress` record, and the call that it reports on.
     pub relayed: Json<'a>,
+    pub relayed_agent_id: Json<'a>,
+    pub parent_tool_use_id: Json<'a>,
+    /// `toolUseResult.agentId`.
+    pub result_agent_id: Json<'a>,
+    team_name: Json<'a>,
 }
 
 impl<'a> Record<'a> {
     /// The record with which `bytes` begin, if they begin with a whole one.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let mut record = Self::default();
-        let mut relayed_agent_id = Json::default();
         let mut parser = Parser::new(bytes);
         parser.object(|key, parser| {
             let field = match key {
@@ -110,7 +114,14 @@ impl<'a> Record<'a> {
                 b"isCompactSummary" => &mut record.is_compact_summary,
                 b"repeatsCompactSummary" => &mut record.repeats_compact_summary,
                 b"promptSource" => &mut record.prompt_source,
-                b"toolUseResult" => &mut record.tool_use_result,
+                b"toolUseResult" => {
+                    (record.tool_use_result, [record.result_agent_id]) =
+                        parser.value_and_fields(["agentId"])?;
+                    return Some(());
+                }
+                b"parentToolUseID" => &mut record.parent_tool_use_id,
+                b"teamName" => &mut record.team_name,
+                b"agentName" => &mut record.facts.teammate,
                 b"attachment" => &mut record.attachment,
                 b"rendered" => &mut record.rendered,
                 b"error" => &mut record.error,
@@ -124,7 +135,8 @@ impl<'a> Record<'a> {
                 b"attributionPlugin" => &mut record.facts.plugin,
                 b"attributionMcpServer" => &mut record.facts.mcp_server,
                 b"data" => {
-                    [record.relayed, relayed_agent_id] = parser.fields(["message", "agentId"])?;
+                    [record.relayed, record.relayed_agent_id] =
+                        parser.fields(["message", "agentId"])?;
                     return Some(());
                 }
                 _ => return parser.value().map(drop),
@@ -132,7 +144,10 @@ impl<'a> Record<'a> {
             parser.value().map(|value| *field = value)
         })?;
         if !record.facts.agent_id.is_string() {
-            record.facts.agent_id = relayed_agent_id;
+            record.facts.agent_id = record.relayed_agent_id;
+        }
+        if !record.team_name.is_string() {
+            record.facts.teammate = Json::default();
         }
         record.whole = parser.consumed();
         Some(record)

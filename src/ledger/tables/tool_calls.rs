@@ -21,9 +21,14 @@ columns! {
         images: i64,
         failed: bool,
         agent: Option<AgentId>,
+        started_type: Option<NameId>,
+        started_agent: Option<NameId>,
     }
 }
 table!(ToolCallRow, "tool_calls", has_id: false);
+
+pub const STARTED_INDEX: &str = "CREATE INDEX started ON tool_calls (started_agent, started_type) \
+    WHERE started_agent NOT NULL AND started_type NOT NULL";
 
 impl ToolCallRow {
     /// None for a result without its call.
@@ -60,12 +65,16 @@ impl EventRow for ToolCallRow {
             bytes: call.result.map(|result| result.bytes),
             images: result.images,
             failed: result.failed,
+            started_type: writer.optional_name_id(&call.started_type)?,
+            started_agent: writer.optional_name_id(&call.started_agent)?,
         })
     }
 
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<ToolCall>> {
         let call = ToolCall {
             name: dictionary.optional_name(self.name)?,
+            started_type: dictionary.optional_name(self.started_type)?,
+            started_agent: dictionary.optional_name(self.started_agent)?,
             subagent: self.subagent,
             result: self.bytes.map(|bytes| ToolResult {
                 bytes,

@@ -5,6 +5,7 @@ mod names;
 mod others;
 mod replies;
 mod tags;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,13 +1,11 @@
-//! Prompts, tool calls, compactions, meters and titles.
+//! Prompts, compactions, meters and titles.
 
 use super::{Extractor, Seen, version_of};
 use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
-use crate::model::key::{LONGEST_NAME, cut, short_key};
+use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Session, Title, TitleKind};
-use crate::model::tool::ToolCall;
 use crate::model::totals::LARGEST_COUNTER;
-use crate::transcript::message::{ToolBlock, measure_result};
 use crate::transcript::record::{Kind, Record};
 use crate::transcript::said::Said;
 use crate::transcript::thread::Thread;
@@ -55,58 +53,6 @@ impl Extractor {
                 ..Session::default()
             },
         );
-    }
-
-    pub(super) fn tool_calls(&mut self, seen: &Seen) {
-        let subagent = seen.subagent;
-        for block in &seen.record.message.tool_blocks {
-            match (seen.kind, block) {
-                (Kind::Assistant, ToolBlock::Call { id, name, .. }) => {
-                    let Some(id) = id.bytes().filter(|id| !id.is_empty()) else {
-                        continue;
-                    };
-                    let name = Some(self.names.of_or(*name, "unknown"));
-                    let facts = self.facts(seen.record);
-                    let event = self.event(
-                        seen,
-                        short_key(&id),
-                        facts,
-                        ToolCall {
-                            name,
-                            subagent,
-                            result: None,
-                        },
-                    );
-                    self.found.events.tool_calls.push(event);
-                }
-                (
-                    Kind::User,
-                    ToolBlock::Result {
-                        id,
-                        content,
-                        failed,
-                    },
-                ) => {
-                    let Some(id) = id.bytes().filter(|id| !id.is_empty()) else {
-                        continue;
-                    };
-                    let result = Some(measure_result(*content, *failed));
-                    let facts = self.names.no_facts.clone();
-                    let event = self.event(
-                        seen,
-                        short_key(&id),
-                        facts,
-                        ToolCall {
-                            name: None,
-                            subagent,
-                            result,
-                        },
-                    );
-                    self.found.events.add_tool_result(event);
-                }
-                _ => {}
-            }
-        }
     }
 
     pub(super) fn system(&mut self, seen: &Seen) {
