@@ -121,6 +121,9 @@ pub struct ReplyRow {
     /// 0 for no miss, and null for unknown.
     cache_miss_tokens: Option<i64>,
     cache_miss_cause: Option<String>,
+    #[serde(default)]
+    unprompted: bool,
+    context_tokens: Option<i64>,
 }
 
 impl BodyRow for ReplyRow {
@@ -142,12 +145,15 @@ impl BodyRow for ReplyRow {
             turn: reply.turn,
             cache_miss_tokens: (reply.cache != Cache::Unknown).then_some(reply.miss_tokens),
             cache_miss_cause: cause,
+            unprompted: reply.unprompted,
+            context_tokens: reply.context,
         }
     }
 
     fn into_body(self) -> Result<Reply> {
         let SideCall { usage } = self.usage.into_body()?;
         check::counts(self.cache_miss_tokens, LARGEST_COUNTER)?;
+        check::counts(self.context_tokens, 3 * LARGEST_COUNTER)?;
         let cache = match self.cache_miss_tokens {
             None => Cache::Unknown,
             Some(0) => Cache::Kept,
@@ -158,6 +164,8 @@ impl BodyRow for ReplyRow {
         };
         Ok(Reply {
             turn: optional_name(self.turn)?,
+            unprompted: self.unprompted,
+            context: self.context_tokens,
             cache,
             miss_tokens: self.cache_miss_tokens.unwrap_or(0),
             subagent: self.subagent,

@@ -72,6 +72,7 @@ columns! {
         cache: Cache,
         miss_tokens: i64,
         unfinished: bool,
+        context: Option<i64>,
     }
 }
 
@@ -256,7 +257,7 @@ impl Reader<'_> {
         Ok(ThreadReply {
             group,
             turn: reply.turn.map(TurnId),
-            context_tokens: tokens.request_size(),
+            context_tokens: reply.context.unwrap_or(tokens.request_size()),
             is_further: reply.part > 0,
         })
     }

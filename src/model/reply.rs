@@ -102,6 +102,10 @@ pub struct Reply {
     pub usage: Usage,
     /// The prompt that it answers.
     pub turn: Option<Name>,
+    /// Its turn began with a background task's notice, and not with a prompt.
+    pub unprompted: bool,
+    /// The size of its last request, if it took several.
+    pub context: Option<i64>,
     pub cache: Cache,
     /// The tokens that its cache miss lost, or 0.
     pub miss_tokens: i64,
@@ -120,6 +124,11 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// What the context held when it was written.
+    pub fn context_tokens(&self) -> i64 {
+        self.context.unwrap_or(self.usage.tokens.request_size())
+    }
+
     /// Decides between this side and another side of its key that counts so far. Every settled side
     /// is a reply; while there is none, the largest is the one reply.
     pub fn contest(&mut self, counted: &mut Self) {
@@ -163,6 +172,8 @@ impl Body for Reply {
         self.stand_in &= other.stand_in;
         self.settled |= other.settled;
         self.conflict |= other.conflict;
+        self.unprompted |= other.unprompted;
+        self.context = self.context.max(other.context);
         self.turn = known(&self.turn, &other.turn);
         if other.miss_rank() > self.miss_rank() {
             (self.cache, self.miss_tokens) = (other.cache, other.miss_tokens);

@@ -228,7 +228,7 @@ impl Request {
         }
         Some(Self {
             at: timestamp(reply.time.at),
-            tokens: reply.body.usage.tokens.request_size(),
+            tokens: reply.body.context_tokens(),
             miss: match reply.body.cache {
                 Cache::Missed(cause) => Some(cause),
                 _ => None,

@@ -61,6 +61,17 @@ impl Activity {
         };
     }
 
+    pub(super) fn see_reply(&mut self, at: i64, request_size: i64) {
+        self.last_reply = Some(at);
+        if request_size > 0 {
+            self.context = request_size;
+        }
+    }
+
+    pub(super) fn see_compaction(&mut self, tokens_after: Option<i64>) {
+        self.context = tokens_after.unwrap_or(0);
+    }
+
     /// Whether Claude is working at `now`. An early Esc writes nothing, so silence has to end the work.
     /// `subagent_wrote` is when a subagent's file last changed, which shows that a long tool call is alive.
     pub fn is_working(&self, now: i64, subagent_wrote: i64) -> bool {

@@ -15,6 +15,9 @@ pub struct Carry {
     pub session: Option<Name>,
     pub activity: Activity,
     pub(super) turn: Option<Name>,
+    /// The turn began with a notice.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) unprompted: bool,
     pub(super) has_prompt: bool,
     pub(super) thread: Thread,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.

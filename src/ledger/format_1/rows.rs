@@ -259,6 +259,8 @@ impl OldEvent for OldReply {
         let reply = Reply {
             usage,
             turn: None,
+            unprompted: false,
+            context: None,
             cache: Cache::Unknown,
             miss_tokens: 0,
             subagent: self.subagent,

@@ -28,6 +28,9 @@ columns! {
         dropped: bool,
         stand_in: bool,
         agent: Option<AgentId>,
+        context: Option<i64>,
+        /// NULL for no.
+        unprompted: Option<bool>,
     }
 }
 table!(ReplyRow, "replies", has_id: false);
@@ -76,6 +79,8 @@ impl EventRow for ReplyRow {
             agent: writer.agent_id(&event.facts.agent_id)?,
             usage: UsageColumns::new(&reply.usage),
             turn: writer.optional_name_id(&reply.turn)?,
+            unprompted: reply.unprompted.then_some(true),
+            context: reply.context,
             cache: reply.cache,
             miss_tokens: reply.miss_tokens,
             subagent: reply.subagent,
@@ -92,6 +97,8 @@ impl EventRow for ReplyRow {
         let reply = Reply {
             usage: self.usage.to_usage(&*dictionary.facts(self.head.facts)?),
             turn: dictionary.optional_name(self.turn)?,
+            unprompted: self.unprompted.unwrap_or(false),
+            context: self.context,
             cache: self.cache,
             miss_tokens: self.miss_tokens,
             subagent: self.subagent,

@@ -23,6 +23,7 @@ impl Extractor {
             .or_else(|| record.uuid.text().filter(|_| begins_turn));
         if let Some(turn) = turn.filter(|turn| self.carry.turn.as_deref() != Some(turn)) {
             self.carry.turn = Some(cut(&turn, LONGEST_NAME).into());
+            self.carry.unprompted = said == Said::Notice && !seen.subagent;
         }
         if !seen.subagent {
             self.carry.activity.see_user(said, seen.time.at);
@@ -75,7 +76,7 @@ impl Extractor {
             tokens_after: usage::whole(after, LARGEST_COUNTER),
         };
         if !seen.subagent {
-            self.carry.activity.context = compaction.tokens_after.unwrap_or(0);
+            self.carry.activity.see_compaction(compaction.tokens_after);
         }
         let facts = self.facts(seen.record);
         let event = self.event(seen, seen.record.key(), facts, compaction);

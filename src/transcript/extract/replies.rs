@@ -84,11 +84,14 @@ impl Extractor {
                 part,
                 ..self.reply(seen, record, usage)
             };
-            if part == 0 && in_thread {
-                let requests = iterations
-                    .first_and_last()
-                    .unwrap_or([reply.body.usage.tokens; 2]);
-                self.follow_thread(&mut reply, requests, message.diagnostics);
+            if part == 0 {
+                let several = iterations.first_and_last();
+                let last_size = several.map(|[_, last]| last.request_size());
+                reply.body.context = last_size.filter(|&size| size > 0);
+                if in_thread {
+                    let requests = several.unwrap_or([reply.body.usage.tokens; 2]);
+                    self.follow_thread(&mut reply, requests, message.diagnostics);
+                }
             }
             self.found.line_sum += reply.body.usage.tokens;
             self.found.events.add_reply(reply, seen.line);
@@ -103,6 +106,8 @@ impl Extractor {
         let stopped = !record.message.stop_reason.is_null();
         let reply = Reply {
             turn: self.carry.turn.clone(),
+            unprompted: self.carry.unprompted,
+            context: None,
             cache: Cache::Kept,
             miss_tokens: 0,
             subagent: seen.subagent,
@@ -137,11 +142,8 @@ impl Extractor {
             (reply.body.miss_tokens, reply.body.cache) = (tokens, Cache::Missed(cause));
         }
         if !self.agent_file {
-            let ([_, last], activity) = (requests, &mut self.carry.activity);
-            activity.last_reply = Some(reply.time.at);
-            if last.request_size() > 0 {
-                activity.context = last.request_size();
-            }
+            let [_, last] = requests;
+            self.carry.activity.see_reply(reply.time.at, last.request_size());
         }
     }
 
