@@ -14,6 +14,7 @@ use crate::audit::{Audit, Request};
 use crate::exchange;
 use crate::home::Home;
 use crate::ledger::{Ledger, Patience, SessionId};
+use crate::model::facts::BACKFILL;
 use crate::model::gap::GapKind;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Options, Scan};
@@ -113,6 +114,8 @@ impl Machine {
             events_in_a_batch: 5,
             rescan,
             keep_titles: true,
+            machine: "0123456789abcdef".into(),
+            counted: BACKFILL,
         };
         for batch in Scan::new(&path, cursor, options) {
             self.ledger.store_batches(&[batch.unwrap()]).unwrap();

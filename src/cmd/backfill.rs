@@ -84,7 +84,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let plan = Plan {
         roots,
         rescan: args.rescan,
-        keep_titles: config.keep_titles,
+        ..usual_plan(&home, &config)
     };
     let mut ledger = Ledger::open(&home, Patience::Command)?;
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
@@ -120,8 +120,9 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 
 fn in_background() -> Result<()> {
     let silent = Silent::begin("backfill", None)?;
+    let plan = usual_plan(&silent.home, &silent.config);
     let counted = Ledger::open(&silent.home, Patience::Command).and_then(|mut ledger| {
-        let summary = backfill::run(&mut ledger, &usual_plan(&silent.config), |_| {})?;
+        let summary = backfill::run(&mut ledger, &plan, |_| {})?;
         update_game(&ledger)?;
         ledger.back_up_if_due(summary.new_replies)?;
         ledger.close();

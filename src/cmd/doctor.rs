@@ -25,7 +25,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     // A broken configuration is one of the findings.
     let (home, config) =
         set_up(out).or_else(|_| Home::from_env().map(|home| (home, Config::default())))?;
-    let plan = usual_plan(&config);
+    let plan = usual_plan(&home, &config);
     let diagnosis = if args.repair {
         Diagnosis::repair(&home, plan)?
     } else {

@@ -217,7 +217,7 @@ fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<(
 
 fn catch_up(home: &Home, config: &Config) -> Result<Summary> {
     let mut ledger = Ledger::open(home, Patience::Command)?;
-    let summary = backfill::run(&mut ledger, &usual_plan(config), |_| {})?;
+    let summary = backfill::run(&mut ledger, &usual_plan(home, config), |_| {})?;
     ledger.close();
     Ok(summary)
 }

@@ -55,6 +55,8 @@ pub struct Config {
     /// More folders of transcripts.
     pub roots: Vec<PathBuf>,
     pub keep_titles: bool,
+    /// By default the host's.
+    pub machine_name: Option<String>,
     /// What the subscription costs a month.
     pub plan_usd: Option<f64>,
     pub prices: BTreeMap<String, Price>,
@@ -74,6 +76,7 @@ impl Default for Config {
             brief_agents: false,
             roots: Vec::new(),
             keep_titles: false,
+            machine_name: None,
             plan_usd: None,
             prices: BTreeMap::new(),
         }
@@ -120,6 +123,13 @@ impl Config {
                 .plan_usd
                 .is_none_or(|usd| usd.is_finite() && usd > 0.0),
             "plan_usd must be a number of dollars above 0, as in plan_usd = 200"
+        );
+        ensure!(
+            config
+                .machine_name
+                .as_ref()
+                .is_none_or(|name| (1..=64).contains(&name.trim().len())),
+            "machine_name must have 1 to 64 letters, as in machine_name = \"laptop\""
         );
         for root in &config.roots {
             ensure!(

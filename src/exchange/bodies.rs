@@ -108,7 +108,7 @@ impl BodyRow for SideCallRow {
 
 #[derive(Serialize, Deserialize)]
 pub struct ReplyRow {
-    /// A side call is a usage and no more.
+    /// A reply has all the fields of a side call.
     #[serde(flatten)]
     usage: SideCallRow,
     subagent: bool,
@@ -321,7 +321,6 @@ impl BodyRow for ToolCallRow {
 
 #[derive(Serialize, Deserialize)]
 pub struct HitRow {
-    account: Option<Name>,
     window: Option<Name>,
     resets_at: Option<Timestamp>,
 }
@@ -329,25 +328,19 @@ pub struct HitRow {
 impl BodyRow for HitRow {
     type Body = Hit;
 
-    fn new(
-        Hit {
-            account,
-            window,
-            resets_at,
-        }: Hit,
-    ) -> Self {
+    fn new(hit: Hit) -> Self {
         Self {
-            account,
-            window,
-            resets_at: resets_at.map(timestamp),
+            window: hit.window,
+            resets_at: hit.resets_at.map(timestamp),
         }
     }
 
+    /// The row's type tells whether it is transient.
     fn into_body(self) -> Result<Hit> {
         Ok(Hit {
-            account: check::optional_folder(self.account)?,
             window: optional_name(self.window)?,
             resets_at: check::optional_millis(self.resets_at)?,
+            transient: false,
         })
     }
 }

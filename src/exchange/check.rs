@@ -54,8 +54,13 @@ pub fn optional_name(value: Option<Name>) -> Result<Option<Name>> {
 }
 
 pub fn facts(facts: &Facts) -> Result<()> {
-    let mut texts = facts.values().flatten().cloned();
-    texts.try_for_each(|text| name(text).map(drop))
+    optional_folder(facts.account.clone())?;
+    let names = facts
+        .values()
+        .filter(|text| !std::ptr::eq(*text, &facts.account));
+    names
+        .flatten()
+        .try_for_each(|text| name(text.clone()).map(drop))
 }
 
 pub fn folder(path: &str) -> Result<Name> {

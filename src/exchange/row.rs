@@ -14,6 +14,7 @@ use crate::calendar::timestamp;
 use crate::model::earlier::ClientCount;
 use crate::model::events::Item;
 use crate::model::limit::Reading;
+use crate::model::machine::Machine;
 use crate::model::totals::{LARGEST_READING, Name};
 
 #[derive(Serialize, Deserialize)]
@@ -33,12 +34,20 @@ pub enum Row {
     ToolCall(EventRow<ToolCallRow>),
     SideCall(EventRow<SideCallRow>),
     LimitHit(EventRow<HitRow>),
+    Throttle(EventRow<HitRow>),
     LimitReading {
         account: Name,
         window: Name,
         time: Timestamp,
         used_percentage: f64,
         resets_at: Option<Timestamp>,
+        machine: Option<Name>,
+        session: Option<Name>,
+    },
+    Machine {
+        machine: Name,
+        name: Name,
+        revision: i64,
     },
     ActiveDay {
         day: Date,
@@ -66,6 +75,7 @@ impl From<Item> for Row {
             Item::Compaction(event) => Self::Compaction(EventRow::new(event)),
             Item::ToolCall(event) => Self::ToolCall(EventRow::new(event)),
             Item::SideCall(event) => Self::SideCall(EventRow::new(event)),
+            Item::Hit(event) if event.body.transient => Self::Throttle(EventRow::new(event)),
             Item::Hit(event) => Self::LimitHit(EventRow::new(event)),
             Item::Reading(reading) => Self::LimitReading {
                 account: reading.account,
@@ -73,6 +83,13 @@ impl From<Item> for Row {
                 time: timestamp(reading.at),
                 used_percentage: reading.used_percent,
                 resets_at: reading.resets_at.map(timestamp),
+                machine: reading.machine,
+                session: reading.session,
+            },
+            Item::Machine(Machine { id, name, revision }) => Self::Machine {
+                machine: id,
+                name,
+                revision,
             },
             Item::ActiveDay(day) => Self::ActiveDay { day },
             Item::ClientCount(ClientCount {
@@ -107,15 +124,35 @@ impl TryFrom<Row> for Item {
             Row::ToolCall(row) => row.into_event().map(Self::ToolCall),
             Row::SideCall(row) => row.into_event().map(Self::SideCall),
             Row::LimitHit(row) => row.into_event().map(Self::Hit),
+            Row::Throttle(row) => {
+                let mut event = row.into_event()?;
+                event.body.transient = true;
+                Ok(Self::Hit(event))
+            }
+            Row::Machine {
+                machine,
+                name,
+                revision,
+            } => {
+                check::counts([revision], LARGEST_READING)?;
+                Ok(Self::Machine(Machine {
+                    id: check::name(machine)?,
+                    name: check::name(name)?,
+                    revision,
+                }))
+            }
             Row::LimitReading {
                 account,
                 window,
                 time,
                 used_percentage,
                 resets_at,
+                machine,
+                session,
             } => {
+                session.as_deref().map_or(Ok(()), check::key)?;
                 ensure!(
-                    (0.0..=100.0).contains(&used_percentage),
+                    (0.0..=1000.0).contains(&used_percentage),
                     "a percentage is out of range"
                 );
                 Ok(Self::Reading(Reading {
@@ -124,6 +161,8 @@ impl TryFrom<Row> for Item {
                     at: check::millis(time)?,
                     used_percent: used_percentage,
                     resets_at: check::optional_millis(resets_at)?,
+                    machine: check::optional_name(machine)?,
+                    session,
                 }))
             }
             Row::ActiveDay { day } => Ok(Self::ActiveDay(check::day(day)?)),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{self, optional_millis};
 use crate::calendar::timestamp;
+use crate::model::billing::Billing;
 use crate::model::event::TIME_RANGE;
 use crate::model::events::Item;
 use crate::model::session::{Meter, Project, Session, Title, TitleKind};
@@ -37,6 +38,10 @@ pub struct SessionRow {
     title_kind: Option<String>,
     title_offset: Option<i64>,
     title: Option<Name>,
+    billing: Option<Billing>,
+    billing_time: Option<Timestamp>,
+    #[serde(default)]
+    read_limit: bool,
 }
 
 impl SessionRow {
@@ -48,6 +53,8 @@ impl SessionRow {
             first_at,
             last_at,
             title,
+            route,
+            read_limit,
         } = session;
         let kind = title
             .as_ref()
@@ -72,6 +79,9 @@ impl SessionRow {
             title_kind: kind.map(|(_, name)| (*name).to_owned()),
             title_offset: title.as_ref().map(|title| title.offset),
             title: title.and_then(|title| title.text),
+            billing: route.map(|(_, billing)| billing),
+            billing_time: route.map(|(at, _)| timestamp(at)),
+            read_limit,
         }
     }
 
@@ -84,6 +94,8 @@ impl SessionRow {
             first_at: optional_millis(self.first_time)?,
             last_at: optional_millis(self.last_time)?,
             title: self.to_title()?,
+            route: optional_millis(self.billing_time)?.zip(self.billing),
+            read_limit: self.read_limit,
         };
         Ok(Item::Session(self.session, session))
     }

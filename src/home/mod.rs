@@ -1,6 +1,7 @@
 //! Where our own files are.
 
 pub mod errorlog;
+mod machine;
 
 use std::fs::{self, File};
 use std::io;
@@ -26,6 +27,7 @@ const OWN_PREFIXES: &[&str] = &[
     "ledger.lock",
     "ledger.new",
     "locks",
+    "machine.id",
     "rebuilding",
     "upgrade.stamp",
 ];

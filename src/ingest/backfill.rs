@@ -9,8 +9,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::readers::{self, Survey};
+use super::settings::Settings;
 use super::tidy::Tidy;
+use crate::home::Home;
 use crate::ledger::{Ledger, Stored, chunk_size};
+use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
 use crate::os;
@@ -54,11 +57,14 @@ impl Summary {
 
 /// What to count.
 pub struct Plan {
+    /// The user's, also while a ledger is built beside it.
+    pub home: Home,
     /// Canonical paths.
     pub roots: Vec<PathBuf>,
     /// Read every file from its start.
     pub rescan: bool,
-    pub keep_titles: bool,
+    /// None if the config cannot be read. Its defaults must not rename or delete anything.
+    pub settings: Option<Settings>,
 }
 
 /// Counts everything under the roots, and the files elsewhere that a migration or a repair wants read
@@ -66,11 +72,20 @@ pub struct Plan {
 pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> Result<Summary> {
     os::share_heap_if_capped();
     ledger.begin_bulk()?;
+    let machine = plan.home.machine()?;
+    if let Some(settings) = &plan.settings {
+        settings.name_machine(ledger, &machine)?;
+    }
     let options = Options {
         budget: Budget::default(),
         events_in_a_batch: EVENTS_IN_A_BATCH,
         rescan: plan.rescan,
-        keep_titles: plan.keep_titles,
+        keep_titles: plan
+            .settings
+            .as_ref()
+            .is_some_and(|settings| settings.keep_titles),
+        machine,
+        counted: BACKFILL,
     };
     let mut summary = Summary::default();
     let mut stored = Stored::default();
@@ -79,7 +94,7 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> R
         let cursors = ledger.connect_again()?;
         thread::scope(|scope| -> Result<Survey> {
             let reading = thread::Builder::new().spawn_scoped(scope, || {
-                readers::run(cursors, roots, options, survey, sender)
+                readers::run(cursors, roots, options.clone(), survey, sender)
             })?;
             let (full, transactions) = mpsc::sync_channel(0);
             thread::Builder::new()

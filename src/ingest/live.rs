@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use crate::home::Home;
 use crate::ledger::{Ledger, lock};
+use crate::model::facts::LIVE;
 use crate::os;
 use crate::transcript::activity::Activity;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
@@ -158,6 +159,8 @@ impl Live<'_> {
             events_in_a_batch: EVENTS_IN_A_BATCH,
             rescan: false,
             keep_titles: self.keep_titles,
+            machine: self.home.machine()?,
+            counted: LIVE,
         };
         let mut reached = stored.clone().unwrap_or_default();
         for batch in Scan::new(path, stored, options) {

@@ -3,4 +3,5 @@
 pub mod backfill;
 pub mod live;
 mod readers;
+pub mod settings;
 mod tidy;

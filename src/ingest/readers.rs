@@ -120,7 +120,7 @@ impl Readers {
     }
 
     fn scan(&self, path: &Path, meta: &Metadata, stored: Option<Cursor>) {
-        let mut scan = Scan::new(path, stored, self.options);
+        let mut scan = Scan::new(path, stored, self.options.clone());
         while !self.stopped.load(Ordering::Relaxed)
             && let Some(batch) = scan.next()
         {

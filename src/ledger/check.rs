@@ -11,7 +11,7 @@ use super::table::Table;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
-use super::tables::{cursors, earlier, forgotten, gaps, readings, sessions, told};
+use super::tables::{cursors, earlier, forgotten, gaps, machines, readings, sessions, told};
 use super::transaction::{AllFacts, Reader};
 use crate::model::totals::Name;
 
@@ -85,6 +85,7 @@ impl Reader<'_> {
         self.check_rows(|row: cursors::CursorRow| row.to_cursor())?;
         self.check_rows::<earlier::ActiveDayRow, _>(Ok)?;
         self.check_rows::<earlier::ClientCountRow, _>(Ok)?;
+        self.check_rows::<machines::MachineRow, _>(Ok)?;
         self.check_rows::<forgotten::MarkRow, _>(Ok)?;
         self.check_rows::<told::ToldRow, _>(Ok)?;
         Ok(ids)

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::tables::event::EventRow;
-use super::tables::{compactions, hits, key, replies, side_calls, tags, tool_calls};
+use super::tables::{compactions, hits, key, machines, replies, side_calls, tags, tool_calls};
 use super::transaction::Reader;
 use crate::model::event::Event;
 use crate::model::events::Item;
@@ -32,7 +32,15 @@ impl Reader<'_> {
         let readings = self.readings_since(0)?.into_iter().map(Item::Reading);
         let days = self.active_days()?.into_iter().map(Item::ActiveDay);
         let counts = self.client_counts()?.into_iter().map(Item::ClientCount);
-        readings.chain(days).chain(counts).try_for_each(visit)
+        let machines = self
+            .rows::<machines::MachineRow>("ORDER BY machine", [])?
+            .into_iter();
+        let machines = machines.map(|(row, _)| Item::Machine(row.into_machine()));
+        readings
+            .chain(days)
+            .chain(counts)
+            .chain(machines)
+            .try_for_each(visit)
     }
 
     fn dump_table<R: EventRow>(

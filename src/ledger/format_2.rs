@@ -7,9 +7,12 @@ use anyhow::Result;
 
 use super::fault::damaged;
 use super::ids::SessionId;
+use super::own_sessions::OwnSessions;
 use super::table::Table;
+use super::tables::cursors::CursorRow;
 use super::tables::dictionary::FactsRow;
 use super::tables::event::{EventRow, for_each_event_table};
+use super::tables::told::ToldRow;
 use super::tables::totals::Running;
 use super::transaction::{Reader, Writer};
 use super::{check, schema};
@@ -28,7 +31,7 @@ const COPIED_TABLES: [&str; 9] = [
 /// The running totals are applied after this many events, which bounds the memory that they take.
 const EVENTS_AT_ONCE: usize = 100_000;
 
-pub fn rewrite(writer: &Writer) -> Result<()> {
+pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
     check::pages(writer.db)?;
     let before = writer.standing(SessionId::LIFETIME)?.totals;
     for index in named_in_schema(writer, "index")? {
@@ -55,11 +58,23 @@ pub fn rewrite(writer: &Writer) -> Result<()> {
             .insert(row.id, row.into_facts());
         Ok(())
     })?;
-    for_each_event_table!(store_anew(writer));
+    let mut paths = Vec::new();
+    writer.each_row("", [], |row: CursorRow, _| {
+        if let Some(path) = row.path() {
+            own.add_cursor(&path, row.session);
+            paths.push(path);
+        }
+        Ok(())
+    })?;
+    writer.each_row("", [], |row: ToldRow, _| {
+        own.add_told(row.id);
+        Ok(())
+    })?;
+    for_each_event_table!(store_anew(writer, &own));
     if writer.standing(SessionId::LIFETIME)?.totals != before {
         return Err(damaged("the running totals differ from their rows"));
     }
-    for path in writer.known_paths()? {
+    for path in paths {
         writer.read_again(&path)?;
     }
     for table in tables {
@@ -70,11 +85,12 @@ pub fn rewrite(writer: &Writer) -> Result<()> {
     writer.check_notes()
 }
 
-fn store_anew<R: EventRow>(writer: &Writer) -> Result<()> {
+fn store_anew<R: EventRow>(writer: &Writer, own: &OwnSessions) -> Result<()> {
     let (mut running, mut stored) = (Running::default(), 0);
     let mut insert = writer.insert::<R>()?;
     each_old(writer, |old: R| {
-        let event = old.into_event(&**writer)?;
+        let mut event = old.into_event(&**writer)?;
+        own.mark(&mut event);
         let row = R::new(&event, writer)?;
         row.tally(&mut running, 1);
         stored += 1;

@@ -87,7 +87,7 @@ impl Ledger {
         ensure!(version < VERSION, "it has the newest format");
         let mut copy = Connection::open_in_memory()?;
         connect::copy(&db, &mut copy)?;
-        migrate::in_place(&copy)?;
+        migrate::in_place(&copy, home)?;
         copy.pragma_update(None, "query_only", true)?;
         Ok(Self::with(copy, home))
     }

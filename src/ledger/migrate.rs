@@ -10,6 +10,7 @@ use rusqlite::Connection;
 
 use super::files::{BEFORE_MIGRATION, COPY};
 use super::lock::{self, Patience};
+use super::own_sessions::OwnSessions;
 use super::schema::VERSION;
 use super::transaction::{self, Writer};
 use super::{check, connect, format_1, format_2};
@@ -26,7 +27,7 @@ pub fn ledger(db: &Connection, home: &Home) -> Result<()> {
     let migrated = checked_copy(db, home).and_then(|()| {
         connect::set_cache(db, CACHE_MIB)?;
         transaction::write(db, |writer| {
-            rewrite(writer)?;
+            rewrite(writer, home)?;
             // Only now are the rows known to be sound, so only now may their copy replace one that was kept before.
             connect::rename(home, COPY, BEFORE_MIGRATION)
         })
@@ -43,15 +44,17 @@ fn checked_copy(db: &Connection, home: &Home) -> Result<()> {
 }
 
 /// Migrates a copy that no other process has open.
-pub fn in_place(db: &Connection) -> Result<()> {
+pub fn in_place(db: &Connection, home: &Home) -> Result<()> {
     connect::set_cache(db, CACHE_MIB)?;
-    transaction::write(db, rewrite)
+    transaction::write(db, |writer| rewrite(writer, home))
 }
 
-fn rewrite(writer: &Writer) -> Result<()> {
+fn rewrite(writer: &Writer, home: &Home) -> Result<()> {
+    // A home that cannot be written is migrated only in memory, and its machine then has no id yet.
+    let own = OwnSessions::of(home.machine().unwrap_or_else(|_| "this machine".into()));
     match connect::version(writer.db)? {
-        1 => format_1::rewrite(writer),
-        2 => format_2::rewrite(writer),
+        1 => format_1::rewrite(writer, own),
+        2 => format_2::rewrite(writer, own),
         _ => Ok(()),
     }
 }

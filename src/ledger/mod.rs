@@ -31,6 +31,7 @@ mod ids;
 pub mod lock;
 mod lost;
 mod migrate;
+mod own_sessions;
 mod rebuild;
 mod repair;
 mod salvage;

@@ -123,7 +123,7 @@ fn complete(mut ledger: Ledger, workshop: &Workshop, read_logs: ReadLogs) -> Res
     let mut salvage = Salvage::default();
     ledger.read(|reader| salvage.learn_from_ledger(reader))?;
     let mut sources = other_copies(&home);
-    learn(&mut salvage, &mut sources, workshop);
+    learn(&mut salvage, &mut sources, workshop, &home);
     ledger.begin_bulk()?;
     let repair = fill(&mut ledger, &salvage, sources, read_logs)?;
     ledger.close();
@@ -139,7 +139,7 @@ fn replace(
     let mut sources = Vec::from_iter(Source::at(home.ledger(), false));
     sources.extend(other_copies(home));
     let mut salvage = Salvage::default();
-    learn(&mut salvage, &mut sources, workshop);
+    learn(&mut salvage, &mut sources, workshop, home);
     // What merely cannot be read by this user may be perfectly sound.
     if let Some(problem) = sources
         .iter()
@@ -197,11 +197,11 @@ fn other_copies(home: &Home) -> Vec<Source> {
 }
 
 /// A source that cannot be read is passed over.
-fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop) {
+fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, home: &Home) {
     for (number, source) in sources.iter_mut().enumerate() {
         let copy = workshop.0.file(&format!("migrated-{number}.db"));
-        if migrate_copy(source, &copy)
-            .or_else(|_| migrate_copy(source, &copy))
+        if migrate_copy(source, &copy, home)
+            .or_else(|_| migrate_copy(source, &copy, home))
             .unwrap_or(false)
         {
             source.files = vec![copy];
@@ -218,7 +218,7 @@ fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop) {
 }
 
 /// Makes a copy in the newest format, if the source is a sound one of an older format.
-fn migrate_copy(source: &Source, copy: &Path) -> Result<bool> {
+fn migrate_copy(source: &Source, copy: &Path, home: &Home) -> Result<bool> {
     if connect::version_in_header(&source.path)? >= VERSION {
         return Ok(false);
     }
@@ -233,7 +233,7 @@ fn migrate_copy(source: &Source, copy: &Path) -> Result<bool> {
     }
     connect::check_header(copy)?;
     let (db, _) = connect::open(copy, Patience::NONE)?;
-    migrate::in_place(&db)?;
+    migrate::in_place(&db, home)?;
     // This leaves no row of the old format in the file, and nothing in its log.
     db.execute_batch("PRAGMA journal_mode = DELETE; VACUUM;")?;
     Ok(true)

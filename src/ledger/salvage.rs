@@ -24,8 +24,8 @@ use super::tables::event::EventRow;
 use super::tables::forgotten::MarkRow;
 use super::tables::told::ToldRow;
 use super::tables::{
-    compactions, cursors, earlier, gaps, hits, readings, replies, sessions, side_calls, tags,
-    tool_calls,
+    compactions, cursors, earlier, gaps, hits, machines, readings, replies, sessions, side_calls,
+    tags, tool_calls,
 };
 use super::transaction::{AllFacts, Reader, Writer};
 use crate::model::event::Event;
@@ -181,6 +181,10 @@ impl Salvage {
             .or_else(|| {
                 row::<earlier::ClientCountRow>(rowid, record)
                     .map(|count| Item::ClientCount(count.into_count()))
+            })
+            .or_else(|| {
+                row::<machines::MachineRow>(rowid, record)
+                    .map(|row| Item::Machine(row.into_machine()))
             })
     }
 

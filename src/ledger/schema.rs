@@ -6,7 +6,8 @@ use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
-    cursors, dictionary, earlier, forgotten, gaps, readings, replies, sessions, told, tool_calls,
+    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, told,
+    tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
@@ -31,6 +32,7 @@ pub fn statements() -> Result<Vec<String>> {
         readings::ReadingRow::definition(),
         earlier::ActiveDayRow::definition(),
         earlier::ClientCountRow::definition(),
+        machines::MachineRow::definition(),
         forgotten::MarkRow::definition(),
         cursors::CursorRow::definition(),
         gaps::GapRow::definition(),

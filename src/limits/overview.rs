@@ -79,7 +79,7 @@ impl Overview {
         let mut periods = periods_of(&readings);
         for hit in ledger.hits()? {
             if hit
-                .body
+                .facts
                 .account
                 .as_ref()
                 .is_none_or(|account| accounts.contains(account))
@@ -179,12 +179,12 @@ fn add_hit(periods: &mut Vec<Period>, hit: &Event<Hit>) {
     let named = periods.iter_mut().find(|period| {
         period.kind == kind
             && is_same_reset(period.resets_at, resets_at)
-            && (hit.body.account.is_none() || hit.body.account == period.account)
+            && (hit.facts.account.is_none() || hit.facts.account == period.account)
     });
     match named {
         Some(period) => period.hits.push(hit.time.at),
         None => periods.push(Period {
-            account: hit.body.account.clone(),
+            account: hit.facts.account.clone(),
             kind,
             resets_at,
             peak: None,

@@ -1,4 +1,4 @@
-//! Everything that can be stored, one at a time or in a heap.
+//! Everything that can be stored, one at a time or in a batch.
 
 use jiff::civil::Date;
 
@@ -6,6 +6,7 @@ use super::compaction::Compaction;
 use super::earlier::ClientCount;
 use super::event::Event;
 use super::limit::{Hit, Reading};
+use super::machine::Machine;
 use super::reply::{Reply, SideCall};
 use super::session::Session;
 use super::tag::Tag;
@@ -27,6 +28,7 @@ pub enum Item {
     /// A day on which the client's own history shows activity.
     ActiveDay(Date),
     ClientCount(ClientCount),
+    Machine(Machine),
 }
 
 impl Item {
@@ -62,6 +64,7 @@ pub struct Events {
     pub readings: Vec<Reading>,
     pub active_days: Vec<Date>,
     pub client_counts: Vec<ClientCount>,
+    pub machines: Vec<Machine>,
 }
 
 impl Events {
@@ -76,6 +79,7 @@ impl Events {
             + self.readings.len()
             + self.active_days.len()
             + self.client_counts.len()
+            + self.machines.len()
     }
 
     pub fn add(&mut self, item: Item) {
@@ -93,6 +97,7 @@ impl Events {
             Item::Reading(reading) => self.readings.push(reading),
             Item::ActiveDay(day) => self.active_days.push(day),
             Item::ClientCount(count) => self.client_counts.push(count),
+            Item::Machine(machine) => self.machines.push(machine),
         }
     }
 

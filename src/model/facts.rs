@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::totals::Name;
 
+/// By a hook or the status line of its own session.
+pub const LIVE: &str = "live";
+pub const BACKFILL: &str = "backfill";
+
 macro_rules! facts {
     ($($(#[$meta:meta])* $name:ident,)*) => {
         /// Each is a text, and None is unknown. While a record is read, `T` is the JSON that it has for each.
@@ -50,11 +54,36 @@ facts! {
     mcp_server,
     /// The name of the teammate whose own transcript this is.
     teammate,
+    /// One of `Billing`, as far as the event's own file shows it.
+    billing,
+    /// The id of the machine that counted it.
+    machine,
+    /// The client's config folder that it was found under.
+    account,
+    /// `LIVE` or `BACKFILL`.
+    counted,
 }
 
 impl Facts {
     pub fn merged(&self, other: &Self) -> Self {
-        self.zip(other, known)
+        let counter = std::cmp::min_by_key(self, other, |facts| facts.claim_to_have_counted());
+        Self {
+            machine: counter.machine.clone(),
+            account: counter.account.clone(),
+            counted: counter.counted.clone(),
+            ..self.zip(other, known)
+        }
+    }
+
+    /// The smallest is the best: the machine that counted it live, and then the one with the smaller id.
+    fn claim_to_have_counted(&self) -> impl Ord {
+        let is_late = self.counted.as_deref() != Some(LIVE);
+        let texts = [&self.machine, &self.account, &self.counted];
+        (
+            self.machine.is_none(),
+            is_late,
+            texts.map(|text| (text.is_none(), text)),
+        )
     }
 }
 

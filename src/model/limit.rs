@@ -8,25 +8,34 @@ use super::totals::Name;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
     pub account: Name,
-    /// `five_hour` or `seven_day`.
+    /// As the client names it, such as `five_hour`.
     pub window: Name,
     pub at: i64,
     pub used_percent: f64,
     pub resets_at: Option<i64>,
+    /// Who read it. Format 2 did not say.
+    pub machine: Option<Name>,
+    pub session: Option<Name>,
+}
+
+/// Whether only a subscription has a window of this name.
+pub fn is_of_subscription(window: &str) -> bool {
+    window == "five_hour" || window.starts_with("seven_day")
 }
 
 /// A request that was refused because a window was full.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hit {
-    pub account: Option<Name>,
     pub window: Option<Name>,
     pub resets_at: Option<i64>,
+    /// The server was only busy, so it is no hit. Format 2 took it for one, and this is how that is taken back.
+    pub transient: bool,
 }
 
 impl Body for Hit {
     fn merge(&mut self, other: &Self) {
-        self.account = known(&self.account, &other.account);
         self.window = known(&self.window, &other.window);
         self.resets_at = self.resets_at.max(other.resets_at);
+        self.transient |= other.transient;
     }
 }

@@ -3,6 +3,7 @@
 //! Every merge here is commutative and idempotent. That is why files can be read in any order, any
 //! number of times, and why ledgers can be merged in either direction.
 
+pub mod billing;
 pub mod compaction;
 pub mod earlier;
 pub mod event;
@@ -13,6 +14,7 @@ pub mod group;
 pub mod key;
 pub mod level;
 pub mod limit;
+pub mod machine;
 pub mod reply;
 pub mod session;
 pub mod tag;

@@ -2,7 +2,8 @@
 
 use strum::FromRepr;
 
-use super::facts::known;
+use super::billing::Billing;
+use super::facts::{Facts, known};
 use super::key::{LONGEST_PATH, cut};
 use super::totals::{Name, Tokens};
 
@@ -96,6 +97,10 @@ pub struct Session {
     pub first_at: Option<i64>,
     pub last_at: Option<i64>,
     pub title: Option<Title>,
+    /// The latest sign of who bills it, with its time.
+    pub route: Option<(i64, Billing)>,
+    /// It has read a 5-hour or a 7-day limit, which only a subscription has.
+    pub read_limit: bool,
 }
 
 impl Session {
@@ -108,7 +113,15 @@ impl Session {
         }
     }
 
+    /// Who bills it now, if that is known.
+    pub fn billing(&self) -> Option<Billing> {
+        let stated = self.route.map(|(_, billing)| billing);
+        stated.or(self.read_limit.then_some(Billing::Subscription))
+    }
+
     pub fn merge(&mut self, other: &Self) {
+        self.route = self.route.max(other.route);
+        self.read_limit |= other.read_limit;
         if let Some(theirs) = &other.project {
             let merged = self.project.as_ref().map(|ours| ours.merged(theirs));
             self.project = Some(merged.unwrap_or_else(|| theirs.clone()));
@@ -130,6 +143,17 @@ impl Session {
         self.last_at = self.last_at.max(other.last_at);
         if other.title.as_ref().map(Title::rank) > self.title.as_ref().map(Title::rank) {
             self.title = other.title.clone();
+        }
+    }
+}
+
+impl Billing {
+    /// Of one of the session's events. A subagent's file does not say how the session is logged in.
+    pub fn of(facts: &Facts, subagent: bool, session: &Session) -> Option<Self> {
+        match facts.billing.as_deref().and_then(|name| name.parse().ok()) {
+            Some(own) => Some(own),
+            None if subagent => session.billing(),
+            None => session.read_limit.then_some(Self::Subscription),
         }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
 use super::thread::Thread;
+use crate::model::billing::Billing;
 use crate::model::totals::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +20,9 @@ pub struct Carry {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) unprompted: bool,
     pub(super) has_prompt: bool,
+    /// By the latest record of the route that requests take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) billing: Option<Billing>,
     pub(super) thread: Thread,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.
     #[serde(skip_serializing_if = "Option::is_none")]

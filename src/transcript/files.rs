@@ -9,6 +9,8 @@ use std::time::SystemTime;
 use crate::json::Parser;
 use crate::model::event::TIME_RANGE;
 use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::model::session::folder_name;
+use crate::model::totals::Name;
 use crate::{calendar, os};
 
 /// Where the client logs requests of its own, such as a compaction's.
@@ -124,6 +126,10 @@ pub fn account_of(path: &Path) -> Option<&Path> {
     path.ancestors()
         .find(|folder| folder.ends_with("projects"))?
         .parent()
+}
+
+pub fn account_name(path: &Path) -> Option<Name> {
+    Some(folder_name(&account_of(path)?.to_string_lossy()))
 }
 
 /// The folder that holds the files of a main transcript's subagents.

@@ -19,6 +19,7 @@ pub enum Kind {
     System,
     CostState,
     Progress,
+    Route,
     Title(TitleKind),
     /// A kind that we know to hold nothing to count.
     Uncounted,
@@ -28,12 +29,11 @@ pub enum Kind {
 /// The kind of a record that names none.
 pub const NO_KIND: &str = "(none)";
 
-const UNCOUNTED_KINDS: [&str; 24] = [
+const UNCOUNTED_KINDS: [&str; 23] = [
     "agent-name",
     "agent-setting",
     "api-request",
     "api-request-blob",
-    "api-request-route",
     "api-request-shape",
     "atis-latch",
     "bridge-session",
@@ -192,6 +192,7 @@ fn kind_named(name: &str) -> Kind {
         "attachment" => Kind::Attachment,
         "system" => Kind::System,
         "cost-state" => Kind::CostState,
+        "api-request-route" => Kind::Route,
         "progress" => Kind::Progress,
         "custom-title" => Kind::Title(TitleKind::Custom),
         "ai-title" => Kind::Title(TitleKind::Generated),

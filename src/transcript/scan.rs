@@ -8,6 +8,7 @@ use super::extract::{Extractor, Found};
 use super::files;
 use super::lines::{Budget, Lines};
 use crate::model::gap::{Gap, GapKind};
+use crate::model::totals::Name;
 use crate::os;
 
 /// So that a cursor also moves through a long stretch with little to count.
@@ -29,13 +30,16 @@ pub struct Batch {
 }
 
 /// How to read.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Options {
     pub budget: Budget,
     pub events_in_a_batch: usize,
     /// Read from the start, whatever the cursor says.
     pub rescan: bool,
     pub keep_titles: bool,
+    pub machine: Name,
+    /// The fact of that name.
+    pub counted: &'static str,
 }
 
 /// The batches of one file. It is opened at the first, and an error is the last.
@@ -108,6 +112,7 @@ impl Reader {
         }
         let mut extractor = Extractor::new(path, files::modified(&meta), start.carry);
         extractor.keep_titles = options.keep_titles;
+        extractor.counter = Some((options.machine.clone(), options.counted.into()));
         extractor.found.gaps.extend(rewritten.map(|old| {
             let change = if meta.len() < old.position.frontier {
                 "shortened"

@@ -8,6 +8,7 @@ use crate::claude::folders;
 use crate::config::Config;
 use crate::home::Home;
 use crate::ingest::backfill::{self, Plan};
+use crate::ingest::settings::Settings;
 use crate::ledger::{Fault, Ledger, Patience, Reader};
 
 #[derive(Default, clap::Args)]
@@ -57,7 +58,7 @@ impl BackfillFirst {
             }
         };
         if !self.no_sync {
-            match backfill::run(&mut ledger, &usual_plan(config), |_| {}) {
+            match backfill::run(&mut ledger, &usual_plan(home, config), |_| {}) {
                 Err(error) if Fault::is_damage(&error) => return Err(error),
                 Err(error) => warn_of(error),
                 Ok(_) => {}
@@ -70,10 +71,15 @@ impl BackfillFirst {
 }
 
 /// What is new under all the roots.
-pub fn usual_plan(config: &Config) -> Plan {
+pub fn usual_plan(home: &Home, config: &Config) -> Plan {
     Plan {
         roots: folders::existing_roots(config),
         rescan: false,
-        keep_titles: config.keep_titles,
+        home: home.clone(),
+        // The caller's config may be the defaults that stand in for a broken one.
+        settings: Config::load(&home.config).ok().map(|config| Settings {
+            keep_titles: config.keep_titles,
+            machine_name: config.machine_name,
+        }),
     }
 }

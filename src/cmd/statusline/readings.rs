@@ -39,6 +39,8 @@ impl Stated<'_> {
             at,
             used_percent: limit.used_percent,
             resets_at: limit.resets_at,
+            machine: None,
+            session: None,
         };
         let readings: Vec<Reading> = self.limits.iter().map(reading).collect();
         let known = trails.clone();

@@ -9,6 +9,7 @@ use super::chunks::{Sink, in_chunks};
 use super::columns::Columns;
 use super::fault::damaged;
 use super::ids::SessionId;
+use super::own_sessions::OwnSessions;
 use super::tables::gaps::RecordedGap;
 use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
@@ -71,7 +72,7 @@ pub fn totals(reader: &Reader, session: &str) -> Result<Totals> {
 
 /// Stores all of the old tables anew, and drops them. Their rows have no checksums and are about to
 /// get some, so they must first add up to the old running totals.
-pub fn rewrite(writer: &Writer) -> Result<()> {
+pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
     check::pages(writer.db)?;
     let before = totals(writer, "")?;
     for table in RUNNING_TOTALS {
@@ -85,11 +86,31 @@ pub fn rewrite(writer: &Writer) -> Result<()> {
     schema::create(writer.db)?;
 
     let ids = read_ids(writer)?;
+    writer.each_result("SELECT path FROM old_cursors", [], |path: Vec<u8>| {
+        let path = os::path_from_bytes(&path);
+        own.add_cursor(&path, None);
+        writer.read_again(&path)
+    })?;
+    each_old(writer, "sessions", |row: OldSession| {
+        if row.told_xp.is_some() {
+            own.add_told(SessionId::of(&row.name));
+        }
+        Ok(())
+    })?;
     let mut repositories = repository::Finder::default();
     in_chunks(
         |sink| read_items(writer, &ids, sink),
         |mut events| {
             repositories.complete(&mut events);
+            events
+                .replies
+                .iter_mut()
+                .for_each(|sighting| own.mark(&mut sighting.reply));
+            events.tags.iter_mut().for_each(|tag| own.mark(tag));
+            events
+                .compactions
+                .iter_mut()
+                .for_each(|compaction| own.mark(compaction));
             writer.store_events(&events).map(drop)
         },
     )?;
@@ -162,7 +183,7 @@ fn read_items(reader: &Reader, ids: &OldIds, sink: Sink) -> Result<()> {
     events::<OldCompaction>(reader, ids, sink)
 }
 
-/// What the user was told, the gaps, and which files to read again for their new facts.
+/// What the user was told, and the gaps.
 fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
     each_old(writer, "sessions", |row: OldSession| {
         let session = if row.name.is_empty() {
@@ -192,8 +213,5 @@ fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
             count: row.count,
             at: row.at,
         })
-    })?;
-    writer.each_result("SELECT path FROM old_cursors", [], |path: Vec<u8>| {
-        writer.read_again(&os::path_from_bytes(&path))
     })
 }

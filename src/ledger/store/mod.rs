@@ -106,6 +106,10 @@ impl Store<'_> {
                 .client_counts
                 .iter()
                 .try_for_each(|count| self.writer.add_client_count(count))?;
+            events
+                .machines
+                .iter()
+                .try_for_each(|machine| self.writer.add_machine(machine))?;
         }
         Ok(conflicts)
     }

@@ -142,16 +142,6 @@ impl Reader<'_> {
         Ok(row.path().zip(Some(row.to_cursor()?)))
     }
 
-    /// Every file that has a cursor, but for those of something forgotten.
-    pub fn known_paths(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = Vec::new();
-        self.each_row("", [], |row: CursorRow, _| {
-            paths.extend(row.path());
-            Ok(())
-        })?;
-        Ok(paths)
-    }
-
     /// The transcripts of each session, its subagents' included, as the last backfill found them.
     pub fn files_by_session(&self) -> Result<HashMap<SessionId, Vec<PathBuf>>> {
         let mut files: HashMap<SessionId, Vec<PathBuf>> = HashMap::default();

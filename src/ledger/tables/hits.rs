@@ -1,5 +1,7 @@
 //! `hits`: requests that a limit refused.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
@@ -14,10 +16,13 @@ columns! {
     #[derive(Clone)]
     pub struct HitRow {
         head: Head,
+        /// Format 2 had it here, and not among the facts.
         account: Option<Name>,
         window_name: Option<Name>,
         resets_at: Option<i64>,
         agent: Option<AgentId>,
+        /// NULL for no.
+        transient: Option<bool>,
     }
 }
 table!(HitRow, "hits", has_id: false);
@@ -26,37 +31,28 @@ impl EventRow for HitRow {
     type Body = Hit;
 
     fn new(event: &Event<Hit>, writer: &Writer) -> Result<Self> {
-        let Hit {
-            account,
-            window,
-            resets_at,
-        } = event.body.clone();
+        let hit = &event.body;
         Ok(Self {
             head: Head::new(event, None, writer)?,
+            account: None,
+            window_name: hit.window.clone(),
+            resets_at: hit.resets_at,
             agent: writer.agent_id(&event.facts.agent_id)?,
-            account,
-            window_name: window,
-            resets_at,
+            transient: hit.transient.then_some(true),
         })
     }
 
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Hit>> {
-        let Self {
-            head,
-            agent,
-            account,
-            window_name,
-            resets_at,
-        } = self;
-        head.into_event(
-            agent,
-            Hit {
-                account,
-                window: window_name,
-                resets_at,
-            },
-            dictionary,
-        )
+        let hit = Hit {
+            window: self.window_name,
+            resets_at: self.resets_at,
+            transient: self.transient.unwrap_or(false),
+        };
+        let mut event = self.head.into_event(self.agent, hit, dictionary)?;
+        if self.account.is_some() {
+            Arc::make_mut(&mut event.facts).account = self.account;
+        }
+        Ok(event)
     }
 
     fn head(&self) -> &Head {
@@ -67,6 +63,6 @@ impl EventRow for HitRow {
 impl Reader<'_> {
     /// In order of time.
     pub fn hits(&self) -> Result<Vec<Event<Hit>>> {
-        self.events::<HitRow>("ORDER BY at, key", [])
+        self.events::<HitRow>("WHERE transient IS NULL ORDER BY at, key", [])
     }
 }

@@ -9,6 +9,7 @@ pub mod forgotten;
 pub mod gaps;
 pub mod hits;
 pub mod key;
+pub mod machines;
 pub mod readings;
 pub mod recent;
 pub mod replies;

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
-use crate::ledger::ids::{self, NameId};
+use crate::ledger::ids::{self, NameId, SessionId};
 use crate::ledger::table::write_values;
 use crate::ledger::transaction::{Reader, Writer};
-use crate::model::limit::Reading;
+use crate::model::limit::{Reading, is_of_subscription};
 use crate::model::totals::Name;
 
 /// The low bits of an id tell apart the readings of one millisecond.
@@ -21,6 +21,8 @@ columns! {
         /// In thousandths of a percent.
         used: i64,
         resets_at: Option<i64>,
+        machine: Option<NameId>,
+        session: Option<NameId>,
     }
 }
 table!(ReadingRow, "readings", has_id: true);
@@ -33,6 +35,8 @@ impl ReadingRow {
             window_name: reading.window.clone(),
             used: (reading.used_percent * 1000.0).round() as i64,
             resets_at: reading.resets_at,
+            machine: reading.machine.as_deref().map(NameId::of),
+            session: reading.session.as_deref().map(NameId::of),
         };
         let mut bytes = Vec::new();
         write_values(&row, &mut bytes);
@@ -50,6 +54,8 @@ impl ReadingRow {
             at: self.id >> HASH_BITS,
             used_percent: self.used as f64 / 1000.0,
             resets_at: self.resets_at,
+            machine: dictionary.optional_name(self.machine)?,
+            session: dictionary.optional_name(self.session)?,
         })
     }
 }
@@ -73,11 +79,35 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// A reading says something of its account, so that of a forgotten session stays, without the session.
     pub fn add_reading(&self, reading: &Reading) -> Result<()> {
-        if !self.has_reading(reading)? {
-            self.name_id(&reading.account)?;
-            self.put(&ReadingRow::new(reading))?;
+        if let Some(session) = &reading.session
+            && self.is_forgotten(session)?
+        {
+            return self.add_reading(&Reading {
+                session: None,
+                ..reading.clone()
+            });
         }
-        Ok(())
+        if self.has_reading(reading)? {
+            return Ok(());
+        }
+        self.name_id(&reading.account)?;
+        self.optional_name_id(&reading.machine)?;
+        self.optional_name_id(&reading.session)?;
+        self.put(&ReadingRow::new(reading))?;
+        match &reading.session {
+            Some(session) if is_of_subscription(&reading.window) => self.note_read_limit(session),
+            _ => Ok(()),
+        }
+    }
+
+    fn note_read_limit(&self, name: &str) -> Result<()> {
+        let mut session = self.session(SessionId::of(name))?.unwrap_or_default();
+        if session.read_limit {
+            return Ok(());
+        }
+        session.read_limit = true;
+        self.put_session(name, &session)
     }
 }

@@ -5,9 +5,11 @@ use anyhow::Result;
 use super::dictionary::Dictionary;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
+use crate::model::billing::Billing;
 use crate::model::session::{Meter, Project, Session, Title, TitleKind};
 use crate::model::totals::{Name, Tokens};
 
+enum_cell!(Billing);
 enum_cell!(TitleKind);
 
 columns! {
@@ -27,6 +29,10 @@ columns! {
         title_kind: Option<TitleKind>,
         title_offset: Option<i64>,
         title: Option<Name>,
+        route_at: Option<i64>,
+        route: Option<Billing>,
+        /// NULL for no.
+        read_limit: Option<bool>,
     }
 }
 table!(SessionRow, "sessions", has_id: true);
@@ -57,6 +63,8 @@ impl SessionRow {
             first_at: self.first_at,
             last_at: self.last_at,
             title: self.title_kind.zip(self.title_offset).map(title),
+            route: self.route_at.zip(self.route),
+            read_limit: self.read_limit.unwrap_or(false),
         })
     }
 }
@@ -78,6 +86,8 @@ impl Writer<'_> {
             first_at,
             last_at,
             title,
+            route,
+            read_limit,
         } = session;
         let (project, title) = (project.as_ref(), title.as_ref());
         self.put(&SessionRow {
@@ -96,6 +106,9 @@ impl Writer<'_> {
             title_kind: title.map(|title| title.kind),
             title_offset: title.map(|title| title.offset),
             title: title.and_then(|title| title.text.clone()),
+            route_at: route.map(|(at, _)| at),
+            route: route.map(|(_, billing)| billing),
+            read_limit: read_limit.then_some(true),
         })
     }
 }

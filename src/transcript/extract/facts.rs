@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::Extractor;
 use crate::json::Json;
+use crate::model::billing::Billing;
 use crate::model::facts::Facts;
 use crate::model::totals::Name;
 use crate::transcript::agent::AgentNote;
+use crate::transcript::files;
 use crate::transcript::record::Record;
 
 impl Extractor {
@@ -17,18 +19,23 @@ impl Extractor {
             written.extend_from_slice(value.raw());
             written.push(b',');
         }
+        let billing = billing_by_id(record).or(self.carry.billing);
+        written.extend(billing.map(|billing| billing as u8));
         if let Some(facts) = self.names.facts.get(&written) {
             return facts.clone();
         }
-        let facts = Arc::new(self.read_facts(record));
+        let facts = Arc::new(self.read_facts(record, billing));
         self.names.share_facts(written, &facts);
         facts
     }
 
-    fn read_facts(&mut self, record: &Record) -> Facts {
+    fn read_facts(&mut self, record: &Record, billing: Option<Billing>) -> Facts {
         let mut facts = record.facts.map(|value| self.names.of(*value));
         facts.branch = self.branch(record.facts.branch);
         facts.agent_type = facts.agent_type.or_else(|| self.noted_agent_type());
+        facts.billing = billing.map(|billing| billing.name().into());
+        facts.account = files::account_name(&self.path);
+        (facts.machine, facts.counted) = self.counter.clone().unzip();
         facts
     }
 
@@ -48,4 +55,17 @@ impl Extractor {
         let read = || Some(self.names.name(&AgentNote::beside(&self.path).agent_type?));
         self.agent_type.get_or_init(read).clone()
     }
+}
+
+/// The clouds put their own mark into a reply's id.
+pub(super) fn billing_by_id(record: &Record) -> Option<Billing> {
+    let id = record.message.id.raw();
+    let marks = [
+        (&b"\"msg_bdrk_"[..], Billing::Bedrock),
+        (b"\"msg_vrtx_", Billing::Vertex),
+    ];
+    marks
+        .into_iter()
+        .find(|(mark, _)| id.starts_with(mark))
+        .map(|(_, billing)| billing)
 }

@@ -60,6 +60,8 @@ pub struct Extractor {
     pub carry: Carry,
     pub found: Found,
     pub keep_titles: bool,
+    /// The facts `machine` and `counted`.
+    pub counter: Option<(Name, Name)>,
     path: PathBuf,
     file_session: Name,
     agent_file: bool,
@@ -76,6 +78,7 @@ impl Extractor {
             carry,
             found: Found::default(),
             keep_titles: false,
+            counter: None,
             path: path.to_owned(),
             file_session: key_of(&files::session_of(path)).into(),
             agent_file: files::is_agent_file(path),
@@ -167,6 +170,7 @@ impl Extractor {
             Kind::Progress => self.relayed_reply(seen),
             Kind::System => self.system(seen),
             Kind::CostState => self.meter(seen),
+            Kind::Route => self.route(seen),
             Kind::Title(_) => self.title(seen),
             // An unfinished line is read again, and these counts are the one thing that would then double.
             Kind::Unknown if finished => self.unknown(seen.record),

@@ -1,12 +1,13 @@
 //! Prompts, compactions, meters and titles.
 
 use super::{Extractor, Seen, version_of};
+use crate::model::billing::Billing;
 use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Session, Title, TitleKind};
 use crate::model::totals::LARGEST_COUNTER;
-use crate::transcript::record::{Kind, Record};
+use crate::transcript::record::Record;
 use crate::transcript::said::Said;
 use crate::transcript::thread::Thread;
 use crate::transcript::{title, usage};
@@ -81,6 +82,29 @@ impl Extractor {
         let facts = self.facts(seen.record);
         let event = self.event(seen, seen.record.key(), facts, compaction);
         self.found.events.compactions.push(event);
+    }
+
+    pub(super) fn route(&mut self, seen: &Seen) {
+        let credential = seen.record.whole.field("credential");
+        self.carry.billing = match credential.text().as_deref() {
+            Some("login") => Some(Billing::Subscription),
+            Some("key") => Some(Billing::Api),
+            _ => None,
+        };
+        self.offer_billing(seen, self.carry.billing);
+    }
+
+    pub(super) fn offer_billing(&mut self, seen: &Seen, billing: Option<Billing>) {
+        if let Some(billing) = billing {
+            let route = Some((self.carry.last_time.unwrap_or(0), billing));
+            self.found.events.add_session(
+                &seen.session,
+                Session {
+                    route,
+                    ..Session::default()
+                },
+            );
+        }
     }
 
     pub(super) fn meter(&mut self, seen: &Seen) {

@@ -1,15 +1,15 @@
 //! Replies, wherever they stand, and the requests that the client logs beside them.
 
+use super::facts::billing_by_id;
 use super::{Extractor, Seen, version_of};
 use crate::json::Json;
 use crate::model::event::{Event, TIME_RANGE, Time, TimeSource};
 use crate::model::gap::GapKind;
 use crate::model::key::{Key, key_of};
-use crate::model::limit::Hit;
+use crate::model::limit::{Hit, is_of_subscription};
 use crate::model::reply::{Cache, Reply, STANDARD_SPEED, SideCall, UNKNOWN_MODEL, Usage};
-use crate::model::session::{Session, folder_name};
+use crate::model::session::Session;
 use crate::model::totals::Tokens;
-use crate::transcript::files;
 use crate::transcript::record::{Kind, Record};
 use crate::transcript::thread::ReplyLine;
 use crate::transcript::usage::{self, RawUsage};
@@ -31,6 +31,7 @@ impl Extractor {
                 self.found.events.add_session(&seen.session, fork);
             }
         }
+        self.offer_billing(seen, billing_by_id(record));
         if record.error.is("rate_limit") {
             self.hit(seen);
         }
@@ -143,7 +144,9 @@ impl Extractor {
         }
         if !self.agent_file {
             let [_, last] = requests;
-            self.carry.activity.see_reply(reply.time.at, last.request_size());
+            self.carry
+                .activity
+                .see_reply(reply.time.at, last.request_size());
         }
     }
 
@@ -186,14 +189,23 @@ impl Extractor {
     }
 
     fn hit(&mut self, seen: &Seen) {
-        let limits = seen.record.whole.field("quotaLimits");
+        let [limits, transient] = seen
+            .record
+            .whole
+            .fields(["quotaLimits", "apiErrorIsTransient"]);
         let [window, resets] = limits.fields(["rateLimitType", "resetsAt"]);
         let hit = Hit {
-            account: files::account_of(&self.path)
-                .map(|folder| folder_name(&folder.to_string_lossy())),
             window: self.names.of(window),
             resets_at: usage::whole(resets, TIME_RANGE.end() / 1000).map(|seconds| seconds * 1000),
+            transient: transient.is_true(),
         };
+        if !hit.transient && hit.window.as_deref().is_some_and(is_of_subscription) {
+            let session = Session {
+                read_limit: true,
+                ..Session::default()
+            };
+            self.found.events.add_session(&seen.session, session);
+        }
         let facts = self.facts(seen.record);
         let event = self.event(seen, seen.record.key(), facts, hit);
         self.found.events.hits.push(event);
