@@ -3,6 +3,7 @@
 mod bodies;
 mod check;
 mod event;
+mod places;
 mod row;
 mod session;
 

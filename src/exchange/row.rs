@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::bodies::{CompactionRow, HitRow, ReplyRow, SideCallRow, TagRow, TokensRow, ToolCallRow};
 use super::check;
 use super::event::EventRow;
+use super::places::{MoveRow, PullRequestRow};
 use super::session::SessionRow;
 use crate::calendar::timestamp;
 use crate::model::earlier::ClientCount;
@@ -35,6 +36,8 @@ pub enum Row {
     SideCall(EventRow<SideCallRow>),
     LimitHit(EventRow<HitRow>),
     Throttle(EventRow<HitRow>),
+    Move(EventRow<MoveRow>),
+    PullRequest(EventRow<PullRequestRow>),
     LimitReading {
         account: Name,
         window: Name,
@@ -77,6 +80,8 @@ impl From<Item> for Row {
             Item::SideCall(event) => Self::SideCall(EventRow::new(event)),
             Item::Hit(event) if event.body.transient => Self::Throttle(EventRow::new(event)),
             Item::Hit(event) => Self::LimitHit(EventRow::new(event)),
+            Item::Move(event) => Self::Move(EventRow::new(event)),
+            Item::PullRequest(event) => Self::PullRequest(EventRow::new(event)),
             Item::Reading(reading) => Self::LimitReading {
                 account: reading.account,
                 window: reading.window,
@@ -124,6 +129,8 @@ impl TryFrom<Row> for Item {
             Row::ToolCall(row) => row.into_event().map(Self::ToolCall),
             Row::SideCall(row) => row.into_event().map(Self::SideCall),
             Row::LimitHit(row) => row.into_event().map(Self::Hit),
+            Row::Move(row) => row.into_event().map(Self::Move),
+            Row::PullRequest(row) => row.into_event().map(Self::PullRequest),
             Row::Throttle(row) => {
                 let mut event = row.into_event()?;
                 event.body.transient = true;

@@ -33,6 +33,7 @@ pub struct SessionRow {
     meter_micro_usd: Option<i64>,
     meter_start: Option<Timestamp>,
     repository: Option<Name>,
+    remote: Option<Name>,
     first_time: Option<Timestamp>,
     last_time: Option<Timestamp>,
     title_kind: Option<String>,
@@ -67,6 +68,7 @@ impl SessionRow {
             repository: project
                 .as_ref()
                 .and_then(|project| project.repository.clone()),
+            remote: project.as_ref().and_then(|project| project.remote.clone()),
             project: project.map(|project| project.path),
             meter_input_tokens: meter.map(|meter| meter.tokens.input),
             meter_output_tokens: meter.map(|meter| meter.tokens.output),
@@ -109,6 +111,7 @@ impl SessionRow {
             indirect: self.project_indirect.unwrap_or(true),
             at: optional_millis(self.project_time)?.unwrap_or(*TIME_RANGE.end()),
             repository: check::optional_folder(self.repository.clone())?,
+            remote: check::optional_name(self.remote.clone())?,
         }))
     }
 

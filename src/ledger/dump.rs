@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use super::tables::event::EventRow;
-use super::tables::{compactions, hits, key, machines, replies, side_calls, tags, tool_calls};
+use super::tables::{
+    compactions, hits, key, machines, places, replies, side_calls, tags, tool_calls,
+};
 use super::transaction::Reader;
 use crate::model::event::Event;
 use crate::model::events::Item;
@@ -23,12 +25,14 @@ impl Reader<'_> {
             "ORDER BY key_text(key), part",
             "ORDER BY key_text(key), part, input, write, read",
         );
+        self.dump_table::<places::MoveRow>(by_key, Item::Move, &mut visit)?;
         self.dump_table::<replies::ReplyRow>(by_side, Item::Reply, &mut visit)?;
         self.dump_table::<tags::TagRow>(by_key, Item::Tag, &mut visit)?;
         self.dump_table::<compactions::CompactionRow>(by_key, Item::Compaction, &mut visit)?;
         self.dump_table::<tool_calls::ToolCallRow>(by_key, Item::ToolCall, &mut visit)?;
         self.dump_table::<side_calls::SideCallRow>(by_key, Item::SideCall, &mut visit)?;
         self.dump_table::<hits::HitRow>(by_key, Item::Hit, &mut visit)?;
+        self.dump_table::<places::PullRequestRow>(by_key, Item::PullRequest, &mut visit)?;
         let readings = self.readings_since(0)?.into_iter().map(Item::Reading);
         let days = self.active_days()?.into_iter().map(Item::ActiveDay);
         let counts = self.client_counts()?.into_iter().map(Item::ClientCount);

@@ -16,6 +16,7 @@ use super::tables::told::ToldRow;
 use super::tables::totals::Running;
 use super::transaction::{Reader, Writer};
 use super::{check, schema};
+use crate::transcript::repository::Finder;
 
 const COPIED_TABLES: [&str; 9] = [
     "names",
@@ -71,6 +72,7 @@ pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
         Ok(())
     })?;
     for_each_event_table!(store_anew(writer, &own));
+    find_remotes(writer, &own)?;
     if writer.standing(SessionId::LIFETIME)?.totals != before {
         return Err(damaged("the running totals differ from their rows"));
     }
@@ -83,6 +85,24 @@ pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
             .execute_batch(&format!("DROP TABLE old_{table}"))?;
     }
     writer.check_notes()
+}
+
+/// Also for the sessions whose logs are gone, while their folders are not.
+fn find_remotes(writer: &Writer, own: &OwnSessions) -> Result<()> {
+    let mut finder = Finder::default();
+    for mut session in writer.sessions()? {
+        if let Some(project) = session
+            .known
+            .project
+            .as_mut()
+            .filter(|_| own.has(session.id))
+        {
+            let folder = project.repository.as_ref().unwrap_or(&project.path);
+            (_, project.remote) = finder.repository_and_remote(folder);
+            writer.put_session(&session.name, &session.known)?;
+        }
+    }
+    Ok(())
 }
 
 fn store_anew<R: EventRow>(writer: &Writer, own: &OwnSessions) -> Result<()> {

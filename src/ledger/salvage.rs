@@ -24,8 +24,8 @@ use super::tables::event::EventRow;
 use super::tables::forgotten::MarkRow;
 use super::tables::told::ToldRow;
 use super::tables::{
-    compactions, cursors, earlier, gaps, hits, machines, readings, replies, sessions, side_calls,
-    tags, tool_calls,
+    compactions, cursors, earlier, gaps, hits, machines, places, readings, replies, sessions,
+    side_calls, tags, tool_calls,
 };
 use super::transaction::{AllFacts, Reader, Writer};
 use crate::model::event::Event;
@@ -173,6 +173,8 @@ impl Salvage {
             .or_else(|| self.event::<compactions::CompactionRow>(record, Item::Compaction))
             .or_else(|| self.event::<side_calls::SideCallRow>(record, Item::SideCall))
             .or_else(|| self.event::<hits::HitRow>(record, Item::Hit))
+            .or_else(|| self.event::<places::MoveRow>(record, Item::Move))
+            .or_else(|| self.event::<places::PullRequestRow>(record, Item::PullRequest))
             .or_else(session)
             .or_else(|| reading().map(Item::Reading))
             .or_else(|| {

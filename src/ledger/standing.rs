@@ -5,13 +5,10 @@ use foldhash::HashMap;
 
 use super::ids::SessionId;
 use super::tables::dictionary::Dictionary;
-use super::tables::sessions::SessionRow;
 use super::tables::told::Own;
-use super::tables::totals::{SessionKey, SessionTagKey};
+use super::tables::totals::SessionTagKey;
 use super::transaction::Reader;
-use crate::model::session::Session;
-use crate::model::totals::{Name, Tokens, Totals};
-use crate::transcript::repository;
+use crate::model::totals::Totals;
 
 /// The running totals of one session or of the lifetime.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,18 +24,6 @@ impl Standing {
     pub fn earned_xp(&self) -> i64 {
         self.totals.xp() - self.inherited_xp
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct SessionEntry {
-    pub id: SessionId,
-    pub name: Name,
-    pub known: Session,
-    /// The one that was found, or else the best guess. None if it has no project.
-    pub repository: Option<Name>,
-    pub replies: i64,
-    /// What its own replies used.
-    pub tokens: Tokens,
 }
 
 impl Reader<'_> {
@@ -69,46 +54,6 @@ impl Reader<'_> {
             compactions: sums.compactions,
             inherited_xp: self.told::<Own>(session)?.inherited_xp,
         })
-    }
-
-    /// Every session that anything is known or counted of, in no order.
-    pub fn sessions(&self) -> Result<Vec<SessionEntry>> {
-        let mut entries: HashMap<SessionId, SessionEntry> = HashMap::default();
-        let entry = |id: SessionId, known: Session| -> Result<SessionEntry> {
-            let name = self.name(id.name())?;
-            Ok(SessionEntry {
-                id,
-                name,
-                known,
-                repository: None,
-                replies: 0,
-                tokens: Tokens::default(),
-            })
-        };
-        self.each_row("", [], |row: SessionRow, _| {
-            entries.insert(row.id, entry(row.id, row.into_session(self)?)?);
-            Ok(())
-        })?;
-        self.each_total::<SessionKey>("WHERE session != ?", [SessionId::LIFETIME], |key, sums| {
-            if let Some(entry) = entries.get_mut(&key.session) {
-                (entry.replies, entry.tokens) = (sums.replies, sums.tokens);
-            }
-            Ok(())
-        })?;
-        let mut entries: Vec<SessionEntry> = entries.into_values().collect();
-        let guesser = repository::Guesser::new(
-            entries
-                .iter()
-                .filter_map(|entry| entry.known.project.as_ref()),
-        );
-        for entry in &mut entries {
-            entry.repository = entry
-                .known
-                .project
-                .as_ref()
-                .map(|project| guesser.repository_of(project));
-        }
-        Ok(entries)
     }
 
     /// The time of the first reply of each of these sessions that has one. This reads every reply.

@@ -7,6 +7,7 @@ use super::earlier::ClientCount;
 use super::event::Event;
 use super::limit::{Hit, Reading};
 use super::machine::Machine;
+use super::place::{Move, PullRequest};
 use super::reply::{Reply, SideCall};
 use super::session::Session;
 use super::tag::Tag;
@@ -24,6 +25,8 @@ pub enum Item {
     ToolCall(Event<ToolCall>),
     SideCall(Event<SideCall>),
     Hit(Event<Hit>),
+    Move(Event<Move>),
+    PullRequest(Event<PullRequest>),
     Reading(Reading),
     /// A day on which the client's own history shows activity.
     ActiveDay(Date),
@@ -39,6 +42,8 @@ impl Item {
             | Self::Compaction(Event { claim, .. })
             | Self::ToolCall(Event { claim, .. })
             | Self::SideCall(Event { claim, .. })
+            | Self::Move(Event { claim, .. })
+            | Self::PullRequest(Event { claim, .. })
             | Self::Hit(Event { claim, .. }) => Some(&claim.session),
             _ => None,
         }
@@ -61,6 +66,8 @@ pub struct Events {
     pub tool_calls: Vec<Event<ToolCall>>,
     pub side_calls: Vec<Event<SideCall>>,
     pub hits: Vec<Event<Hit>>,
+    pub moves: Vec<Event<Move>>,
+    pub pull_requests: Vec<Event<PullRequest>>,
     pub readings: Vec<Reading>,
     pub active_days: Vec<Date>,
     pub client_counts: Vec<ClientCount>,
@@ -76,6 +83,8 @@ impl Events {
             + self.tool_calls.len()
             + self.side_calls.len()
             + self.hits.len()
+            + self.moves.len()
+            + self.pull_requests.len()
             + self.readings.len()
             + self.active_days.len()
             + self.client_counts.len()
@@ -94,6 +103,8 @@ impl Events {
             Item::ToolCall(call) => self.tool_calls.push(call),
             Item::SideCall(call) => self.side_calls.push(call),
             Item::Hit(hit) => self.hits.push(hit),
+            Item::Move(event) => self.moves.push(event),
+            Item::PullRequest(link) => self.pull_requests.push(link),
             Item::Reading(reading) => self.readings.push(reading),
             Item::ActiveDay(day) => self.active_days.push(day),
             Item::ClientCount(count) => self.client_counts.push(count),

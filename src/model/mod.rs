@@ -15,6 +15,7 @@ pub mod key;
 pub mod level;
 pub mod limit;
 pub mod machine;
+pub mod place;
 pub mod reply;
 pub mod session;
 pub mod tag;

@@ -16,6 +16,8 @@ pub struct Project {
     pub at: i64,
     /// The repository, if one was found on disk. Guesses are made when a report is.
     pub repository: Option<Name>,
+    /// Its `origin`, as `host/owner/name`.
+    pub remote: Option<Name>,
 }
 
 impl Project {
@@ -30,6 +32,7 @@ impl Project {
         .clone();
         if self.path == other.path {
             winner.repository = known(&self.repository, &other.repository);
+            winner.remote = known(&self.remote, &other.remote);
         }
         winner
     }

@@ -23,6 +23,12 @@ pub struct Carry {
     /// By the latest record of the route that requests take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) billing: Option<Billing>,
+    /// Of the latest reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) branch: Option<Name>,
+    /// A hash of the folder of the latest move, which the client repeats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) moved_to: Option<u32>,
     pub(super) thread: Thread,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -20,6 +20,8 @@ pub enum Kind {
     CostState,
     Progress,
     Route,
+    Relocated,
+    PullRequest,
     Title(TitleKind),
     /// A kind that we know to hold nothing to count.
     Uncounted,
@@ -29,7 +31,7 @@ pub enum Kind {
 /// The kind of a record that names none.
 pub const NO_KIND: &str = "(none)";
 
-const UNCOUNTED_KINDS: [&str; 23] = [
+const UNCOUNTED_KINDS: [&str; 21] = [
     "agent-name",
     "agent-setting",
     "api-request",
@@ -46,9 +48,7 @@ const UNCOUNTED_KINDS: [&str; 23] = [
     "last-prompt",
     "mode",
     "permission-mode",
-    "pr-link",
     "queue-operation",
-    "relocated",
     "result",
     "started",
     "tools-used",
@@ -193,6 +193,8 @@ fn kind_named(name: &str) -> Kind {
         "system" => Kind::System,
         "cost-state" => Kind::CostState,
         "api-request-route" => Kind::Route,
+        "relocated" => Kind::Relocated,
+        "pr-link" => Kind::PullRequest,
         "progress" => Kind::Progress,
         "custom-title" => Kind::Title(TitleKind::Custom),
         "ai-title" => Kind::Title(TitleKind::Generated),

@@ -5,71 +5,122 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::remote;
+use crate::model::event::Event;
 use crate::model::events::Events;
 use crate::model::session::{Project, folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
 
-const LARGEST_POINTER: u64 = 8 << 10;
-/// Where the client puts the worktrees that it makes.
-const WORKTREES: [&str; 2] = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
+const LARGEST_GIT_FILE: u64 = 256 << 10;
+/// Where the client and other tools put the worktrees that they make.
+const WORKTREES: [&str; 4] = [
+    "/.claude/worktrees/",
+    "\\.claude\\worktrees\\",
+    "/.worktrees/",
+    "\\.worktrees\\",
+];
 
-/// Looks on disk, once for each project.
+/// Looks on disk, once for each folder.
 #[derive(Default)]
-pub struct Finder(HashMap<Name, Option<Name>>);
+pub struct Finder(HashMap<Name, (Option<Name>, Option<Name>)>);
 
 impl Finder {
     pub fn complete(&mut self, events: &mut Events) {
-        for project in events
+        let projects = events
             .sessions
             .iter_mut()
-            .filter_map(|(_, session)| session.project.as_mut())
-        {
-            let look = || {
-                Some(folder_name(
-                    &find(Path::new(&*project.path))?.to_string_lossy(),
-                ))
-            };
-            project.repository = self
-                .0
-                .entry(project.path.clone())
-                .or_insert_with(look)
-                .clone();
+            .filter_map(|(_, session)| session.project.as_mut());
+        for project in projects {
+            (project.repository, project.remote) = self.repository_and_remote(&project.path);
+        }
+        for Event { body, .. } in &mut events.moves {
+            if let Some(folder) = &body.folder {
+                (body.repository, body.remote) = self.repository_and_remote(folder);
+            }
         }
     }
-}
 
-/// The folder of the nearest `.git`, or the main repository if that is a worktree's.
-pub fn find(project: &Path) -> Option<PathBuf> {
-    if !project.is_absolute() || !project.is_dir() {
-        return None;
+    pub fn repository_and_remote(&mut self, folder: &Name) -> (Option<Name>, Option<Name>) {
+        let look = || {
+            let found = Repository::around(Path::new(&**folder));
+            let remote = found
+                .as_ref()
+                .and_then(|found| remote::origin_in(&read(&found.git.join("config"))?));
+            (
+                found.map(|found| folder_name(&found.folder.to_string_lossy())),
+                remote,
+            )
+        };
+        self.0.entry(folder.clone()).or_insert_with(look).clone()
     }
-    let folder = project
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())?;
-    Some(main_repository(folder).unwrap_or_else(|| folder.to_owned()))
 }
 
-/// A worktree's `.git` is a file that names `<main>/.git/worktrees/<name>`. A submodule's names another folder.
-fn main_repository(worktree: &Path) -> Option<PathBuf> {
-    let mut pointer = String::new();
-    let (file, _) = os::open_regular(&worktree.join(".git")).ok()?;
-    file.take(LARGEST_POINTER)
-        .read_to_string(&mut pointer)
-        .ok()?;
-    let named = Path::new(pointer.strip_prefix("gitdir:")?.trim());
-    let own = if named.is_absolute() {
-        named.to_owned()
+/// The folder of the nearest `.git`, or the main working folder if that is a worktree's.
+pub fn find(project: &Path) -> Option<PathBuf> {
+    Repository::around(project).map(|found| found.folder)
+}
+
+struct Repository {
+    folder: PathBuf,
+    /// The `.git` folder that all its worktrees share.
+    git: PathBuf,
+}
+
+impl Repository {
+    /// The `.git` of a submodule is a file that names its git folder, and that of a worktree names
+    /// `<git folder>/worktrees/<name>`.
+    fn around(project: &Path) -> Option<Self> {
+        if !project.is_absolute() || !project.is_dir() {
+            return None;
+        }
+        let folder = project
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())?;
+        let pointer = read(&folder.join(".git"));
+        let named = pointer.and_then(|pointer| resolve(folder, pointer.strip_prefix("gitdir:")?));
+        let git = named.unwrap_or_else(|| folder.join(".git"));
+        let worktrees = git.parent().filter(|parent| parent.ends_with("worktrees"));
+        Some(match worktrees.and_then(Path::parent) {
+            Some(shared) => Self {
+                folder: working_folder(shared),
+                git: shared.to_owned(),
+            },
+            None => Self {
+                folder: folder.to_owned(),
+                git,
+            },
+        })
+    }
+}
+
+/// A submodule's config names its working folder. A bare repository has none, unless it is hidden in one.
+fn working_folder(git: &Path) -> PathBuf {
+    let config = read(&git.join("config")).unwrap_or_default();
+    let mut settings = config.lines().filter_map(|line| line.split_once('='));
+    let named = settings
+        .find(|(key, _)| key.trim() == "worktree")
+        .and_then(|(_, path)| resolve(git, path));
+    let is_hidden = git
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    named.unwrap_or_else(|| git.parent().filter(|_| is_hidden).unwrap_or(git).to_owned())
+}
+
+fn resolve(base: &Path, path: &str) -> Option<PathBuf> {
+    let path = Path::new(path.trim());
+    if path.is_absolute() {
+        Some(path.to_owned())
     } else {
-        os::canonicalize(worktree.join(named)).ok()?
-    };
-    let common = own
-        .parent()
-        .filter(|folder| folder.ends_with("worktrees"))?
-        .parent()?;
-    // A bare repository has no folder of files around it, unless it is hidden in one.
-    let is_hidden = common.file_name()?.as_encoded_bytes().starts_with(b".");
-    Some(if is_hidden { common.parent()? } else { common }.to_owned())
+        os::canonicalize(base.join(path)).ok()
+    }
+}
+
+fn read(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    let (file, _) = os::open_regular(path).ok()?;
+    file.take(LARGEST_GIT_FILE).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// For projects whose folders were gone, or in no repository, when they were counted.

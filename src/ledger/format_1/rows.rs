@@ -200,6 +200,7 @@ impl OldSession {
                 indirect: self.project_indirect.unwrap_or_default(),
                 at: self.project_at.unwrap_or_default(),
                 repository: None,
+                remote: None,
             });
         let counters = [
             self.meter_input,

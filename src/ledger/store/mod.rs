@@ -82,9 +82,10 @@ fn finish(writer: &Writer, running: Running, inherited: HashMap<SessionId, i64>)
 impl Store<'_> {
     /// Sessions come first, since ties depend on which are forks. Returns the conflicts that are new.
     fn all<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<replies::Conflict<'e>>> {
-        use super::tables::{compactions, hits, side_calls, tool_calls};
+        use super::tables::{compactions, hits, places, side_calls, tool_calls};
 
         self.sessions(all.iter().flat_map(|events| &events.sessions))?;
+        self.events::<places::MoveRow>(all.iter().flat_map(|events| &events.moves))?;
         let conflicts = self.replies(all)?;
         self.tags(all.iter().flat_map(|events| &events.tags))?;
         self.events::<compactions::CompactionRow>(
@@ -93,6 +94,7 @@ impl Store<'_> {
         self.events::<tool_calls::ToolCallRow>(all.iter().flat_map(|events| &events.tool_calls))?;
         self.events::<side_calls::SideCallRow>(all.iter().flat_map(|events| &events.side_calls))?;
         self.events::<hits::HitRow>(all.iter().flat_map(|events| &events.hits))?;
+        self.events::<places::PullRequestRow>(all.iter().flat_map(|events| &events.pull_requests))?;
         for events in all {
             events
                 .readings

@@ -209,6 +209,8 @@ macro_rules! for_each_event_table {
         $($path).+::<tool_calls::ToolCallRow>($($argument),*)?;
         $($path).+::<side_calls::SideCallRow>($($argument),*)?;
         $($path).+::<hits::HitRow>($($argument),*)?;
+        $($path).+::<places::MoveRow>($($argument),*)?;
+        $($path).+::<places::PullRequestRow>($($argument),*)?;
     }};
 }
 pub(in crate::ledger) use for_each_event_table;

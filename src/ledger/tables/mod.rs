@@ -10,6 +10,7 @@ pub mod gaps;
 pub mod hits;
 pub mod key;
 pub mod machines;
+pub mod places;
 pub mod readings;
 pub mod recent;
 pub mod replies;

@@ -33,6 +33,7 @@ columns! {
         route: Option<Billing>,
         /// NULL for no.
         read_limit: Option<bool>,
+        remote: Option<NameId>,
     }
 }
 table!(SessionRow, "sessions", has_id: true);
@@ -40,11 +41,13 @@ table!(SessionRow, "sessions", has_id: true);
 impl SessionRow {
     pub fn into_session(self, dictionary: &impl Dictionary) -> Result<Session> {
         let repository = dictionary.optional_name(self.repository)?;
+        let remote = dictionary.optional_name(self.remote)?;
         let project = dictionary.optional_name(self.project)?.map(|path| Project {
             path,
             indirect: self.project_indirect.unwrap_or_default(),
             at: self.project_at.unwrap_or_default(),
             repository,
+            remote,
         });
         let meter = |micro_usd| Meter {
             tokens: self.meter,
@@ -98,6 +101,7 @@ impl Writer<'_> {
             project_at: project.map(|project| project.at),
             repository: self
                 .optional_name_id(&project.and_then(|project| project.repository.clone()))?,
+            remote: self.optional_name_id(&project.and_then(|project| project.remote.clone()))?,
             meter: meter.map(|meter| meter.tokens).unwrap_or_default(),
             meter_start: meter.and_then(|meter| meter.start),
             meter_micro_usd: meter.map(|meter| meter.micro_usd),

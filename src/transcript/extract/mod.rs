@@ -3,6 +3,7 @@
 mod facts;
 mod names;
 mod others;
+mod places;
 mod replies;
 mod tags;
 mod tools;
@@ -171,6 +172,8 @@ impl Extractor {
             Kind::System => self.system(seen),
             Kind::CostState => self.meter(seen),
             Kind::Route => self.route(seen),
+            Kind::Relocated => self.relocated(seen),
+            Kind::PullRequest => self.pull_request(seen),
             Kind::Title(_) => self.title(seen),
             // An unfinished line is read again, and these counts are the one thing that would then double.
             Kind::Unknown if finished => self.unknown(seen.record),
@@ -220,6 +223,7 @@ impl Extractor {
             indirect,
             at: seen.time.at,
             repository: None,
+            remote: None,
         };
         self.found.events.add_session(
             session,

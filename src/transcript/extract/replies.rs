@@ -144,6 +144,7 @@ impl Extractor {
         }
         if !self.agent_file {
             let [_, last] = requests;
+            self.carry.branch.clone_from(&reply.facts.branch);
             self.carry
                 .activity
                 .see_reply(reply.time.at, last.request_size());
