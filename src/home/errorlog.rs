@@ -48,7 +48,7 @@ pub fn clear(home: &Home) -> std::io::Result<()> {
 /// The latest distinct errors, newest first.
 pub fn latest(home: &Home, most: usize) -> Vec<Entry> {
     let text = [PREVIOUS, CURRENT]
-        .map(|name| fs::read_to_string(home.file(name)).unwrap_or_default())
+        .map(|name| home.read_small(name).unwrap_or_default())
         .concat();
     let mut seen = std::collections::HashSet::new();
     let entries = text

@@ -32,6 +32,8 @@ const OWN_PREFIXES: &[&str] = &[
     "upgrade.stamp",
 ];
 
+const LARGEST_SMALL_FILE: u64 = 64 << 10;
+
 #[derive(Clone, Debug)]
 pub struct Home {
     pub dir: PathBuf,
@@ -99,6 +101,12 @@ impl Home {
         } else {
             Ok(())
         }
+    }
+
+    /// The text of one of our small files. None if it is missing, or is something that could block or never end.
+    pub fn read_small(&self, name: &str) -> Option<String> {
+        let (file, _) = os::open_regular(&self.file(name)).ok()?;
+        io::read_to_string(io::Read::take(file, LARGEST_SMALL_FILE)).ok()
     }
 
     /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.

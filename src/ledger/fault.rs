@@ -9,7 +9,7 @@ use rusqlite::ErrorCode;
 use crate::home::Home;
 use crate::os;
 
-const MARKER: &str = "ledger.damaged";
+pub(super) const MARKER: &str = "ledger.damaged";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -18,8 +18,8 @@ pub enum Fault {
     Damaged(String),
     #[error("it has format version {0}, which is newer than this xptally knows")]
     Newer(i64),
-    /// A hook has no time to migrate it.
-    #[error("it has an older format")]
+    /// It has an older format, or has dropped commits. A hook has no time to mend either, and a detached run does.
+    #[error("it has to be brought up to date")]
     Outdated,
     #[error("another process is holding it")]
     Busy,
@@ -70,7 +70,7 @@ impl Fault {
         match self {
             Self::Damaged(_) => "the ledger is damaged: run `xptally doctor --repair`",
             Self::Newer(_) => "the ledger is from a newer version: upgrade xptally",
-            Self::Outdated => "the ledger needs upgrading: run `xptally backfill`",
+            Self::Outdated => "the ledger is not up to date: run `xptally backfill`",
             Self::Busy => "the ledger is busy: try again",
         }
     }
@@ -101,7 +101,7 @@ pub fn clear_marker(home: &Home) {
 }
 
 pub fn check_marker(home: &Home) -> Result<()> {
-    let Ok(marker) = fs::read_to_string(home.file(MARKER)) else {
+    let Some(marker) = home.read_small(MARKER) else {
         return Ok(());
     };
     match stamp(home).and_then(|stamp| marker.strip_prefix(&stamp)) {

@@ -45,7 +45,7 @@ impl Ledger {
                 _shared: shared,
                 ..Self::open_unlocked(home, patience)?
             };
-            lost::recover(&ledger.db, home, committed)?;
+            lost::recover(&ledger.db, home, committed, patience)?;
             Ok(ledger)
         };
         opened().with_context(|| format!("cannot open {}", home.ledger().display()))

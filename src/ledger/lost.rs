@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use super::chunks::in_chunks;
-use super::fault::damaged;
+use super::fault::{Fault, damaged};
 use super::lock::Patience;
 use super::salvage::Salvage;
 use super::transaction::{self, Reader, Writer};
@@ -15,10 +15,15 @@ use crate::home::Home;
 use crate::model::gap::{FileGap, Gap, GapKind};
 
 /// `committed` is what the witness said before the ledger was opened.
-pub fn recover(db: &Connection, home: &Home, committed: Option<i64>) -> Result<()> {
+pub fn recover(db: &Connection, home: &Home, committed: Option<i64>, patience: Patience) -> Result<()> {
     let Some(committed) = committed else {
         return Ok(());
     };
+    if transaction::read(db, |reader| reader.lifetime())?.replies >= committed {
+        return Ok(());
+    }
+    // What follows passes over the whole history, which a hook has no time for.
+    ensure!(patience == Patience::Command, Fault::Outdated);
     if !transaction::read(db, |reader| is_short(reader, committed))? {
         return Ok(());
     }

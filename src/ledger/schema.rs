@@ -29,6 +29,7 @@ pub fn statements() -> Result<Vec<String>> {
     statements.extend([
         replies::SIDES_INDEX.into(),
         tool_calls::STARTED_INDEX.into(),
+        "CREATE INDEX hits_by_reset ON hits (resets_at)".into(),
         readings::ReadingRow::definition(),
         earlier::ActiveDayRow::definition(),
         earlier::ClientCountRow::definition(),

@@ -10,7 +10,7 @@ use std::io::Write;
 use crate::home::Home;
 use crate::os;
 
-const FILE: &str = "ledger.count";
+pub(super) const FILE: &str = "ledger.count";
 
 /// The checksum keeps a bad byte here from being taken for a loss.
 fn line(replies: i64) -> String {
@@ -21,7 +21,7 @@ fn line(replies: i64) -> String {
 }
 
 pub fn read(home: &Home) -> Option<i64> {
-    let text = fs::read_to_string(home.file(FILE)).ok()?;
+    let text = home.read_small(FILE)?;
     text.split(' ')
         .next()?
         .parse()

@@ -1,0 +1,1 @@
+//! Tells whether the ledger has changed, without opening it.
