@@ -37,6 +37,9 @@ pub struct SessionRow {
     first_time: Option<Timestamp>,
     last_time: Option<Timestamp>,
     title_kind: Option<String>,
+    title_file: Option<u32>,
+    #[serde(default)]
+    title_in_own_file: bool,
     title_offset: Option<i64>,
     title: Option<Name>,
     billing: Option<Billing>,
@@ -79,6 +82,8 @@ impl SessionRow {
             first_time: first_at.map(timestamp),
             last_time: last_at.map(timestamp),
             title_kind: kind.map(|(_, name)| (*name).to_owned()),
+            title_file: title.as_ref().and_then(|title| title.file),
+            title_in_own_file: title.as_ref().is_some_and(|title| title.in_own_file),
             title_offset: title.as_ref().map(|title| title.offset),
             title: title.and_then(|title| title.text),
             billing: route.map(|(_, billing)| billing),
@@ -143,6 +148,12 @@ impl SessionRow {
             .find(|(_, name)| self.title_kind.as_deref() == Some(name));
         Ok(kind
             .zip(self.title_offset)
-            .map(|(&(kind, _), offset)| Title { kind, offset, text }))
+            .map(|(&(kind, _), offset)| Title {
+                kind,
+                file: self.title_file,
+                in_own_file: self.title_in_own_file,
+                offset,
+                text,
+            }))
     }
 }

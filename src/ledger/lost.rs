@@ -15,7 +15,12 @@ use crate::home::Home;
 use crate::model::gap::{FileGap, Gap, GapKind};
 
 /// `committed` is what the witness said before the ledger was opened.
-pub fn recover(db: &Connection, home: &Home, committed: Option<i64>, patience: Patience) -> Result<()> {
+pub fn recover(
+    db: &Connection,
+    home: &Home,
+    committed: Option<i64>,
+    patience: Patience,
+) -> Result<()> {
     let Some(committed) = committed else {
         return Ok(());
     };

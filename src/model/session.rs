@@ -72,10 +72,14 @@ pub enum TitleKind {
     Custom = 3,
 }
 
-/// Where a session's title stands in its transcript.
+/// Where a session's title stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Title {
     pub kind: TitleKind,
+    /// A hash of its transcript's name. Format 2 did not say.
+    pub file: Option<u32>,
+    /// Whether that transcript is named for the session. After `/resume` a client may write into another's.
+    pub in_own_file: bool,
     /// Of its line.
     pub offset: i64,
     /// Only with `keep_titles`, and never of a prompt.
@@ -83,11 +87,17 @@ pub struct Title {
 }
 
 impl Title {
-    /// The better kind wins. Of prompts it is then the first, and of titles the latest.
+    /// A kept text is never given up for a title without one. Then the better kind wins; of prompts the first, and of
+    /// titles the latest. A summary from format 2 comes last, since it may be another session's.
     fn rank(&self) -> impl Ord + use<> {
+        let is_doubtful = self.kind == TitleKind::Summary && self.file.is_none();
         let is_prompt = self.kind == TitleKind::FirstPrompt;
         let lateness = if is_prompt { -self.offset } else { self.offset };
-        (self.kind as u8, lateness, self.text.clone())
+        (
+            (!is_doubtful, self.text.is_some(), self.kind as u8),
+            (self.file.is_some(), self.in_own_file, lateness),
+            (self.file, self.text.clone()),
+        )
     }
 }
 

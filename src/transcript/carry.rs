@@ -29,6 +29,12 @@ pub struct Carry {
     /// A hash of the folder of the latest move, which the client repeats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) moved_to: Option<u32>,
+    /// The summaries whose leaves may be still to come, each as a hash of that leaf's id and its own offset.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) summaries: Vec<(u32, u64)>,
+    /// A hash of the latest record's id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) last_record: Option<u32>,
     pub(super) thread: Thread,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +45,13 @@ pub struct Carry {
 }
 
 impl Carry {
+    /// Drops what held only for the session that the file was of so far.
+    pub(super) fn begin_session(&mut self, session: &Name) {
+        if self.session.replace(session.clone()).is_some() {
+            (self.has_prompt, self.billing, self.branch, self.moved_to) = Default::default();
+        }
+    }
+
     /// For the cursor of a file whose session is forgotten.
     pub fn without_names(&self) -> Self {
         Self {

@@ -11,14 +11,20 @@ use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Title, TitleKind};
 use crate::os;
 
-/// The title that a record gives, on one line. A prompt gives one if the user typed it.
+/// The title that a record gives, on one line. A prompt gives one if the user typed it, and a teammate goes by its name.
 pub(super) fn in_record(record: &Record, kind: Kind) -> Option<(TitleKind, String)> {
     let (kind, text) = match kind {
         Kind::Title(kind) => {
             let fields = record.whole.fields(["customTitle", "aiTitle", "summary"]);
             (kind, fields.into_iter().find_map(|field| field.text())?)
         }
-        Kind::User => (TitleKind::FirstPrompt, typed_text(record)?),
+        Kind::User => {
+            let teammate = || record.facts.teammate.text();
+            (
+                TitleKind::FirstPrompt,
+                typed_text(record).or_else(teammate)?,
+            )
+        }
         _ => return None,
     };
     let words: Vec<&str> = cut(&text, 4 * LONGEST_NAME).split_whitespace().collect();
@@ -42,6 +48,16 @@ fn typed_text<'a>(record: &Record<'a>) -> Option<Cow<'a, str>> {
     Some(format!("{} {arguments}", within("command-name")?).into())
 }
 
+/// Tells a session's transcripts apart, also after their folder has moved.
+pub fn file_hash(transcript: &Path) -> u32 {
+    crc32fast::hash(
+        transcript
+            .file_name()
+            .unwrap_or_default()
+            .as_encoded_bytes(),
+    )
+}
+
 struct Unwatched;
 
 impl Witness for Unwatched {
@@ -50,6 +66,9 @@ impl Witness for Unwatched {
 
 /// The text of a title, if the transcript still has it where it stood.
 pub fn read(transcript: &Path, title: &Title) -> Option<String> {
+    if title.file.is_some_and(|file| file != file_hash(transcript)) {
+        return None;
+    }
     let (file, meta) = os::open_regular(transcript).ok()?;
     let offset = title.offset as u64;
     let mut lines = Lines::new(

@@ -1,16 +1,19 @@
 //! `cursors`: how far each file has been counted.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use foldhash::HashMap;
 
+use super::sessions::SessionRow;
 use crate::ledger::fault::damaged;
 use crate::ledger::ids::{FileId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::os;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};
 use crate::transcript::lines::Position;
+use crate::transcript::{files, title};
 
 enum_cell!(Progress);
 
@@ -142,12 +145,33 @@ impl Reader<'_> {
         Ok(row.path().zip(Some(row.to_cursor()?)))
     }
 
-    /// The transcripts of each session, its subagents' included, as the last backfill found them.
+    /// The transcripts of each session, as the last backfill found them: those that end in it or are named for it, its
+    /// subagents', and the one that has its title.
     pub fn files_by_session(&self) -> Result<HashMap<SessionId, Vec<PathBuf>>> {
+        let mut guests: HashMap<u32, Vec<SessionId>> = HashMap::default();
+        self.each_row(
+            "WHERE title_file NOT NULL AND title_in_own_file IS NULL",
+            [],
+            |row: SessionRow, _| {
+                guests
+                    .entry(row.title_file.unwrap_or(0))
+                    .or_default()
+                    .push(row.id);
+                Ok(())
+            },
+        )?;
         let mut files: HashMap<SessionId, Vec<PathBuf>> = HashMap::default();
         self.each_row("", [], |row: CursorRow, _| {
-            if let Some((session, path)) = row.session.zip(row.path()) {
-                files.entry(session).or_default().push(path);
+            let Some(path) = row.path() else {
+                return Ok(());
+            };
+            let mut sessions = BTreeSet::from_iter(row.session);
+            if !files::is_agent_file(&path) {
+                sessions.insert(SessionId::of(&files::session_of(&path)));
+                sessions.extend(guests.get(&title::file_hash(&path)).into_iter().flatten());
+            }
+            for session in sessions {
+                files.entry(session).or_default().push(path.clone());
             }
             Ok(())
         })?;

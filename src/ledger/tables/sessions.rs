@@ -34,6 +34,9 @@ columns! {
         /// NULL for no.
         read_limit: Option<bool>,
         remote: Option<NameId>,
+        title_file: Option<u32>,
+        /// NULL for no.
+        title_in_own_file: Option<bool>,
     }
 }
 table!(SessionRow, "sessions", has_id: true);
@@ -56,6 +59,8 @@ impl SessionRow {
         };
         let title = |(kind, offset)| Title {
             kind,
+            file: self.title_file,
+            in_own_file: self.title_in_own_file.unwrap_or(false),
             offset,
             text: self.title,
         };
@@ -108,6 +113,8 @@ impl Writer<'_> {
             first_at: *first_at,
             last_at: *last_at,
             title_kind: title.map(|title| title.kind),
+            title_file: title.and_then(|title| title.file),
+            title_in_own_file: title.and_then(|title| title.in_own_file.then_some(true)),
             title_offset: title.map(|title| title.offset),
             title: title.and_then(|title| title.text.clone()),
             route_at: route.map(|(at, _)| at),

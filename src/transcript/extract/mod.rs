@@ -6,6 +6,7 @@ mod others;
 mod places;
 mod replies;
 mod tags;
+mod titles;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -159,7 +160,7 @@ impl Extractor {
         if self.carry.session.as_ref() != Some(&seen.session) {
             let has_project = self.offer_project(&seen.session, seen, seen.subagent);
             if has_project && self.is_in_thread(seen) {
-                self.carry.session = Some(seen.session.clone());
+                self.carry.begin_session(&seen.session);
             }
         }
         if self.side_call_file {
@@ -178,6 +179,9 @@ impl Extractor {
             // An unfinished line is read again, and these counts are the one thing that would then double.
             Kind::Unknown if finished => self.unknown(seen.record),
             _ => {}
+        }
+        if !seen.subagent {
+            self.meet_leaf(seen);
         }
         self.tool_calls(seen);
         self.tags(seen);

@@ -1,16 +1,16 @@
-//! Prompts, compactions, meters and titles.
+//! Prompts, compactions and meters.
 
 use super::{Extractor, Seen, version_of};
 use crate::model::billing::Billing;
 use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{LONGEST_NAME, cut};
-use crate::model::session::{Session, Title, TitleKind};
+use crate::model::session::Session;
 use crate::model::totals::LARGEST_COUNTER;
 use crate::transcript::record::Record;
 use crate::transcript::said::Said;
 use crate::transcript::thread::Thread;
-use crate::transcript::{title, usage};
+use crate::transcript::usage;
 
 impl Extractor {
     pub(super) fn user(&mut self, seen: &Seen) {
@@ -32,29 +32,6 @@ impl Extractor {
         if said == Said::Prompt && !self.carry.has_prompt {
             self.title(seen);
         }
-    }
-
-    pub(super) fn title(&mut self, seen: &Seen) {
-        let Some((kind, text)) =
-            title::in_record(seen.record, seen.kind).filter(|_| !seen.subagent)
-        else {
-            return;
-        };
-        let is_prompt = kind == TitleKind::FirstPrompt;
-        self.carry.has_prompt |= is_prompt;
-        let text = (self.keep_titles && !is_prompt).then(|| text.into());
-        let title = Some(Title {
-            kind,
-            offset: seen.offset as i64,
-            text,
-        });
-        self.found.events.add_session(
-            &seen.session,
-            Session {
-                title,
-                ..Session::default()
-            },
-        );
     }
 
     pub(super) fn system(&mut self, seen: &Seen) {
