@@ -132,6 +132,9 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> R
         rescan: plan.rescan,
     }
     .run(ledger, &unmet, &survey.conditions)?;
+    if let Some(settings) = &plan.settings {
+        settings.apply_to_titles(ledger)?;
+    }
     summary.files = survey.files;
     summary.new_replies = stored.new_replies;
     summary.added = stored.tokens;

@@ -3,10 +3,13 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Ledger, SessionId};
+use crate::ledger::{Ledger, Reader, SessionId};
+use crate::model::events::Events;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::machine::Machine;
+use crate::model::session::Session;
 use crate::model::totals::Name;
+use crate::transcript::title;
 
 pub struct Settings {
     pub keep_titles: bool,
@@ -22,6 +25,26 @@ struct Named {
 }
 
 impl Settings {
+    /// Stores the titles that the transcripts have, or erases those that are stored.
+    pub fn apply_to_titles(&self, ledger: &Ledger) -> Result<()> {
+        let kept = ledger.read(|reader| reader.keeps_titles())?;
+        if !self.keep_titles {
+            return if kept {
+                ledger.write(|writer| writer.erase_titles())
+            } else {
+                Ok(())
+            };
+        }
+        let titled = ledger.read(read_titles)?;
+        if kept && titled.count() == 0 {
+            return Ok(());
+        }
+        ledger.write(|writer| {
+            writer.store_events(&titled)?;
+            writer.note_keeps_titles(true)
+        })
+    }
+
     pub fn name_machine(&self, ledger: &Ledger, id: &Name) -> Result<()> {
         let name = self.machine_name.clone().unwrap_or_else(host_name);
         let name: Name = cut(name.trim(), LONGEST_NAME).into();
@@ -45,6 +68,30 @@ impl Settings {
             })
         })
     }
+}
+
+fn read_titles(reader: &Reader) -> Result<Events> {
+    let (missing, mut events) = (reader.titles_not_kept()?, Events::default());
+    if missing.is_empty() {
+        return Ok(events);
+    }
+    let files = reader.files_by_session()?;
+    for (session, mut title) in missing {
+        let mut paths = files.get(&SessionId::of(&session)).into_iter().flatten();
+        title.text = paths
+            .find_map(|path| title::read(path, &title))
+            .map(Name::from);
+        if title.text.is_some() {
+            events.add_session(
+                &session,
+                Session {
+                    title: Some(title),
+                    ..Session::default()
+                },
+            );
+        }
+    }
+    Ok(events)
 }
 
 /// Without its domain, which changes with the network.

@@ -43,6 +43,11 @@ impl Store<'_> {
             }
             if old.as_ref() != Some(&new) {
                 self.writer.put_session(name, &new)?;
+                if self.source == Source::Log
+                    && session.title.is_some_and(|title| title.text.is_some())
+                {
+                    self.writer.note_keeps_titles(true)?;
+                }
             }
             self.forks.insert(name.clone(), new.fork);
             if new.fork && old.is_some_and(|old| !old.fork) {

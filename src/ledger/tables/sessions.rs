@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::dictionary::Dictionary;
+use super::told::Own;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::billing::Billing;
@@ -85,7 +86,47 @@ impl Reader<'_> {
     }
 }
 
+impl Reader<'_> {
+    /// The titles that could be kept and are not, each with its session.
+    pub fn titles_not_kept(&self) -> Result<Vec<(Name, Title)>> {
+        let clause = "WHERE title IS NULL AND title_kind != ?";
+        let mut titles = Vec::new();
+        self.each_row(
+            clause,
+            [TitleKind::FirstPrompt as i64],
+            |row: SessionRow, _| {
+                let session = self.name(row.id.name())?;
+                titles.extend(row.into_session(self)?.title.map(|title| (session, title)));
+                Ok(())
+            },
+        )?;
+        Ok(titles)
+    }
+
+    /// Whether this machine has stored a title of its own since they were last erased.
+    pub fn keeps_titles(&self) -> Result<bool> {
+        Ok(self.told::<Own>(SessionId::LIFETIME)?.keeps_titles)
+    }
+}
+
 impl Writer<'_> {
+    pub fn note_keeps_titles(&self, keeps: bool) -> Result<()> {
+        self.tell(SessionId::LIFETIME, |own: &mut Own| {
+            own.keeps_titles = keeps
+        })
+        .map(drop)
+    }
+
+    /// Overwrites their bytes too.
+    pub fn erase_titles(&self) -> Result<()> {
+        self.db.pragma_update(None, "secure_delete", true)?;
+        for (row, _) in self.rows::<SessionRow>("WHERE title NOT NULL", [])? {
+            self.put(&SessionRow { title: None, ..row })?;
+        }
+        self.db.pragma_update(None, "secure_delete", false)?;
+        self.note_keeps_titles(false)
+    }
+
     pub(in crate::ledger) fn put_session(&self, name: &str, session: &Session) -> Result<()> {
         let Session {
             project,

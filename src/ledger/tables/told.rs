@@ -27,6 +27,8 @@ table!(ToldRow, "told", has_id: true);
 pub struct Own {
     /// The XP that came to the session from others, or went from it to others, after it had been counted.
     pub inherited_xp: i64,
+    /// Of the lifetime: `keep_titles` has been on, so switching it off erases the titles.
+    pub keeps_titles: bool,
     /// Of a project: the session in which a turn last ended.
     last_session: Option<i64>,
 }
