@@ -106,14 +106,18 @@ impl Calendar {
         self.span(first.map(When::Day), last.map(When::Day))
     }
 
+    /// The end of the present quarter-hour, which allows for clocks that differ a little and which the
+    /// ledger need not cut in two.
+    pub fn present(&self) -> i64 {
+        (self.now.div_euclid(QUARTER_HOUR) + 1) * QUARTER_HOUR
+    }
+
     /// From the start of `since` to the end of `until`. A span that is counted from the present and
-    /// has no end leaves out the future. It ends with the present quarter-hour, which allows for
-    /// clocks that differ a little and which the ledger need not cut in two.
+    /// has no end leaves out the future.
     pub fn span(&self, since: Option<When>, until: Option<When>) -> Window {
-        let present = (self.now.div_euclid(QUARTER_HOUR) + 1) * QUARTER_HOUR;
         let to = match until {
             Some(until) => Some(self.edges(until).1),
-            None if since.is_some_and(When::is_relative) => Some(present),
+            None if since.is_some_and(When::is_relative) => Some(self.present()),
             None => None,
         };
         Window {

@@ -1,10 +1,12 @@
 //! What sums can be split by, and which keys go together.
 
 use clap::ValueEnum;
+use serde::Serialize;
 
 pub const MOST_KEYS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum, strum::Display)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum By {
     Day,

@@ -9,6 +9,10 @@ use super::key::By;
 use crate::calendar::monday_of;
 use crate::model::totals::Name;
 
+pub const NO_BLOCK: &str = "(no block)";
+pub const NO_TOOL: &str = "(no tool)";
+pub const NO_REMINDER: &str = "(no reminder)";
+
 /// A place in [`Labeler::names`].
 pub type Label = u32;
 
@@ -76,7 +80,7 @@ impl Labeler {
             By::Effort => facts.effort.as_deref(),
             By::Model => Some(group.replies.map_or("(no model)", |replies| &replies.model)),
             By::Source => group.source,
-            By::Tool => Some(group.tool.unwrap_or("(no tool)")),
+            By::Tool => Some(group.tool.unwrap_or(NO_TOOL)),
             By::Hook => Some(group.hook().unwrap_or_else(|| no_reminder(group))),
             By::Miss => Some(group.miss().unwrap_or("(no miss)")),
         };
@@ -99,7 +103,7 @@ impl Labeler {
                 .periods
                 .entry(start)
                 .or_insert_with(|| self.names.label(&start.strftime(form).to_string())),
-            None => self.names.label("(no block)"),
+            None => self.names.label(NO_BLOCK),
         };
         self.latest = Some((at, label));
         label
@@ -122,7 +126,7 @@ impl Labeler {
 /// The value of everything else, under a key that only reminders have.
 fn no_reminder(group: &Group) -> &'static str {
     match group.source {
-        Some(_) => "(no reminder)",
+        Some(_) => NO_REMINDER,
         None => "(replies)",
     }
 }

@@ -22,7 +22,8 @@ use foldhash::HashSet;
 pub use about::{About, Branches};
 pub use filter::{Filter, Matched};
 pub use group::{Group, MAIN_THREAD, NONE, Reminder, UNKNOWN};
-pub use key::{By, Subject, check_keys};
+pub use key::{By, MOST_KEYS, Subject, check_keys};
+pub use label::{NO_BLOCK, NO_REMINDER, NO_TOOL};
 pub use lookup::NoMatch;
 pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
@@ -96,6 +97,11 @@ impl<'a> Query<'a> {
     pub fn has(&self, session: SessionId) -> bool {
         let chosen = self.chosen.as_ref();
         chosen.is_none_or(|chosen| chosen.contains(&session))
+    }
+
+    /// Whether the filter asks for a value of this key.
+    pub fn tests(&self, by: By) -> bool {
+        self.tests.borrow().iter().any(|test| test.by() == by)
     }
 
     /// Whether the filter takes a group, leaving aside its time.

@@ -53,6 +53,12 @@ impl Rows {
         self.keys.contains(&by)
     }
 
+    /// Whether these are rows of replies whose keys can also tell where the reminders were.
+    pub fn places_reminders(&self) -> bool {
+        let places = |by: &By| by.only_of().is_none() && *by != By::Block;
+        self.subject == Subject::Replies && self.keys.iter().all(places)
+    }
+
     /// The values that the key at this place has.
     pub fn names(&self, key: usize) -> &[Name] {
         self.labelers[key].names()

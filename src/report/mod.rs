@@ -1,217 +1,112 @@
-//! Adds the ledger's running totals up into totals and rows.
+//! The figures of `xptally report`: the query's sums, charged by source, put in order and set against the usual.
+
+mod charges;
+mod listing;
+mod order;
+mod usual;
 
 pub mod about;
-mod breakdown;
 mod filter;
 pub mod group;
-mod key;
-mod label;
 pub mod lookup;
 pub mod measure;
-mod order;
 pub mod selection;
 pub mod tally;
 pub mod unlogged;
-
-use anyhow::Result;
-use foldhash::HashMap;
-
-pub use about::About;
-pub use breakdown::{Row, Rows};
 pub use group::UNKNOWN;
-pub use key::{By, Keys, Subject};
 pub use lookup::NoMatch;
 pub use measure::{Extras, Measure};
-pub use order::Sort;
 pub use selection::{Matched, Query};
 pub use tally::{Tally, ToolSums, estimated_tokens};
 
-use crate::calendar::{Calendar, Window};
-use crate::ledger::{Reader, Scope, SessionId};
+use anyhow::Result;
+
+pub use listing::{Entry, Layout, Listing};
+pub use order::{Sort, Weight};
+pub use usual::{Period, Usual};
+
+use crate::calendar::When;
 use crate::limits::blocks;
 use crate::model::gap::GapKind;
 use crate::model::level::Level;
-use crate::model::totals::{Name, Tokens};
+use crate::model::totals::Name;
 use crate::price::Prices;
-use about::{Branches, Transcripts};
-use breakdown::Breakdown;
-use group::Group;
-use measure::Cost;
-use selection::Selection;
-use unlogged::Unlogged;
+use crate::query::{self, Branches, By, Rows, Sum, Unlogged};
 
-/// Which rows are wanted.
-#[derive(Clone, Copy)]
-pub struct Layout {
-    pub keys: Keys,
-    pub sort: Option<Sort>,
-    /// How many to keep. The others are added up.
-    pub top: Option<usize>,
+/// What a report is to say.
+#[derive(Default)]
+pub struct Wanted {
+    pub layouts: Vec<Layout>,
+    /// The day, week or month that the query's window is, to compare it with earlier ones.
+    pub when: Option<When>,
 }
 
 pub struct Report {
-    pub whole: Tally,
-    pub unlogged: Tokens,
-    /// What the client's own meters show beyond the list price of the sessions' replies.
-    pub unlogged_cost_usd: f64,
-    /// Of the lifetime, whatever the query.
+    pub whole: Sum,
+    pub unlogged: Unlogged,
+    /// One for each layout.
+    pub listings: Vec<Listing>,
+    pub usual: Option<Usual>,
+    pub matched: query::Matched,
+    /// Under a filter by branch, the repositories that have such a branch, the costliest first.
+    pub repositories: Vec<Name>,
+    /// The rest is of the lifetime, whatever the filter.
     pub level: Level,
-    /// Of the lifetime, whatever the query.
     pub bad_lines: i64,
-    pub matched: Matched,
-    pub rows: Option<Rows>,
-    /// The sessions that the rows name, by id.
-    sessions: HashMap<Name, About>,
-}
-
-/// A row as JSON and CSV have it.
-pub struct Entry<'a> {
-    pub keys: Vec<&'a str>,
-    pub about: Option<&'a About>,
-    pub tally: &'a Tally,
+    pub replies_without_usage: i64,
 }
 
 impl Report {
+    /// `progress` hears how far the walk is that keys of source, tool, reminder and hook need.
     pub fn new(
-        ledger: &Reader,
-        query: &Query,
-        layout: Option<Layout>,
-        calendar: &Calendar,
-        mut prices: Prices,
+        mut query: query::Query,
+        wanted: &Wanted,
+        prices: &mut Prices,
+        progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Self> {
-        let keys = layout.map(|layout| layout.keys);
-        let is_by = |by| keys.is_some_and(|keys| keys.has(by));
-        let transcripts = Transcripts::default();
-        let selection = Selection::new(ledger, query, calendar, &transcripts)?;
-        let blocks = if is_by(By::Block) {
-            blocks::of(ledger)?
-        } else {
-            Vec::new()
-        };
-        let scope = Scope {
-            window: query.window,
-            cuts: cuts(ledger, keys, calendar, &blocks)?,
-        };
-
-        let mut whole = Tally::default();
-        let mut breakdown = keys.map(|keys| Breakdown::new(keys, calendar, &selection, &blocks));
-        let mut add = |group: Group, add_to: &dyn Fn(&mut Tally)| {
-            add_to(&mut whole);
-            if let Some(breakdown) = &mut breakdown {
-                add_to(breakdown.row_of(group));
-            }
-        };
-        let mut branches = Branches::default();
-        let mut unlogged = Unlogged::new(ledger, &selection)?;
-        let (is_by_session, is_whole_history) =
-            (is_by(By::Session), query.window == Window::default());
-        ledger.each_reply_group(&scope, |group| {
-            if is_whole_history {
-                unlogged.see(&group);
-            }
-            if selection.takes(Group::Replies(&group)) {
-                let cost = Cost::of(&group, &mut prices);
-                add(Group::Replies(&group), &|tally| {
-                    tally.add_replies(&group, cost)
-                });
-                if is_by_session {
-                    branches.see(&group);
-                }
-            }
-        })?;
-        ledger.each_tag_group(&scope, |group| {
-            if selection.takes(Group::Tags(&group)) {
-                add(Group::Tags(&group), &|tally| tally.add_tags(&group));
-            }
-        })?;
-        if is_by(By::Tool) {
-            ledger.each_tool_group(&scope, |group| {
-                if selection.takes(Group::Tools(&group)) {
-                    add(Group::Tools(&group), &|tally| tally.add_tools(&group));
-                }
-            })?;
+        let ledger = query.context.ledger;
+        let layouts = wanted.layouts.iter();
+        let mut tables: Vec<Rows> = layouts.map(|layout| Rows::new(&layout.keys)).collect();
+        let is_by = |by| tables.iter().any(|rows| rows.has(by));
+        let is_by_session = is_by(By::Session);
+        if is_by(By::Block) {
+            query.context.blocks = blocks::of(ledger)?;
         }
-        if !is_whole_history && unlogged.needs_replies() {
-            ledger.each_reply_group(&Scope::default(), |group| unlogged.see(&group))?;
+        if query.tests(By::Branch) {
+            tables.push(Rows::new(&[By::Repo]));
         }
 
-        let mut rows = breakdown.map(Breakdown::into_rows);
-        let mut sessions = HashMap::default();
-        if let Some((rows, layout)) = rows.as_mut().zip(layout) {
-            rows.arrange(layout.sort, layout.top);
-            for id in rows
-                .list
-                .iter()
-                .filter_map(|row| rows.value(row, By::Session))
-            {
-                if !sessions.contains_key(id)
-                    && let Some(session) = selection.session(SessionId::of(id))
-                {
-                    let title = transcripts.title(ledger, session)?;
-                    sessions.insert(id.clone(), About::new(session, &branches, title));
-                }
+        let (mut meters, mut branches) = (query.meters()?, Branches::default());
+        let whole = query.add_up(&mut tables, prices, |group| {
+            meters.see(group);
+            if is_by_session {
+                branches.see(group);
             }
+        })?;
+        let matched = query.matched()?;
+        charges::add(&query, &mut tables, prices, progress)?;
+
+        let further = tables.split_off(wanted.layouts.len());
+        let further = further.iter().flat_map(Rows::by_cost);
+        let with_replies = further.filter(|(_, sum)| sum.replies > 0);
+        let mut listings = Vec::new();
+        for (rows, layout) in tables.into_iter().zip(&wanted.layouts) {
+            listings.push(Listing::new(rows, layout, &whole, &query, &branches)?);
         }
-        let (unlogged, unlogged_cost_usd) = unlogged.sum();
+        let usual = match wanted.when.and_then(Period::of) {
+            Some(period) => Usual::new(query, period, &whole, prices)?,
+            None => None,
+        };
         Ok(Self {
             whole,
-            unlogged,
-            unlogged_cost_usd,
+            unlogged: meters.unlogged(ledger)?,
+            listings,
+            usual,
+            matched,
+            repositories: with_replies.map(|(name, _)| name.clone()).collect(),
             level: Level::at(ledger.lifetime()?.xp()),
             bad_lines: ledger.gap_count(GapKind::BadLine)?,
-            matched: selection.into_matched(ledger)?,
-            rows,
-            sessions,
+            replies_without_usage: ledger.gap_count(GapKind::ZeroUsage)?,
         })
     }
-
-    pub fn subject(&self) -> Subject {
-        self.rows
-            .as_ref()
-            .map_or(Subject::Replies, |rows| rows.keys.subject())
-    }
-
-    /// Every row, and last the sum of any that were left out. Together they make the totals.
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.rows.iter().flat_map(move |rows| {
-            let kept = rows.list.iter().map(move |row| Entry {
-                keys: rows.values(row).map(|value| &**value).collect(),
-                about: self.about(row),
-                tally: &row.tally,
-            });
-            kept.chain(rows.rest.iter().map(|rest| Entry {
-                keys: rows.keys.iter().map(|_| "(rest)").collect(),
-                about: None,
-                tally: &rest.tally,
-            }))
-        })
-    }
-
-    /// None unless the rows are by session.
-    pub fn about(&self, row: &Row) -> Option<&About> {
-        self.sessions
-            .get(self.rows.as_ref()?.value(row, By::Session)?)
-    }
-}
-
-/// The moments at which one row ends and the next begins, where those may lie inside a quarter-hour.
-fn cuts(
-    ledger: &Reader,
-    keys: Option<Keys>,
-    calendar: &Calendar,
-    blocks: &[Window],
-) -> Result<Vec<i64>> {
-    let period = keys.and_then(|keys| keys.iter().find(|by| by.is_time()));
-    let Some((period, (from, to))) = period.zip(ledger.history()?) else {
-        return Ok(Vec::new());
-    };
-    Ok(match period {
-        By::Block => blocks
-            .iter()
-            .flat_map(|block| [block.from, block.to])
-            .flatten()
-            .collect(),
-        By::Hour => calendar.odd_hours(from, to),
-        _ => calendar.odd_midnights(from, to),
-    })
 }

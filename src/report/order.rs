@@ -1,10 +1,10 @@
-//! The order of rows, and which of them are kept.
+//! The order of rows, and which of them matter most.
 
 use std::cmp::Reverse;
 
-use super::breakdown::{Rest, Row, Rows};
-use super::key::By;
-use super::tally::Tally;
+use foldhash::HashMap;
+
+use crate::query::{By, MOST_KEYS, Row, Rows, Subject, Sum};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Sort {
@@ -13,127 +13,133 @@ pub enum Sort {
     Key,
 }
 
-impl Rows {
-    /// Unless told otherwise, times and versions come in order and anything else largest first. Rows
-    /// that share the first of two keys stay together.
-    pub(super) fn arrange(&mut self, sort: Option<Sort>, top: Option<usize>) {
-        let subject = self.keys.subject();
-        let by_name: Vec<Vec<u32>> = (0..self.names.len())
-            .map(|key| self.ranks_by_name(key))
-            .collect();
-        let name_rank = |row: &Row, key: usize| {
+/// What makes one row larger than another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    Cost,
+    /// XP, or the size of misses, reminders or results.
+    Size,
+}
+
+/// Billionths of a dollar, a size and a count. Each tells apart the rows that are equal in those before it.
+type Amount = [i64; 3];
+
+impl Weight {
+    pub fn of(self, sum: &Sum, subject: Subject) -> Amount {
+        let (usd, size, count) = match subject {
+            Subject::Replies => (sum.usd(), sum.xp(), sum.replies),
+            Subject::Sources => return [(sum.usd() * 1e9) as i64, 0, 1],
+            Subject::Misses => (sum.misses.cost_usd, sum.misses.tokens, sum.misses.count),
+            Subject::Reminders => (
+                sum.carried_usd,
+                sum.reminder_bytes,
+                sum.reminders() + sum.mentions(),
+            ),
+            Subject::Tools => (sum.carried_usd, sum.tools.result_bytes, sum.tools.calls),
+        };
+        match self {
+            Self::Cost => [(usd * 1e9) as i64, size, count],
+            Self::Size => [0, size, count],
+        }
+    }
+}
+
+/// Without a `sort`, times and versions come in order and anything else largest first, and rows that
+/// share their first keys stay together.
+pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
+    let by_name: Vec<Vec<u32>> = (0..rows.keys.len())
+        .map(|key| ranks_by_name(rows, key))
+        .collect();
+    let names = |row: &Row| -> [u32; MOST_KEYS] {
+        std::array::from_fn(|key| {
             by_name
                 .get(key)
                 .map_or(0, |ranks| ranks[row.labels[key] as usize])
-        };
-        let names = |row: &Row| (name_rank(row, 0), name_rank(row, 1));
-        let size = |row: &Row| Reverse(row.tally.size(subject));
-        match sort {
-            Some(Sort::Key) => self.list.sort_unstable_by_key(names),
-            Some(Sort::Xp) => self.list.sort_by_cached_key(|row| (size(row), names(row))),
-            Some(Sort::Cost) => self.list.sort_by_cached_key(|row| {
-                let nano_usd = (row.tally.cost(subject) * 1e9) as i64;
-                (Reverse(nano_usd), size(row), names(row))
-            }),
-            None => {
-                let mut first_sizes = vec![(0, 0); self.names[0].len()];
-                if !self.keys.first.is_sequence() {
-                    for row in &self.list {
-                        let (amount, count) = row.tally.size(subject);
-                        let sums = &mut first_sizes[row.labels[0] as usize];
-                        *sums = (sums.0 + amount, sums.1 + count);
-                    }
+        })
+    };
+    let Rows {
+        list,
+        keys,
+        subject,
+        ..
+    } = rows;
+    let amount = |row: &Row| weight.of(&row.sum, *subject);
+    match sort {
+        Some(Sort::Key) => list.sort_by_cached_key(names),
+        Some(_) => list.sort_by_cached_key(|row| (Reverse(amount(row)), names(row))),
+        // The sort is stable, so it goes from the last key to the first.
+        None => {
+            for (key, by) in keys.iter().enumerate().rev() {
+                let start = |row: &Row| -> [u32; MOST_KEYS] {
+                    std::array::from_fn(|at| if at <= key { row.labels[at] } else { 0 })
+                };
+                let mut shared: HashMap<_, Amount> = HashMap::default();
+                for row in list.iter().filter(|_| !by.is_sequence()) {
+                    let sums = shared.entry(start(row)).or_default();
+                    *sums = std::array::from_fn(|at| sums[at] + amount(row)[at]);
                 }
-                let second_is_sequence = self.keys.second.is_some_and(By::is_sequence);
-                self.list.sort_unstable_by_key(|row| {
-                    let first_size = Reverse(first_sizes[row.labels[0] as usize]);
-                    let own_size = if second_is_sequence {
-                        None
-                    } else {
-                        Some(size(row))
-                    };
-                    (first_size, name_rank(row, 0), own_size, name_rank(row, 1))
-                });
+                list.sort_by_cached_key(|row| (Reverse(shared.get(&start(row))), names(row)[key]));
             }
         }
-        if let Some(top) = top {
-            self.keep(top, sort);
-        }
     }
+}
 
-    /// The place of each of a key's labels in the order of their names.
-    fn ranks_by_name(&self, key: usize) -> Vec<u32> {
-        let names = &self.names[key];
-        let is_version = self.keys.iter().nth(key) == Some(By::Version);
-        let mut labels: Vec<usize> = (0..names.len()).collect();
-        labels.sort_by_cached_key(|&label| {
-            let name = &names[label];
-            let numbers: Vec<u64> = if is_version {
-                name.split('.')
-                    .map_while(|part| part.parse().ok())
-                    .collect()
-            } else {
-                Vec::new()
-            };
-            (numbers, name)
-        });
-        let mut ranks = vec![0; names.len()];
-        for (rank, label) in (0..).zip(labels) {
-            ranks[label] = rank;
-        }
-        ranks
+/// The place of each of a key's labels in the order of their names.
+fn ranks_by_name(rows: &Rows, key: usize) -> Vec<u32> {
+    let names = rows.names(key);
+    let mut labels: Vec<usize> = (0..names.len()).collect();
+    labels.sort_by_cached_key(|&label| {
+        let parts = names[label]
+            .split('.')
+            .take_while(|_| rows.keys[key] == By::Version);
+        let numbers: Vec<u64> = parts.map_while(|part| part.parse().ok()).collect();
+        (numbers, &names[label])
+    });
+    let mut ranks = vec![0; names.len()];
+    for (rank, label) in (0..).zip(labels) {
+        ranks[label] = rank;
     }
+    ranks
+}
 
-    /// Keeps the first rows of a sorted report, the latest of a sequence, and otherwise the largest.
-    fn keep(&mut self, top: usize, sort: Option<Sort>) {
-        let mut places: Vec<usize> = (0..self.list.len()).collect();
-        places.retain(|&place| self.is_on_subject(&self.list[place]));
-        if places.len() <= top {
-            return;
-        }
-        let mut rest = Rest {
-            rows: places.len() - top,
-            is_earlier: sort.is_none() && self.keys.first.is_sequence(),
-            tally: Tally::default(),
-        };
-        if rest.is_earlier {
-            places.reverse();
-        } else if sort.is_none() && self.keys.second.is_some_and(By::is_sequence) {
-            places = self.latest_of_each_series_first(&places, top);
-        } else if sort.is_none() {
-            let subject = self.keys.subject();
-            places.sort_by_cached_key(|&place| Reverse(self.list[place].tally.size(subject)));
-        }
-        let mut is_kept = vec![false; self.list.len()];
-        for &place in &places[..top] {
-            is_kept[place] = true;
-        }
-        let mut is_kept = is_kept.into_iter();
-        self.list.retain(|row| {
-            let stays = is_kept.next() == Some(true);
-            if !stays {
-                rest.tally.absorb(&row.tally);
+/// Reorders the places of rows in their usual order, so that those come first that a table of `top` rows keeps.
+pub fn most_telling_first(places: &mut [usize], rows: &Rows, top: usize, weight: Weight) {
+    const ROWS_OF_A_TREND: usize = 3;
+    let amount = |place: usize| Reverse(weight.of(&rows.list[place].sum, rows.subject));
+    let first_key = |place: &usize| rows.list[*place].labels[0];
+    let runs: Vec<&[usize]> = places
+        .chunk_by(|a, b| first_key(a) == first_key(b))
+        .collect();
+    let mut rounds = vec![0; rows.list.len()];
+    match rows.keys[..] {
+        [only] if only.is_sequence() => places.reverse(),
+        // The largest rows of the latest periods.
+        [first, ..] if first.is_sequence() => {
+            for (age, period) in runs.iter().rev().enumerate() {
+                period
+                    .iter()
+                    .for_each(|&place| rounds[place] = age / (top / 2).max(2));
             }
-            stays
-        });
-        self.rest = Some(rest);
-    }
-
-    /// A series is the rows that share a first key. The largest series come first, each with enough
-    /// of its latest rows to show a trend.
-    fn latest_of_each_series_first(&self, places: &[usize], top: usize) -> Vec<usize> {
-        const ROWS_OF_A_TREND: usize = 3;
-        let first_key = |place: &usize| self.list[*place].labels[0];
-        let all_series: Vec<&[usize]> = places
-            .chunk_by(|a, b| first_key(a) == first_key(b))
-            .collect();
-        let share = (top / all_series.len()).max(ROWS_OF_A_TREND);
-        let mut with_rounds: Vec<(usize, usize)> = all_series
-            .iter()
-            .flat_map(|series| series.iter().rev().enumerate())
-            .map(|(age, &place)| (age / share, place))
-            .collect();
-        with_rounds.sort_by_key(|(round, _)| *round);
-        with_rounds.into_iter().map(|(_, place)| place).collect()
+            places.sort_by_cached_key(|&place| (rounds[place], amount(place)));
+        }
+        // The largest series, each with enough of its latest rows to show a trend.
+        [_, second] if second.is_sequence() => {
+            let share = (top / runs.len().max(1)).max(ROWS_OF_A_TREND);
+            let mut in_turn = Vec::new();
+            for series in runs {
+                in_turn.extend(
+                    series
+                        .iter()
+                        .rev()
+                        .enumerate()
+                        .map(|(age, &place)| (age / share, place)),
+                );
+            }
+            in_turn.sort_by_key(|(round, _)| *round);
+            for (place, (_, next)) in places.iter_mut().zip(in_turn) {
+                *place = next;
+            }
+        }
+        _ => places.sort_by_cached_key(|&place| amount(place)),
     }
 }

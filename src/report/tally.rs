@@ -3,10 +3,10 @@
 use once_cell::sync::Lazy;
 use serde::Serialize;
 
-use super::key::Subject;
 use super::measure::{CacheMisses, Cost, Measure};
 use crate::ledger::{ReplyGroup, TagGroup, ToolGroup};
 use crate::model::totals::{Name, Tokens};
+use crate::query::Subject;
 
 /// Between real replies the median is 2.3 to 3.0, by model.
 const BYTES_PER_TOKEN: f64 = 2.5;
@@ -159,7 +159,7 @@ impl Tally {
     pub fn size(&self, subject: Subject) -> (i64, i64) {
         let misses = self.misses();
         match subject {
-            Subject::Replies => (self.xp(), self.usage().totals.replies),
+            Subject::Replies | Subject::Sources => (self.xp(), self.usage().totals.replies),
             Subject::Misses => (misses.tokens, misses.count),
             Subject::Reminders => (self.reminder_bytes, self.reminders() + self.mentions()),
             Subject::Tools => (self.tools.result_bytes, self.tools.calls),

@@ -1,5 +1,7 @@
 //! The short forms of ids and paths.
 
+use foldhash::{HashMap, HashSet};
+
 /// The first part of a UUID, which commands take for the whole. Any other id stays as it is.
 pub fn short_id(id: &str) -> &str {
     match id.split_once('-') {
@@ -11,4 +13,21 @@ pub fn short_id(id: &str) -> &str {
 pub fn last_folder(path: &str) -> &str {
     let mut folders = path.rsplit(['/', '\\']);
     folders.find(|folder| !folder.is_empty()).unwrap_or(path)
+}
+
+/// For each path, the fewest of its last folders that no other path ends with.
+pub fn distinct_ends<'a>(paths: impl Iterator<Item = &'a str>) -> HashMap<&'a str, &'a str> {
+    let ends = |path: &'a str| {
+        let separators = path
+            .trim_end_matches(['/', '\\'])
+            .rmatch_indices(['/', '\\']);
+        separators.map(move |(index, _)| &path[index + 1..])
+    };
+    let paths: HashSet<&str> = paths.collect();
+    let mut sharers: HashMap<&str, usize> = HashMap::default();
+    for end in paths.iter().flat_map(|path| ends(path)) {
+        *sharers.entry(end).or_default() += 1;
+    }
+    let shortest = |path| ends(path).find(|end| sharers[end] == 1).unwrap_or(path);
+    paths.iter().map(|&path| (path, shortest(path))).collect()
 }

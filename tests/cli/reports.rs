@@ -158,7 +158,7 @@ fn days_are_right_across_a_change_of_daylight_saving() {
     ];
     let sandbox = Sandbox::with(&times.map(|time| reply(time, 5).at(time)));
     let mut local = sandbox.command(&["report", "--by", "day", "--csv"]);
-    local.env("TZ", "America/New_York");
+    local.env("TZ", "EST5EDT,M3.2.0,M11.1.0");
     let csv = run(local, "").exits(0).stdout;
     assert_eq!(
         csv.lines()
@@ -175,7 +175,7 @@ fn days_are_right_across_a_change_of_daylight_saving() {
             "day",
             "--csv",
             "--timezone",
-            "America/New_York"
+            "EST5EDT,M3.2.0,M11.1.0"
         ])
     );
 }

@@ -137,24 +137,27 @@ fn a_project_takes_in_its_subfolders_and_worktrees_and_says_so() {
 
 #[cfg(unix)]
 #[test]
-fn a_real_worktree_stays_with_its_repository_after_it_is_removed() {
+fn a_worktree_stays_with_its_repository_after_it_is_removed() {
     let sandbox = Sandbox::new();
     let (main, worktree) = (sandbox.path("shop"), sandbox.path("elsewhere/fix"));
-    let git = |words: &[&str]| {
-        let mut git = sandbox.program("git");
-        git.args(["-c", "user.name=a", "-c", "user.email=a@b", "-C"])
-            .arg(&main)
-            .args(words);
-        run(git, "").exits(0);
-    };
-    fs::create_dir(&main).unwrap();
-    git(&["init"]);
-    git(&["commit", "--allow-empty", "--message", "first"]);
-    git(&["worktree", "add", worktree.to_str().unwrap()]);
+    let own = main.join(".git/worktrees/fix");
+    append(&main.join(".git/HEAD"), "ref: refs/heads/main\n");
+    append(&own.join("HEAD"), "ref: refs/heads/fix\n");
+    append(&own.join("commondir"), "../..\n");
+    append(
+        &own.join("gitdir"),
+        format!("{}\n", worktree.join(".git").display()),
+    );
+    append(
+        &worktree.join(".git"),
+        format!("gitdir: {}\n", own.display()),
+    );
     add_session(&sandbox, "a", main.to_str().unwrap());
     add_session(&sandbox, "b", worktree.to_str().unwrap());
     sandbox.backfill();
-    git(&["worktree", "remove", worktree.to_str().unwrap()]);
+    for folder in [&worktree, &own] {
+        fs::remove_dir_all(folder).unwrap();
+    }
     assert_eq!(
         rows(&sandbox, &["--by", "repo"], "xp"),
         json!([[main, 200]])

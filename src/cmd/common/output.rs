@@ -3,8 +3,10 @@
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::config::{Config, Style};
@@ -12,6 +14,7 @@ use crate::view::document::Document;
 use crate::view::{Paint, terminal};
 use crate::{json, os, text};
 
+const PATIENCE: Duration = Duration::from_millis(300);
 const PIPED_WIDTH: usize = 120;
 /// For a slash command, which cannot ask the terminal.
 const USUAL_SCREEN_HEIGHT: usize = 30;
@@ -116,6 +119,22 @@ pub fn write_private(path: &Path, content: &str) -> Result<()> {
         file.write_all(content.as_bytes())
     };
     written().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Hears how much of some work is done. A bar shows on a terminal once the work takes a while, and
+/// goes when this is dropped.
+pub fn progress_bar(doing: &'static str) -> impl FnMut(u64, u64) {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
+    let bar = ProgressBar::no_length()
+        .with_style(style)
+        .with_message(doing);
+    move |done, all| {
+        if bar.elapsed() > PATIENCE {
+            bar.set_length(all);
+            bar.set_position(done);
+        }
+    }
 }
 
 pub fn warn(text: &str) {

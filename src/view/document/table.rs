@@ -21,6 +21,8 @@ pub struct Table {
     pub is_grouped: bool,
     /// A screen may leave out rows so that the whole document fits on it.
     pub gives_way: bool,
+    /// How to see all rows, for under a table that has a rest.
+    pub to_see_all: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]

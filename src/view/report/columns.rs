@@ -1,134 +1,144 @@
-//! The columns of numbers that a table has for each subject.
+//! The columns of numbers that a table has for each subject. A new column is one line here.
 
-use crate::report::{By, Rows, Subject, Tally, estimated_tokens};
-use crate::view::Paint;
-use crate::view::messages::COUNTER_LABELS;
-use crate::view::number::{cost, partly_known, percent, usd};
+use crate::query::{By, Rows, Subject, Sum, estimated_tokens};
+use crate::report::Weight;
+use crate::view::document::Value::{self, Count, Mean, Ratio, Share, Usd};
+use crate::view::facts::cost_of;
 
-pub type Number = fn(i64) -> String;
-
-/// What a cell is made from.
-pub struct Source<'a> {
-    pub row: &'a Tally,
-    pub whole: &'a Tally,
-    pub number: Number,
-}
-
-pub struct Column {
+pub struct Figure {
     pub title: &'static str,
-    /// On a narrow terminal the highest goes first, and 0 always stays.
+    /// On a narrow terminal the highest goes first.
     pub spare: u8,
-    pub cell: fn(&Source) -> String,
+    /// Of a row, given the total.
+    pub value: fn(&Sum, &Sum) -> Value,
 }
 
-fn column(title: &'static str, spare: u8, cell: fn(&Source) -> String) -> Column {
-    Column { title, spare, cell }
-}
-
-pub fn of(rows: &Rows, paint: Paint) -> Vec<Column> {
-    let tokens = paint.about_tokens();
-    match rows.keys.subject() {
-        Subject::Replies => of_replies(rows.shows_reminders()),
-        Subject::Misses => vec![
-            column("misses", 2, |of| of.count(|row| row.misses().count)),
-            column("of XP", 3, |of| {
-                percent(of.row.misses().tokens, of.whole.xp())
-            }),
-            column("cost", 1, |of| miss_cost(of.row)),
-            column("tokens", 0, |of| of.count(|row| row.misses().tokens)),
-        ],
-        Subject::Reminders => of_reminders(!rows.keys.has(By::Hook), tokens),
-        Subject::Tools => vec![
-            column("calls", 1, |of| of.count(|row| row.tools.calls)),
-            column("errors", 3, |of| of.count(|row| row.tools.errors)),
-            column("images", 5, |of| of.count(|row| row.tools.images)),
-            column("bytes", 2, |of| of.count(|row| row.tools.result_bytes)),
-            column("bytes each", 4, |of| {
-                of.count(|row| row.tools.result_bytes / row.tools.calls.max(1))
-            }),
-            column(tokens, 0, |of| {
-                of.count(|row| estimated_tokens(row.tools.result_bytes))
-            }),
-        ],
+fn figure(title: &'static str, spare: u8, value: fn(&Sum, &Sum) -> Value) -> Figure {
+    Figure {
+        title,
+        spare,
+        value,
     }
 }
 
-fn of_reminders(with_mentions: bool, tokens: &'static str) -> Vec<Column> {
-    let mut columns = Vec::new();
-    if with_mentions {
-        columns.push(column("mentions", 4, |of| of.count(Tally::mentions)));
+/// The figure that orders the rows comes last, where the bar is, and always stays.
+pub fn of(rows: &Rows, weight: Weight) -> Vec<Figure> {
+    let mut figures = match rows.subject {
+        Subject::Replies => of_replies(),
+        Subject::Sources => of_sources(),
+        Subject::Misses => of_misses(),
+        Subject::Reminders => of_reminders(),
+        Subject::Tools => of_tools(),
+    };
+    figures.retain(|figure| match figure.title {
+        "reminders" if rows.subject == Subject::Replies => rows.places_reminders(),
+        "mentions" => !rows.has(By::Hook),
+        _ => true,
+    });
+    let last = figures.len() - 1;
+    if weight == Weight::Size && rows.subject != Subject::Sources {
+        figures.swap(last - 1, last);
     }
-    columns.extend([
-        column("reminders", 1, |of| of.count(Tally::reminders)),
-        column("bytes", 3, |of| of.reminder_size(of.row.reminder_bytes)),
-        column("bytes each", 2, |of| of.bytes_of_each_reminder()),
-        column(tokens, 0, |of| {
-            of.reminder_size(estimated_tokens(of.row.reminder_bytes))
+    figures[last].spare = 0;
+    figures
+}
+
+// Each list ends with the size and then the cost.
+
+fn of_replies() -> Vec<Figure> {
+    vec![
+        figure("replies", 2, |row, _| Count(row.replies)),
+        figure("input", 7, |row, _| Count(row.tokens.input)),
+        figure("output", 4, |row, _| Count(row.tokens.output)),
+        figure("cache write", 6, |row, _| Count(row.tokens.cache_write)),
+        figure("cache read", 5, |row, _| Count(row.tokens.cache_read)),
+        figure("reminders", 8, |row, _| Count(row.reminders())),
+        figure("missed", 3, |row, total| {
+            missed(row, total).partly_known(row.misses.unknown_replies, row.replies)
         }),
-    ]);
-    columns
+        figure("XP", 1, |row, _| Count(row.xp())),
+        figure("cost", 1, |row, _| cost_of(row)),
+    ]
 }
 
-fn of_replies(with_reminders: bool) -> Vec<Column> {
-    let [input, output, cache_write, cache_read] = COUNTER_LABELS;
-    let mut columns = vec![
-        column("replies", 2, |of| {
-            of.count(|row| row.usage().totals.replies)
+fn of_sources() -> Vec<Figure> {
+    vec![
+        figure("share", 1, |row, total| share_of_cost(row.usd(), total)),
+        figure("cost", 1, |row, _| cost_of(row)),
+    ]
+}
+
+fn of_misses() -> Vec<Figure> {
+    vec![
+        figure("misses", 2, |row, _| Count(row.misses.count)),
+        figure("of cost", 3, |row, total| {
+            share_of_cost(row.misses.cost_usd, total)
         }),
-        column(input, 7, |of| of.count(|row| row.tokens().input)),
-        column(output, 4, |of| of.count(|row| row.tokens().output)),
-        column(cache_write, 6, |of| {
-            of.count(|row| row.tokens().cache_write)
+        figure("tokens", 1, |row, _| Count(row.misses.tokens)),
+        figure("cost", 1, |row, _| {
+            let misses = &row.misses;
+            let priced = (misses.unpriced < misses.count).then_some(misses.cost_usd);
+            Value::cost(priced, misses.unpriced > 0)
         }),
-        column(cache_read, 5, |of| of.count(|row| row.tokens().cache_read)),
-    ];
-    if with_reminders {
-        columns.push(column("reminders", 8, |of| of.count(Tally::reminders)));
-    }
-    columns.extend([
-        column("missed", 3, |of| missed_share(of.row)),
-        column("cost", 1, |of| cost(&of.row.usage().extras)),
-        column("XP", 0, |of| of.count(Tally::xp)),
-    ]);
-    columns
+    ]
 }
 
-impl Source<'_> {
-    fn count(&self, of: fn(&Tally) -> i64) -> String {
-        (self.number)(of(self.row))
+fn of_reminders() -> Vec<Figure> {
+    fn size(row: &Sum, size: i64) -> Value {
+        Count(size).partly_known(row.reminders_without_size, row.reminders())
     }
+    vec![
+        figure("mentions", 5, |row, _| Count(row.mentions())),
+        figure("reminders", 2, |row, _| Count(row.reminders())),
+        figure("bytes", 4, |row, _| size(row, row.reminder_bytes)),
+        figure("bytes each", 3, |row, _| {
+            Mean(
+                row.reminder_bytes,
+                row.reminders() - row.reminders_without_size,
+            )
+        }),
+        figure("≈ tokens", 1, |row, _| {
+            size(row, estimated_tokens(row.reminder_bytes))
+        }),
+        figure("≈ cost", 1, carried),
+    ]
+}
 
-    fn reminder_size(&self, size: i64) -> String {
-        partly_known(
-            (self.number)(size),
-            self.row.reminders_without_size,
-            self.row.reminders(),
-        )
-    }
+fn of_tools() -> Vec<Figure> {
+    vec![
+        figure("calls", 2, |row, _| Count(row.tools.calls)),
+        figure("errors", 4, |row, _| Count(row.tools.errors)),
+        figure("images", 6, |row, _| Count(row.tools.images)),
+        figure("bytes", 5, |row, _| Count(row.tools.result_bytes)),
+        figure("bytes each", 3, |row, _| {
+            Mean(row.tools.result_bytes, row.tools.calls)
+        }),
+        figure("≈ tokens", 1, |row, _| {
+            Count(estimated_tokens(row.tools.result_bytes))
+        }),
+        figure("≈ cost", 1, carried),
+    ]
+}
 
-    fn bytes_of_each_reminder(&self) -> String {
-        match self.row.reminders() - self.row.reminders_without_size {
-            0 => "-".into(),
-            sized => (self.number)(self.row.reminder_bytes / sized),
-        }
+fn share_of_cost(usd: f64, total: &Sum) -> Value {
+    if total.usd() > 0.0 {
+        Share(usd / total.usd())
+    } else {
+        Value::Empty
     }
 }
 
-/// The part of the row's XP that cache misses made.
-fn missed_share(row: &Tally) -> String {
-    let share = percent(row.misses().tokens, row.xp());
-    partly_known(
-        share,
-        row.misses().unknown_replies,
-        row.usage().totals.replies,
-    )
+/// The part of a row's cost that cache misses made, or of its XP where nothing has a price.
+fn missed(row: &Sum, total: &Sum) -> Value {
+    match (row.cost_usd, total.cost_usd) {
+        (Some(usd), _) => Ratio(row.misses.cost_usd, usd),
+        (None, Some(_)) => Value::Empty,
+        (None, None) => Ratio(row.misses.tokens as f64, row.xp() as f64),
+    }
 }
 
-fn miss_cost(row: &Tally) -> String {
-    let misses = row.misses();
-    match misses.unpriced {
-        0 => usd(misses.cost_usd),
-        unpriced if unpriced == misses.count => "unpriced".into(),
-        _ => usd(misses.cost_usd) + "+",
-    }
+fn carried(row: &Sum, total: &Sum) -> Value {
+    total
+        .cost_usd
+        .map_or(Value::Empty, |_| Usd(row.carried_usd))
 }

@@ -1,101 +1,117 @@
-//! A report as CSV: its rows, or the totals as the only row.
+//! A report as one flat table with every figure: its rows, or the totals as the only row.
+//!
+//! People read these columns by place, so a new one goes at the end.
 
-use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::model::totals::COUNTERS;
-use crate::report::{About, By, Entry, Report, Subject};
-use crate::text::escape;
+use crate::query::{About, By, Subject, Sum};
+use crate::report::{Entry, Report};
+use crate::view::document::Value::{self, Count, Usd};
+use crate::view::document::{Block, Column, Document, Table};
+
+const KEY_TITLES: [&str; 4] = ["key", "second_key", "third_key", "fourth_key"];
 
 /// A column's title, and its cell in one row.
-type Cell = (&'static str, String);
+type Cell = (&'static str, Value);
 
-pub fn render(report: &Report) -> Result<Vec<u8>> {
-    let keys = report.rows.as_ref().map(|rows| rows.keys);
+pub fn document(report: &Report) -> Document {
+    let listing = report.listings.first();
+    let keys = listing.map_or(&[][..], |listing| &listing.rows.keys);
     let total = Entry {
-        keys: vec!["total"; keys.map_or(1, |keys| keys.iter().count())],
+        keys: vec!["total"; keys.len().max(1)],
         about: None,
-        tally: &report.whole,
+        sum: &report.whole,
     };
-    let is_by_session = keys.is_some_and(|keys| keys.has(By::Session));
-    let cells = |entry: &Entry| {
-        let mut cells = usage_cells(entry);
-        cells.extend(subject_cells(entry, report.subject()));
-        if is_by_session {
-            cells.extend(session_cells(entry.about.unwrap_or(&About::default())));
-        }
-        cells.into_iter()
-    };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(cells(&total).map(|(title, _)| title))?;
-    if keys.is_none() {
-        writer.write_record(cells(&total).map(|(_, cell)| cell))?;
-    }
-    for entry in report.entries() {
-        writer.write_record(cells(&entry).map(|(_, cell)| cell))?;
-    }
-    Ok(writer.into_inner()?)
-}
-
-fn count((title, count): (&'static str, i64)) -> Cell {
-    (title, count.to_string())
-}
-
-fn usage_cells(Entry { keys, tally, .. }: &Entry) -> Vec<Cell> {
-    let (extras, misses) = (&tally.usage().extras, tally.misses());
-    let dollars = |usd: f64| format!("{usd:.6}");
-    let unpriced: Vec<&str> = extras
-        .unpriced_models
-        .iter()
-        .map(|model| &**model)
-        .collect();
-    let mut cells: Vec<Cell> = ["key", "second_key"]
+    let titles = cells(&total, keys)
         .into_iter()
-        .zip(keys.iter().map(|key| inert(key)))
-        .collect();
-    cells.push(count(("replies", tally.usage().totals.replies)));
-    cells.extend(
-        COUNTERS
+        .map(|(title, _)| Column::text(title));
+    let values = |entry: Entry| {
+        cells(&entry, keys)
             .into_iter()
-            .zip(tally.tokens().counters())
-            .map(count),
-    );
+            .map(|(_, value)| value)
+            .collect()
+    };
+    let table = match listing {
+        Some(listing) => Table::new(titles, listing.entries().map(values)),
+        None => Table::new(titles, [values(total)]),
+    };
+    // A table without rows still has its titles.
+    Document {
+        sections: vec![vec![Block::Table(table)]],
+    }
+}
+
+fn cells(
+    Entry {
+        keys: values,
+        about,
+        sum,
+    }: &Entry,
+    keys: &[By],
+) -> Vec<Cell> {
+    let mut cells: Vec<Cell> = KEY_TITLES
+        .into_iter()
+        .zip(values.iter().map(Value::text))
+        .collect();
+    let subject = Subject::of(keys);
+    match subject {
+        Subject::Sources => cells.push(("cost_usd", Usd(sum.usd()))),
+        _ => cells.extend(usage(sum)),
+    }
+    match subject {
+        Subject::Reminders => cells.extend([
+            ("bytes", Count(sum.reminder_bytes)),
+            ("reminders_without_size", Count(sum.reminders_without_size)),
+        ]),
+        Subject::Tools => cells.extend([
+            ("calls", Count(sum.tools.calls)),
+            ("errors", Count(sum.tools.errors)),
+            ("result_bytes", Count(sum.tools.result_bytes)),
+            ("images", Count(sum.tools.images)),
+        ]),
+        _ => {}
+    }
+    if keys.contains(&By::Session) {
+        cells.extend(session(about.unwrap_or(&About::default())));
+    }
+    match subject {
+        Subject::Replies | Subject::Misses => cells.extend(cost_parts(sum)),
+        Subject::Reminders | Subject::Tools => {
+            cells.push(("carried_cost_usd", Usd(sum.carried_usd)))
+        }
+        Subject::Sources => {}
+    }
+    cells
+}
+
+fn usage(sum: &Sum) -> Vec<Cell> {
+    let unpriced: Vec<&str> = sum.unpriced_models.iter().map(|model| &**model).collect();
+    let mut cells = vec![("replies", Count(sum.replies))];
+    cells.extend(COUNTERS.into_iter().zip(sum.tokens.counters().map(Count)));
     cells.extend([
-        count(("xp", tally.xp())),
-        count(("reminders", tally.reminders())),
-        count(("mentions", tally.mentions())),
-        count(("subagent_replies", extras.subagent_replies)),
-        count(("subagent_xp", extras.subagent_xp)),
-        count(("unfinished_replies", extras.unfinished_replies)),
-        ("cost_usd", extras.cost_usd.map(dollars).unwrap_or_default()),
-        ("unpriced_models", inert(&unpriced.join(" "))),
-        count(("cache_misses", misses.count)),
-        count(("cache_miss_tokens", misses.tokens)),
-        ("cache_miss_cost_usd", dollars(misses.cost_usd)),
-        count(("cache_miss_unknown_replies", misses.unknown_replies)),
+        ("xp", Count(sum.xp())),
+        ("reminders", Count(sum.reminders())),
+        ("mentions", Count(sum.mentions())),
+        ("subagent_replies", Count(sum.subagent_replies)),
+        ("subagent_xp", Count(sum.subagent_xp)),
+        ("unfinished_replies", Count(sum.unfinished_replies)),
+        ("cost_usd", sum.cost_usd.map_or(Value::Empty, Usd)),
+        ("unpriced_models", Value::Text(unpriced.join(" "))),
+        ("cache_misses", Count(sum.misses.count)),
+        ("cache_miss_tokens", Count(sum.misses.tokens)),
+        ("cache_miss_cost_usd", Usd(sum.misses.cost_usd)),
+        (
+            "cache_miss_unknown_replies",
+            Count(sum.misses.unknown_replies),
+        ),
     ]);
     cells
 }
 
-fn subject_cells(Entry { tally, .. }: &Entry, subject: Subject) -> Vec<Cell> {
-    match subject {
-        Subject::Replies | Subject::Misses => Vec::new(),
-        Subject::Reminders => vec![
-            count(("bytes", tally.reminder_bytes)),
-            count(("reminders_without_size", tally.reminders_without_size)),
-        ],
-        Subject::Tools => vec![
-            count(("calls", tally.tools.calls)),
-            count(("errors", tally.tools.errors)),
-            count(("result_bytes", tally.tools.result_bytes)),
-            count(("images", tally.tools.images)),
-        ],
-    }
-}
-
-fn session_cells(about: &About) -> [Cell; 6] {
-    let text = |text: Option<&str>| inert(text.unwrap_or_default());
-    let time = |at: Option<Timestamp>| at.map(|at| at.to_string()).unwrap_or_default();
+fn session(about: &About) -> [Cell; 6] {
+    let text = |text: Option<&str>| text.map_or(Value::Empty, Value::text);
+    let time = |at: Option<Timestamp>| at.map_or(Value::Empty, |at| Value::Text(at.to_string()));
     [
         ("project", text(about.project.as_deref())),
         ("repository", text(about.repository.as_deref())),
@@ -106,13 +122,15 @@ fn session_cells(about: &About) -> [Cell; 6] {
     ]
 }
 
-/// Puts an apostrophe before whatever a spreadsheet would take for a formula. Some split cells at `;` too.
-fn inert(text: &str) -> String {
-    let guard = |part: &str| {
-        let is_formula = part
-            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
-            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-        format!("{}{part}", if is_formula { "'" } else { "" })
-    };
-    escape(text).split_inclusive(';').map(guard).collect()
+fn cost_parts(sum: &Sum) -> [Cell; 5] {
+    let (parts, priced) = (sum.cost_parts, |usd| {
+        sum.cost_usd.map_or(Value::Empty, |_| Usd(usd))
+    });
+    [
+        ("input_cost_usd", priced(parts.input)),
+        ("output_cost_usd", priced(parts.output)),
+        ("cache_write_cost_usd", priced(parts.cache_write)),
+        ("cache_read_cost_usd", priced(parts.cache_read)),
+        ("web_search_cost_usd", priced(parts.web_search)),
+    ]
 }

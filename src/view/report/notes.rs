@@ -1,44 +1,59 @@
-//! What stands under a table to explain it.
-
-use std::collections::BTreeMap;
+//! What stands under a table to explain it, or in place of an empty one.
 
 use crate::model::reply::Cause;
-use crate::report::{By, Rows, Subject, UNKNOWN};
-use crate::view::Paint;
+use crate::query::{By, Subject, UNKNOWN};
+use crate::report::Listing;
+use crate::view::document::Block;
 
-const CAUSE_INDENT: usize = 18;
+pub fn of(listing: &Listing) -> Vec<Block> {
+    let rows = &listing.rows;
+    if listing.shown().next().is_none() {
+        return nothing(listing).map(Block::sentence).into_iter().collect();
+    }
+    let mut values = listing.shown().flat_map(|(row, _)| rows.values(row));
+    let notes = [
+        (
+            values.any(|value| &**value == UNKNOWN),
+            "(unknown) is what the logs or an older ledger did not record.",
+        ),
+        (
+            rows.has(By::Hook),
+            "(none) is what Claude Code sent by itself.",
+        ),
+        (
+            matches!(rows.subject, Subject::Reminders | Subject::Tools),
+            "The cost includes every later reply's reading them again.",
+        ),
+        (
+            rows.subject == Subject::Sources,
+            "The total is exact and its split is an estimate. `xptally advise` says more.",
+        ),
+    ];
+    let notes = notes.into_iter().filter(|(holds, _)| *holds);
+    let mut blocks: Vec<Block> = notes.map(|(_, note)| Block::sentence(note)).collect();
+    if rows.subject == Subject::Misses {
+        let mut causes: Vec<_> = listing.total.misses.causes.iter().collect();
+        causes.sort_by_key(|(_, count)| -**count);
+        blocks.extend(
+            causes
+                .into_iter()
+                .map(|(&cause, _)| Block::fact(cause.into(), [what_avoids(cause)])),
+        );
+    }
+    blocks
+}
 
-pub fn render(rows: &Rows, paint: Paint) -> String {
-    let shown = || rows.list.iter().filter(|row| rows.is_on_subject(row));
-    let mut notes = Vec::new();
-    if shown().next().is_none() {
-        return String::new();
+fn nothing(listing: &Listing) -> Option<&'static str> {
+    let total = &listing.total;
+    match listing.rows.subject {
+        Subject::Replies => None,
+        Subject::Sources => Some("No reply has a price, so there is no cost to split."),
+        // The totals say for how many replies it is not known.
+        Subject::Misses if total.misses.unknown_replies > 0 => Some("No cache misses are known."),
+        Subject::Misses => Some("No cache misses were counted."),
+        Subject::Reminders => Some("No reminders were counted."),
+        Subject::Tools => Some("No tool calls were counted."),
     }
-    if rows.rest.is_some() {
-        notes.push("--top N shows N rows, and --top 0 all.");
-    }
-    if shown().any(|row| rows.values(row).any(|value| &**value == UNKNOWN)) {
-        notes.push("(unknown) is what an older client or ledger did not record.");
-    }
-    if rows.keys.has(By::Hook) {
-        notes.push("(none) is what Claude Code sent by itself.");
-    }
-    if matches!(rows.keys.subject(), Subject::Reminders | Subject::Tools) {
-        notes.push("Tokens are estimated from bytes, and every later request reads them again.");
-    }
-    let mut text: String = notes.iter().map(|note| paint.paragraph(0, note)).collect();
-    if rows.keys.has(By::Miss) {
-        let mut causes: BTreeMap<Cause, i64> = BTreeMap::new();
-        for (&cause, count) in shown().flat_map(|row| &row.tally.misses().causes) {
-            *causes.entry(cause).or_default() += count;
-        }
-        let mut causes: Vec<_> = causes.into_iter().collect();
-        causes.sort_by_key(|&(_, count)| -count);
-        for (cause, _) in causes {
-            text += &paint.labelled(cause.into(), CAUSE_INDENT, [what_avoids(cause).into()]);
-        }
-    }
-    text
 }
 
 fn what_avoids(cause: Cause) -> &'static str {

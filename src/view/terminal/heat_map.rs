@@ -1,9 +1,12 @@
-//! A calendar with one character for each day.
+//! A calendar with a column for each week.
 
-use crate::view::document::{HeatMap, Shade};
+use crate::view::document::{HeatMap, HeatMapDay, Shade};
 use crate::view::paint::Paint;
 
 const MARGIN: usize = 4;
+/// A short history gets two cells and a space for each day, so that it is no sliver.
+const WIDE_DAY: usize = 3;
+const WEEKS_OF_A_YEAR: usize = 53;
 const FEWEST_WEEKS: usize = 4;
 const WIDTH_FOR_WHOLE_LEGEND: usize = 40;
 
@@ -12,6 +15,8 @@ pub fn render(map: &HeatMap, paint: Paint) -> String {
     let map = HeatMap {
         weeks: map.weeks[map.weeks.len().saturating_sub(room)..].to_vec(),
     };
+    let is_wide = map.weeks.len() * WIDE_DAY <= room.min(WEEKS_OF_A_YEAR);
+    let day_width = if is_wide { WIDE_DAY } else { 1 };
     let shades = [("░", "-"), ("▒", "+"), ("▓", "*"), ("█", "#")]
         .map(|(unicode, ascii)| paint.good(paint.glyph(unicode, ascii)));
     let (idle, before) = (paint.dim(paint.glyph("·", ".")), paint.dim("o"));
@@ -21,14 +26,18 @@ pub fn render(map: &HeatMap, paint: Paint) -> String {
         Some(Shade::BeforeLogs) => &*before,
         Some(Shade::Quartile(quartile)) => &*shades[quartile],
     };
+    let drawn = |day: Option<HeatMapDay>| match cell(day.map(|day| day.shade)) {
+        cell if is_wide => format!("{cell}{cell} "),
+        cell => cell.into(),
+    };
     let mut months = String::new();
     for (column, month) in map.months() {
-        months = format!("{months:column$}{month}");
+        months = format!("{months:0$}{month}", column * day_width);
     }
     let mut text = format!("{:MARGIN$}{}\n", "", paint.dim(months));
     for (weekday, label) in ["Mon", "", "Wed", "", "Fri", "", "Sun"].iter().enumerate() {
         let days = map.weeks.iter().map(|week| week[weekday]);
-        let row: String = days.map(|day| cell(day.map(|day| day.shade))).collect();
+        let row: String = days.map(drawn).collect();
         let label = paint.dim(format!("{label:MARGIN$}"));
         text += &format!("{label}{}\n", row.trim_end());
     }
@@ -38,7 +47,7 @@ pub fn render(map: &HeatMap, paint: Paint) -> String {
     if days.any(|day| day.shade == Shade::BeforeLogs) && paint.width >= WIDTH_FOR_WHOLE_LEGEND {
         legend = format!("{}  {legend}", paint.dim("o before the logs"));
     }
-    let width = MARGIN + map.weeks.len();
+    let width = MARGIN + map.weeks.len() * day_width;
     let legend = console::pad_str(&legend, width, console::Alignment::Right, None);
     format!("{text}{legend}\n")
 }

@@ -12,6 +12,7 @@ const NARROWEST_TEXT: usize = 7;
 const WIDEST_TEXT: usize = 60;
 /// A detail that cannot have this much room stands under its row.
 const ROOM_FOR_DETAIL: usize = 32;
+const WIDEST_SHORT_NUMBER: usize = 10;
 const SHORTEST_BAR: usize = 8;
 const LONGEST_BAR: usize = 24;
 
@@ -30,6 +31,12 @@ struct Line<'a> {
     cells: Vec<String>,
 }
 
+impl Line<'_> {
+    fn has_a_value_in(&self, column: usize) -> bool {
+        self.role != Role::Heading && !self.cells[column].is_empty()
+    }
+}
+
 /// A column that has found room.
 #[derive(Clone, Copy)]
 struct Placed {
@@ -42,6 +49,7 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
     let rest = table.rest_row();
     let mut lines = lines(table, &titles, rest.as_deref(), paint);
     let (mut numbers, mut words): (Vec<Placed>, Vec<Placed>) = (0..table.columns.len())
+        .filter(|&index| index == 0 || lines.iter().any(|line| line.has_a_value_in(index)))
         .map(|index| measured(&lines, index))
         .partition(|placed| table.columns[placed.index].kind == Kind::Number);
     for placed in &mut words {
@@ -52,7 +60,7 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
     }
 
     let bar = table.bar.map_or(0, |_| GAP + SHORTEST_BAR);
-    let below = fit_words(&mut words, table, span(&numbers) + bar, paint.width);
+    let below = fit_words(&mut words, &numbers, table, bar, paint.width);
     let room = (paint.width + GAP).saturating_sub(span(&words));
     if span(&numbers) + bar > room {
         for placed in &mut numbers {
@@ -84,6 +92,9 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
         if line.role == Role::Row {
             text += &details(line, &below, span(&words[..1.min(words.len())]), paint);
         }
+    }
+    if let Some(hint) = table.rest.as_ref().and(table.to_see_all) {
+        text += &paint.paragraph(0, &paint.dim(hint));
     }
     text
 }
@@ -149,16 +160,29 @@ fn span(columns: &[Placed]) -> usize {
     columns.iter().map(|placed| placed.width + GAP).sum()
 }
 
-/// The words get their share of the width, or more if the figures need less. Gives the details that
-/// must stand under their rows.
-fn fit_words(words: &mut Vec<Placed>, table: &Table, figures: usize, width: usize) -> Vec<usize> {
+/// The words get their share of the width, or more if the figures need less, but never the room of the
+/// figures that always stay. Gives the details that must stand under their rows.
+fn fit_words(
+    words: &mut Vec<Placed>,
+    numbers: &[Placed],
+    table: &Table,
+    bar: usize,
+    width: usize,
+) -> Vec<usize> {
+    let staying = numbers
+        .iter()
+        .filter(|placed| table.columns[placed.index].spare == 0);
+    let least: usize = staying
+        .map(|placed| placed.width.min(WIDEST_SHORT_NUMBER) + GAP)
+        .sum();
     let room = |columns: usize| {
         let eighths = match columns {
             1 => 4,
             2 => 5,
             _ => 6,
         };
-        (width * eighths / 8).max(width.saturating_sub(figures)) + GAP
+        let share = (width * eighths / 8).min(width.saturating_sub(least));
+        share.max(width.saturating_sub(span(numbers) + bar)) + GAP
     };
     let needed = |words: &[Placed]| -> usize {
         let widths = words.iter().map(|placed| placed.width.min(ROOM_FOR_DETAIL));
@@ -171,7 +195,10 @@ fn fit_words(words: &mut Vec<Placed>, table: &Table, figures: usize, width: usiz
         below.insert(0, last.index);
     }
     for _ in room(words.len())..span(words) {
-        match words.iter_mut().max_by_key(|placed| placed.width) {
+        let texts = words
+            .iter_mut()
+            .filter(|placed| table.columns[placed.index].kind != Kind::Label);
+        match texts.max_by_key(|placed| placed.width) {
             Some(widest) if widest.width > NARROWEST_TEXT => widest.width -= 1,
             _ => break,
         }

@@ -1,0 +1,129 @@
+//! A listing as a table.
+
+use foldhash::HashMap;
+
+use super::columns;
+use crate::calendar::Calendar;
+use crate::query::{self, About, By, Subject, Sum};
+use crate::report::Listing;
+use crate::view::document::{Column, Kind, Rest, Row, Table, Value};
+use crate::view::names::{distinct_ends, short_id};
+
+/// What tells sessions apart, in a table by session alone.
+const ABOUT: [(&str, Kind); 4] = [
+    ("date", Kind::Text),
+    ("repo", Kind::Detail),
+    ("branch", Kind::Detail),
+    ("title", Kind::Detail),
+];
+
+pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
+    let keys = &listing.rows.keys;
+    let mut columns: Vec<Column> = keys.iter().map(|&by| key_column(by)).collect();
+    if keys[..] == [By::Session] {
+        columns.extend(ABOUT.map(|(title, kind)| Column::new(title, kind)));
+    }
+    let words = columns.len();
+    let figures = columns::of(&listing.rows, listing.weight);
+    columns.extend(
+        figures
+            .iter()
+            .map(|figure| Column::number(figure.title).spare(figure.spare)),
+    );
+
+    let cells = |mut cells: Vec<Value>, sum: &Sum| {
+        cells.resize(words, Value::Empty);
+        cells.extend(
+            figures
+                .iter()
+                .map(|figure| (figure.value)(sum, &listing.total)),
+        );
+        cells
+    };
+    let repositories = listing
+        .sessions
+        .values()
+        .filter_map(|about| about.repository.as_deref());
+    let labels = Labels {
+        listing,
+        calendar,
+        repositories: distinct_ends(repositories),
+    };
+    let row = |(row, rank): (&query::Row, usize)| Row {
+        cells: cells(labels.of(row), &row.sum),
+        rank,
+    };
+    Table {
+        rows: listing.shown().map(row).collect(),
+        rest: listing.rest.as_ref().map(|(rows, sum)| Rest {
+            rows: *rows,
+            cells: cells(Vec::new(), sum),
+        }),
+        is_sequence: listing.is_sequence,
+        total: Some(cells(vec![Value::text("total")], &listing.total)),
+        bar: Some(columns.len() - 1),
+        is_grouped: keys.len() > 1,
+        columns,
+        ..Table::default()
+    }
+}
+
+fn key_column(by: By) -> Column {
+    let kind = match by {
+        By::Repo | By::Project | By::Reminder | By::Tool | By::Model => Kind::Path,
+        _ => Kind::Text,
+    };
+    Column::new(&by.to_string(), kind)
+}
+
+struct Labels<'a> {
+    listing: &'a Listing,
+    calendar: &'a Calendar,
+    /// The short name of each session's repository.
+    repositories: HashMap<&'a str, &'a str>,
+}
+
+impl Labels<'_> {
+    fn of(&self, row: &query::Row) -> Vec<Value> {
+        let (rows, about) = (&self.listing.rows, self.listing.about(row));
+        let values = rows.keys.iter().zip(rows.values(row));
+        let mut cells: Vec<Value> = values
+            .map(|(&by, value)| self.key(by, value, about))
+            .collect();
+        if let Some(about) = about.filter(|_| cells.len() == 1) {
+            let date = about
+                .last_at
+                .map(|at| self.calendar.date(at.as_millisecond()).to_string());
+            let details = [
+                date.as_deref(),
+                self.repository(about),
+                about.branch.as_deref(),
+                about.title.as_deref(),
+            ];
+            cells.extend(details.map(|detail| detail.map_or(Value::Empty, Value::text)));
+        }
+        cells
+    }
+
+    fn key(&self, by: By, value: &str, about: Option<&About>) -> Value {
+        let rows = &self.listing.rows;
+        let is_pair = rows.keys.len() > 1;
+        let has_no_part = rows.subject == Subject::Sources
+            && matches!(value, query::NO_TOOL | query::NO_REMINDER);
+        match (by, about.and_then(|about| self.repository(about))) {
+            _ if has_no_part => Value::Empty,
+            (By::Session, Some(repository)) if is_pair => {
+                Value::Text(format!("{} {repository}", short_id(value)))
+            }
+            (By::Session, _) => Value::text(short_id(value)),
+            (By::Reminder, _) if is_pair => {
+                Value::text(value.trim_start_matches("system-reminder/"))
+            }
+            _ => Value::text(value),
+        }
+    }
+
+    fn repository(&self, about: &About) -> Option<&str> {
+        self.repositories.get(about.repository.as_deref()?).copied()
+    }
+}
