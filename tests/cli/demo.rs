@@ -1,4 +1,4 @@
-//! The made-up history that the manual's examples run on: three weeks in two repositories.
+//! The made-up history that the manual's examples run on: a few weeks in two repositories.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -21,6 +21,34 @@ const SESSIONS: [Plan; 6] = [
     Plan { id: "7c1d9e02-43c9-4f6b-8e10-a2b7d5c9f037", began: "2026-11-10T08:45:00Z", folder: "site", branch: "main", title: "Rewrite the pricing page", turns: 4 },
     Plan { id: "e08a4d7b-92f5-41a3-bc64-7d3e1f0a5b92", began: "2026-11-17T13:05:00Z", folder: "shop/api", branch: "main", title: "Upgrade the payment client", turns: 9 },
     Plan { id: "0b6f25e9-17d8-4e92-a5c3-c8e0b4d16f75", began: "2026-11-19T16:20:00Z", folder: "site", branch: "blog", title: "Add an RSS feed", turns: 3 },
+];
+
+#[cfg(unix)]
+#[rustfmt::skip]
+const EARLIER: [Plan; 8] = [
+    Plan { id: "a3d81f60-5c2e-4b79-8d04-6e1b9f27c5a3", began: "2026-10-12T09:30:00Z", folder: "shop", branch: "main", title: "Set up the order tests", turns: 5 },
+    Plan { id: "3e97c2ab-d410-4f85-b6a9-0c58e7d3f142", began: "2026-10-13T10:15:00Z", folder: "shop", branch: "coupons", title: "Add coupon codes", turns: 8 },
+    Plan { id: "96f04b5d-2a38-47ce-91f7-b4d62a0e8c59", began: "2026-10-15T14:00:00Z", folder: "site", branch: "main", title: "Fix the mobile menu", turns: 2 },
+    Plan { id: "d52c7e14-8f9b-4a06-a3d8-71e5c0b94f2d", began: "2026-10-20T08:50:00Z", folder: "shop", branch: "coupons", title: "Let coupons expire", turns: 7 },
+    Plan { id: "48ab0c97-e6d3-4152-9b7c-f30a8d5e6174", began: "2026-10-22T13:20:00Z", folder: "shop/api", branch: "main", title: "Limit the request rate", turns: 4 },
+    Plan { id: "bf6193e8-74a0-4d3b-85e2-2c9d7b1a0f46", began: "2026-10-27T09:05:00Z", folder: "site", branch: "main", title: "Compress the images", turns: 3 },
+    Plan { id: "6d0e58a1-b9c7-4e24-af31-985f3c6d2b07", began: "2026-10-28T11:40:00Z", folder: "shop", branch: "main", title: "Export orders as CSV", turns: 6 },
+    Plan { id: "19c4a7f2-3b65-48d9-bc80-e27f4a9d5c13", began: "2026-11-18T10:30:00Z", folder: "shop", branch: "main", title: "Retry failed webhooks", turns: 4 },
+];
+
+/// It has a window of a million tokens, and is never compacted.
+#[cfg(unix)]
+#[rustfmt::skip]
+const OPEN: Plan = Plan { id: "8a47d3c5-f21b-4096-9e6d-5b0c81f7a2e4", began: "2026-11-20T09:00:00Z", folder: "shop", branch: "checkout", title: "Move checkout to the new API", turns: 34 };
+
+const PROMPTS: [&str; 7] = [
+    "Read the code and tell me your plan.",
+    "Good, go ahead.",
+    "Find every caller and update it.",
+    "The tests fail on CI. Why?",
+    "Handle the empty case too.",
+    "I am back. Where were we?",
+    "Tidy up and commit.",
 ];
 
 /// Each with the bytes of a usual result.
@@ -120,7 +148,7 @@ impl Thread<'_> {
         let after_a_break = number % 6 == 5;
         self.time += SignedDuration::from_secs(if after_a_break { 2400 } else { 90 });
         let id = self.id();
-        self.add(prompt(&id, "Go on.").with("promptId", &*id));
+        self.add(prompt(&id, PROMPTS[number % PROMPTS.len()]).with("promptId", &*id));
         let hook = json!({"type": "hook_additional_context", "hookName": "UserPromptSubmit"});
         self.remind(
             hook,
@@ -133,7 +161,10 @@ impl Thread<'_> {
             );
         }
         self.work(after_a_break);
-        if self.context > 150_000 {
+    }
+
+    fn compact_if_over(&mut self, tokens: i64) {
+        if self.context > tokens {
             let id = self.id();
             self.add(compaction(&id, self.context, 9000));
             self.context = 0;
@@ -141,45 +172,110 @@ impl Thread<'_> {
     }
 }
 
-pub fn history() -> Sandbox {
-    let sandbox = Sandbox::new();
-    for (seed, plan) in (1..).zip(&SESSIONS) {
+impl Plan {
+    /// Its transcript's name, without `.jsonl`.
+    fn name(&self) -> String {
+        let folder = self.folder.replace(['/', '.'], "-");
+        format!("projects/-home-me-{folder}/{}", self.id)
+    }
+
+    /// `after_turn` is given the number of each turn and the time at which it ended.
+    fn write(
+        &self,
+        sandbox: &Sandbox,
+        seed: u64,
+        window: i64,
+        mut after_turn: impl FnMut(usize, Timestamp),
+    ) {
         let thread = |seed, time, agent| Thread {
-            plan,
+            plan: self,
             dice: fastrand::Rng::with_seed(seed),
             time,
             context: 0,
             agent,
             records: Vec::new(),
         };
-        let name = format!(
-            "projects/-home-me-{}/{}",
-            plan.folder.replace(['/', '.'], "-"),
-            plan.id
-        );
-        let mut main = thread(seed, plan.began.parse().unwrap(), None);
-        for number in 0..plan.turns {
+        let write = |end: &str, text: String| append(&sandbox.client(&(self.name() + end)), text);
+        let mut main = thread(seed, self.began.parse().unwrap(), None);
+        for number in 0..self.turns {
             main.turn(number);
+            main.compact_if_over(window);
             if number % 5 == 2 {
                 let (id, kind) = (main.id(), ["Explore", "general-purpose"][number % 2]);
                 let mut agent = thread(main.dice.u64(..), main.time, Some((id.clone(), kind)));
                 agent.work(false);
-                append(
-                    &sandbox.client(&format!("{name}/subagents/agent-{id}.jsonl")),
+                write(
+                    &format!("/subagents/agent-{id}.jsonl"),
                     lines(&agent.records),
                 );
-                let note = json!({"agentType": kind, "description": JOBS[number / 5]});
-                let beside = format!("{name}/subagents/agent-{id}.meta.json");
-                append(&sandbox.client(&beside), note.to_string());
+                let note = json!({"agentType": kind, "description": JOBS[number / 5 % JOBS.len()]});
+                write(
+                    &format!("/subagents/agent-{id}.meta.json"),
+                    note.to_string(),
+                );
             }
+            write(".jsonl", lines(&std::mem::take(&mut main.records)));
+            after_turn(number, main.time);
         }
-        main.records.push(Record(
-            json!({"type": "ai-title", "aiTitle": plan.title, "sessionId": plan.id}),
-        ));
-        append(
-            &sandbox.client(&format!("{name}.jsonl")),
-            lines(&main.records),
-        );
+        let title = json!({"type": "ai-title", "aiTitle": self.title, "sessionId": self.id});
+        write(".jsonl", Record(title).line());
+    }
+}
+
+/// Six sessions in November 2026.
+pub fn history() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (seed, plan) in (1..).zip(&SESSIONS) {
+        plan.write(&sandbox, seed, 150_000, |_, _| {});
     }
     sandbox
+}
+
+/// The same with the weeks before them, on the afternoon of Friday 20 November, a minute after a turn of a long
+/// session whose status line has been reading the limits. It comes with that status line's latest payload.
+#[cfg(unix)]
+pub fn at_work() -> (Sandbox, Value) {
+    let sandbox = history();
+    for (seed, plan) in (11..).zip(&EARLIER) {
+        plan.write(&sandbox, seed, 150_000, |_, _| {});
+    }
+    for (number, plan) in [(1271, &EARLIER[3]), (1280, &SESSIONS[2])] {
+        let began: Timestamp = plan.began.parse().unwrap();
+        let link = json!({"type": "pr-link", "sessionId": plan.id, "prNumber": number, "prRepository": "me/shop",
+                          "prUrl": format!("https://github.com/me/shop/pull/{number}"),
+                          "timestamp": (began + SignedDuration::from_hours(2)).to_string()});
+        append(
+            &sandbox.client(&(plan.name() + ".jsonl")),
+            Record(link).line(),
+        );
+    }
+    for plan in EARLIER.iter().chain(&SESSIONS).chain([&OPEN]) {
+        let route =
+            json!({"type": "api-request-route", "credential": "login", "sessionId": plan.id});
+        let path = sandbox.client(&(plan.name() + ".jsonl"));
+        let rest = std::fs::read_to_string(&path).unwrap_or_default();
+        std::fs::write(path, Record(route).line() + &rest).unwrap();
+    }
+    sandbox.set_clock(OPEN.began);
+    sandbox.backfill();
+
+    let mut payload = sandbox.payload("statusline", OPEN.id);
+    payload["transcript_path"] = json!(sandbox.client(&(OPEN.name() + ".jsonl")));
+    payload["cwd"] = json!("/home/me/shop");
+    payload["workspace"] = json!({"current_dir": "/home/me/shop", "project_dir": "/home/me/shop"});
+    for of_another_session in ["cost", "context_window", "prompt_cache"] {
+        payload.as_object_mut().unwrap().remove(of_another_session);
+    }
+    let limit = |used: usize, reset: &str| json!({"used_percentage": used, "resets_at": reset.parse::<Timestamp>().unwrap().as_second()});
+    OPEN.write(&sandbox, 21, 1_000_000, |turn, ended| {
+        let Some(lately) = turn.checked_sub(18) else {
+            return;
+        };
+        sandbox.set_clock(ended + SignedDuration::from_mins(1));
+        payload["rate_limits"] = json!({"five_hour": limit(8 + 4 * lately, "2026-11-20T17:00:00Z"),
+                                        "seven_day": limit(31 + lately / 2, "2026-11-24T08:00:00Z")});
+        sandbox.badge_for(&payload);
+    });
+    sandbox.backfill();
+    (sandbox, payload)
 }

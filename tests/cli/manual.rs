@@ -1,24 +1,34 @@
 //! The manual's examples are real output. `INSTA_UPDATE=always` writes them anew.
 
 use std::fs;
+use std::path::PathBuf;
 
 use crate::support::*;
 
 #[cfg(unix)]
-const PAGES: [&str; 4] = [
-    "README.md",
-    "docs/reports.md",
-    "docs/audit.md",
-    "docs/storage.md",
-];
-#[cfg(unix)]
 const FENCE: &str = "```console\n$ xptally ";
-
-/// The audit's closing rules have the time of the run in them, and are left out.
+/// Their examples need a project's files or a client, which the demo history lacks.
 #[cfg(unix)]
-fn output(sandbox: &Sandbox, command: &str) -> String {
+const NOT_RUN: [&str; 2] = ["brief ", "replay "];
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let all = docs.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(repository));
+    all.filter(|page| page.extension().is_some_and(|extension| extension == "md"))
+        .collect()
+}
+
+/// `statusline` is given the payload of the open session. The audit's closing rules are left out.
+#[cfg(unix)]
+fn output((sandbox, payload): &(Sandbox, Value), command: &str) -> String {
     let words = shlex::split(command).unwrap();
-    let text = sandbox.on_terminal(40, &words.iter().map(String::as_str).collect::<Vec<_>>());
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let text = match words[0] {
+        "statusline" => sandbox.badge_for(payload),
+        _ => sandbox.on_terminal(40, &words),
+    };
     let text = text.replace(sandbox.client("").to_str().unwrap(), "~/.claude/");
     let lines = text
         .lines()
@@ -27,41 +37,50 @@ fn output(sandbox: &Sandbox, command: &str) -> String {
     lines.collect::<Vec<_>>().join("\n").trim_end().to_owned()
 }
 
-/// A path in an example has the separator of the system that ran it.
+/// The page with what its examples print today. Each page has a history of its own, since a command may change it.
+#[cfg(unix)]
+fn brought_up_to_date(written: &str) -> String {
+    let demo = std::cell::LazyCell::new(crate::demo::at_work);
+    let mut parts = written.split(FENCE);
+    let mut current = parts.next().unwrap().to_owned();
+    for part in parts {
+        let (command, _) = part.split_once('\n').unwrap();
+        let (_, rest) = part.split_once("\n```\n").unwrap();
+        current += FENCE;
+        if NOT_RUN.iter().any(|verb| command.starts_with(verb)) {
+            current += part;
+        } else {
+            current += &format!("{command}\n{}\n```\n{rest}", output(&demo, command));
+        }
+    }
+    current
+}
+
+/// A path in an example has the separator of the system that ran it. `MANUAL_PAGE=card.md` picks one page.
 #[cfg(unix)]
 #[test]
 fn every_example_shows_what_its_command_prints() {
-    for page in PAGES {
-        let (sandbox, written) = (
-            crate::demo::history(),
-            fs::read_to_string(repository(page)).unwrap(),
-        );
-        let mut parts = written.split(FENCE);
-        let mut current = parts.next().unwrap().to_owned();
-        assert!(written.contains(FENCE), "{page} has no example");
-        for part in parts {
-            let (command, _) = part.split_once('\n').unwrap();
-            let (_, rest) = part.split_once("\n```\n").unwrap();
-            current += &format!(
-                "{FENCE}{command}\n{}\n```\n{rest}",
-                output(&sandbox, command)
-            );
+    let only = std::env::var("MANUAL_PAGE").ok();
+    let mut stale = String::new();
+    for page in pages() {
+        if only.as_ref().is_some_and(|name| !page.ends_with(name)) {
+            continue;
         }
+        let written = fs::read_to_string(&page).unwrap();
+        let current = brought_up_to_date(&written);
         if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-            fs::write(repository(page), current).unwrap();
-        } else {
-            assert!(current == written, "{page} should now read:\n{current}");
+            fs::write(page, current).unwrap();
+        } else if current != written {
+            stale += &format!("{} should now read:\n{current}\n", page.display());
         }
     }
+    assert!(stale.is_empty(), "{stale}");
+    assert_has(&fs::read_to_string(repository("README.md")).unwrap(), FENCE);
 }
 
 #[test]
 fn every_link_between_pages_leads_somewhere() {
-    let docs = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pages = docs.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(repository));
-    for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
+    for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         let links = text
             .split("](")
