@@ -323,7 +323,7 @@ fn a_slash_answer_fits_the_client_however_large_the_ledger() {
         &slash(&sandbox, "report", "today", "s1"),
         "XP           117\n",
     );
-    assert_has(&slash(&sandbox, "report", "--by session", "s1"), "391 more");
+    assert_has(&slash(&sandbox, "report", "--by session", "s1"), "381 more");
     let all = slash(&sandbox, "report", "--by session --top 0", "s1");
     assert_has(&all, "more lines; `xptally report` in a terminal shows all");
     assert!(all.chars().count() < 10_000);

@@ -138,7 +138,6 @@ fn missed(row: &Sum, total: &Sum) -> Value {
 }
 
 fn carried(row: &Sum, total: &Sum) -> Value {
-    total
-        .cost_usd
-        .map_or(Value::Empty, |_| Usd(row.carried_usd))
+    let cost = |_| Usd(row.carried_usd).partly_known(row.reminders_without_size, row.reminders());
+    total.cost_usd.map_or(Value::Empty, cost)
 }

@@ -22,7 +22,7 @@ pub fn of(listing: &Listing) -> Vec<Block> {
         ),
         (
             matches!(rows.subject, Subject::Reminders | Subject::Tools),
-            "The cost includes every later reply's reading them again.",
+            "The cost includes what later replies paid to read them again.",
         ),
         (
             rows.subject == Subject::Sources,
