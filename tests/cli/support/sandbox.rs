@@ -131,13 +131,11 @@ fn native(name: &str) -> String {
 
 impl Sandbox {
     pub fn new() -> Self {
-        // A short path keeps lines from wrapping, and every user can reach it.
-        let dir = if cfg!(unix) {
-            TempDir::new_in("/tmp")
-        } else {
-            TempDir::new()
-        }
-        .unwrap();
+        Self::within(&std::env::temp_dir())
+    }
+
+    fn within(folder: &Path) -> Self {
+        let dir = TempDir::new_in(folder).unwrap();
         let home = dunce::canonicalize(dir.path()).unwrap().join("my home");
         fs::create_dir(&home).unwrap();
         Self {
@@ -160,14 +158,18 @@ impl Sandbox {
     /// A sandbox in which permissions bind, as they do not for root.
     #[cfg(unix)]
     pub fn unprivileged() -> Self {
-        let mut sandbox = Self::new();
-        if rustix::process::geteuid().is_root() {
-            chmod(sandbox.home.parent().unwrap(), 0o755);
-            chmod(&sandbox.home, 0o777);
-            sandbox.binary = sandbox.home.join("xptally");
-            copy_program(Path::new(BINARY), &sandbox.binary, b"");
-            sandbox.user = Some(NOBODY);
+        if !rustix::process::geteuid().is_root() {
+            return Self::new();
         }
+        // Root's temporary folder may be closed to the user that the binary will run as.
+        let folder = std::env::temp_dir();
+        let is_open = folder.ancestors().all(|above| mode(above) & 1 == 1);
+        let mut sandbox = Self::within(if is_open { &folder } else { Path::new("/tmp") });
+        chmod(sandbox.home.parent().unwrap(), 0o777);
+        chmod(&sandbox.home, 0o777);
+        sandbox.binary = sandbox.home.join("xptally");
+        copy_program(Path::new(BINARY), &sandbox.binary, b"");
+        sandbox.user = Some(NOBODY);
         sandbox
     }
 
@@ -211,6 +213,7 @@ impl Sandbox {
         command
             .env("CLAUDE_CONFIG_DIR", self.home.join("client"))
             .env("XPTALLY_HOME", self.home.join("tally"));
+        command.env("TMPDIR", self.home.parent().unwrap());
         command.env("TZ", "UTC").env("NO_COLOR", "1");
         command.env("XPTALLY_MANAGED_SETTINGS_DIR", self.path("managed"));
         if let Some(time) = &*self.clock.lock().unwrap() {
