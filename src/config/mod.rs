@@ -1,12 +1,13 @@
 //! `config.toml`. Every key is optional, and `docs/configuration.md` lists them.
 
 pub mod segment;
+pub mod toml_file;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::os;
@@ -103,13 +104,7 @@ impl Config {
     }
 
     fn parse(source: &str) -> Result<Self> {
-        let config: Self = toml::from_str(source).map_err(|error| {
-            anyhow!(
-                "line {}: {}",
-                text::line_at(source.as_bytes(), error.span().unwrap_or_default().start),
-                error.message()
-            )
-        })?;
+        let config: Self = toml_file::parse(source)?;
         ensure!(
             config.context_warning_percent <= 100,
             "context_warning_percent must be from 0 to 100"
@@ -132,6 +127,12 @@ impl Config {
             "machine_name must have 1 to 64 letters, as in machine_name = \"laptop\""
         );
         for root in &config.roots {
+            // "C:\temp" is valid TOML, and holds a tab.
+            ensure!(
+                !root.to_string_lossy().contains(char::is_control),
+                r#"roots: {}, as in roots = ["C:\\temp\\logs"]"#,
+                toml_file::BACKSLASHES
+            );
             ensure!(
                 root.has_root() || root.starts_with("~"),
                 "roots must be full paths or begin with ~, unlike {}",

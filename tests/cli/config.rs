@@ -1,1 +1,102 @@
-//! What a wrong config file is told.
+//! What a `config.toml` with a fault is told.
+
+use crate::support::*;
+
+/// The message after the file's name.
+fn fault(sandbox: &Sandbox, config: &str) -> String {
+    sandbox.configure(config);
+    let stderr = sandbox.run(&["backfill"]).exits(1).stderr;
+    stderr.split_once("config.toml: ").unwrap().1.trim().into()
+}
+
+#[test]
+fn a_mistyped_line_gets_its_cause_and_the_right_line() {
+    let sandbox = Sandbox::new();
+    let (quotes, switch, number) = ("needs quotation marks", "true or false", "a plain number");
+    for (wrong, cause, right) in [
+        ("summary = never", quotes, r#"summary = "never""#),
+        (
+            "summary=level-up # quiet",
+            quotes,
+            r#"summary = "level-up""#,
+        ),
+        ("summary = 'Never'", "lower case", r#"summary = "never""#),
+        ("summary = “never”", "straight", r#"summary = "never""#),
+        ("summary: 'never'", "joined by =", "summary = 'never'"),
+        ("keep_titles = yes", switch, "keep_titles = true"),
+        ("keep_titles = False", switch, "keep_titles = false"),
+        ("keep_titles = 'true'", switch, "keep_titles = true"),
+        ("plan_usd = $200", number, "plan_usd = 200"),
+        (
+            "context_warning_percent = '1%'",
+            number,
+            "context_warning_percent = 1",
+        ),
+        (
+            "segments = [level, xp]",
+            "a list",
+            r#"segments = ["level", "xp"]"#,
+        ),
+        (
+            "segments = 'level,xp'",
+            "a list",
+            r#"segments = ["level", "xp"]"#,
+        ),
+        ("roots = ~/Old logs", "a list", r#"roots = ["~/Old logs"]"#),
+        (
+            r#"roots = ["~/a\Users\me"]"#,
+            "backslash",
+            r#"roots = ["~/a\\Users\\me"]"#,
+        ),
+        (
+            "compaction_instructions = Keep names, and SQL",
+            quotes,
+            r#"compaction_instructions = "Keep names, and SQL""#,
+        ),
+    ] {
+        for newline in ["\n", "\r\n"] {
+            let said = fault(&sandbox, &format!("# Mine{newline}{wrong}{newline}"));
+            assert!(said.starts_with("line 2: "), "{said}");
+            assert_has(&said, cause);
+            assert!(said.ends_with(&format!("; write: {right}")), "{said}");
+        }
+        sandbox.configure(right);
+        sandbox.backfill();
+    }
+}
+
+#[test]
+fn a_fault_is_named_wherever_it_stands() {
+    let sandbox = Sandbox::new();
+    for (config, words) in [
+        (
+            r#"roots = ["C:\Users\me"]"#,
+            r#"write: roots = ["C:\\Users\\me"]"#,
+        ),
+        (
+            r#"roots = ["C:\temp\new"]"#,
+            "each backslash must be doubled",
+        ),
+        ("roots = [\n  \"C:\\Users\",\n]", r#"write: "C:\\Users","#),
+        (
+            "segments = [\n  tokens,\n]",
+            r#"line 2: text needs quotation marks; write: "tokens","#,
+        ),
+        (
+            "[prices.x]\ninput = '3'",
+            "line 2: this key is a plain number; write: input = 3",
+        ),
+        (
+            "[prices.x]\nsummary = 'never'",
+            "`summary` must stand above [prices.x]",
+        ),
+        ("roots = ~/a\nsummary = never", r#"write: roots = ["~/a"]"#),
+        ("summary = nevr", "`nevr`, expected one of `always`"),
+        ("segments = [lvl]", "`lvl`, expected one of `level`"),
+        ("style = 'ascii'\nstyle = 'ascii'", "line 2: duplicate key"),
+        ("style = 'ascii'\nsummary", "line 2: "),
+        ("é", "line 1: "),
+    ] {
+        assert_has(&fault(&sandbox, config), words);
+    }
+}
