@@ -74,7 +74,7 @@ pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
     let mut all = roots();
     if named_dirs().is_empty() {
         all.extend(os::home_dir().map(|home| home.join(XCODE_ROOT)));
-        for folder in os::config_dir()
+        for folder in os::desktop_app_dirs()
             .iter()
             .flat_map(|dir| APP_FOLDERS.map(|folder| dir.join(folder)))
         {

@@ -1,6 +1,8 @@
 //! All that differs between systems. `unix/` and `windows/` offer the same names, so no other
 //! module needs a `cfg`.
 
+use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 mod read;
@@ -22,6 +24,9 @@ mod windows {
 #[cfg(windows)]
 pub use windows::{files::*, process::*};
 
+#[cfg(any(windows, test))]
+mod windows_choices;
+
 /// Like `Path::canonicalize`, but without the `\\?\` that Windows would put in front.
 pub use dunce::canonicalize;
 
@@ -34,4 +39,16 @@ pub fn expand_tilde(path: impl AsRef<Path>) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.as_ref().into(),
     }
+}
+
+/// The file that a shell would run for this name.
+pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
+    find_in(&env::var_os("PATH")?, &program_names(name.as_ref()))
+}
+
+/// The first of these names in the first folder of a search path that has any.
+fn find_in(search_path: &OsStr, names: &[PathBuf]) -> Option<PathBuf> {
+    env::split_paths(search_path)
+        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
+        .find(|path| path.is_file())
 }

@@ -16,6 +16,7 @@ from home import HISTORY_XP, ROOT
 pytestmark = pytest.mark.emulated
 WINE = Path("/usr/lib/wine")
 CASES = ROOT / "tests/cases"
+FOLDER_VARIABLES = {"USERPROFILE": "", "APPDATA": "Roaming", "LOCALAPPDATA": "Local"}
 
 
 class Machine:
@@ -193,3 +194,22 @@ def test_on_windows_the_plugins_launcher_finds_the_binary_of_its_npm_package(hom
     payload = windows.payload("Stop", home.add_history())
     assert "session 2.7k" in json.loads(windows.finish(windows.start(*launcher, stdin=payload)))["systemMessage"]
     assert "session +2.7k" in windows.finish(windows.start(*launcher, "statusline", stdin=payload))
+
+
+def test_on_windows_the_desktop_apps_logs_are_counted_into_a_ledger_outside_app_data(home, windows):
+    package = home.path / "Local/Packages/Claude_1/LocalCache"
+    logs = package / "Roaming/Claude/claude-code-sessions/a/.claude/projects"
+    shutil.copytree(CASES / "partial-output/projects", logs)
+    # Wine sets these itself when it starts a program.
+    lines = [f'@set "{name}={windows.path(home.path / folder)}"' for name, folder in FOLDER_VARIABLES.items()]
+    lines += ["@set XPTALLY_HOME=", "@set CLAUDE_CONFIG_DIR=", f'@"{windows.path(windows.binary)}" report --json %*']
+    (home.path / "report.cmd").write_text("\r\n".join(lines))
+
+    def xp(*words):
+        said = windows.finish(windows.start("cmd.exe", "/d", "/c", "report.cmd", *words))
+        return json.loads(said[said.index("{") :])["totals"]["xp"]
+
+    assert xp() == HISTORY_XP
+    (package / "Local").mkdir()
+    (home.path / ".local/share/xptally").rename(package / "Local/xptally")
+    assert xp("--no-sync") == HISTORY_XP and not (home.path / ".local/share/xptally").exists()

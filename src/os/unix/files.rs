@@ -15,6 +15,11 @@ pub fn config_dir() -> Option<PathBuf> {
     dirs::config_dir()
 }
 
+/// The folders in which the desktop app may have its own.
+pub fn desktop_app_dirs() -> Vec<PathBuf> {
+    config_dir().into_iter().collect()
+}
+
 /// Where an organisation puts the settings that its users cannot override.
 pub fn managed_settings_dir() -> PathBuf {
     if cfg!(target_os = "macos") {

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -41,6 +42,21 @@ pub fn shell(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(script);
     command
+}
+
+/// The file names that a program may have.
+pub fn program_names(name: &Path) -> Vec<PathBuf> {
+    vec![name.into()]
+}
+
+/// A program that the user named.
+pub fn command(program: &Path) -> Command {
+    Command::new(program)
+}
+
+/// Ends what `command` started.
+pub fn kill(child: &mut Child) -> io::Result<()> {
+    child.kill()
 }
 
 /// Starts a child that outlives this process and the client.

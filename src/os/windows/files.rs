@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf, Prefix};
 
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
 
+use crate::os::windows_choices;
+
 /// Ends the name of a program that was replaced while it ran.
 const RETIRED: &str = ".retired";
 
@@ -18,13 +20,26 @@ fn named_by(variable: &str) -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
-/// Not the roaming folder, which would copy an open database between machines.
-pub fn data_dir() -> Option<PathBuf> {
+fn local_app_data() -> Option<PathBuf> {
     named_by("LOCALAPPDATA").or_else(dirs::data_local_dir)
+}
+
+pub fn data_dir() -> Option<PathBuf> {
+    let profile = env::home_dir()?;
+    Some(windows_choices::data_dir(&profile, &local_app_data()?))
 }
 
 pub fn config_dir() -> Option<PathBuf> {
     named_by("APPDATA").or_else(dirs::config_dir)
+}
+
+/// The folders in which the desktop app may have its own.
+pub fn desktop_app_dirs() -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = config_dir().into_iter().collect();
+    if let Some(local) = local_app_data() {
+        folders.extend(windows_choices::redirected(&local, "Roaming"));
+    }
+    folders
 }
 
 /// Where an organisation puts the settings that its users cannot override.

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -16,6 +16,9 @@ use windows_sys::Win32::System::JobObjects::{
     SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+
+use crate::os::windows_choices;
+pub use crate::os::windows_choices::program_names;
 
 const READ_SIZE: usize = 64 << 10;
 
@@ -59,35 +62,27 @@ pub fn stdout_shows_colour() -> bool {
 
 /// The script, in the shell that the client would give it: Git Bash, or else PowerShell.
 pub fn shell(script: &str) -> Command {
-    let (program, flags): (PathBuf, &[&str]) = match git_bash() {
-        Some(bash) => (bash, &["-c"]),
-        None => (
-            on_path("pwsh.exe").unwrap_or_else(|| "powershell.exe".into()),
-            &["-NoProfile", "-NonInteractive", "-Command"],
-        ),
-    };
+    let folders = [r"C:\Program Files", r"C:\Program Files (x86)"].map(Path::new);
+    let (program, flags) = windows_choices::shell(|name| env::var_os(name), folders);
     let mut command = Command::new(program);
     command.args(flags).arg(script);
     command
 }
 
-/// Found by way of `git.exe`, because the `bash.exe` on the PATH may be that of WSL.
-fn git_bash() -> Option<PathBuf> {
-    if let Some(named) = env::var_os("CLAUDE_CODE_GIT_BASH_PATH") {
-        return Some(named.into());
-    }
-    let git = on_path("git.exe").unwrap_or_else(|| r"C:\Program Files\Git\cmd\git.exe".into());
-    git.ancestors()
-        .skip(2)
-        .take(2)
-        .map(|folder| folder.join(r"bin\bash.exe"))
-        .find(|bash| bash.is_file())
+/// A program that the user named. By itself, `Command` would look only for an `.exe`.
+pub fn command(program: &Path) -> Command {
+    Command::new(crate::os::on_path(program).unwrap_or_else(|| program.into()))
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
-        .find(|path| path.is_file())
+/// Ends what `command` started. For a `.cmd` that is a shell, and the program is its child.
+pub fn kill(child: &mut Child) -> io::Result<()> {
+    if child.try_wait()?.is_none() {
+        let id = child.id().to_string();
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", id.as_str()])
+            .output();
+    }
+    child.kill()
 }
 
 /// A child would inherit our standard handles beside its own, and the client would wait for it to
