@@ -210,6 +210,10 @@ fn finished_pairs_are_kept_when_a_run_fails() {
         ),
         (error, "question 1 failed: Usage limit reached"),
         (
+            r#"echo '{"type": "result", "session_id": "earlier", "result": ""}'"#,
+            "question 2 failed: it began a new session",
+        ),
+        (
             "rm -r \"$CLAUDE_CONFIG_DIR\"",
             "the client left no transcript of session r5",
         ),
@@ -327,6 +331,16 @@ fn a_wrong_plan_is_refused_before_anything_runs() {
         ("pairs = 3", "pears = 3", "line 1: unknown field `pears`"),
         ("./fake", "", "client must name a program"),
         ("Where is the tax worked out?", " ", "an empty text"),
+        (
+            "Where is the tax worked out?",
+            " /clear now",
+            "/clear cannot be a question",
+        ),
+        (
+            "\"with\"",
+            "with",
+            "line 7: text needs quotation marks; write: folder = \"with\"",
+        ),
         ("\"with\"", "\"without\"", "in [a]: there is no folder"),
         (
             "{ model = \"opus\" }",

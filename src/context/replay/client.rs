@@ -5,17 +5,18 @@
 
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::interrupt;
 use super::plan::{Condition, Plan};
 use crate::model::totals::Tokens;
+use crate::os;
 
 pub const FLAGS: [&str; 6] = [
     "-p",
@@ -70,7 +71,7 @@ struct Client {
 
 impl Client {
     fn start(program: &Path, condition: &Condition, stderr: Stdio) -> Result<Self> {
-        let mut child = Command::new(program)
+        let mut child = os::command(program)
             .args(FLAGS)
             .args(&condition.flags)
             .envs(&condition.env)
@@ -172,7 +173,7 @@ impl Client {
 impl Drop for Client {
     /// A run that is given up must not go on spending tokens.
     fn drop(&mut self) {
-        let _ = self.child.kill();
+        let _ = os::kill(&mut self.child);
         let _ = self.child.wait();
     }
 }
@@ -186,10 +187,14 @@ impl Session {
                 text.or(result["subtype"].as_str()).unwrap_or("an error")
             );
         }
-        self.id = result["session_id"]
+        let id = result["session_id"]
             .as_str()
-            .context("the client named no session")?
-            .into();
+            .context("the client named no session")?;
+        ensure!(
+            self.id.is_empty() || self.id == id,
+            "it began a new session, and replay counts one for each run"
+        );
+        self.id = id.into();
         self.tokens = totals(&result["modelUsage"]);
         self.denied_tool_calls += result["permission_denials"].as_array().map_or(0, Vec::len);
         let text = text.unwrap_or_default();

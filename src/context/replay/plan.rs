@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Side;
+use crate::config::toml_file;
 use crate::{os, text};
 
 const LARGEST_PLAN: u64 = 1 << 20;
@@ -27,6 +28,7 @@ const OUR_FLAGS: [&str; 9] = [
     "--input-format",
     "--output-format",
 ];
+const NEW_SESSION_COMMANDS: [&str; 3] = ["/clear", "/new", "/reset"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -95,10 +97,7 @@ impl Plan {
     fn parse(source: &str) -> Result<Self> {
         // The parser would keep them inside a question of several lines.
         let source = source.replace("\r\n", "\n");
-        let plan: Self = toml::from_str(&source).map_err(|error| {
-            let line = text::line_at(source.as_bytes(), error.span().unwrap_or_default().start);
-            anyhow!("line {line}: {}", error.message())
-        })?;
+        let plan: Self = toml_file::parse(&source)?;
         ensure!(
             !plan.questions.is_empty(),
             "questions must hold at least one question"
@@ -108,6 +107,14 @@ impl Plan {
             texts.all(|text| !text.trim().is_empty()),
             "questions and absent_in_b must not hold an empty text"
         );
+        for question in &plan.questions {
+            let command = question.split_whitespace().next().unwrap_or_default();
+            ensure!(
+                !NEW_SESSION_COMMANDS.contains(&command),
+                "{command} cannot be a question, because each run must be one session. \
+                 Put the questions after it into a plan of their own"
+            );
+        }
         ensure!(
             (1..=MOST_PAIRS).contains(&plan.pairs),
             "pairs must be from 1 to {MOST_PAIRS}"
