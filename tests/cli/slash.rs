@@ -1,1 +1,45 @@
-//! The slash commands.
+//! The slash commands, as the hook answers them.
+
+use std::fs;
+
+use crate::support::*;
+
+fn slash(sandbox: &Sandbox, name: &str, arguments: &str) -> String {
+    let mut payload = sandbox.payload("stop", "s1");
+    payload["hook_event_name"] = json!("UserPromptExpansion");
+    payload["command_name"] = json!(format!("xptally:{name}"));
+    payload["command_args"] = json!(arguments);
+    let answer = run(sandbox.command(&["hook"]), payload.to_string()).exits(0);
+    answer.json()["reason"].as_str().unwrap().into()
+}
+
+#[test]
+fn arguments_are_taken_as_typed_and_quotation_marks_keep_words_together() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    for (typed, meant) in [
+        (r"--session C:\Users\me\shop", r"C:\Users\me\shop"),
+        (r#"--session "C:\My shop\""#, r"C:\My shop\"),
+        ("--session #42", "#42"),
+        ("--session don't", "don't"),
+        ("--session 'tis", "'tis"),
+        ("  --session\t'don't go'  --by day", "don't go"),
+        ("--session=\"a  b\"", "a  b"),
+        ("--session “café noir”", "café noir"),
+        ("--session a=$HOME", "a=$HOME"),
+    ] {
+        assert_has(&slash(&sandbox, "report", typed), &format!("`{meant}`"));
+    }
+}
+
+#[test]
+fn every_command_of_the_plugin_is_installed_and_runs_its_verb() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.text(&["install"]);
+    for entry in fs::read_dir(repository("plugin/commands")).unwrap() {
+        let path = entry.unwrap().path();
+        let verb = path.file_stem().unwrap().to_str().unwrap();
+        let installed = sandbox.client(&format!("xptally-plugin/plugin/commands/{verb}.md"));
+        assert_eq!(fs::read(installed).unwrap(), fs::read(&path).unwrap());
+        assert_has(&slash(&sandbox, verb, "--help"), &format!("xptally {verb}"));
+    }
+}

@@ -16,6 +16,7 @@ const CLIENT_MARGIN: usize = 12;
 const WIDEST: usize = 120;
 /// From 10,000 characters on, the client puts a hook's answer into a file and shows only its start.
 const LONGEST_ANSWER: usize = 9000;
+const QUOTATION_MARKS: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
 /// Runs the command line that has these words.
 pub type Runner = fn(Vec<String>, &mut Output) -> Result<()>;
@@ -42,7 +43,9 @@ pub fn answer(
                 ran => ran,
             }
         }
-        ("card" | "report" | "limits" | "session" | "doctor", _) => run(vec![name.into()]),
+        ("advise" | "card" | "doctor" | "limits" | "page" | "report" | "session", _) => {
+            run(vec![name.into()])
+        }
         ("audit", _) => audit_words(silent, payload).and_then(run),
         _ => return None,
     };
@@ -77,14 +80,11 @@ fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
     ])
 }
 
-/// The arguments are split as a shell would split them, but no shell sees them.
 fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Result<String> {
-    let is_card = words == ["card"];
-    let arguments = shlex::split(arguments).context("a quotation mark is not closed")?;
-    let arguments = arguments.into_iter().map(|word| match word.as_str() {
-        "private" if is_card => "--private".into(),
-        _ => with_home(word),
-    });
+    let mut arguments = split(arguments);
+    if matches!(words[0].as_str(), "card" | "page") {
+        spell_out_private(&mut arguments);
+    }
     let mut text = Vec::new();
     let ran = runner(
         words.into_iter().chain(arguments).collect(),
@@ -100,12 +100,47 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Res
     }
 }
 
-/// Puts the home folder in place of a `~` that begins a word, or the value of `--option=`.
-fn with_home(word: String) -> String {
-    let value = match word.split_once('=') {
-        Some((option, value)) if option.starts_with("--") => value,
-        _ => &word,
-    };
-    let option = &word[..word.len() - value.len()];
-    format!("{option}{}", os::expand_tilde(value).display())
+/// `private` is short for `--private`, except as an option's value.
+fn spell_out_private(words: &mut [String]) {
+    let mut follows_option = false;
+    for word in words {
+        if word == "private" && !follows_option {
+            *word = "--private".into();
+        }
+        follows_option = word.starts_with("--") && !word.contains('=');
+    }
+}
+
+/// Splits at white space. Nobody types at the prompt as in a shell, so only two things are special
+/// in a word, or in the value of `--option=`: quotation marks around it, and a `~` that begins it.
+fn split(arguments: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut rest = arguments.trim();
+    while !rest.is_empty() {
+        let option = match plain_word(rest).0.find('=') {
+            Some(sign) if rest.starts_with("--") => &rest[..=sign],
+            _ => "",
+        };
+        rest = &rest[option.len()..];
+        let (value, after) = quoted_word(rest).unwrap_or_else(|| plain_word(rest));
+        words.push(format!("{option}{}", os::expand_tilde(value).display()));
+        rest = after.trim_start();
+    }
+    words
+}
+
+/// The first word, and what follows it.
+fn plain_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()))
+}
+
+/// What stands between a mark that begins the text and one that ends a word, and what follows.
+fn quoted_word(text: &str) -> Option<(&str, &str)> {
+    QUOTATION_MARKS.iter().find_map(|&(opening, closing)| {
+        let inside = text.strip_prefix(opening)?;
+        inside
+            .match_indices(closing)
+            .map(|(end, mark)| (&inside[..end], &inside[end + mark.len()..]))
+            .find(|(_, after)| after.chars().next().is_none_or(char::is_whitespace))
+    })
 }
