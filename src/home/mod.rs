@@ -14,8 +14,10 @@ use crate::os;
 
 /// How the paths of all that we keep in our folder begin, the binary and the configuration aside.
 const OWN_PREFIXES: &[&str] = &[
+    "cache/badge-",
     "cache/brief-",
     "cache/kept-",
+    "cache/page",
     "catch-up.stamp",
     "damaged-2",
     "errors.log",
@@ -119,6 +121,9 @@ impl Home {
                 .append(true)
                 .create(true)
                 .open(&path)?;
+            if !file.metadata()?.is_file() {
+                return Err(io::Error::other("not a regular file"));
+            }
             os::give_to_owner_of(&path, &self.dir);
             Ok(file)
         };
