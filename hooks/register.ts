@@ -4,14 +4,16 @@
 import type { EngineInterface, Register } from "claude-code";
 
 const REFRESH_MS = 2000;
-/** How the client frames a slash command that our hook has answered. */
-const BLOCKED_COMMAND =
-  /^\w+ operation blocked by hook:\s*?\n(?<answer>\s*\S.*?)\s*Original prompt: (?<command>\/xptally:.*)$/s;
+/**
+ * How the client frames a slash command that our hook has answered. Every notice is tried against it, so no two
+ * neighbouring parts may match the same white space: trying each way to share it out takes seconds.
+ */
+const BLOCKED_COMMAND = /^\w+ operation blocked by hook: *\n(?<answer>.*?)Original prompt: (?<command>\/xptally:.*)$/s;
 /** What the client adds to the output of `/compact`, and so to the next request, when our hook had nothing to say. */
 const HOOK_RECEIPT =
-  /\n.{0,8}PreCompact \[.*(xptally(\.exe)? hook|\/plugin\/launch")\] completed successfully(?!:)[^\n<]*/;
+  /\n.{0,8}PreCompact \[.*(xptally(\.exe)? hook|\/plugin\/launch(\.cmd)?")\] completed successfully(?!:)[^\n<]*/;
 /** The badge, or the notice in its place, in a line that a script of the user's printed. */
-const LOOKS_LIKE_BADGE = /\bLv \d+.* XP\b|[⚔✦] (Lv \d|xptally: )/;
+const LOOKS_LIKE_BADGE = /\bLv \d.* XP\b|[⚔✦] (Lv \d|xptally: )/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code begins with one.
 const COLOUR_CODE = /\x1b\[[\d;]*m/g;
 
@@ -48,11 +50,11 @@ export const register: Register = (on) => {
   // typed command into the next request.
   on("session.append", { door: "notice", message: { content: { text: BLOCKED_COMMAND } } }, async ($, event, next) => {
     const { command, answer } = BLOCKED_COMMAND.exec(String(event.message.content[0]?.text))?.groups ?? {};
-    if (command === undefined) {
+    if (command === undefined || answer === undefined) {
       return next(event);
     }
     await takeOutOfPromptBox($, command.trim()).catch(() => undefined);
-    const content = [{ type: "text", text: `${command}\n${answer}` }];
+    const content = [{ type: "text", text: `${command}\n${answer.trimEnd()}` }];
     return next({ ...event, message: { ...event.message, content } });
   });
 
@@ -102,11 +104,12 @@ async function drawBadge($: EngineInterface): Promise<string> {
     limit.kind,
     { used_percentage: limit.percentUsed, resets_at: limit.resetsAt },
   ]);
+  const model = await $.session.model();
   const payload = {
     session_id: await $.session.id(),
     transcript_path: (await $.session.info()).transcriptPath,
     cwd: await $.session.cwd(),
-    model: { id: await $.session.model() },
+    model: { id: model, display_name: displayName(model) },
     cost: { total_cost_usd: cost?.usd },
     context_window: {
       context_window_size: context.window,
@@ -126,6 +129,18 @@ async function drawBadge($: EngineInterface): Promise<string> {
     env: { COLUMNS: String(columns) },
   });
   return stdout.trimEnd();
+}
+
+/** A module is told only the id, such as `claude-opus-4-6[1m]`. The status line has `Opus 4.6 (1M context)`. */
+function displayName(id: string): string {
+  const words = /claude-([\w-]+)/.exec(id)?.[1]?.split("-") ?? [];
+  const family = words.find((word) => /^[a-z]+$/.test(word));
+  const version = words.filter((word) => /^\d\d?$/.test(word)).join(".");
+  if (family === undefined || version === "") {
+    return id;
+  }
+  const context = id.endsWith("[1m]") ? " (1M context)" : "";
+  return `${family.charAt(0).toUpperCase()}${family.slice(1)} ${version}${context}`;
 }
 
 /**

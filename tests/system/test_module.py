@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 from home import ROOT
@@ -69,7 +70,41 @@ def test_it_adds_none_to_our_own_line_or_to_a_script_that_calls_us(home, client)
     assert_one_badge_for_a_while(client)
 
 
+@pytest.mark.parametrize("model", ["sonnet", "claude-opus-4-6[1m]", "claude-haiku-4-5-20251001", "my-gateway-model"])
+def test_it_names_the_model_as_the_status_line_does(home, client, model):
+    (home.path / "tally").mkdir(exist_ok=True)
+    (home.path / "tally/config.toml").write_text("segments = ['level', 'model']")
+    line = {"type": "command", "command": "echo THEIRS $(jq -r .model.display_name)"}
+    set_for_project(client, {"statusLine": line})
+    client.launch("--model", model)
+    screen = client.wait(lambda screen: "THEIRS" in screen and "Lv 1 │" in screen)
+    ours, theirs = re.search(r"Lv 1 │ (.*)\n +THEIRS (.*)", screen).groups()
+    assert ours.strip() == theirs.strip()
+
+
+def test_a_notice_of_blank_lines_does_not_hold_it_up(home):
+    """A pattern that backtracks would take years over a million of them."""
+    script = """
+        const { register } = await import(process.argv[1]);
+        register((name, filter) => {
+            if (filter.door === "notice") {
+                const notice = "UserPromptExpansion operation blocked by hook:\\n" + " \\n".repeat(1e6);
+                const texts = [notice, `${notice}a${notice}`, `${notice}a\\nOriginal prompt: /xptally:card`];
+                console.log(texts.map((text) => filter.message.content.text.test(text)).join());
+            }
+        });
+    """
+    node = ["timeout", "60", os.environ["NODE_BIN"], "--input-type=module", "--eval", script]
+    assert home.run(*node, ROOT / "hooks/register.ts") == "false,false,true\n"
+
+
 def test_every_slash_command_is_answered_without_the_heading_or_a_request(home, client):
+    # A browser that stays open, as real ones do.
+    opener = home.path / "tools/xdg-open"
+    opener.parent.mkdir()
+    opener.write_text('#!/bin/sh\necho "$1" >"$HOME/opened"\nwhile [ -d "$HOME" ]; do sleep 1; done\n')
+    opener.chmod(0o755)
+    client.env |= {"PATH": f"{opener.parent}:{client.env['PATH']}", "DISPLAY": ":stand-in"}
     client.start()
     turn(client, "DO:text")
     requests = len(client.mock.requests)
@@ -77,6 +112,7 @@ def test_every_slash_command_is_answered_without_the_heading_or_a_request(home, 
         client.send(f"/xptally:{path.stem}")
         client.wait(lambda screen, name=path.stem: re.search(rf"∷ /xptally:{name}\n(.*\n)+─+\n❯\s*\n─", screen))
     assert "blocked by hook" not in client.screen() and len(client.mock.requests) == requests
+    assert "<html" in Path((home.path / "opened").read_text().strip()).read_text()
 
 
 def test_doctor_is_right_that_a_project_can_switch_everything_off(home, client):
