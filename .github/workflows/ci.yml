@@ -69,7 +69,8 @@ jobs:
       - run: |
           python3 -m venv "$RUNNER_TEMP/python"
           "$RUNNER_TEMP/python/bin/pip" install --constraint .ci/requirements.txt wheel
-          "$RUNNER_TEMP/python/bin/python" scripts/release.py pack
+          "$RUNNER_TEMP/python/bin/python" scripts/release.py pack \
+            --address "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
           rm -r dist/binaries
       - uses: actions/upload-artifact@v7
         with:
@@ -97,7 +98,7 @@ jobs:
       - name: Install from the archive into a temporary home
         run: |
           cd dist
-          if [ "$RUNNER_OS" = Windows ]; then 7z x ./*.zip; else tar -xzf ./*-${{ matrix.target }}.tar.gz; fi
+          if [ "$RUNNER_OS" = Windows ]; then 7z x ./*-${{ matrix.target }}.zip; else tar -xzf ./*-${{ matrix.target }}.tar.gz; fi
           export HOME="$RUNNER_TEMP/my home" USERPROFILE="$RUNNER_TEMP/my home"
           mkdir -p "$HOME/.claude"
           cp -R ../tests/cases/blocks/projects "$HOME/.claude/"

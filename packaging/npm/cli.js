@@ -16,7 +16,8 @@ function fail(message) {
 
 /** @returns {string} */
 function findBinary() {
-  const name = `xptally-${process.platform}-${process.arch}`;
+  // Windows on Arm runs the x64 binary.
+  const name = process.platform === "win32" ? "xptally-win32-x64" : `xptally-${process.platform}-${process.arch}`;
   try {
     return require.resolve(`${name}/${process.platform === "win32" ? "xptally.exe" : "xptally"}`);
   } catch {

@@ -42,7 +42,17 @@ def dist(built, tmp_path_factory):
     native = folder / "binaries/x86_64-unknown-linux-gnu"
     native.mkdir(parents=True, exist_ok=True)
     shutil.copy(built, native / "xptally")
-    subprocess.run([sys.executable, ROOT / "scripts/release.py", "--dist", folder, "pack"], check=True)
+    pack = [
+        sys.executable,
+        ROOT / "scripts/release.py",
+        "--dist",
+        folder,
+        "pack",
+        "--address",
+        "https://example.com/v/",
+    ]
+    # Without a PATH, so that no npm has a say in what the packages hold.
+    subprocess.run(pack, env=os.environ | {"PATH": ""}, check=True)
     return folder
 
 
@@ -59,6 +69,15 @@ def home():
     # Not pytest's own folder: its name has the test's in it, and the client sends paths to the API.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         yield Home(Path(folder))
+
+
+@pytest.fixture(params=[11, 12])
+def npm(request, home):
+    """Puts this major version of npm first on the home's PATH, with a Node that it runs on."""
+    folders = [Path(os.environ[name]).parent for name in (f"NPM_{request.param}_BIN", "NODE_BIN")]
+    home.env["PATH"] = os.pathsep.join([*map(str, folders), home.env["PATH"]])
+    assert home.run("npm", "--version").startswith(f"{request.param}.")
+    return request.param
 
 
 @pytest.fixture

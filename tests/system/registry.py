@@ -25,7 +25,8 @@ class Registry(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.env = {"npm_config_registry": self.url, "npm_config_audit": "false", "npm_config_update_notifier": "false"}
         self.env |= dict.fromkeys(("UV_DEFAULT_INDEX", "PIP_INDEX_URL"), f"{self.url}/simple")
-        self.pages = {"/marketplace.json": (dist / "marketplace.json").read_bytes()}
+        self.pages = {"/marketplace.json": (dist / "marketplace-npm.json").read_bytes()}
+        self.published: dict[str, bytes] = {}
         for tarball in (dist / "npm").iterdir():
             self.add_npm_package(tarball)
         wheels = sorted((dist / "wheels").iterdir())
@@ -59,3 +60,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.do_HEAD()
         self.wfile.write(self.server.pages.get(self.path, b""))
+
+    def do_PUT(self) -> None:
+        document = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.published |= {name: base64.b64decode(f["data"]) for name, f in document["_attachments"].items()}
+        self.send_response(200)
+        self.send_header("content-length", "0")
+        self.end_headers()

@@ -2,16 +2,27 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
 from home import HISTORY_XP, QUICK_BUILD, ROOT
-from registry import manifest_of
+from registry import Registry, manifest_of
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+# What `uname -sm` prints, and the binary that belongs to it.
+TARGETS = [
+    ("Linux x86_64", "x86_64-unknown-linux-gnu"),
+    ("Linux aarch64", "aarch64-unknown-linux-gnu"),
+    ("Darwin x86_64", "x86_64-apple-darwin"),
+    ("Darwin arm64", "aarch64-apple-darwin"),
+    ("MINGW64_NT-10.0-26100 x86_64", "x86_64-pc-windows-gnu"),
+]
 
 
 def assert_main_job(home):
@@ -85,15 +96,15 @@ def test_the_binary_the_plugin_and_every_package_have_one_version(home, built, d
         versions += [manifest["version"], *manifest.get("optionalDependencies", {}).values()]
     assert set(versions) == {VERSION}
     systems = len(list((dist / "binaries").iterdir()))
-    wheels, sums = list((dist / "wheels").iterdir()), list(dist.glob(f"xptally-{VERSION}-*.sha256"))
-    assert len(wheels) == len(sums) == systems
+    wheels, sums = list((dist / "wheels").iterdir()), list(dist.glob("*.sha256"))
+    assert len(wheels) == len(sums) - 1 == systems
     for wheel in wheels:
         assert f"\nVersion: {VERSION}\n" in zipfile.Path(wheel, f"xptally-{VERSION}.dist-info/METADATA").read_text()
     for digest, name in (path.read_text().split() for path in sums):
         assert hashlib.sha256((dist / name).read_bytes()).hexdigest() == digest
 
 
-def test_npm_passes_on_the_exit_status_and_names_a_missing_binary(home, registry):
+def test_npm_passes_on_the_exit_status_and_names_a_missing_binary(home, registry, npm):
     home.env |= registry.env
     home.run("npm", "install", "--prefix", home.path / "tools", "xptally")
 
@@ -115,3 +126,60 @@ def test_an_archive_for_another_system_is_refused_and_the_old_binary_stays(home,
     ran = subprocess.run([folder / "install.sh"], env=home.env, capture_output=True, text=True)
     assert ran.returncode == 1 and "Get the archive for Linux x86_64" in ran.stderr
     assert [path.read_bytes() for path in home.binary.parent.iterdir()] == [built.read_bytes()]
+
+
+def test_npm_publishes_the_very_files_that_were_packed(home, registry, dist, npm):
+    home.env |= registry.env
+    (home.path / ".npmrc").write_text(f"{registry.url.removeprefix('http:')}/:_authToken=dummy")
+    registry.pages.clear()
+    tarballs = list((dist / "npm").iterdir())
+    for tarball in tarballs:
+        home.run("npm", "publish", tarball)
+    assert registry.published == {tarball.name: tarball.read_bytes() for tarball in tarballs}
+
+
+def test_the_marketplace_names_the_plugins_archive_and_its_hash(dist):
+    archive = dist / f"xptally-plugin-{VERSION}.zip"
+    assert json.loads((dist / "marketplace.json").read_text())["plugins"][0]["source"] == {
+        "source": "archive",
+        "url": f"https://example.com/v/{archive.name}",
+        "sha256": hashlib.sha256(archive.read_bytes()).hexdigest(),
+    }
+
+
+@pytest.fixture(scope="module")
+def whole_dist(tmp_path_factory):
+    """A release for all five systems, whose binaries are scripts that print their target."""
+    folder = tmp_path_factory.mktemp("whole")
+    for target in {target for _, target in TARGETS}:
+        binary = folder / "binaries" / target / ("xptally.exe" if "windows" in target else "xptally")
+        binary.parent.mkdir(parents=True)
+        binary.write_text(f"#!/bin/sh\necho {target}\n")
+    subprocess.run([sys.executable, ROOT / "scripts/release.py", "--dist", folder, "pack"], check=True)
+    return folder
+
+
+@pytest.mark.parametrize(("uname", "target"), TARGETS)
+def test_the_launcher_takes_its_systems_binary_from_the_plugins_archive(home, whole_dist, uname, target):
+    with zipfile.ZipFile(whole_dist / f"xptally-plugin-{VERSION}.zip") as archive:
+        for entry in archive.infolist():
+            os.chmod(archive.extract(entry, home.path / "plugin"), entry.external_attr >> 16)
+    hook = json.loads((home.path / "plugin/hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]
+    home.env["CLAUDE_PLUGIN_ROOT"] = str(home.path / "plugin")
+    for shell in ("sh", "bash"):
+        assert home.run(shell, "-c", f"uname() {{ echo {uname}; }}; {hook['command']}") == f"{target}\n"
+
+
+def test_windows_on_arm_gets_the_x64_binary(home, whole_dist, npm):
+    registry = Registry(whole_dist)
+    home.env |= registry.env
+    home.run("npm", "install", "--prefix", "tools", "--os", "win32", "--cpu", "arm64", "xptally")
+    registry.shutdown()
+    registry.server_close()
+    script = """
+        Object.defineProperties(process, { platform: { value: "win32" }, arch: { value: "arm64" } });
+        require("node:child_process").spawnSync = (path) => (console.log(path), { signal: null, status: 0 });
+        require("./tools/node_modules/xptally/cli.js");
+    """
+    assert home.run("node", "--eval", script).endswith("/xptally-win32-x64/xptally.exe\n")
+    assert list((whole_dist / "wheels").glob("*win_arm64.whl"))
