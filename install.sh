@@ -52,6 +52,11 @@ if ! cmp -s "$built" "$bin/$name"; then
     chmod 755 "$staged"
     if ! "$staged" --version >/dev/null 2>&1; then
         rm -f "$staged"
+        if xattr -p com.apple.quarantine "$built" >/dev/null 2>&1; then
+            fail "macOS holds back this binary because a browser downloaded it. If you trust the download, run
+  xattr -d com.apple.quarantine \"$built\"
+and then this script again."
+        fi
         fail "this binary does not run here. Get the archive for $(uname -sm)."
     fi
     mv -f "$staged" "$bin/$name"
