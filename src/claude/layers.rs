@@ -6,7 +6,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
-use serde_json::Value;
 
 use super::json_file::JsonFile;
 use super::settings::Settings;
@@ -111,36 +110,6 @@ impl Layers {
             }
         }
         entries.into_values().collect()
-    }
-
-    /// The key and the managed file that block this plugin's marketplace, or do not allow it.
-    pub fn forbids_marketplace(&self, plugin: &str) -> Option<(&'static str, &Settings)> {
-        let (_, name) = plugin.split_once('@')?;
-        let mut sources = self.all().map(|settings| settings.marketplace_source(name));
-        let source = sources.rfind(|source| !source.is_null())?;
-        let policy_and_list = |key| {
-            let policy = self.managed_winner(key)?;
-            Some((policy, policy.get(key).as_array()?))
-        };
-        let key = "blockedMarketplaces";
-        if let Some((policy, blocked)) = policy_and_list(key)
-            && blocked.contains(source)
-        {
-            return Some((key, policy));
-        }
-        // A pattern may well allow it, and only the client can say.
-        let may_allow = |allowed: &Value| match allowed["source"].as_str() {
-            Some("pathPattern") => source.get("path").is_some(),
-            Some("hostPattern") => source.get("path").is_none(),
-            _ => allowed == source,
-        };
-        let key = "strictKnownMarketplaces";
-        let (policy, allowed) = policy_and_list(key)?;
-        if allowed.iter().any(may_allow) {
-            None
-        } else {
-            Some((key, policy))
-        }
     }
 }
 

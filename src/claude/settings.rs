@@ -11,7 +11,14 @@ use super::status_command::StatusCommand;
 
 pub(super) const STATUS_LINE: &str = "statusLine";
 pub(super) const MARKETPLACES: &str = "extraKnownMarketplaces";
+pub(super) const MARKETPLACES_ALIAS: &str = "additionalMarketplaces";
+pub(super) const ALLOWED_MARKETPLACES: &str = "strictKnownMarketplaces";
 pub(super) const PLUGINS: &str = "enabledPlugins";
+/// Keys and their other names. Where a file has both, the client warns and ignores the other name.
+const ALIASES: [(&str, &str); 2] = [
+    (MARKETPLACES, MARKETPLACES_ALIAS),
+    (ALLOWED_MARKETPLACES, "allowedMarketplaces"),
+];
 
 #[derive(Clone)]
 pub struct Settings {
@@ -33,7 +40,7 @@ impl Settings {
     }
 
     pub(super) fn of(file: JsonFile) -> Result<Self> {
-        for key in [STATUS_LINE, MARKETPLACES, PLUGINS] {
+        for key in [STATUS_LINE, MARKETPLACES, MARKETPLACES_ALIAS, PLUGINS] {
             ensure!(
                 matches!(file.value[key], Value::Null | Value::Object(_)),
                 "cannot use {}: line {}: `{key}` is not an object",
@@ -48,9 +55,28 @@ impl Settings {
         &self.file.path
     }
 
-    /// The value of a key at the top of the file, or null.
+    /// The value of a key at the top of the file, under either of its names, or null.
     pub fn get(&self, key: &str) -> &Value {
-        &self.file.value[key]
+        &self.file.value[self.name_of(key)]
+    }
+
+    /// The name under which the client reads a key from this file.
+    pub fn name_of<'a>(&self, key: &'a str) -> &'a str {
+        ALIASES
+            .into_iter()
+            .find(|&(name, alias)| name == key && !self.has(name) && self.has(alias))
+            .map_or(key, |(_, alias)| alias)
+    }
+
+    /// Each key that hides its other name in this file, with that name.
+    pub fn hidden_aliases(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        ALIASES
+            .into_iter()
+            .filter(|(name, alias)| self.has(name) && self.has(alias))
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        !self.file.value[name].is_null()
     }
 
     pub fn status_script(&self) -> Option<&str> {

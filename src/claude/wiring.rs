@@ -8,12 +8,18 @@ use jsonc_parser::json;
 
 use super::json_file::{Change, JsonFile, remove, set};
 use super::plugin;
-use super::settings::{MARKETPLACES, PLUGINS, STATUS_LINE, Settings};
+use super::settings::{MARKETPLACES, MARKETPLACES_ALIAS, PLUGINS, STATUS_LINE, Settings};
 use super::status_command::StatusCommand;
 
 /// Without one, the working look would outlast an Esc.
 const REFRESH_SECONDS: u32 = 2;
 const STATUS_LINE_KEYS: [&str; 3] = ["type", "command", "refreshInterval"];
+/// Our key in each section that can have one.
+const OUR_ENTRIES: [(&str, &str); 3] = [
+    (MARKETPLACES, plugin::MARKETPLACE),
+    (MARKETPLACES_ALIAS, plugin::MARKETPLACE),
+    (PLUGINS, plugin::ID),
+];
 
 /// The paths that the settings name.
 pub struct Wiring {
@@ -82,21 +88,36 @@ impl Wiring {
             if settings.script_with_badge().is_none() {
                 self.add_status_line(settings, &root.object_value_or_set(STATUS_LINE))?;
             }
-            let path = self.plugin_folder.as_str();
-            if settings.plugin_folder() != Some(Path::new(path)) {
-                let source = json!({ "source": { "source": "directory", "path": path } });
-                set(
-                    &root.object_value_or_set(MARKETPLACES),
-                    plugin::MARKETPLACE,
-                    source,
-                );
-            }
+            self.add_marketplace(settings, root);
             // The same plugin from another marketplace brings the hooks, and they must run once.
             if settings.enabled_plugins().is_empty() {
                 set(&root.object_value_or_set(PLUGINS), plugin::ID, json!(true));
             }
             Ok(())
         })
+    }
+
+    /// Under the name that the file uses already, since the client reads only one of the two.
+    fn add_marketplace(&self, settings: &Settings, root: &CstObject) {
+        let path = self.plugin_folder.as_str();
+        let mut section = settings.name_of(MARKETPLACES);
+        let mut names = settings.get(MARKETPLACES).as_object().into_iter().flatten();
+        // Version 0.2 added its own section beside the user's, which hid their marketplaces.
+        if section == MARKETPLACES
+            && settings.has(MARKETPLACES_ALIAS)
+            && names.all(|(name, _)| name == plugin::MARKETPLACE)
+        {
+            remove(root, MARKETPLACES);
+            section = MARKETPLACES_ALIAS;
+        } else if settings.plugin_folder() == Some(Path::new(path)) {
+            return;
+        }
+        let source = json!({ "source": { "source": "directory", "path": path } });
+        set(
+            &root.object_value_or_set(section),
+            plugin::MARKETPLACE,
+            source,
+        );
     }
 
     fn add_status_line(&self, settings: &Settings, status: &CstObject) -> Result<()> {
@@ -144,7 +165,7 @@ fn without_ours(settings: &Settings) -> Result<JsonFile> {
         if let Some(command) = settings.status_command() {
             take_out_status_line(root, command, original.as_ref());
         }
-        for (section, key) in [(MARKETPLACES, plugin::MARKETPLACE), (PLUGINS, plugin::ID)] {
+        for (section, key) in OUR_ENTRIES {
             if let Some(object) = root.object_value(section)
                 && object.get(key).is_some()
             {
@@ -193,17 +214,11 @@ fn is_only_installed(settings: &Settings, original: &Settings) -> bool {
 
 /// The client reads the last of a repeated key, and the editor would change the first.
 fn refuse_repeated_keys(root: &CstObject) -> Result<()> {
-    let edited_keys: [(&str, &[&str]); 3] = [
-        (STATUS_LINE, &STATUS_LINE_KEYS),
-        (MARKETPLACES, &[plugin::MARKETPLACE]),
-        (PLUGINS, &[plugin::ID]),
-    ];
-    for (section, keys) in edited_keys {
+    let status_line = STATUS_LINE_KEYS.map(|key| (STATUS_LINE, key));
+    for (section, key) in status_line.into_iter().chain(OUR_ENTRIES) {
         ensure!(!repeats(root, section), "it has `{section}` twice");
         if let Some(object) = root.object_value(section) {
-            for key in keys {
-                ensure!(!repeats(&object, key), "`{section}` has `{key}` twice");
-            }
+            ensure!(!repeats(&object, key), "`{section}` has `{key}` twice");
         }
     }
     Ok(())

@@ -41,9 +41,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 fn take_out_of_client(running: &Path, out: &mut Output) -> Result<()> {
     let config_dir = folders::config_dir()?;
     let edit = wiring::take_out(&config_dir)?;
-    let was_listed = plugin_lists::take_out(&config_dir)?;
+    let lists = plugin_lists::folders(&config_dir, &edit.new);
+    let mut was_listed = false;
+    for folder in &lists {
+        was_listed |= plugin_lists::take_out(folder)?;
+    }
     remove(&plugin::folder(&config_dir))?;
-    for copy in plugin_lists::copies(&config_dir) {
+    for copy in lists.iter().flat_map(|folder| plugin_lists::copies(folder)) {
         if os::canonicalize(&copy).is_ok_and(|copy| running.starts_with(copy)) {
             os::remove_program(running)
                 .with_context(|| format!("cannot remove {}", running.display()))?;

@@ -293,21 +293,111 @@ fn an_older_binary_does_not_advise_going_back_and_says_so_if_it_does() {
 }
 
 #[test]
-fn a_blocked_marketplace_stops_the_plugin_and_its_hooks() {
+fn a_policy_on_marketplaces_stops_the_plugin_and_its_hooks() {
     let sandbox = installed();
-    let source = json!({"source": "directory", "path": sandbox.client("xptally-plugin")});
-    let policy = json!({"blockedMarketplaces": [source]});
-    append(
-        &sandbox.path("managed/managed-settings.json"),
-        policy.to_string(),
+    let ours = json!({"source": "directory", "path": sandbox.client("xptally-plugin")});
+    let path = |pattern: &str| json!({"source": "pathPattern", "pathPattern": pattern});
+    let any_host = json!({"source": "hostPattern", "hostPattern": ".*"});
+    fs::create_dir(sandbox.path("managed")).unwrap();
+    for (key, entry, stops) in [
+        ("blockedMarketplaces", ours.clone(), true),
+        ("blockedMarketplaces", path(".*"), true),
+        ("blockedMarketplaces", path(r"xptally-\w+$"), true),
+        ("blockedMarketplaces", path("^/opt/approved/"), false),
+        ("blockedMarketplaces", any_host.clone(), false),
+        ("allowedMarketplaces", ours, false),
+        ("allowedMarketplaces", any_host, true),
+        ("allowedMarketplaces", path("^/opt/approved/"), true),
+        ("strictKnownMarketplaces", path("^/opt/approved/"), true),
+        ("strictKnownMarketplaces", path("client"), false),
+        ("strictKnownMarketplaces", path("^(?!/opt)"), false),
+    ] {
+        let policy = json!({key: [entry]}).to_string();
+        fs::write(sandbox.path("managed/managed-settings.json"), &policy).unwrap();
+        let [plugin, hooks] = ["plugin", "hooks"].map(|check| in_project(&sandbox, check));
+        let is_named = plugin.starts_with(&format!("action: `{key}` in"));
+        let has_no_hooks = hooks == "action: no hooks are registered";
+        assert_eq!([is_named, has_no_hooks], [stops; 2], "{policy}: {plugin}");
+    }
+}
+
+#[test]
+fn a_policy_on_hosts_is_tried_against_the_marketplaces_address() {
+    for (source, verdict) in [
+        (
+            json!({"source": "url", "url": "https://a@example.com:8/m.json"}),
+            "action",
+        ),
+        (
+            json!({"source": "git", "url": "git@example.com:a/b.git"}),
+            "action",
+        ),
+        (json!({"source": "github", "repo": "a/example.com"}), "ok"),
+    ] {
+        let sandbox = Sandbox::new();
+        let settings = json!({
+            "enabledPlugins": {"xptally@xptally": true},
+            "extraKnownMarketplaces": {"xptally": {"source": source}},
+            "blockedMarketplaces": [{"source": "hostPattern", "hostPattern": r"^example\.com$"}],
+        });
+        append(
+            &sandbox.path("managed/managed-settings.json"),
+            settings.to_string(),
+        );
+        assert_eq!(sandbox.finding("plugin")["status"], verdict, "{source}");
+    }
+}
+
+#[test]
+fn an_older_copy_in_the_client_is_named_with_the_command_that_updates_it() {
+    let sandbox = installed();
+    let manifest = sandbox.client("xptally-plugin/.claude-plugin/plugin.json");
+    fs::write(manifest, json!({"version": "0.1.9"}).to_string()).unwrap();
+    // Only the plugin's files are old, as after an upgrade by cargo.
+    assert_eq!(sandbox.finding("binary")["status"], "ok");
+    let copy = format!("bin/xptally{}", std::env::consts::EXE_SUFFIX);
+    append(&sandbox.own(&copy), "older");
+    assert_has(
+        &in_project(&sandbox, "binary"),
+        "action: the client runs xptally 0.1.9",
     );
     assert_has(
-        &in_project(&sandbox, "plugin"),
-        "action: `blockedMarketplaces` in",
+        &sandbox.finding("binary")["advice"].to_string(),
+        "`xptally install`",
     );
-    assert_eq!(
-        in_project(&sandbox, "hooks"),
-        "action: no hooks are registered"
+    sandbox.text(&["install"]);
+    assert_eq!(sandbox.json(&["doctor"])["ok"], true);
+}
+
+#[test]
+fn an_older_plugin_from_a_marketplace_is_named_if_it_brings_its_own_binary() {
+    let sandbox = Sandbox::new();
+    let copy = sandbox.client("plugins/cache/xptally/xptally/0.1.9");
+    for (path, content) in [
+        (
+            copy.join(".claude-plugin/plugin.json"),
+            json!({"version": "0.1.9"}),
+        ),
+        (
+            sandbox.client("settings.json"),
+            json!({"enabledPlugins": {"xptally@xptally": true}}),
+        ),
+        (
+            sandbox.client("plugins/installed_plugins.json"),
+            json!({"version": 2, "plugins": {"xptally@xptally": [{"installPath": copy}]}}),
+        ),
+    ] {
+        append(&path, content.to_string());
+    }
+    assert_eq!(sandbox.finding("binary")["status"], "ok");
+    append(&copy.join("node_modules/xptally-linux-x64/xptally"), "");
+    assert_has(
+        &in_project(&sandbox, "binary"),
+        "action: the client runs xptally 0.1.9",
+    );
+    assert_has(
+        &sandbox.finding("binary")["advice"].to_string(),
+        "`claude plugin update xptally@xptally`",
     );
 }
 

@@ -457,3 +457,82 @@ fn all_that_install_writes_belongs_to_the_homes_owner() {
         }
     }
 }
+
+#[test]
+fn the_marketplace_goes_under_the_name_that_the_settings_use() {
+    let theirs = json!({"team": {"source": {"source": "github", "repo": "a/b"}}});
+    let alone = json!({"additionalMarketplaces": theirs});
+    let after_version_0_2 =
+        json!({"additionalMarketplaces": theirs, "extraKnownMarketplaces": {"xptally": {}}});
+    for (before, finding) in [(&alone, json!(null)), (&after_version_0_2, json!("action"))] {
+        let sandbox = with_settings(before.to_string());
+        assert_eq!(sandbox.finding("settings")["status"], finding);
+        sandbox.text(&["install"]);
+        let installed = settings(&sandbox);
+        assert_eq!(installed.get("extraKnownMarketplaces"), None);
+        let names = installed["additionalMarketplaces"].as_object().unwrap();
+        assert_eq!(names.keys().collect::<Vec<_>>(), ["team", "xptally"]);
+        assert_eq!(sandbox.json(&["doctor"])["ok"], true);
+        assert_has(&sandbox.text(&["install"]), "nothing changed");
+
+        // A later change keeps the copy of the earlier settings from being put back.
+        append(&sandbox.client("settings.json"), "\n");
+        sandbox.text(&["uninstall"]);
+        assert_eq!(settings(&sandbox), alone);
+    }
+}
+
+#[test]
+fn uninstall_finds_the_clients_lists_where_its_variable_puts_them() {
+    let variable = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
+    let sandbox = with_settings(json!({"env": {variable: "~/by settings"}}).to_string());
+    let folders = ["by settings", "by variable"].map(|name| sandbox.path(name));
+    for folder in &folders {
+        append(
+            &folder.join("known_marketplaces.json"),
+            r#"{"xptally": {}}"#,
+        );
+        append(&folder.join("cache/xptally/xptally/0.2.0/README.md"), "");
+    }
+    let mut uninstall = sandbox.command(&["uninstall"]);
+    uninstall.env(variable, &folders[1]);
+    assert_has(&run(uninstall, "").exits(0).stdout, "Claude Code's lists");
+    for folder in folders {
+        let list = fs::read_to_string(folder.join("known_marketplaces.json")).unwrap();
+        assert_eq!(list, "{}");
+        assert!(!folder.join("cache/xptally").exists());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn install_sh_says_how_to_release_a_quarantined_download() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.path("archive/xptally"), b"\xcf\xfa\xed\xfe\0");
+    let script = sandbox.path("archive/install.sh");
+    fs::copy(repository("install.sh"), &script).unwrap();
+    let with_xattr = |body: &str| {
+        let mut shell = sandbox.program("/bin/sh");
+        let source = format!("xattr() {{ {body}; }}; . \"$0\"");
+        shell.args(["-c", &source]).arg(&script);
+        sandbox.portable(&run(shell, "").exits(1).stderr)
+    };
+    let said = with_xattr("[ \"$1 $2\" = '-p com.apple.quarantine' ]");
+    assert_has(&said, "xattr -d com.apple.quarantine \"~/archive/xptally\"");
+    assert_lacks(&said, "Get the archive");
+    assert_has(&with_xattr("false"), "Get the archive");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_hook_command_of_version_0_2_still_finds_the_binary() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    fs::create_dir_all(sandbox.path(".local/bin")).unwrap();
+    symlink(BINARY, sandbox.path(".local/bin/xptally")).unwrap();
+    let mut command = shell(
+        &sandbox,
+        &json!(". \"${CLAUDE_PLUGIN_ROOT}/plugin/launch\""),
+    );
+    command.env("CLAUDE_PLUGIN_ROOT", repository(""));
+    assert_has(&output(&sandbox, command, "stop"), "session 115");
+}

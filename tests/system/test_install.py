@@ -61,7 +61,51 @@ def test_each_way_in_gives_the_badge_and_outlasts_its_cache(home, client, regist
     assert_model_saw_nothing(client)
 
 
-def test_npx_shows_the_card(home, client, registry):
+def test_the_plugins_archive_needs_neither_npm_nor_git(home, client, dist):
+    """The client downloads an archive from no loopback address, so this gives it the file."""
+    home.add_history()
+    tools = home.path / "tools"
+    tools.mkdir()
+    for name in ("sh", "bash", "uname"):
+        (tools / name).symlink_to(shutil.which(name))
+    client.env["PATH"] = str(tools)
+    client.cli("plugin", "validate", str(dist / "marketplace.json"))
+    client.launch("--plugin-dir", str(next(dist.glob("xptally-plugin-*.zip"))))
+    client.wait(lambda screen: BADGE.findall(screen) == ["2.7k"])
+    client.settle()
+    turn(client, "DO:text")
+    client.quit()
+    assert_model_saw_nothing(client)
+
+
+@pytest.mark.parametrize("oldest", [False, True])
+def test_the_plugin_from_npm_brings_its_binary_with_either_npm(home, client, registry, dist, npm, oldest):
+    client.env["PATH"] = home.env["PATH"]
+    if oldest:
+        client.use_oldest()
+    elif npm == 12:
+        client.env["npm_config_allow_remote"] = "all"
+    by_plugin(home, client, registry, dist)
+    client.cli("-p", "DO:text")
+    (home.binary,) = (home.config / "plugins/cache").rglob("xptally-linux-x64/xptally")
+    assert home.totals()["xp"] == xp(client.mock.logged) > 0
+
+
+def test_the_users_marketplaces_stay_under_their_other_name(home, client, built):
+    theirs = home.path / "theirs"
+    (theirs / ".claude-plugin").mkdir(parents=True)
+    marketplace = {"name": "theirs", "owner": {"name": "A team"}, "plugins": []}
+    (theirs / ".claude-plugin/marketplace.json").write_text(json.dumps(marketplace))
+    entry = {"theirs": {"source": {"source": "directory", "path": str(theirs)}}}
+    (home.config / "settings.json").write_text(json.dumps(home.settings() | {"additionalMarketplaces": entry}))
+    home.run(built, "install")
+    client.start()
+    turn(client, "DO:text")
+    client.quit()
+    assert set(json.loads((home.config / "plugins/known_marketplaces.json").read_text())) >= {"theirs", "xptally"}
+
+
+def test_npx_shows_the_card(home, client, registry, npm):
     home.add_history()
     home.env |= registry.env
     assert "Lv 2" in home.run("npx", "--yes", "xptally")
@@ -111,8 +155,12 @@ def test_a_home_of_the_first_release_is_upgraded_with_its_history_whole(home, cl
     assert home.totals()["xp"] == total and home.json("doctor")["ok"]
 
 
-@pytest.mark.parametrize("through_client", [False, True])
-def test_uninstall_leaves_no_trace_in_the_client(home, client, registry, dist, built, through_client):
+@pytest.mark.parametrize(("through_client", "lists"), [(False, None), (True, None), (True, "elsewhere")])
+def test_uninstall_leaves_no_trace_in_the_client(home, client, registry, dist, built, through_client, lists):
+    if lists:
+        for env in (home.env, client.env):
+            env["CLAUDE_CODE_PLUGIN_CACHE_DIR"] = f"~/{lists}"
+    lists = home.path / lists if lists else home.config / "plugins"
     home.add_binary(built)
     if through_client:
         by_plugin(home, client, registry, dist)
@@ -121,7 +169,7 @@ def test_uninstall_leaves_no_trace_in_the_client(home, client, registry, dist, b
     client.start()
     client.wait_for("│ session +")
     client.quit()
-    assert "xptally" in json.loads((home.config / "plugins/known_marketplaces.json").read_text())
+    assert "xptally" in json.loads((lists / "known_marketplaces.json").read_text())
 
     home.run(home.binary, "uninstall")
     assert "xptally" not in client.cli("plugin", "list") + client.cli("plugin", "marketplace", "list")
