@@ -15,6 +15,7 @@ use super::tables::dictionary::Dictionary;
 use super::tables::event::UsageColumns;
 use super::tables::totals::Band;
 use super::transaction::Reader;
+use crate::model::compaction::Compaction;
 use crate::model::reply::{Cache, miss_tokens_1h};
 use crate::model::totals::Name;
 
@@ -25,8 +26,10 @@ const MOST_BATCHES: i64 = 8;
 
 /// A session's main replies, or one subagent's, and what came into their context.
 pub struct Thread {
+    pub session: SessionId,
     pub subagent: bool,
     pub agent: Option<Name>,
+    /// There are none if a session was left before its first.
     pub replies: Vec<ThreadReply>,
     /// With the earliest time at which each can be in a reply's context.
     pub arrivals: Vec<(i64, Arrival)>,
@@ -36,6 +39,8 @@ pub struct ThreadReply {
     /// This reply alone.
     pub group: ReplyGroup,
     pub turn: Option<TurnId>,
+    /// Its turn began with a background agent's notice.
+    pub is_unprompted: bool,
     pub context_tokens: i64,
     /// It is a further reply in another's iterations, and has no place in the thread's context.
     pub is_further: bool,
@@ -50,15 +55,17 @@ pub enum Arrival {
         tool: Option<Name>,
         bytes: i64,
         images: i64,
+        failed: bool,
     },
     Reminder {
         /// The type of the attachment that carried it, or else its tag.
         name: Name,
+        tag: Name,
         hook: Option<Name>,
         count: i64,
-        bytes: i64,
+        bytes: Option<i64>,
     },
-    Compaction,
+    Compaction(Compaction),
 }
 
 columns! {
@@ -72,6 +79,7 @@ columns! {
         cache: Cache,
         miss_tokens: i64,
         unfinished: bool,
+        unprompted: Option<bool>,
         context: Option<i64>,
     }
 }
@@ -83,6 +91,7 @@ columns! {
         name: Option<NameId>,
         bytes: Option<i64>,
         images: i64,
+        failed: bool,
     }
 }
 
@@ -101,6 +110,9 @@ columns! {
 columns! {
     struct CompactionCells {
         at: i64,
+        tokens_before: Option<i64>,
+        tokens_after: Option<i64>,
+        cause: Name,
     }
 }
 
@@ -169,7 +181,8 @@ impl Reader<'_> {
         self.each_in_thread(&replies, "subagent", |key, reply| {
             threads.entry(key).or_default().replies.push(reply);
         })?;
-        let calls = format!("tool_calls WHERE {chosen}");
+        // A row with neither only says which subagent a call started.
+        let calls = format!("tool_calls WHERE {chosen} AND (name NOT NULL OR bytes NOT NULL)");
         self.each_in_thread(&calls, "subagent", |key, call| {
             threads.entry(key).or_default().calls.push(call);
         })?;
@@ -183,7 +196,6 @@ impl Reader<'_> {
         })?;
 
         let mut threads: Vec<(ThreadKey, Cells)> = threads.into_iter().collect();
-        threads.retain(|(_, cells)| !cells.replies.is_empty());
         threads.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         Ok(threads)
     }
@@ -226,6 +238,7 @@ impl Reader<'_> {
         Ok(Thread {
             replies: replies.collect::<Result<_>>()?,
             arrivals: self.arrivals(cells)?,
+            session: key.session,
             subagent: key.subagent,
             agent: key.agent.map(|agent| self.agent_name(agent)).transpose()?,
         })
@@ -258,6 +271,7 @@ impl Reader<'_> {
             group,
             turn: reply.turn.map(TurnId),
             context_tokens: reply.context.unwrap_or(tokens.request_size()),
+            is_unprompted: reply.unprompted == Some(true),
             is_further: reply.part > 0,
         })
     }
@@ -271,6 +285,7 @@ impl Reader<'_> {
                 tool: self.optional_name(call.name)?,
                 bytes: call.bytes.unwrap_or(0),
                 images: call.images,
+                failed: call.failed,
             };
             // A call can have its own reply's time, and its result reaches only the next.
             arrivals.push((call.at + 1, result));
@@ -279,14 +294,21 @@ impl Reader<'_> {
         for tag in cells.reminders {
             let reminder = Arrival::Reminder {
                 name: self.name(tag.attachment.unwrap_or(tag.name))?,
+                tag: self.name(tag.name)?,
                 hook: self.optional_name(tag.hook)?,
                 count: tag.count,
-                bytes: tag.bytes.unwrap_or(0),
+                bytes: tag.bytes,
             };
             arrivals.push((tag.at, reminder));
         }
-        let compactions = cells.compactions.into_iter();
-        arrivals.extend(compactions.map(|compaction| (compaction.at, Arrival::Compaction)));
+        for row in cells.compactions {
+            let compaction = Compaction {
+                tokens_before: row.tokens_before,
+                tokens_after: row.tokens_after,
+                trigger: row.cause,
+            };
+            arrivals.push((row.at, Arrival::Compaction(compaction)));
+        }
         arrivals.sort_by_key(|(at, _)| *at);
         Ok(arrivals)
     }

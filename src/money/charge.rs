@@ -1,10 +1,10 @@
 //! Splits one reply's cost among the things that its context holds.
 
 use super::context::Held;
-use super::rates::Rates;
 use super::source::{BySource, Part, Source};
 use crate::ledger::ReplyGroup;
 use crate::ledger::threads::ThreadReply;
+use crate::price::{Rates, WEB_SEARCH_USD};
 
 static OUTPUT: Part = Part::whole(Source::Output);
 static MISSES: Part = Part::whole(Source::CacheMisses);
@@ -17,6 +17,7 @@ pub struct Charged<'a> {
     pub group: &'a ReplyGroup,
     /// It is a further reply in another's iterations, and has no context of its own.
     pub is_further: bool,
+    pub context_tokens: i64,
     held: &'a [Held],
     /// None if its model has no price.
     split: Option<Split>,
@@ -41,6 +42,7 @@ impl<'a> Charged<'a> {
         Self {
             group: &reply.group,
             is_further: reply.is_further,
+            context_tokens: reply.context_tokens,
             held,
             split: rates.map(|rates| Split::new(reply, held, rates)),
         }
@@ -49,10 +51,7 @@ impl<'a> Charged<'a> {
     /// Dollars, which add up to the reply's cost. There are none if its model has no price.
     pub fn parts(&self) -> impl Iterator<Item = (&Part, f64)> {
         let split = self.split.unwrap_or_default();
-        let carried = self.held.iter().map(move |held| {
-            let usd = held.tokens * split.per_token + held.new_tokens * split.per_new_token;
-            (&held.part, usd)
-        });
+        let carried = self.carried().map(|(held, usd)| (&held.part, usd));
         let own = [
             (&OUTPUT, split.output),
             (&MISSES, split.misses),
@@ -62,7 +61,16 @@ impl<'a> Charged<'a> {
         carried.chain(own).filter(|&(_, usd)| usd != 0.0)
     }
 
-    /// The same dollars, with each source once.
+    /// What its context holds, and the dollars that fall on each part of that.
+    pub(super) fn carried(&self) -> impl Iterator<Item = (&Held, f64)> {
+        let split = self.split.unwrap_or_default();
+        self.held.iter().map(move |held| {
+            let usd = held.tokens * split.per_token + held.new_tokens * split.per_new_token;
+            (held, usd)
+        })
+    }
+
+    /// The dollars of `parts`, with each source once.
     pub fn sources(&self) -> impl Iterator<Item = (Source, f64)> + use<> {
         self.cost().iter()
     }
@@ -83,18 +91,19 @@ impl Split {
     /// where more was written than was new, on the cache miss.
     fn new(reply: &ThreadReply, held: &[Held], rates: Rates) -> Self {
         let (group, tokens) = (&reply.group, reply.group.tokens);
-        let searches = group.web_searches as f64 * WEB_SEARCH_USD;
-        if reply.is_further {
-            return Self {
-                advisor: tokens_usd(group, rates),
-                searches,
-                ..Self::default()
-            };
-        }
         let written_5m = tokens.cache_write - group.cache_write_1h;
         let premium = tokens.input as f64 * (rates.input - rates.cache_read)
             + written_5m as f64 * (rates.cache_write_5m - rates.cache_read)
             + group.cache_write_1h as f64 * (rates.cache_write_1h - rates.cache_read);
+        let output = tokens.output as f64 * rates.output;
+        let searches = group.web_searches as f64 * WEB_SEARCH_USD;
+        if reply.is_further {
+            return Self {
+                advisor: tokens.request_size() as f64 * rates.cache_read + premium + output,
+                searches,
+                ..Self::default()
+            };
+        }
         let unread = (tokens.input + tokens.cache_write) as f64;
         let new: f64 = held.iter().map(|held| held.new_tokens).sum();
         // Estimates add up to whole tokens, but for rounding.
@@ -103,22 +112,10 @@ impl Split {
         Self {
             per_token: rates.cache_read,
             per_new_token: per_unread,
-            output: tokens.output as f64 * rates.output,
+            output,
             misses: written_again * per_unread,
             advisor: (tokens.request_size() - reply.context_tokens) as f64 * rates.cache_read,
             searches,
         }
     }
-}
-
-const WEB_SEARCH_USD: f64 = 0.01;
-
-/// What a reply's tokens cost at some rates.
-pub fn tokens_usd(group: &ReplyGroup, rates: Rates) -> f64 {
-    let tokens = group.tokens;
-    tokens.input as f64 * rates.input
-        + tokens.output as f64 * rates.output
-        + tokens.cache_read as f64 * rates.cache_read
-        + (tokens.cache_write - group.cache_write_1h) as f64 * rates.cache_write_5m
-        + group.cache_write_1h as f64 * rates.cache_write_1h
 }

@@ -7,7 +7,7 @@ use super::source::{Part, Source};
 use crate::ledger::threads::{Arrival, ThreadReply};
 
 /// Between real replies the median is 2.3 to 3.0, by model.
-const BYTES_PER_TOKEN: f64 = 2.5;
+pub const BYTES_PER_TOKEN: f64 = 2.5;
 /// What the client puts around a result or a reminder.
 const WRAPPER_BYTES: f64 = 50.0;
 const IMAGE_BYTES: f64 = 4000.0;
@@ -37,11 +37,15 @@ pub struct Context {
 impl Context {
     pub fn receive(&mut self, arrival: &Arrival) {
         let (part, bytes) = match arrival {
-            Arrival::Compaction => return self.is_compacting = true,
+            Arrival::Compaction(_) => {
+                self.is_compacting = true;
+                return;
+            }
             Arrival::ToolResult {
                 tool,
                 bytes,
                 images,
+                ..
             } => {
                 let part = Part {
                     name: tool.clone(),
@@ -52,6 +56,7 @@ impl Context {
             }
             Arrival::Reminder {
                 name,
+                tag,
                 hook,
                 count,
                 bytes,
@@ -59,9 +64,13 @@ impl Context {
                 let part = Part {
                     source: Source::Reminders,
                     name: Some(name.clone()),
+                    tag: Some(tag.clone()),
                     hook: hook.clone(),
                 };
-                (part, *bytes as f64 + *count as f64 * WRAPPER_BYTES)
+                (
+                    part,
+                    bytes.unwrap_or(0) as f64 + *count as f64 * WRAPPER_BYTES,
+                )
             }
         };
         self.pieces.push((part, bytes / BYTES_PER_TOKEN));

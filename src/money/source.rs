@@ -51,6 +51,7 @@ pub struct Part {
     pub source: Source,
     /// The tool, if it is known. Of a reminder, the type of the attachment that carried it, or else its tag.
     pub name: Option<Name>,
+    pub tag: Option<Name>,
     pub hook: Option<Name>,
 }
 
@@ -59,6 +60,7 @@ impl Part {
         Self {
             source,
             name: None,
+            tag: None,
             hook: None,
         }
     }

@@ -5,7 +5,6 @@ use foldhash::HashSet;
 
 use super::charge::Charged;
 use super::context::Context;
-use super::rates;
 use crate::ledger::threads::{Thread, ThreadReply};
 use crate::ledger::{Reader, ReplyGroup, Scope, SessionId};
 use crate::price::Prices;
@@ -25,11 +24,25 @@ pub fn each_charge(
     ledger.each_thread(sessions_in(ledger, scope, takes)?, progress, |thread| {
         walk(&thread, |reply, context| {
             if scope.window.contains(reply.group.at) && takes(&reply.group) {
-                let rates = rates::of(prices, &reply.group);
-                visit(&Charged::new(reply, &context.held, rates));
+                visit(&Charged::new(
+                    reply,
+                    &context.held,
+                    prices.rates(&reply.group),
+                ));
             }
         });
     })
+}
+
+/// Visits every reply of a thread.
+pub fn each_charge_in(thread: &Thread, prices: &mut Prices, mut visit: impl FnMut(&Charged)) {
+    walk(thread, |reply, context| {
+        visit(&Charged::new(
+            reply,
+            &context.held,
+            prices.rates(&reply.group),
+        ));
+    });
 }
 
 /// Those with a reply in the scope that `takes` accepts.
