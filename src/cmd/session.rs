@@ -3,13 +3,16 @@
 use std::env;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::calendar::{self, Calendar};
+use crate::model::totals::Tokens;
 use crate::price::Prices;
-use crate::session::{Story, Wanted};
+use crate::query::{Filter, Query, lookup};
+use crate::session::Story;
 use crate::transcript::repository;
 use crate::view;
 
@@ -24,20 +27,39 @@ pub struct Args {
     sync: BackfillFirst,
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    story: &'a Story,
+    unlogged: Tokens,
+    unlogged_cost_usd: f64,
+}
+
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
+    let calendar = Calendar::new(None, calendar::now());
     let here = env::current_dir().ok();
     let here = here.map(|folder| repository::find(&folder).unwrap_or(folder));
-    let wanted = match &args.id {
-        Some(id) => Wanted::Id(id),
-        None => Wanted::LatestIn(here.as_ref().and_then(|folder| folder.to_str())),
-    };
-    let story = args.sync.read(&home, &config, |ledger| {
-        Story::new(ledger, wanted, Prices::new(&config.prices))
+    let here = here.as_ref().and_then(|folder| folder.to_str());
+    let (story, unlogged, is_as_asked) = args.sync.read(&home, &config, |ledger| {
+        let mut query = Query::new(ledger, &calendar, &Filter::default())?;
+        let (session, is_as_asked) = match &args.id {
+            Some(id) => (lookup::with_id(query.sessions()?, id)?, true),
+            None => lookup::latest(query.sessions()?, here, calendar.now)?,
+        };
+        let story = Story::of_each(&query, &[session], &mut Prices::new(&config.prices))?.remove(0);
+        query.narrow_to([session.id]);
+        Ok((story, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;
     if args.json {
-        return out.json(&story);
+        return out.json(&Json {
+            story: &story,
+            unlogged: unlogged.tokens,
+            unlogged_cost_usd: unlogged.usd,
+        });
     }
-    let calendar = Calendar::new(None, calendar::now());
-    out.write(view::session::render(&story, &calendar, out.paint))
+    if !is_as_asked {
+        out.say("This folder has no session, so here is the latest of all.\n")?;
+    }
+    out.show(view::session::document(&story, unlogged, &calendar))
 }

@@ -5,6 +5,7 @@ use std::fs;
 use console::measure_text_width;
 use insta::assert_snapshot;
 
+use crate::advise::talk::Talk;
 use crate::demo;
 use crate::support::*;
 use crate::where_it_went::slash;
@@ -37,6 +38,9 @@ fn it_agrees_with_the_report_and_outlives_the_transcript() {
     (story["title"], story["has_transcript"]) = (Value::Null, json!(false));
     for agent in story["subagents"].as_array_mut().unwrap() {
         assert!(agent["description"].take().is_string());
+    }
+    for turn in story["turns"].as_array_mut().unwrap() {
+        assert!(turn["prompt"].take().is_string());
     }
     assert_eq!(sandbox.json(&["session", "2f3afc56"]), story);
     assert_has(
@@ -104,4 +108,96 @@ fn text_from_a_transcript_stays_text_in_the_terminal_and_in_the_resume_line() {
     );
     assert_eq!(resume[1], "claude --resume s1");
     assert_eq!(sandbox.json(&["session", "x; rm y"])["resume"], json!([]));
+}
+
+/// What the output opens with, after the title.
+fn why(sandbox: &Sandbox, id: &str) -> String {
+    let text = sandbox.narrow(500, &["session", id]);
+    let lines = text.lines().skip(1).take_while(|line| !line.is_empty());
+    Vec::from_iter(lines).join(" ")
+}
+
+#[test]
+fn it_opens_with_why_it_cost_what_it_did() {
+    let sandbox = Sandbox::new();
+    let mut long = Talk::new("long", 3);
+    long.reply(40_000)
+        .reply(400_000)
+        .replies(98, 0)
+        .save(&sandbox);
+    assert_eq!(
+        why(&sandbox, "long"),
+        "$21.58 of $26.83 went on re-reading a context that grew to 440k and was never compacted."
+    );
+
+    let mut idle = Talk::new("idle", 3);
+    idle.reply(80_000)
+        .pause(30)
+        .reply(0)
+        .pause(30)
+        .reply(0)
+        .save(&sandbox);
+    assert_eq!(
+        why(&sandbox, "idle"),
+        "$0.92 of $1.58 went on 2 cache misses after a break. \
+         Another $0.58 went on loading 80k tokens into a context that began at 80k."
+    );
+
+    Talk::new("team", 3).reply(4000).save(&sandbox);
+    Talk::of_subagent("team", "a1", 3)
+        .reply(76_000)
+        .save(&sandbox);
+    assert_eq!(why(&sandbox, "team"), "$0.50 of $0.55 went on 1 subagent.");
+}
+
+#[test]
+fn a_turn_shows_its_prompt_and_takes_in_the_answer_to_an_agents_notice() {
+    let sandbox = Sandbox::new();
+    let mut talk = Talk::new("s1", 3);
+    talk.reply(20_000)
+        .prompt("Rename\nthe \u{1b}[2J table.")
+        .reply(2000);
+    talk.prompt("<task-notification>\n<task-id>a1</task-id>\n</task-notification>");
+    talk.replies(2, 40_000)
+        .prompt("Thanks.")
+        .reply(2000)
+        .save(&sandbox);
+    let turns = sandbox.json(&["session", "s1"])["turns"].take();
+    let told = |turn: &Value| json!([turn["number"], turn["prompt"], turn["replies"]]);
+    assert_eq!(
+        Value::from_iter(turns.as_array().unwrap().iter().map(told)),
+        json!([
+            [2, "Rename the \u{1b}[2J table.", 3],
+            [1, "Begin.", 1],
+            [3, "Thanks.", 1]
+        ])
+    );
+    assert_has(
+        &sandbox.text(&["session", "s1"]),
+        "Rename the \\u{1b}[2J table.",
+    );
+}
+
+#[test]
+fn a_reply_from_the_future_does_not_make_its_session_the_latest() {
+    let sandbox = Sandbox::with(&[reply("a", 5), reply("b", 5).at("2099-01-01T00:00:00Z")]);
+    sandbox.add(
+        "s2",
+        &[reply("c", 5).session("s2").at("2026-11-04T10:00:00Z")],
+    );
+    sandbox.set_clock("2026-11-05T10:00:00Z");
+    assert_eq!(sandbox.json(&["session"])["id"], "s2");
+}
+
+#[test]
+fn a_session_that_moved_is_resumed_where_it_went() {
+    let moved = Record::new("relocated", "move").with("relocatedCwd", "/w/api");
+    let later = reply("b", 5)
+        .with("cwd", "/w/api")
+        .at("2026-11-03T11:00:00Z");
+    let sandbox = Sandbox::with(&[reply("a", 5), moved.at("2026-11-03T10:30:00Z"), later]);
+    assert_eq!(
+        sandbox.json(&["session", "s1"])["resume"],
+        json!(["cd /w/api", "claude --resume s1"])
+    );
 }

@@ -1,176 +1,112 @@
-//! A session's turns, subagents, tools and reminders: the largest of each, and the rest summed.
-
-use std::collections::BTreeMap;
+//! A session's turns, subagents, tools and reminders: the costliest of each, and the rest summed.
 
 use crate::calendar::Calendar;
-use crate::report::{Measure, estimated_tokens};
+use crate::query::{Sum, UNKNOWN, estimated_tokens};
 use crate::session::{Reminder, Story, Subagent, Tool, Turn};
-use crate::text::escape;
-use crate::view::Paint;
-use crate::view::number::{cost, exact, partly_known, short};
-use crate::view::table::{self, GAP};
+use crate::view::document::{Column, Table, Value};
+use crate::view::facts;
 
 const LISTED: usize = 5;
 
-pub fn turns(story: &Story, calendar: &Calendar, paint: Paint) -> String {
-    // Where no prompt is known there is one turn, and the totals have said all of it.
-    if story.turns.iter().all(|turn| turn.number.is_none()) {
-        return String::new();
+pub fn turns(story: &Story, calendar: &Calendar) -> Table {
+    // Of a single turn, the totals have said it all.
+    if story.turns.len() < 2 {
+        return Table::default();
     }
     let day = |at: jiff::Timestamp| calendar.date(at.as_millisecond());
     let is_one_day = story.about.first_at.map(day) == story.about.last_at.map(day);
     let row = |turn: &Turn| {
         let began = calendar.local_time(turn.at.as_millisecond());
         let began = began.strftime(if is_one_day { "%H:%M" } else { "%m-%d %H:%M" });
-        let name = turn
-            .number
-            .map_or("(unknown)".into(), |number| format!("turn {number}"));
-        let missed = if turn.measure.extras.cache_misses.count > 0 {
-            ", cache miss"
-        } else {
-            ""
+        let name = match turn.number {
+            Some(number) => format!("turn {number}, {began}"),
+            None => UNKNOWN.into(),
         };
-        usage_row(name, format!("{began}{missed}"), &turn.measure)
+        usage_row(&name, turn.prompt.as_deref(), &turn.sum)
     };
-    let (listed, rest) = split(&story.turns);
-    let mut rows: Vec<_> = listed.iter().map(row).collect();
-    if !rest.is_empty() {
-        let sum = Measure::sum(rest.iter().map(|turn| &turn.measure));
-        rows.push(usage_row(more(rest), String::new(), &sum));
-    }
-    list(
-        &["Costliest turns", "", "replies", "XP", "cost"],
-        rows,
-        2,
-        paint,
-    )
+    usage_table("Costliest turns", story.turns.iter().map(row))
 }
 
-pub fn subagents(story: &Story, paint: Paint) -> String {
-    let row = |agent: &Subagent| {
-        let description = agent.description.as_deref().unwrap_or_default();
-        usage_row(escape(&agent.kind), escape(description), &agent.measure)
-    };
-    let (listed, rest) = split(&story.subagents);
-    let mut rows: Vec<_> = listed.iter().map(row).collect();
-    let mut by_type: BTreeMap<&str, Vec<&Measure>> = BTreeMap::new();
-    for agent in rest {
-        by_type.entry(&agent.kind).or_default().push(&agent.measure);
-    }
-    for (kind, measures) in by_type {
-        rows.push(usage_row(
-            escape(kind),
-            more(&measures),
-            &Measure::sum(measures),
-        ));
-    }
-    list(&["Subagents", "", "replies", "XP", "cost"], rows, 2, paint)
+pub fn subagents(story: &Story) -> Table {
+    let row = |agent: &Subagent| usage_row(&agent.kind, agent.description.as_deref(), &agent.sum);
+    usage_table("Subagents", story.subagents.iter().map(row))
 }
 
-pub fn tools(story: &Story, paint: Paint) -> String {
-    let row = |name: String, tools: &[Tool]| {
-        let sum = |of: fn(&Tool) -> i64| tools.iter().map(of).sum();
-        let tokens = estimated_tokens(sum(|tool| tool.sums.result_bytes));
-        vec![
-            name,
-            exact(sum(|tool| tool.sums.calls)),
-            exact(sum(|tool| tool.sums.errors)),
-            short(tokens),
-        ]
-    };
-    let rows = named_and_rest(&story.tools, |tool| escape(&tool.name), row);
-    list(
-        &["Tool results", "calls", "errors", paint.about_tokens()],
-        rows,
-        1,
-        paint,
-    )
-}
-
-pub fn reminders(story: &Story, paint: Paint) -> String {
-    let name = |reminder: &Reminder| match &reminder.hook {
-        Some(hook) => escape(&format!("hook {hook}")),
-        None => escape(&reminder.name),
-    };
-    let row = |name: String, reminders: &[Reminder]| {
-        let sum = |of: fn(&Reminder) -> i64| reminders.iter().map(of).sum();
-        let (count, tokens) = (sum(|one| one.count), estimated_tokens(sum(|one| one.bytes)));
-        vec![
-            name,
-            exact(count),
-            partly_known(short(tokens), sum(|one| one.without_size), count),
-        ]
-    };
-    let rows = named_and_rest(&story.reminders, name, row);
-    list(
-        &["Reminders", "count", paint.about_tokens()],
-        rows,
-        1,
-        paint,
-    )
-}
-
-/// Those that are listed, and the rest. A rest of one is listed too.
-fn split<T>(items: &[T]) -> (&[T], &[T]) {
-    items.split_at(if items.len() > LISTED + 1 {
-        LISTED
-    } else {
-        items.len()
-    })
-}
-
-fn more<T>(rest: &[T]) -> String {
-    format!("{} more", exact(rest.len() as i64))
-}
-
-fn named_and_rest<T>(
-    items: &[T],
-    name: impl Fn(&T) -> String,
-    row: impl Fn(String, &[T]) -> Vec<String>,
-) -> Vec<Vec<String>> {
-    let (listed, rest) = split(items);
-    let mut rows: Vec<_> = listed
-        .chunks(1)
-        .map(|one| row(name(&one[0]), one))
-        .collect();
-    if !rest.is_empty() {
-        rows.push(row(more(rest), rest));
-    }
-    rows
-}
-
-fn usage_row(name: String, detail: String, measure: &Measure) -> Vec<String> {
+fn usage_row(name: &str, detail: Option<&str>, sum: &Sum) -> Vec<Value> {
     vec![
-        name,
-        detail,
-        exact(measure.totals.replies),
-        short(measure.totals.xp()),
-        cost(&measure.extras),
+        Value::text(name),
+        detail.map(Value::text).unwrap_or_default(),
+        Value::Count(sum.replies),
+        Value::Rounded(sum.xp()),
+        facts::cost_of(sum),
     ]
 }
 
-/// A table whose first heading is its title. Its columns of text are cut to fit.
-fn list(heading: &[&str], mut rows: Vec<Vec<String>>, text_columns: usize, paint: Paint) -> String {
-    if rows.is_empty() {
-        return String::new();
-    }
-    for row in &mut rows {
-        row[0].insert_str(0, "  ");
-    }
-    rows.insert(0, heading.iter().map(|&title| title.into()).collect());
-    let mut widths = table::widths(&rows);
-    let numbers: usize = widths
-        .split_off(text_columns)
-        .iter()
-        .map(|width| GAP + width)
-        .sum();
-    let widths = table::narrowed(widths, paint.width.saturating_sub(numbers));
-    for row in &mut rows {
-        for (cell, &width) in row.iter_mut().zip(&widths) {
-            *cell = paint.cut_end(cell, width);
-        }
-    }
-    let mut lines = table::lines(rows, text_columns);
-    lines[0] = paint.bold(&lines[0]);
-    lines.join("\n") + "\n"
+fn usage_table(title: &str, rows: impl Iterator<Item = Vec<Value>>) -> Table {
+    let columns = [
+        Column::text(""),
+        Column::text(""),
+        Column::number("replies"),
+        Column::number("XP").spare(1),
+        Column::number("cost"),
+    ];
+    Table::new(columns, rows).titled(title).keep(LISTED)
+}
+
+pub fn tools(story: &Story) -> Table {
+    let row = |tool: &Tool| {
+        let cells = vec![
+            Value::text(&tool.name),
+            Value::Count(tool.sums.calls),
+            Some(tool.sums.errors)
+                .filter(|&errors| errors > 0)
+                .map(Value::Count)
+                .unwrap_or_default(),
+            Value::Rounded(estimated_tokens(tool.sums.result_bytes)),
+        ];
+        (tool.carried_cost_usd, cells)
+    };
+    let numbers = [Column::number("calls"), Column::number("errors").spare(1)];
+    carried_table("Tool results", numbers, story, story.tools.iter().map(row))
+}
+
+pub fn reminders(story: &Story) -> Table {
+    let row = |reminder: &Reminder| {
+        let name = match &reminder.hook {
+            Some(hook) => format!("hook {hook}"),
+            None => reminder.name.to_string(),
+        };
+        let tokens = Value::Rounded(estimated_tokens(reminder.bytes));
+        let cells = vec![
+            Value::Text(name),
+            Value::Count(reminder.count),
+            tokens.partly_known(reminder.without_size, reminder.count),
+        ];
+        (reminder.carried_cost_usd, cells)
+    };
+    carried_table(
+        "Reminders",
+        [Column::number("count")],
+        story,
+        story.reminders.iter().map(row),
+    )
+}
+
+/// Each row comes with what it cost to carry, and has a name, the `numbers`, and its tokens.
+fn carried_table(
+    title: &str,
+    numbers: impl IntoIterator<Item = Column>,
+    story: &Story,
+    rows: impl Iterator<Item = (f64, Vec<Value>)>,
+) -> Table {
+    let mut rows: Vec<(f64, Vec<Value>)> = rows.collect();
+    rows.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    let has_unpriced = !story.whole.unpriced_models.is_empty();
+    let rows = rows.into_iter().map(|(usd, mut cells)| {
+        cells.push(Value::cost(story.whole.cost_usd.map(|_| usd), has_unpriced));
+        cells
+    });
+    let last = [Column::number("≈ tokens"), Column::number("≈ cost")];
+    let columns = [Column::text("")].into_iter().chain(numbers).chain(last);
+    Table::new(columns, rows).titled(title).keep(LISTED)
 }

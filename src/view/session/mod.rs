@@ -1,97 +1,70 @@
-//! `xptally session` as text.
+//! `xptally session`: why it cost what it did, and then the detail.
 
-mod chart;
+mod context;
 mod lists;
+mod why;
 
-use super::messages::counters;
-use super::number::{counted, exact, percent, short};
-use super::{Paint, report};
+use super::document::{Block, Document, Text, Tone};
+use super::facts;
+use super::number::{counted, exact, percent, share, short};
 use crate::calendar::Calendar;
 use crate::model::totals::Name;
-use crate::report::Measure;
+use crate::query::{Sum, Unlogged};
 use crate::session::Story;
-use crate::text::escape;
 
-const WIDEST: usize = 100;
-
-pub fn render(story: &Story, calendar: &Calendar, paint: Paint) -> String {
-    let paint = Paint {
-        width: paint.width.min(WIDEST),
-        ..paint
-    };
-    let mut sections = Vec::new();
-    if story.is_from_elsewhere {
-        sections.push(paint.paragraph(
-            0,
-            "This folder has no session, so here is the latest of all.",
-        ));
-    }
-    sections.extend([
-        heading(story, paint) + &figures(story, calendar, paint),
-        chart::render(story, paint),
-        lists::turns(story, calendar, paint),
-        lists::subagents(story, paint),
-        lists::tools(story, paint),
-        lists::reminders(story, paint),
-        resume(story, paint),
-    ]);
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
-}
-
-fn heading(story: &Story, paint: Paint) -> String {
-    match &story.about.title {
-        Some(title) => paint.bold(paint.cut_end(&escape(title), paint.width)) + "\n",
-        None => String::new(),
-    }
-}
-
-fn figures(story: &Story, calendar: &Calendar, paint: Paint) -> String {
-    let whole = Measure {
-        totals: story.totals.clone(),
-        extras: story.extras.clone(),
-    };
-    let mut place: Vec<String> = story
-        .about
-        .project
-        .iter()
-        .map(|project| escape(project))
-        .collect();
-    place.extend(
-        story
-            .branches
-            .iter()
-            .map(|branch| format!("on {}", escape(branch))),
+pub fn document(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Document {
+    let mut document = Document::default();
+    let title = story.about.title.as_deref().map(Block::heading);
+    document.section(
+        title
+            .into_iter()
+            .chain(why::sentences(story).map(Block::Sentence)),
     );
-    let mut xp = vec![
-        paint.bold(exact(whole.totals.xp())),
-        counted(whole.totals.replies, "reply"),
+    document.section(figures(story, unlogged, calendar));
+    document.section(context::chart(&story.main, calendar));
+    let tables = [
+        context::sources(story),
+        lists::turns(story, calendar),
+        lists::subagents(story),
+        lists::tools(story),
+        lists::reminders(story),
     ];
-    if whole.extras.subagent_xp > 0 {
-        xp.push(format!(
-            "subagents {}",
-            percent(whole.extras.subagent_xp, whole.totals.xp())
-        ));
+    for table in tables {
+        document.section([Block::Table(table)]);
     }
-    let mut misses = report::cache_misses(&whole);
-    for (&cause, count) in &whole.extras.cache_misses.causes {
-        misses.push(format!("{} {count}", <&str>::from(cause)));
-    }
-    let lines = vec![
-        ("Session", vec![escape(&story.id)]),
-        ("Where", place),
-        ("When", when(story, calendar).into_iter().collect()),
-        ("XP", xp),
-        ("Tokens", counters(whole.totals.tokens, short).collect()),
-        ("Models", models(story)),
-        ("Cache misses", misses),
-        ("Cost", report::price(&whole)),
-        (
-            "Unlogged",
-            report::unlogged(story.unlogged, story.unlogged_cost_usd),
-        ),
+    document.section(resume(story));
+    document
+}
+
+fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block> {
+    let whole = &story.whole;
+    let project = story.about.project.iter().map(Name::to_string);
+    let moves = story.moved_to.iter().map(|folder| format!("then {folder}"));
+    let branches = story.branches.iter().map(|branch| format!("on {branch}"));
+    let xp: [Text; 2] = [
+        Tone::Strong.of(exact(whole.xp())),
+        counted(whole.replies, "reply").into(),
     ];
-    report::labelled(lines, paint)
+    let subagents = (!story.subagents.is_empty()).then(|| {
+        let part = facts::part_of(whole, whole.subagent_usd, whole.subagent_xp);
+        [exact(story.subagents.len() as i64), part]
+    });
+    let mut misses = facts::cache_misses(whole);
+    let causes = whole.misses.causes.iter();
+    misses.extend(causes.map(|(&cause, count)| format!("{} {count}", <&str>::from(cause))));
+    vec![
+        Block::fact("Session", [&*story.id]),
+        Block::fact("Where", project.chain(moves).chain(branches)),
+        Block::fact("When", when(story, calendar)),
+        Block::fact("XP", xp),
+        Block::fact("Tokens", facts::counters(whole.tokens, short)),
+        Block::fact("Models", models(story)),
+        Block::fact("Subagents", subagents.into_iter().flatten()),
+        Block::fact("Cache misses", misses),
+        facts::cost(whole),
+        facts::cost_parts(whole),
+        facts::unlogged(unlogged),
+    ]
 }
 
 fn when(story: &Story, calendar: &Calendar) -> Option<String> {
@@ -109,30 +82,25 @@ fn when(story: &Story, calendar: &Calendar) -> Option<String> {
     ))
 }
 
+/// With their shares of the cost, or of the XP if one of them has no price.
 fn models(story: &Story) -> Vec<String> {
-    let mut models: Vec<_> = story.models.iter().collect();
-    models.sort_by_key(|(_, xp)| -**xp);
-    let share = |(model, &xp): (&Name, &i64)| {
-        format!("{} {}", escape(model), percent(xp, story.totals.xp()))
+    let (whole, mut models) = (&story.whole, Vec::from_iter(&story.models));
+    models.sort_by_key(|(_, sum)| sum.costliest_first());
+    let is_priced = whole.usd() > 0.0 && whole.unpriced_models.is_empty();
+    let with_share = |(model, sum): &(&Name, &Sum)| match models.len() {
+        1 => model.to_string(),
+        _ if is_priced => format!("{model} {} of cost", share(sum.usd() / whole.usd())),
+        _ => format!("{model} {} of XP", percent(sum.xp(), whole.xp())),
     };
-    models.into_iter().map(share).collect()
+    models.iter().map(with_share).collect()
 }
 
-/// The commands are to be pasted, so they are never wrapped or cut.
-fn resume(story: &Story, paint: Paint) -> String {
+fn resume(story: &Story) -> Vec<Block> {
     if !story.has_transcript {
-        return paint.paragraph(
-            0,
-            "Its transcript is not on this machine, so it cannot be resumed here.",
-        );
+        let gone = "Its transcript is not on this machine, so it cannot be resumed here.";
+        return vec![Block::sentence(gone)];
     }
-    let lines: String = story
-        .resume
-        .iter()
-        .map(|command| format!("  {command}\n"))
-        .collect();
-    if lines.is_empty() {
-        return lines;
-    }
-    format!("{}\n{lines}", paint.bold("To resume it"))
+    let heading = (!story.resume.is_empty()).then(|| Block::heading("To resume it"));
+    let commands = story.resume.iter().cloned().map(Block::Paste);
+    heading.into_iter().chain(commands).collect()
 }

@@ -1,0 +1,92 @@
+//! Why a session cost what it did, in a sentence or two.
+
+use crate::model::reply::Cause;
+use crate::session::Story;
+use crate::view::document::{Text, Tone};
+use crate::view::facts;
+use crate::view::number::{counted, short, usd};
+
+/// A second reason is given from this share of the cost.
+const NOTABLE_SHARE: f64 = 0.2;
+/// Nobody would have compacted a smaller context, so it says nothing that they did not.
+const WORTH_COMPACTING: i64 = 150_000;
+
+/// None if nothing in it has a price.
+pub fn sentences(story: &Story) -> Option<Text> {
+    let total = story.whole.usd();
+    if total == 0.0 {
+        return None;
+    }
+    let mut reasons = reasons(story);
+    reasons.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    let [(most, first), (next, second), ..] = reasons;
+    let of_all = format!(
+        "{} of {}",
+        usd(most),
+        facts::cost_of(&story.whole).shown(false)
+    );
+    let mut text = Tone::Strong.of(of_all) + format!(" went on {first}.");
+    if next >= NOTABLE_SHARE * total && next >= 0.005 {
+        text = text + format!(" Another {} went on {second}.", usd(next));
+    }
+    Some(text)
+}
+
+/// Parts of the cost that do not overlap, each with what it went on.
+fn reasons(story: &Story) -> [(f64, String); 6] {
+    let main = &story.main.sum;
+    let (parts, misses) = (main.cost_parts, &main.misses);
+    let new_tokens = main.tokens.input + main.tokens.cache_write - misses.tokens;
+    let subagents = counted(story.subagents.len() as i64, "subagent");
+    [
+        (parts.cache_read, rereading(story)),
+        (story.whole.subagent_usd, subagents),
+        (misses.cost_usd, missing(story)),
+        (
+            parts.output,
+            format!("writing {} tokens of output", short(main.tokens.output)),
+        ),
+        (
+            parts.input + parts.cache_write - misses.cost_usd,
+            loading(story, new_tokens),
+        ),
+        (parts.web_search, "web searches".into()),
+    ]
+}
+
+fn rereading(story: &Story) -> String {
+    let peak = story.main.largest().map_or(0, |request| request.tokens);
+    let end = match story.main.compactions.len() {
+        0 if peak >= WORTH_COMPACTING => " and was never compacted".into(),
+        0 => format!(
+            ", over {}",
+            counted(story.main.context.len() as i64, "reply")
+        ),
+        1 => " and was compacted once".into(),
+        times => format!(" and was compacted {times} times"),
+    };
+    format!("re-reading a context that grew to {}{end}", short(peak))
+}
+
+fn missing(story: &Story) -> String {
+    let misses = &story.main.sum.misses;
+    let after_a_break = match misses.causes.get(&Cause::Expired) {
+        None => String::new(),
+        Some(&expired) if expired == misses.count => " after a break".into(),
+        Some(expired) => format!(", {expired} of them after a break"),
+    };
+    counted(misses.count, "cache miss") + &after_a_break
+}
+
+fn loading(story: &Story, tokens: i64) -> String {
+    let first = story
+        .main
+        .context
+        .first()
+        .map_or(0, |request| request.tokens);
+    format!(
+        "loading {} tokens into a context that began at {}",
+        short(tokens),
+        short(first)
+    )
+}
