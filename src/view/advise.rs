@@ -1,1 +1,0 @@
-//! What `xptally advise` shows.

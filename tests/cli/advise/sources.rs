@@ -1,0 +1,169 @@
+//! Cost by source.
+
+use std::fs;
+
+use super::talk::Talk;
+use super::{assert_close, november};
+use crate::support::*;
+
+/// The example of `docs/advice.md`.
+pub fn example() -> Sandbox {
+    let sandbox = november();
+    let mut talk = Talk::new("s1", 3);
+    talk.reply(21_000).call("Read", 6000).call("Bash", 2000);
+    talk.pause(1).reply(9000);
+    talk.pause(20).prompt("Go on.").reply(2000).save(&sandbox);
+    sandbox
+}
+
+fn assert_sources(advice: &Value, expected: &[(&str, f64)]) {
+    assert_eq!(
+        advice["sources"].as_object().unwrap().len(),
+        expected.len(),
+        "{advice}"
+    );
+    for (source, usd) in expected {
+        assert_close(&advice["sources"][source], *usd);
+    }
+}
+
+#[test]
+fn the_manuals_example_is_exact_also_once_the_logs_are_gone() {
+    let sandbox = example();
+    let advice = sandbox.json(&["advise"]);
+    assert_close(&advice["cost_usd"], 0.473);
+    assert_sources(
+        &advice,
+        &[
+            ("cache misses", 0.1725),
+            ("start-up", 0.15225),
+            ("output", 0.075),
+            ("tool results", 0.054),
+            ("earlier output", 0.013),
+            ("prompts", 0.00625),
+        ],
+    );
+    assert_close(&super::item(&advice, "cache_1h")["saved_usd"]["low"], 0.024);
+    let tools = sandbox.json(&["report", "--by", "tool"])["rows"].take();
+    assert_eq!([&tools[0]["key"], &tools[1]["key"]], ["Read", "Bash"]);
+    assert_close(&tools[0]["carried_cost_usd"], 0.0405);
+    assert_close(&tools[1]["carried_cost_usd"], 0.0135);
+
+    fs::remove_dir_all(sandbox.client("projects")).unwrap();
+    assert_eq!(sandbox.json(&["advise"]), advice);
+}
+
+#[test]
+fn a_span_that_begins_inside_a_thread_still_knows_its_context() {
+    let advice = example().json(&["advise", "--since", "2026-11-03T10:10"]);
+    assert_sources(
+        &advice,
+        &[
+            ("cache misses", 0.1725),
+            ("start-up", 0.0105),
+            ("output", 0.025),
+            ("tool results", 0.004),
+            ("earlier output", 0.00675),
+            ("prompts", 0.00625),
+        ],
+    );
+}
+
+#[test]
+fn a_compaction_keeps_the_start_up_and_a_smaller_context_shrinks_the_rest() {
+    let sandbox = november();
+    let mut talk = Talk::new("s1", 3);
+    talk.reply(20_000).call("Read", 9000).reply(10_000);
+    talk.reply(-5000)
+        .compact()
+        .hook("SessionStart:compact", 1000);
+    talk.reply(26_000).save(&sandbox);
+    let context = sandbox.json(&["session", "s1"])["context"].take();
+    assert_eq!(
+        [&context[2]["sources"], &context[3]["sources"]],
+        [
+            &json!({"start-up": 20_000.0, "tool results": 4500.0, "earlier output": 500.0}),
+            &json!({"start-up": 20_000.0, "summaries": 5000.0, "reminders": 1000.0}),
+        ]
+    );
+}
+
+#[test]
+fn a_thread_whose_start_is_missing_is_unexplained() {
+    let sandbox = november();
+    Talk::new("s1", 3).reply(160_000).save(&sandbox);
+    assert_sources(
+        &sandbox.json(&["advise"]),
+        &[("unexplained", 1.0), ("output", 0.025)],
+    );
+}
+
+fn random_talk(random: &mut fastrand::Rng, mut talk: Talk) -> Talk {
+    let kinds: [fn(Record) -> Record; 6] = [
+        |reply| reply.with("gitBranch", "main"),
+        |reply| reply.model("claude-sonnet-4-5").with("gitBranch", "fix"),
+        |reply| reply.usage("speed", "fast").usage("input_tokens", 700),
+        |reply| reply.usage("server_tool_use.web_search_requests", 2),
+        |reply| reply.with("message.stop_reason", Value::Null),
+        |reply| reply.model("a-model-without-a-price"),
+    ];
+    talk.reply(random.i64(10_000..130_000));
+    for _ in 0..40 {
+        talk.each_reply = kinds[random.usize(..kinds.len())];
+        talk.for_an_hour = random.bool();
+        match random.u8(..12) {
+            0 => talk.compact().reply(random.i64(5000..60_000)),
+            1 => talk.reply(-random.i64(1..120)),
+            2 | 3 => talk.pause(random.i64(1..900)).prompt("More."),
+            4 => talk.hook("UserPromptSubmit", random.usize(50..900)),
+            5..8 => talk.call(["Read", "Bash"][random.usize(..2)], random.usize(50..5000)),
+            _ => talk.reply(random.i64(0..40_000)),
+        };
+    }
+    talk
+}
+
+#[test]
+fn sources_add_up_to_the_cost_under_any_filter_and_in_any_order_of_files() {
+    let filters: [&[&str]; 6] = [
+        &[],
+        &["--since", "2026-11-03T13:07", "--until", "2026-11-04T11:11"],
+        &["--model", "sonnet"],
+        &["--branch", "main"],
+        &["--agent", "main"],
+        &["--session", "s2"],
+    ];
+    for seed in 0..3 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let talks = [
+            Talk::new("s1", 3),
+            Talk::of_subagent("s1", "a1", 3),
+            Talk::of_subagent("s1", "a2", 3),
+            Talk::new("s2", 4),
+        ];
+        let mut talks = talks.map(|talk| random_talk(&mut random, talk));
+        let (at_once, one_by_one) = (november(), november());
+        talks.iter().for_each(|talk| talk.save(&at_once));
+        random.shuffle(&mut talks);
+        for talk in &talks {
+            talk.save(&one_by_one);
+            one_by_one.backfill();
+        }
+        for filter in filters {
+            let args = [&["report", "--by", "source"], filter].concat();
+            let report = at_once.json(&args);
+            let rows = report["rows"].as_array().unwrap().iter();
+            let sum: f64 = rows.map(|row| row["cost_usd"].as_f64().unwrap()).sum();
+            assert!(sum > 0.0, "seed {seed}, {filter:?}");
+            assert_close(
+                &at_once.json(&[&["report"], filter].concat())["cost_usd"],
+                sum,
+            );
+            assert_eq!(
+                one_by_one.json(&args)["rows"],
+                report["rows"],
+                "seed {seed}, {filter:?}"
+            );
+        }
+    }
+}
