@@ -1,0 +1,37 @@
+"""Sources and what-ifs on real transcripts, against a second implementation that works from an export."""
+
+import json
+import sys
+
+import pytest
+from test_data import FOLDERS, SHARED
+
+HISTORIES = [folder for folder in FOLDERS if folder.parent.name == "transcripts"]
+
+
+def figures(advice):
+    """The savings under the reference's names."""
+    saved = {}
+    for item in advice["advice"] + advice["rejected"]:
+        if item["basis"] == "same_work":
+            saved |= {f"{item['id']}_{end}": usd for end, usd in item["saved_usd"].items()}
+        elif "cache" in item["id"]:
+            saved[item["id"]] = item["saved_usd"]["low"]
+    return saved
+
+
+@pytest.mark.parametrize("folder", HISTORIES, ids=lambda folder: folder.name)
+def test_sources_and_savings_are_within_one_point_of_the_reference(home, built, folder):
+    home.binary = built
+    home.json("backfill", folder / "projects")
+    export = home.run(home.binary, "export")
+    reference = json.loads(home.run(sys.executable, "-B", SHARED / "harness/money.py", stdin=export))
+    advice = home.json("advise", "--since", "2020")
+    assert advice["cost_usd"] == pytest.approx(home.json("report")["cost_usd"], rel=1e-9)
+    rows = home.json("report", "--by", "source")["rows"]
+    assert {row["key"]: row["cost_usd"] for row in rows} == pytest.approx(advice["sources"], rel=1e-9)
+
+    for ours, theirs in ((advice["sources"], reference["sources"]), (figures(advice), reference["saved"])):
+        for name in ours.keys() | theirs.keys():
+            share = ours.get(name, 0) / advice["cost_usd"]
+            assert share == pytest.approx(theirs.get(name, 0) / reference["bill"], abs=0.01), name
