@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 const TELLING_PERCENT: f64 = 10.0;
 const SMALLEST_WINDOW: f64 = 50_000.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ContextWindow {
     /// The model's, as the client states it.
     pub size: i64,

@@ -6,9 +6,14 @@ use anyhow::{Context, Result, ensure};
 
 use crate::claude::context_window::ContextWindow;
 use crate::json::Json;
-use crate::limits::Kind;
+use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::totals::Name;
 use crate::transcript::usage::RawUsage;
 use crate::{os, text};
+
+const MOST_LIMITS: usize = 8;
+/// On extra usage a limit passes 100%. A figure far beyond that is some other number.
+const FULLEST_LIMIT: f64 = 1000.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum HookEvent {
@@ -30,10 +35,11 @@ pub enum HookEvent {
     Other,
 }
 
-/// A subscription's usage limit.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// One window of a subscription's or a gateway's limits.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Limit {
-    pub kind: Kind,
+    pub name: Name,
+    /// At most 100.
     pub used_percent: f64,
     pub resets_at: Option<i64>,
 }
@@ -45,6 +51,14 @@ pub struct PromptCache {
     pub expires_at: Option<i64>,
     /// What the next request would write if it were cold.
     pub tokens_if_cold: Option<i64>,
+    pub lasts_an_hour: bool,
+}
+
+/// A resumed session whose cache has expired, as the client reckons it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColdResume {
+    pub tokens: i64,
+    pub usd: f64,
 }
 
 #[derive(Debug, Default)]
@@ -55,12 +69,16 @@ pub struct Payload {
     pub cwd: Option<PathBuf>,
     pub in_subagent: bool,
     pub last_message: Option<String>,
+    /// As it is shown.
     pub model: Option<String>,
+    pub model_id: Option<String>,
+    pub is_fast: bool,
     pub cost_usd: Option<f64>,
     pub window: Option<ContextWindow>,
     pub context_percent: Option<f64>,
     pub limits: Vec<Limit>,
     pub cache: Option<PromptCache>,
+    pub cold_resume: Option<ColdResume>,
 }
 
 impl Payload {
@@ -87,8 +105,16 @@ impl Payload {
             "rate_limits",
         ]);
         let (window, context_percent) = context(window);
-        let [cwd, agent, cache, workspace] =
-            json.fields(["cwd", "agent_id", "prompt_cache", "workspace"]);
+        let [cwd, agent, cache, workspace, fast, expired] = json.fields([
+            "cwd",
+            "agent_id",
+            "prompt_cache",
+            "workspace",
+            "fast_mode",
+            "prompt_cache_likely_expired",
+        ]);
+        let [model_name, model_id] = model.fields(["display_name", "id"]).map(owned);
+        let model_id = model_id.or_else(|| owned(model));
         let transcript = path(transcript);
         let named_by_file = || {
             Some(
@@ -105,19 +131,15 @@ impl Payload {
             cwd: path(cwd).or_else(|| path(workspace.field("current_dir"))),
             in_subagent: agent.text().is_some(),
             last_message: owned(message),
-            model: model
-                .fields(["display_name", "id"])
-                .into_iter()
-                .chain([model])
-                .find_map(owned),
+            model: model_name.or_else(|| model_id.clone()),
+            model_id,
+            is_fast: fast.is_true(),
             cost_usd: amount(cost.field("total_cost_usd")),
             window,
             context_percent,
-            limits: Kind::ALL
-                .into_iter()
-                .filter_map(|kind| limit(kind, limits.field(kind.name())))
-                .collect(),
+            limits: all_limits(limits),
             cache: prompt_cache(cache),
+            cold_resume: expired.is_true().then(|| cold_resume(json)).flatten(),
             transcript,
         })
     }
@@ -184,18 +206,41 @@ fn moment(json: Json) -> Option<i64> {
     time.map(jiff::Timestamp::as_millisecond)
 }
 
-fn limit(kind: Kind, json: Json) -> Option<Limit> {
+fn all_limits(json: Json) -> Vec<Limit> {
+    let mut limits: Vec<Limit> = Vec::new();
+    json.each_field(|name, window| {
+        let name = String::from_utf8_lossy(name);
+        let name = cut(&name, LONGEST_NAME);
+        if limits.len() < MOST_LIMITS && limits.iter().all(|known| *known.name != *name) {
+            limits.extend(limit(name, window));
+        }
+    });
+    limits
+}
+
+fn limit(name: &str, json: Json) -> Option<Limit> {
     let [used, resets] = json.fields(["used_percentage", "resets_at"]);
+    let used = amount(used).filter(|&used| used <= FULLEST_LIMIT)?;
     Some(Limit {
-        kind,
-        used_percent: percent(used)?,
+        name: name.into(),
+        // In thousandths, as the ledger keeps it.
+        used_percent: (used.min(100.0) * 1000.0).round() / 1000.0,
         resets_at: moment(resets),
+    })
+}
+
+fn cold_resume(json: Json) -> Option<ColdResume> {
+    let [tokens, usd] = json.fields(["context_tokens", "estimated_cache_write_usd"]);
+    Some(ColdResume {
+        tokens: amount(tokens)? as i64,
+        usd: amount(usd)?,
     })
 }
 
 /// None until the client has seen anything cached.
 fn prompt_cache(json: Json) -> Option<PromptCache> {
-    let [warm, observed, expires, tokens] = json.fields([
+    let [ttl, warm, observed, expires, tokens] = json.fields([
+        "ttl",
         "warm",
         "caching_observed",
         "expires_at",
@@ -209,5 +254,6 @@ fn prompt_cache(json: Json) -> Option<PromptCache> {
     Some(PromptCache {
         expires_at,
         tokens_if_cold: amount(tokens).map(|tokens| tokens as i64),
+        lasts_an_hour: ttl.is("1h"),
     })
 }

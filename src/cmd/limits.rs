@@ -8,7 +8,9 @@ use super::common::setup::set_up;
 use crate::calendar::{self, Calendar};
 use crate::claude::folders;
 use crate::config::Config;
-use crate::limits::overview::Overview;
+use crate::home::Home;
+use crate::ledger::Reader;
+use crate::limits::overview::{Overview, Whose};
 use crate::model::totals::Name;
 use crate::os;
 use crate::price::Prices;
@@ -26,18 +28,28 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
-    let now = calendar::now();
+    let calendar = Calendar::new(None, calendar::now());
     let overview = args.sync.read(&home, &config, |ledger| {
-        Overview::new(ledger, &accounts(&config), now, Prices::new(&config.prices))
+        overview(ledger, &home, &config, &calendar)
     })?;
     if args.json {
         return out.json(&view::limits::json::of(&overview));
     }
-    out.write(view::limits::render(
-        &overview,
-        &Calendar::new(None, now),
-        out.paint,
-    ))
+    out.show(view::limits::document(&overview, &calendar))
+}
+
+pub fn overview(
+    ledger: &Reader,
+    home: &Home,
+    config: &Config,
+    calendar: &Calendar,
+) -> Result<Overview> {
+    let whose = Whose {
+        // A folder that cannot be written may have no id yet, and then nothing in its ledger names one.
+        machine: home.machine().unwrap_or_default(),
+        accounts: accounts(config),
+    };
+    Overview::new(ledger, &whose, calendar, &mut Prices::new(&config.prices))
 }
 
 /// The client's config folders, and those that hold the other roots.

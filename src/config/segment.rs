@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Segment {
     Level,
@@ -17,6 +17,7 @@ pub enum Segment {
     Model,
     Cost,
     Limits,
+    Cold,
     Cache,
     Burn,
     Folder,
@@ -24,7 +25,7 @@ pub enum Segment {
 }
 
 impl Segment {
-    pub const DEFAULT: [Self; 7] = [
+    pub const DEFAULT: [Self; 8] = [
         Self::Level,
         Self::Bar,
         Self::Xp,
@@ -32,6 +33,7 @@ impl Segment {
         Self::Reminders,
         Self::Context,
         Self::Limits,
+        Self::Cold,
     ];
 
     pub fn parse(name: &str) -> Result<Self, serde::de::value::Error> {
@@ -39,4 +41,4 @@ impl Segment {
     }
 }
 
-pub const HELP: &str = "Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits, cache, burn, folder, branch";
+pub const HELP: &str = "Print only these: level, bar, xp, session, reminders, context, today, streak, model, cost, limits, cold, cache, burn, folder, branch";

@@ -1,6 +1,7 @@
 //! Counts what one session's files have gained, for a hook or the status line.
 
-use std::fs;
+use std::fs::{self, Metadata};
+use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -33,14 +34,50 @@ pub struct Live<'a> {
     pub keep_titles: bool,
 }
 
+/// A session's files at one moment.
+pub struct Files {
+    main: PathBuf,
+    main_meta: Option<Metadata>,
+    agents: Vec<(PathBuf, Stamp)>,
+    /// When a subagent's file last changed.
+    pub subagent_wrote: i64,
+}
+
+impl Files {
+    pub fn of(main: PathBuf) -> Self {
+        let mut subagent_wrote = 0;
+        let agents = files::transcripts(&files::subagent_folder(&main)).map(|(path, meta)| {
+            subagent_wrote = subagent_wrote.max(files::modified(&meta));
+            (path, Stamp::of(&meta))
+        });
+        Self {
+            agents: agents.collect(),
+            main_meta: fs::metadata(&main).ok(),
+            main,
+            subagent_wrote,
+        }
+    }
+}
+
+/// It changes when any of the files does.
+impl Hash for Files {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.main.as_os_str().hash(hasher);
+        let agents = self.agents.iter().map(|&(_, stamp)| stamp);
+        for stamp in self.main_meta.iter().map(Stamp::of).chain(agents) {
+            (stamp.size, stamp.changed).hash(hasher);
+        }
+    }
+}
+
 /// What a run learned. It is true as far as the run got, also when that ended in an error.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub activity: Activity,
     /// Whether the session has a main transcript.
     pub found: bool,
-    /// When a subagent's file last changed.
-    pub subagent_wrote: i64,
+    /// Whether there was anything to read.
+    pub had_gained: bool,
     /// Whether something is left to read.
     pub behind: bool,
     /// The first file that could not be read.
@@ -73,22 +110,25 @@ pub fn locate(
 }
 
 impl Live<'_> {
-    pub fn catch_up(&self, ledger: &Ledger, main: &Path, outcome: &mut Outcome) -> Result<()> {
+    pub fn catch_up(&self, ledger: &Ledger, files: &Files, outcome: &mut Outcome) -> Result<()> {
+        let main = &*files.main;
         outcome.found = true;
         let cursor = ledger.read(|reader| reader.cursor(main))?;
         outcome.activity = cursor
             .as_ref()
             .map(|cursor| cursor.carry.activity)
             .unwrap_or_default();
-        let is_current = fs::metadata(main)
-            .is_ok_and(|meta| cursor.is_some_and(|cursor| cursor.is_current(&meta)));
+        let is_current = cursor
+            .zip(files.main_meta.as_ref())
+            .is_some_and(|(cursor, meta)| cursor.is_current(meta));
         let mut changed = if is_current {
             Vec::new()
         } else {
             vec![main.to_owned()]
         };
-        self.changed_agent_files(ledger, main, outcome, &mut changed)?;
-        outcome.behind = !changed.is_empty();
+        self.changed_agent_files(ledger, files, &mut changed)?;
+        outcome.had_gained = !changed.is_empty();
+        outcome.behind = outcome.had_gained;
         if changed.is_empty() {
             return Ok(());
         }
@@ -125,20 +165,18 @@ impl Live<'_> {
     fn changed_agent_files(
         &self,
         ledger: &Ledger,
-        main: &Path,
-        outcome: &mut Outcome,
+        files: &Files,
         changed: &mut Vec<PathBuf>,
     ) -> Result<()> {
         ledger.read(|reader| {
-            for (path, meta) in files::transcripts(&files::subagent_folder(main)) {
-                outcome.subagent_wrote = outcome.subagent_wrote.max(files::modified(&meta));
-                if !reader.is_read(&path, Stamp::of(&meta))? {
-                    changed.push(path);
+            for (path, stamp) in &files.agents {
+                if !reader.is_read(path, *stamp)? {
+                    changed.push(path.clone());
                 }
             }
             if self.look_beside {
                 for (path, meta) in
-                    files::agent_files_beside(main).take_while(|_| !self.budget.is_spent())
+                    files::agent_files_beside(&files.main).take_while(|_| !self.budget.is_spent())
                 {
                     if !reader.is_read(&path, Stamp::of(&meta))?
                         && files::begins_with_session(&path, self.session)

@@ -3,32 +3,38 @@
 
 use anyhow::Result;
 
-use super::{Kind, is_same_reset};
+use super::trails::reading_of;
+use super::window::{FIVE_HOUR, is_same_reset};
 use crate::calendar::{HOUR, Window};
 use crate::ledger::Reader;
-use crate::model::limit::Reading;
+use crate::model::totals::Name;
 
 const LENGTH: i64 = 5 * HOUR;
 
 /// The blocks that have replies, in order. They never overlap, and every reply is in one.
 pub fn of(ledger: &Reader) -> Result<Vec<Window>> {
-    let resets = resets(&ledger.readings_since(0)?);
-    Ok(around(&ledger.reply_times()?, &resets))
+    Ok(around(&ledger.reply_times()?, &resets(ledger, 0)?))
 }
 
-/// The end of each 5-hour window, in order, as its latest reading gives it.
-pub(super) fn resets(readings: &[Reading]) -> Vec<i64> {
+/// The end of each 5-hour window since a time, in order, as its latest reading or hit gives it.
+pub(super) fn resets(ledger: &Reader, since: i64) -> Result<Vec<i64>> {
+    let mut readings = ledger.readings_since(since)?;
+    let hits = ledger.hits_resetting_after(since)?;
+    readings.extend(
+        hits.iter()
+            .filter_map(|hit| reading_of(hit, &Name::default())),
+    );
     let mut stated: Vec<(i64, i64)> = readings
         .iter()
-        .filter(|reading| &*reading.window == Kind::FiveHour.name())
+        .filter(|reading| &*reading.window == FIVE_HOUR)
         .filter_map(|reading| Some((reading.resets_at?, reading.at)))
         .collect();
     stated.sort_unstable();
-    stated
+    Ok(stated
         .chunk_by(|(a, _), (b, _)| is_same_reset(*a, *b))
         .filter_map(|drifting| drifting.iter().max_by_key(|(_, read_at)| read_at))
         .map(|&(reset, _)| reset)
-        .collect()
+        .collect())
 }
 
 /// Both lists are in order. Where the windows of two accounts overlap, the earlier keeps its time.

@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, is_same_reset};
+use super::window::{self, DRIFT, FIVE_HOUR};
 use crate::calendar::{DAY, HOUR, MINUTE};
+use crate::model::totals::Name;
 
 const FEWEST_READINGS: u32 = 3;
 /// Use only grows within a window, so a fall of more than rounding means that the limit changed.
@@ -31,16 +32,16 @@ struct Rule {
     between_marks: i64,
 }
 
-fn rule(kind: Kind) -> Rule {
-    match kind {
-        Kind::FiveHour => Rule {
+fn rule(name: &str) -> Rule {
+    match name {
+        FIVE_HOUR => Rule {
             lookback: HOUR,
             shortest: 10 * MINUTE,
             with_rest: 10 * MINUTE,
             idle_after: 30 * MINUTE,
             between_marks: 5 * MINUTE,
         },
-        Kind::SevenDay => Rule {
+        _ => Rule {
             lookback: 3 * DAY,
             shortest: HOUR,
             with_rest: DAY,
@@ -96,9 +97,20 @@ impl Forecast {
     }
 }
 
+/// One of the client's config folders, known only by a hash because what hooks keep may hold no path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Account(u32);
+
+impl Account {
+    pub fn of(folder: &str) -> Self {
+        Self(crc32fast::hash(folder.as_bytes()))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trail {
-    pub kind: Kind,
+    pub account: Account,
+    pub name: Name,
     pub resets_at: i64,
     pub latest: Point,
     readings: u32,
@@ -108,9 +120,10 @@ pub struct Trail {
 }
 
 impl Trail {
-    pub fn new(kind: Kind, point: Point, resets_at: i64) -> Self {
+    pub fn new(account: Account, name: Name, point: Point, resets_at: i64) -> Self {
         let mut trail = Self {
-            kind,
+            account,
+            name,
             resets_at,
             latest: point,
             readings: 0,
@@ -121,31 +134,25 @@ impl Trail {
         trail
     }
 
-    pub fn begins_at(&self) -> i64 {
-        self.resets_at - self.kind.length()
+    /// Where the window's length is known, and it did not replace another early.
+    pub fn begins_at(&self) -> Option<i64> {
+        Some(self.resets_at - window::length(&self.name)?)
     }
 
-    /// The latest reading wins, not the highest. One of another window begins the trail afresh.
+    /// The latest reading wins, not the highest.
     pub fn add(&mut self, point: Point, resets_at: i64) {
-        let is_same_window = is_same_reset(resets_at, self.resets_at);
-        let is_later = if is_same_window {
-            point > self.latest
-        } else {
-            (point.at, resets_at) > (self.latest.at, self.resets_at)
-        };
-        if !is_later {
+        if point <= self.latest {
             return;
         }
-        if !is_same_window || point.used < self.latest.used - FALL {
-            let warned = self.warned && is_same_window;
+        if point.used < self.latest.used - FALL {
             *self = Self {
-                warned,
-                ..Self::new(self.kind, point, resets_at)
+                warned: self.warned,
+                ..Self::new(self.account, self.name.clone(), point, resets_at)
             };
             return;
         }
         // The last reading before a pause shows that the pause used nothing.
-        if point.at - self.latest.at >= rule(self.kind).between_marks
+        if point.at - self.latest.at >= rule(&self.name).between_marks
             && self
                 .marks
                 .last()
@@ -162,10 +169,13 @@ impl Trail {
 
     fn mark(&mut self, point: Point) {
         // A new window's first figures can come before the reply that would date them.
-        if point.at < self.begins_at() - 10 * MINUTE {
+        if self
+            .begins_at()
+            .is_some_and(|start| point.at < start - DRIFT)
+        {
             return;
         }
-        let rule = rule(self.kind);
+        let rule = rule(&self.name);
         self.readings += 1;
         if self
             .marks
@@ -184,7 +194,7 @@ impl Trail {
     fn baseline(&self) -> Option<Point> {
         let first = *self.marks.first()?;
         let next = self.marks.get(1).unwrap_or(&self.latest);
-        let at = self.latest.at - rule(self.kind).lookback;
+        let at = self.latest.at - rule(&self.name).lookback;
         if at <= first.at {
             return Some(first);
         }
@@ -202,7 +212,7 @@ impl Trail {
 
     /// In percent an hour. None if the readings cannot tell.
     fn pace(&self) -> Option<f64> {
-        let (rule, baseline) = (rule(self.kind), self.baseline()?);
+        let (rule, baseline) = (rule(&self.name), self.baseline()?);
         let covered = self.latest.at - baseline.at;
         if self.readings < FEWEST_READINGS || covered < rule.shortest {
             return None;
@@ -225,7 +235,7 @@ impl Trail {
         let Some(percent_an_hour) = self.pace() else {
             return Forecast::TooFewReadings;
         };
-        if percent_an_hour <= 0.0 || now - latest.at > rule(self.kind).idle_after {
+        if percent_an_hour <= 0.0 || now - latest.at > rule(&self.name).idle_after {
             return Forecast::Idle;
         }
         let from = latest.at.max(now - LONGEST_REPLY);
@@ -243,42 +253,5 @@ impl Trail {
                 at,
             }
         }
-    }
-}
-
-/// The latest trail of each account and limit. An account is known here only by a hash of its folder.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Trails(Vec<(u32, Trail)>);
-
-fn key_of(account: &str) -> u32 {
-    crc32fast::hash(account.as_bytes())
-}
-
-impl Trails {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn get(&self, account: &str, kind: Kind) -> Option<&Trail> {
-        let key = key_of(account);
-        let found = self
-            .0
-            .iter()
-            .find(|(own, trail)| *own == key && trail.kind == kind);
-        found.map(|(_, trail)| trail)
-    }
-
-    pub fn of_mut(&mut self, account: &str) -> impl Iterator<Item = &mut Trail> {
-        let key = key_of(account);
-        let own = self.0.iter_mut().filter(move |(own, _)| *own == key);
-        own.map(|(_, trail)| trail)
-    }
-
-    pub fn add(&mut self, account: &str, kind: Kind, point: Point, resets_at: i64) {
-        if let Some(trail) = self.of_mut(account).find(|trail| trail.kind == kind) {
-            return trail.add(point, resets_at);
-        }
-        self.0
-            .push((key_of(account), Trail::new(kind, point, resets_at)));
     }
 }

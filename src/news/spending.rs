@@ -6,16 +6,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::calendar::MINUTE;
+use crate::calendar::QUARTER_HOUR;
 use crate::config::Config;
 use crate::game::habits::Habit;
-use crate::game::spent::Spent;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Totals;
-use crate::price::{self, Prices};
+use crate::price::{self, Cost, Prices};
 
-const QUARTER_HOUR: i64 = 15 * MINUTE;
+/// What some replies came to. It has only the figures that hooks show, since one is kept for every session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub replies: i64,
+    pub xp: i64,
+    /// Of the replies that have a price.
+    pub usd: f64,
+    /// The XP of those that have none.
+    pub unpriced_xp: i64,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bill {
@@ -36,11 +44,18 @@ pub struct Miss {
 }
 
 impl Bill {
-    fn add(&mut self, group: &ReplyGroup, prices: &mut Prices) {
-        self.spent += Spent::of(group, prices);
+    fn add(&mut self, group: &ReplyGroup, cost: Option<Cost>) {
+        self.spent.replies += group.replies;
+        self.spent.xp += group.tokens.xp();
+        match cost {
+            Some(cost) => {
+                self.spent.usd += cost.usd;
+                self.miss_usd += cost.miss_usd;
+            }
+            None => self.spent.unpriced_xp += group.tokens.xp(),
+        }
         if let Cache::Missed(cause) = group.cache {
             *self.missed.entry(cause as u8).or_default() += group.miss_tokens;
-            self.miss_usd += prices.miss_usd(group).unwrap_or(0.0);
         }
     }
 
@@ -75,7 +90,13 @@ impl Spending {
     /// What was added, unless the prices changed meanwhile.
     pub fn since(&self, before: &Self) -> Option<Spent> {
         let is_comparable = self.prices == before.prices || before.whole.spent.replies == 0;
-        is_comparable.then(|| self.whole.spent - before.whole.spent)
+        let (now, before) = (self.whole.spent, before.whole.spent);
+        is_comparable.then_some(Spent {
+            replies: now.replies - before.replies,
+            xp: now.xp - before.xp,
+            usd: now.usd - before.usd,
+            unpriced_xp: now.unpriced_xp - before.unpriced_xp,
+        })
     }
 
     /// The result always adds up to the session's `totals`: where `known` does not, it starts afresh.
@@ -102,9 +123,10 @@ impl Spending {
                 habits: BTreeSet::new(),
             };
             for group in ledger.session_groups(session, first, last)? {
-                spending.whole.add(&group, &mut prices);
+                let cost = prices.cost(&group);
+                spending.whole.add(&group, cost);
                 if group.at < spending.open_from {
-                    spending.settled.add(&group, &mut prices);
+                    spending.settled.add(&group, cost);
                 }
                 spending.habits.extend(Habit::shown_by(&group));
             }

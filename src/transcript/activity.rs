@@ -16,6 +16,7 @@ pub enum Phase {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Activity {
     pub phase: Phase,
     /// The time of the record that set the phase.
@@ -24,6 +25,10 @@ pub struct Activity {
     pub last_words: Option<u16>,
     /// The tokens in the context.
     pub context: i64,
+    /// The tokens in the first reply's context.
+    pub start_up: i64,
+    /// Whether no reply has followed the last compaction.
+    pub is_compacted: bool,
     /// The time of the latest reply.
     pub last_reply: Option<i64>,
 }
@@ -64,12 +69,15 @@ impl Activity {
     pub(super) fn see_reply(&mut self, at: i64, request_size: i64) {
         self.last_reply = Some(at);
         if request_size > 0 {
-            self.context = request_size;
+            (self.context, self.is_compacted) = (request_size, false);
+        }
+        if self.start_up == 0 {
+            self.start_up = request_size;
         }
     }
 
     pub(super) fn see_compaction(&mut self, tokens_after: Option<i64>) {
-        self.context = tokens_after.unwrap_or(0);
+        (self.context, self.is_compacted) = (tokens_after.unwrap_or(0), true);
     }
 
     /// Whether Claude is working at `now`. An early Esc writes nothing, so silence has to end the work.

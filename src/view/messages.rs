@@ -5,16 +5,16 @@ use super::badge::{Notice, reminder_counts};
 use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
 use crate::calendar::Calendar;
+use crate::claude::payload::ColdResume;
 use crate::context::guard::Loss;
 use crate::game::achievements::Achievement;
-use crate::game::spent::Spent;
 use crate::ledger::Standing;
-use crate::limits::Kind;
 use crate::model::compaction::Compaction;
 use crate::model::level::Level;
 use crate::model::reply::Cause;
 use crate::model::totals::Tokens;
-use crate::news::spending::Miss;
+use crate::news::ahead::LongContext;
+use crate::news::spending::{Miss, Spent};
 use crate::text::escape;
 
 /// What the client puts before the summary: `  ⎿  Stop says: `.
@@ -78,7 +78,7 @@ impl LastSession {
 /// None if nothing has a price. A `+` marks a sum that leaves out a model without one.
 pub(super) fn cost(spent: Spent) -> Option<String> {
     let more = if spent.unpriced_xp > 0 { "+" } else { "" };
-    Some(usd(spent.cost_usd()?) + more)
+    (spent.xp > spent.unpriced_xp).then(|| usd(spent.usd) + more)
 }
 
 pub struct Summary<'a> {
@@ -204,7 +204,7 @@ pub fn cache_miss(miss: Miss, paint: Paint) -> String {
 }
 
 pub fn limit_fills(
-    kind: Kind,
+    name: &str,
     full_at: i64,
     resets_at: i64,
     calendar: &Calendar,
@@ -212,10 +212,42 @@ pub fn limit_fills(
 ) -> String {
     format!(
         "{} full at about {} at this pace; resets {}",
-        paint.alarm(format!("{}:", title(kind))),
+        paint.alarm(format!("{}:", escape(&title(name)))),
         clock(full_at, calendar),
         clock(resets_at, calendar)
     )
+}
+
+pub fn cold_resume(cold: ColdResume, paint: Paint) -> String {
+    format!(
+        "{} the next prompt writes {} of context again, {}{}",
+        paint.notable("Cache cold:"),
+        short(cold.tokens),
+        paint.glyph("≈", "~"),
+        usd(cold.usd)
+    )
+}
+
+pub fn long_context(long: LongContext, paint: Paint) -> String {
+    let about = paint.glyph("≈", "~");
+    let reading = format!(
+        "Each reply re-reads {} for {about}{};",
+        short(long.tokens),
+        usd(long.usd_a_reply)
+    );
+    let replies = counted(long.pays_after, "reply");
+    format!(
+        "{} /compact pays off after {about}{replies}",
+        paint.notable(reading)
+    )
+}
+
+pub fn advice(percent: i64, paint: Paint) -> String {
+    let saving = format!(
+        "One change would have saved {}{percent}% of the last 30 days:",
+        paint.glyph("≈", "~")
+    );
+    format!("{} /xptally:advise", paint.notable(saving))
 }
 
 pub fn context_warning(percent: f64, is_guided: bool, paint: Paint) -> String {
@@ -240,7 +272,7 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> 
             exact(loss.kept.len() as i64)
         );
         if !loss.dropped.is_empty() {
-            notice += " (/xptally:audit)";
+            notice += " (/xptally:audit --dropped)";
         }
     }
     notice

@@ -1,10 +1,14 @@
 //! Limits: readings, the forecast, and `xptally limits`.
 
+mod whose;
+
 use std::fs;
 
 use jiff::Timestamp;
 
 use crate::support::*;
+
+const NOW: &str = "2026-11-05T14:45:00Z";
 
 /// A subscription whose times are all minutes from one moment.
 struct Account {
@@ -15,9 +19,11 @@ struct Account {
 
 impl Account {
     fn new(window: &'static str) -> Self {
+        let (sandbox, now) = (Sandbox::new(), NOW.parse::<Timestamp>().unwrap());
+        sandbox.set_clock(now);
         Self {
-            sandbox: Sandbox::new(),
-            now: Timestamp::now().as_second(),
+            sandbox,
+            now: now.as_second(),
             window,
         }
     }
@@ -30,10 +36,27 @@ impl Account {
 
     /// What a terminal shows whose last reply came with these figures.
     fn badge(&self, session: &str, used: f64, reset: i64) -> String {
+        self.badge_of(session, &[(self.window, used, reset)])
+    }
+
+    fn badge_of(&self, session: &str, windows: &[(&str, f64, i64)]) -> String {
         let mut payload = self.sandbox.payload("statusline", session);
-        payload["rate_limits"] =
-            json!({self.window: {"used_percentage": used, "resets_at": self.now + reset * 60}});
+        for &(name, used, reset) in windows {
+            payload["rate_limits"][name] =
+                json!({"used_percentage": used, "resets_at": self.now + reset * 60});
+        }
         self.sandbox.badge_for(&payload)
+    }
+
+    /// A request that was refused, without a word of which window did so.
+    fn refusal(&self, at: i64) -> Record {
+        let record = Record::new("assistant", &format!("hit{at}")).model("<synthetic>");
+        record.at(&self.time(at)).with("error", "rate_limit")
+    }
+
+    fn hit(&self, at: i64, window: &str, reset: i64) -> Record {
+        let quota = json!({"rateLimitType": window, "resetsAt": self.now + reset * 60 + 3});
+        self.refusal(at).with("quotaLimits", quota)
     }
 
     fn reply(&self, session: &str, at: i64) -> Record {
@@ -184,14 +207,9 @@ fn an_idle_account_has_no_forecast() {
 fn a_reset_begins_afresh_and_the_old_window_keeps_its_peak_and_hits() {
     let account = Account::new("five_hour");
     account.play(&[(-90, 70.0), (-80, 85.0), (-70, 97.0)], -40);
-    let quota = json!({"rateLimitType": "five_hour", "resetsAt": account.now - 40 * 60 + 3});
-    let hit = Record::new("assistant", "hit")
-        .model("<synthetic>")
-        .at(&account.time(-65));
-    account.sandbox.add(
-        "s1",
-        &[hit.with("error", "rate_limit").with("quotaLimits", quota)],
-    );
+    account
+        .sandbox
+        .add("s1", &[account.hit(-65, "five_hour", -40)]);
     assert_has(&account.play(&[(-20, 2.0), (0, 4.0)], 280), "5h 4% ↻");
     let limits = account.sandbox.json(&["limits"]);
     assert_eq!(limits["windows"][0]["forecast"], "too_few_readings");
@@ -201,7 +219,7 @@ fn a_reset_begins_afresh_and_the_old_window_keeps_its_peak_and_hits() {
     };
     assert_eq!(
         (&past["peak_percentage"], &past["hits"]),
-        (&json!(97), &json!(1))
+        (&json!(100), &json!(1))
     );
 }
 

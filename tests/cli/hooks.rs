@@ -295,7 +295,7 @@ fn the_windows_size_is_never_guessed_and_the_mark_can_be_moved() {
     let sandbox = Sandbox::with(&[filled("a", 990_000)]);
     let mut payload = sandbox.payload("stop", "s1");
     payload["context_window"] = Value::Null;
-    assert_lacks(&sandbox.hook_for(&payload), "/compact");
+    assert_lacks(&sandbox.hook_for(&payload), "The context is");
     sandbox.configure("context_warning_percent = 30");
     sandbox.badge();
     sandbox.add("s1", &[filled("b", 310_000)]);
@@ -309,7 +309,7 @@ fn the_warning_follows_the_window_at_which_the_client_compacts() {
     status["context_window"]["current_usage"]["cache_read_input_tokens"] = json!(300_000);
     status["context_window"]["used_percentage"] = json!(75);
     assert_has(&sandbox.badge_for(&status), "ctx 75%");
-    assert_lacks(&sandbox.hook("stop"), "/compact");
+    assert_lacks(&sandbox.hook("stop"), "The context is");
     sandbox.add("s1", &[filled("b", 332_000)]);
     assert_has(&sandbox.hook("stop"), "The context is 83% full");
 }

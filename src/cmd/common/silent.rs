@@ -10,8 +10,9 @@ use crate::claude::payload::Payload;
 use crate::config::Config;
 use crate::home::Home;
 use crate::home::errorlog;
-use crate::ingest::live::{self, Live, Outcome};
+use crate::ingest::live::{self, Files, Live, Outcome};
 use crate::ledger::{Fault, Ledger};
+use crate::model::totals::Name;
 use crate::os;
 use crate::transcript::files;
 use crate::view::badge::Notice;
@@ -28,14 +29,14 @@ pub fn print(line: &str) {
 }
 
 /// The account whose limits apply to a session: the config folder of its transcript, or else the client's.
-pub fn account(main: Option<&Path>) -> String {
+pub fn account(main: Option<&Path>) -> Name {
     let folder = match main.and_then(files::account_of) {
         Some(folder) => Some(folder.to_owned()),
         None => folders::config_dir()
             .ok()
             .and_then(|dir| os::canonicalize(dir).ok()),
     };
-    folder.unwrap_or_default().to_string_lossy().into_owned()
+    folder.unwrap_or_default().to_string_lossy().into()
 }
 
 /// A machine can have the plugin's own binary beside an installed one, and only the one that runs here is too old.
@@ -96,10 +97,10 @@ impl Silent {
         &self,
         live: &Live,
         ledger: &Ledger,
-        main: Option<PathBuf>,
+        files: Option<&Files>,
     ) -> (Outcome, Option<Notice>) {
         let mut outcome = Outcome::default();
-        let ran = main.map_or(Ok(()), |main| live.catch_up(ledger, &main, &mut outcome));
+        let ran = files.map_or(Ok(()), |files| live.catch_up(ledger, files, &mut outcome));
         let error = ran.err().or(outcome.unreadable.take());
         let notice = error
             .map(|error| self.notice(&error))

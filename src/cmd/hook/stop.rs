@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 
-use super::{Hook, LAST_REPLY_WAIT, POLL};
+use super::running::{Hook, LAST_REPLY_WAIT, POLL};
 use crate::claude::context_window::ContextWindow;
 use crate::config::When;
 use crate::ingest::live::Outcome;
 use crate::ledger::{SessionId, Standing};
-use crate::news::Moment;
-use crate::news::told::Told;
+use crate::news::ahead::{self, LONG_CONTEXT, LongContext};
+use crate::news::telling::{Moment, Stop};
+use crate::news::told::SessionTold;
 use crate::transcript::files;
 use crate::view::badge::Notice;
 
@@ -32,7 +33,7 @@ struct Turn {
 #[derive(Clone)]
 struct Before {
     earned_xp: i64,
-    told: Told,
+    told: SessionTold,
 }
 
 impl Hook<'_> {
@@ -54,17 +55,41 @@ impl Hook<'_> {
             self.silent.notice(&missing);
         }
         let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
-        let moment = Moment::Stop {
+        let moment = Moment::Stop(Stop {
             earned_before: turn.before.earned_xp,
             context_percent: window
                 .and_then(|window| window.percent(turn.outcome.activity.context)),
-        };
+            long_context: self.silent.logged(self.long_context(&turn)).flatten(),
+        });
         self.tell(
             &turn.session,
             moment,
             turn.notice,
             turn.before.told.spending.as_ref(),
         )
+    }
+
+    fn long_context(&self, turn: &Turn) -> Result<Option<LongContext>> {
+        let activity = turn.outcome.activity;
+        let is_news = activity.context > LONG_CONTEXT && !turn.before.told.long_context;
+        let Some(at) = activity.last_reply.filter(|_| is_news) else {
+            return Ok(None);
+        };
+        let id = SessionId::of(&turn.session);
+        let groups = self
+            .ledger
+            .read(|reader| reader.session_groups(id, at, at))?;
+        let of_main = groups.iter().filter(|group| !group.subagent);
+        let longest =
+            of_main.max_by_key(|group| group.tokens.request_size() / group.replies.max(1));
+        Ok(longest.and_then(|group| {
+            ahead::long_context(
+                group,
+                activity.context,
+                activity.start_up,
+                &self.silent.config,
+            )
+        }))
     }
 
     fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
@@ -138,7 +163,7 @@ impl Hook<'_> {
         let id = SessionId::of(session);
         self.ledger.read(|reader| {
             let standing = reader.standing(id)?;
-            let mut told: Told = reader.told(id)?;
+            let mut told: SessionTold = reader.told(id)?;
             if told.xp.is_none() {
                 told.spending =
                     Some(self.spending(reader, id, &standing, told.spending.as_ref())?);

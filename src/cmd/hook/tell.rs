@@ -2,16 +2,19 @@
 
 use anyhow::Result;
 
-use super::Hook;
 use super::guard;
+use super::running::Hook;
 use crate::calendar::{self, Calendar};
 use crate::cmd::common::silent::account;
 use crate::config::When;
 use crate::ledger::{Reader, SessionId, Standing};
+use crate::limits::trail::Account;
+use crate::limits::usage;
 use crate::model::session::folder_name;
+use crate::news::News;
 use crate::news::spending::Spending;
-use crate::news::told::Told;
-use crate::news::{self, Moment, News, State};
+use crate::news::telling::{self, Moment, State};
+use crate::news::told::{SessionTold, Told};
 use crate::view::badge::Notice;
 use crate::view::messages::{self, LastSession, Summary};
 
@@ -34,23 +37,25 @@ impl Hook<'_> {
         spent_before: Option<&Spending>,
     ) -> Result<State> {
         let session = reader.standing(id)?;
-        let mut session_told: Told = reader.told(id)?;
+        let mut session_told: SessionTold = reader.told(id)?;
         let lifetime_told: Told = reader.told(SessionId::LIFETIME)?;
         if session_told.xp.is_none() && spent_before.is_some() {
             session_told.spending = spent_before.cloned();
         }
-        let account = if lifetime_told.limits.is_empty() {
-            String::new()
-        } else {
-            account(self.silent.transcript(self.payload).as_deref())
-        };
+        let (mut whose, mut is_billed_otherwise) = (Account::default(), false);
+        if !lifetime_told.limits.0.is_empty() {
+            whose = Account::of(&account(self.silent.transcript(self.payload).as_deref()));
+            let known = reader.session(id)?.unwrap_or_default();
+            is_billed_otherwise = usage::is_billed_otherwise(reader, id, &known)?;
+        }
         Ok(State {
             lifetime_xp: reader.lifetime()?.xp(),
             spending: self.spending(reader, id, &session, session_told.spending.as_ref())?,
             lifetime_told,
             session_told,
             session,
-            account,
+            account: whose,
+            is_billed_otherwise,
             now: calendar::now(),
         })
     }
@@ -67,24 +72,26 @@ impl Hook<'_> {
         let mut state = self
             .ledger
             .read(|reader| self.state(reader, id, spent_before))?;
-        let mut telling = news::tell(moment, &state, config);
+        let mut telling = telling::tell(moment, &state, config);
         if telling.changes(&state) {
             let noted = self.ledger.write(|writer| {
                 // Decided again if another process came between, so that two hooks cannot both announce a level.
                 let mut state = state.clone();
                 if writer.told::<Told>(SessionId::LIFETIME)? != state.lifetime_told
-                    || writer.told::<Told>(id)? != state.session_told
+                    || writer.told::<SessionTold>(id)? != state.session_told
                 {
                     state = self.state(writer, id, spent_before)?;
                 }
-                let telling = news::tell(moment, &state, config);
+                let telling = telling::tell(moment, &state, config);
                 if telling.lifetime_told != state.lifetime_told {
                     writer.tell(SessionId::LIFETIME, |told: &mut Told| {
                         told.clone_from(&telling.lifetime_told)
                     })?;
                 }
-                writer.tell(id, |told: &mut Told| told.clone_from(&telling.session_told))?;
-                if let Moment::Stop { .. } = moment
+                writer.tell(id, |told: &mut SessionTold| {
+                    told.clone_from(&telling.session_told)
+                })?;
+                if let Moment::Stop(_) = moment
                     && let Some(project) = writer.session(id)?.and_then(|known| known.project)
                 {
                     writer.note_last_session(&project.path, id)?;
@@ -113,7 +120,7 @@ impl Hook<'_> {
             return Ok(None);
         };
         let session = reader.standing(id)?;
-        let known = reader.told::<Told>(id)?.spending;
+        let known = reader.told::<SessionTold>(id)?.spending;
         let last = LastSession {
             spent: self
                 .spending(reader, id, &session, known.as_ref())?
@@ -165,15 +172,18 @@ impl Hook<'_> {
             News::Achievements(ref earned) => Some(messages::achievements(earned, self.paint)),
             News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.paint)),
             News::LimitFills {
-                kind,
+                ref name,
                 full_at,
                 resets_at,
             } => {
                 let calendar = Calendar::new(None, state.now);
                 Some(messages::limit_fills(
-                    kind, full_at, resets_at, &calendar, self.paint,
+                    name, full_at, resets_at, &calendar, self.paint,
                 ))
             }
+            News::ColdResume(cold) => Some(messages::cold_resume(cold, self.paint)),
+            News::LongContext(long) => Some(messages::long_context(long, self.paint)),
+            News::Advice { percent } => Some(messages::advice(percent, self.paint)),
             News::Compacted => {
                 let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
                 let loss = guard::latest_loss(self.silent, self.payload);

@@ -46,17 +46,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_named_zone_has_the_offsets_that_jiff_finds() {
-        for name in ["UTC", "America/New_York", "Asia/Kathmandu"] {
-            let (ours, theirs) = (named(Path::new(name)), TimeZone::get(name));
-            for at in ["2026-01-15T00:00Z", "2026-07-15T00:00Z"] {
-                let at: Timestamp = at.parse().unwrap();
-                assert_eq!(
-                    ours.as_ref().unwrap().to_offset(at),
-                    theirs.as_ref().unwrap().to_offset(at)
-                );
-            }
-        }
+    fn a_zones_file_gives_its_offset() {
+        // The header of a file with one kind of local time, and that kind: 5:45 ahead.
+        let rules = [
+            &b"TZif"[..],
+            &[0; 32],
+            &1_u32.to_be_bytes(),
+            &4_u32.to_be_bytes(),
+            &20_700_i32.to_be_bytes(),
+            b"\0\0NPT\0",
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, rules.concat()).unwrap();
+        let offset = read(file.path()).unwrap().to_offset(Timestamp::UNIX_EPOCH);
+        assert_eq!(offset.seconds(), 20_700);
     }
 
     #[test]

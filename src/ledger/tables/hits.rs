@@ -65,4 +65,8 @@ impl Reader<'_> {
     pub fn hits(&self) -> Result<Vec<Event<Hit>>> {
         self.events::<HitRow>("WHERE transient IS NULL ORDER BY at, key", [])
     }
+
+    pub fn hits_resetting_after(&self, at: i64) -> Result<Vec<Event<Hit>>> {
+        self.events::<HitRow>("WHERE resets_at > ? AND transient IS NULL", [at])
+    }
 }

@@ -36,6 +36,8 @@ pub struct Badge {
     pub cost_usd: Option<f64>,
     pub limits: Vec<LimitUse>,
     pub cache: Option<PromptCache>,
+    /// What a prompt costs on a cold cache, if that is near and worth saying.
+    pub cold_usd: Option<f64>,
     /// XP an hour.
     pub burn: Option<i64>,
     pub folder: Option<String>,
@@ -47,7 +49,7 @@ pub struct Badge {
     pub now: i64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct LimitUse {
     pub limit: Limit,
     /// Only if that is before its reset.
@@ -140,6 +142,7 @@ impl Badge {
                 let limits = self.limits.iter();
                 limits.flat_map(|limit| self.limit(limit, paint)).collect()
             }
+            Segment::Cold => one(Weight::Warning, self.cold(paint)),
             Segment::Today => extra(self.today.map(|xp| gain("today", xp, paint))),
             Segment::Streak => extra(
                 self.streak
@@ -165,21 +168,30 @@ impl Badge {
         }
     }
 
-    /// A limit whose reset has passed says nothing true any more.
+    /// While Claude works, the next request is not the user's to hold back.
+    fn cold(&self, paint: Paint) -> Option<String> {
+        let cost = self.cold_usd.filter(|_| !self.working)?;
+        let prompt = format!("next prompt {}{}", paint.glyph("≈", "~"), usd(cost));
+        Some(paint.notable(match self.cache?.expires_at {
+            Some(at) if at > self.now => {
+                format!("cache cold in {}, then {prompt}", duration(at - self.now))
+            }
+            _ => format!("cache cold: {prompt}"),
+        }))
+    }
+
     fn limit(&self, LimitUse { limit, full_at }: &LimitUse, paint: Paint) -> Vec<Part> {
-        let left = limit.resets_at.map(|at| at - self.now);
-        if left.is_some_and(|left| left <= 0) {
-            return Vec::new();
-        }
         let is_high = limit.used_percent >= HIGH_LIMIT_PERCENT;
-        let label = name(&label(limit.kind), paint);
+        let label = name(&label(&limit.name), paint);
         let mut text = gauge(&label, limit.used_percent, is_high, paint);
         if let Some(at) = full_at {
             let about = paint.glyph("≈", "~");
             text += &paint.alarm(format!(" full in {about}{}", duration(at - self.now)));
         }
         let resets = paint.glyph("↻", "resets");
-        let reset = left.map(|left| paint.dim(format!("{resets} {}", duration(left))));
+        let reset = limit
+            .resets_at
+            .map(|at| paint.dim(format!("{resets} {}", duration(at - self.now))));
         let weight = if is_high || full_at.is_some() {
             Weight::Warning
         } else if limit.used_percent.round() >= HALF_USED_PERCENT {

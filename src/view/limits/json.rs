@@ -3,14 +3,16 @@
 use serde_json::{Value, json};
 
 use crate::calendar::timestamp;
-use crate::limits::overview::{Block, Current, Overview, Period, Usage, User};
+use crate::limits::overview::{Block, Current, Overview, Past};
 use crate::limits::trail::Forecast;
+use crate::limits::usage::{User, Users};
+use crate::query::Sum;
 
 pub fn of(overview: &Overview) -> Value {
     json!({
         "windows": Vec::from_iter(overview.windows.iter().map(window)),
         "block": overview.block.as_ref().map(|open| block(open, overview.now)),
-        "past": Vec::from_iter(overview.past.iter().map(period)),
+        "past": Vec::from_iter(overview.past.iter().map(past)),
     })
 }
 
@@ -27,16 +29,16 @@ fn window(window: &Current) -> Value {
         Forecast::Fills { .. } => "fills",
         Forecast::Full => "full",
     };
-    let mut json = usage(&window.usage);
-    json["name"] = json!(window.kind);
-    json["account"] = json!(window.period.account);
+    let mut json = users(&window.users);
+    json["name"] = json!(window.name);
+    json["account"] = json!(window.account);
     json["used_percentage"] = percentage(window.latest.used);
-    json["resets_at"] = json!(time(window.period.resets_at));
+    json["resets_at"] = json!(time(window.resets_at));
     json["read_at"] = json!(time(window.latest.at));
     json["forecast"] = json!(forecast);
     json["percent_per_hour"] = json!(window.forecast.percent_an_hour());
     json["full_at"] = json!(window.forecast.full_at().map(time));
-    json["hits"] = json!(window.period.hits.len());
+    json["hits"] = json!(window.hits.len());
     json
 }
 
@@ -50,40 +52,42 @@ fn percentage(used: f64) -> Value {
 }
 
 fn block(block: &Block, now: i64) -> Value {
-    let (whole, hours) = (block.usage.whole, block.usage.hours(now));
-    let mut json = usage(&block.usage);
+    let (xp, cost) = block.users.per_hour(now);
+    let mut json = users(&block.users);
     json["starts_at"] = json!(time(block.from));
     json["ends_at"] = json!(time(block.to));
-    json["xp_per_hour"] = json!((whole.xp as f64 / hours) as i64);
-    json["cost_usd_per_hour"] = json!(whole.cost_usd().map(|cost| cost / hours));
+    json["xp_per_hour"] = json!(xp);
+    json["cost_usd_per_hour"] = json!(cost);
     json
 }
 
-fn period(period: &Period) -> Value {
+fn past(past: &Past) -> Value {
     json!({
-        "name": period.kind,
-        "account": period.account,
-        "resets_at": time(period.resets_at),
-        "peak_percentage": period.peak.map(percentage),
-        "hits": period.hits.len(),
+        "name": past.name,
+        "account": past.account,
+        "resets_at": past.resets_at.map(time),
+        "peak_percentage": past.peak.map(percentage),
+        "hits": past.hits.len(),
+        "first_hit_at": past.hits.first().copied().map(time),
     })
 }
 
-fn usage(usage: &Usage) -> Value {
+fn figures(sum: &Sum) -> Value {
+    json!({"replies": sum.replies, "xp": sum.xp(), "cost_usd": sum.cost_usd})
+}
+
+fn users(users: &Users) -> Value {
     let user = |user: &User| {
-        let spent = user.spent;
-        let mut json = json!({"key": user.name, "replies": spent.replies, "xp": spent.xp, "cost_usd": spent.cost_usd()});
-        if let Some(repository) = &user.project {
+        let mut json = figures(&user.sum);
+        json["key"] = json!(user.name);
+        if let Some(repository) = &user.repository {
             json["repository"] = json!(repository);
         }
         json
     };
-    json!({
-        "replies": usage.whole.replies,
-        "xp": usage.whole.xp,
-        "cost_usd": usage.whole.cost_usd(),
-        "sessions": Vec::from_iter(usage.sessions.iter().map(user)),
-        "agents": Vec::from_iter(usage.agents.iter().map(user)),
-        "models": Vec::from_iter(usage.models.iter().map(user)),
-    })
+    let mut json = figures(&users.whole);
+    json["sessions"] = users.sessions.iter().map(user).collect();
+    json["agents"] = users.agents.iter().map(user).collect();
+    json["models"] = users.models.iter().map(user).collect();
+    json
 }

@@ -1,0 +1,90 @@
+//! Each window's whole life, as all its readings and hits show it.
+
+use std::collections::BTreeSet;
+
+use super::trail::Trail;
+use super::trails::{Trails, is_here};
+use super::window::overlap;
+use crate::model::limit::Reading;
+use crate::model::totals::Name;
+
+pub struct Period {
+    pub trail: Trail,
+    pub peak: f64,
+    /// When it refused a request, in order.
+    pub hits: Vec<i64>,
+    pub read_at: BTreeSet<i64>,
+    /// The sessions that read it.
+    pub sessions: BTreeSet<Name>,
+    /// The other machines that read it, each with its config folder.
+    pub elsewhere: BTreeSet<(Name, Name)>,
+}
+
+/// `hits` are those that are also readings, and `machine` is this one.
+pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<Period> {
+    readings.extend_from_slice(hits);
+    readings.sort_by_key(|reading| reading.at);
+    let mut trails = Trails::default();
+    let ours = trails.add_all(&readings, machine);
+    let mut periods: Vec<Period> = trails.0.iter().cloned().map(Period::new).collect();
+    for (account, reading) in ours {
+        let Some(index) = trails.position(account, &reading.window, reading.resets_at) else {
+            continue;
+        };
+        let period = &mut periods[index];
+        period.peak = period.peak.max(reading.used_percent);
+        period.read_at.insert(reading.at);
+        period.sessions.extend(reading.session.clone());
+        if !is_here(&reading.machine, machine) {
+            let machine = reading.machine.clone();
+            period
+                .elsewhere
+                .extend(machine.zip(Some(reading.account.clone())));
+        }
+        let at_that_time = &hits[hits.partition_point(|hit| hit.at < reading.at)..];
+        let mut at_that_time = at_that_time.iter().take_while(|hit| hit.at == reading.at);
+        if at_that_time.any(|hit| hit == reading) {
+            period.hits.push(reading.at);
+        }
+    }
+    periods
+}
+
+impl Period {
+    fn new(trail: Trail) -> Self {
+        Self {
+            trail,
+            peak: 0.0,
+            hits: Vec::new(),
+            read_at: BTreeSet::new(),
+            sessions: BTreeSet::new(),
+            elsewhere: BTreeSet::new(),
+        }
+    }
+
+    /// Whether both are one account's windows of one limit, and were open at once.
+    fn overlaps(&self, other: &Self) -> bool {
+        let (own, other) = (&self.trail, &other.trail);
+        (own.account, &own.name) == (other.account, &other.name)
+            && overlap(&own.name, own.resets_at, other.resets_at)
+    }
+
+    /// Whether this one took the other's place early. Then nothing has read the older since this one was first read.
+    pub fn replaced(&self, older: &Self) -> bool {
+        // A session's first figures of a new window can come before its reply, and so have the time of its last old ones.
+        let first = || self.read_at.difference(&older.read_at).next();
+        self.overlaps(older) && first().is_some_and(|&first| older.trail.latest.at < first)
+    }
+
+    pub fn is_of_another_login(&self, other: &Self) -> bool {
+        self.overlaps(other) && !self.replaced(other) && !other.replaced(self)
+    }
+
+    /// A window of unknown length is known only from its first reading on.
+    pub fn begins_at(&self, all: &[Self]) -> i64 {
+        let first = *self.read_at.first().unwrap_or(&self.trail.latest.at);
+        let replaced = all.iter().filter(|older| self.replaced(older));
+        let ends = replaced.map(|older| older.trail.latest.at + 1);
+        ends.fold(self.trail.begins_at().unwrap_or(first), i64::max)
+    }
+}
