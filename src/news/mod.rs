@@ -1,5 +1,6 @@
 //! What a hook can tell the user. `telling` decides what is news, from what the other files here work out.
 
+pub mod advice;
 pub mod ahead;
 pub mod spending;
 pub mod telling;

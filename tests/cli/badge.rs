@@ -1,5 +1,7 @@
 //! `xptally statusline`.
 
+mod cold;
+
 use std::fs;
 
 use console::measure_text_width;

@@ -1,5 +1,7 @@
 //! `xptally hook`.
 
+mod ahead;
+
 use std::thread::sleep;
 use std::time::Duration;
 
