@@ -1,5 +1,6 @@
 //! `xptally statusline`.
 
+mod cache;
 mod cold;
 
 use std::fs;

@@ -1,5 +1,6 @@
 //! Asks the ledger for all that the badge needs of it, after counting what the session has gained.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use crate::cmd::common::silent::{Silent, account};
 use crate::config::segment::Segment;
 use crate::game::streak::{self, Run};
 use crate::ingest::live::{Files, Live, Outcome};
-use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId};
+use crate::ledger::{self, Fault, Ledger, Patience, Reader, SessionId};
 use crate::limits::trail::Account;
 use crate::limits::usage::is_billed_otherwise;
 use crate::model::limit::Reading;
@@ -114,6 +115,22 @@ impl<'a> Question<'a> {
 
     pub fn session(&self) -> &str {
         self.payload.session.as_deref().unwrap_or_default()
+    }
+
+    /// Questions with one key have one answer. None while the ledger is being written.
+    pub fn key(&self) -> Option<u64> {
+        let mut key = DefaultHasher::new();
+        ledger::stamp::of(&self.silent.home)?.hash(&mut key);
+        (env!("CARGO_PKG_VERSION"), self.now, self.segments).hash(&mut key);
+        (&self.payload.session, &self.account, &self.files).hash(&mut key);
+        self.payload.window.hash(&mut key);
+        for limit in &self.payload.limits {
+            (&limit.name, limit.used_percent.to_bits(), limit.resets_at).hash(&mut key);
+        }
+        if let Some(calendar) = &self.calendar {
+            (calendar.start_of(calendar.today), std::env::var_os("TZ")).hash(&mut key);
+        }
+        Some(key.finish())
     }
 
     /// The ledger is left in `opened`, to be closed once the badge is out.

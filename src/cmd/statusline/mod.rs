@@ -2,6 +2,7 @@
 
 mod answer;
 mod branch;
+mod cache;
 mod limits;
 mod reftable;
 mod zone;
@@ -102,11 +103,23 @@ fn segments(command: &StatusCommand, silent: &Silent) -> (Vec<Segment>, Vec<Stri
     (segments, unknown)
 }
 
+/// From the cache if nothing has changed, and otherwise from the ledger, which is then left in `opened`.
 fn answer(question: &Question, silent: &Silent, opened: &mut Option<Ledger>) -> Answer {
-    question.ask(opened).unwrap_or_else(|error| Answer {
+    let (home, session, key) = (&silent.home, question.session(), question.key());
+    if let Some(answer) = key.and_then(|key| cache::load(home, session, key)) {
+        return answer;
+    }
+    let answer = question.ask(opened).unwrap_or_else(|error| Answer {
         notice: Some(silent.notice(&error)),
         ..Answer::default()
-    })
+    });
+    if let Some(key) = key
+        && answer.was_idle
+        && answer.notice.is_none()
+    {
+        cache::save(home, session, key, &answer);
+    }
+    answer
 }
 
 fn badge(payload: &Payload, answer: Answer, config: &Config, now: i64) -> Badge {
