@@ -69,10 +69,10 @@ class Client:
         self.launch(*words)
         self.settle()
 
-    def launch(self, *words: str) -> None:
+    def launch(self, *words: str, columns: int = 130) -> None:
         self.stop()
         script = f"{shlex.join(self.argv(*words))}; echo CLIENT-EXITED; sleep 600"
-        self.tmux("new-session", "-d", "-x", "130", "-y", "400", "-c", str(self.project), script)
+        self.tmux("new-session", "-d", "-x", str(columns), "-y", "400", "-c", str(self.project), script)
 
     def settle(self) -> None:
         """Waits until the client takes input."""

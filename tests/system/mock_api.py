@@ -5,6 +5,7 @@ The last `DO:<word>` in the user's text scripts the reply:
   tools           two tool calls, then a final text
   agent           a subagent that does `work`, which is `tools` at a pace that outlasts its parent's turn
   background      the same, and the subagent is asked to run in the background
+  errand          a subagent in the background that does `step`: a tool call each time that the test allows one
   skill, mcp      one call of the skill kit:tidy, or of the MCP tool mcp__toy__ping
   slow            text, after some seconds
   big             text, on a context of 330k tokens
@@ -52,13 +53,16 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
     word = (re.findall(r"DO:(\w+)", text) or ["text"])[-1]
     if word in ("tools", "work"):
         return word, [think, call(0, "Bash", command="echo hello"), call(1, "Read", file_path=str(notes))]
+    if "DO:step" in json.dumps(request["messages"][0]):
+        return "step", [call(0, "Bash", command="echo hello")]
     if word == "skill":
         return word, [call(0, "Skill", skill="kit:tidy")]
     if word == "mcp":
         return word, [call(0, "mcp__toy__ping")]
-    if word in ("agent", "background"):
-        job = {"description": "Mock job", "prompt": "DO:work", "subagent_type": "general-purpose"}
-        if word == "background":
+    if word in ("agent", "background", "errand"):
+        task = "DO:step" if word == "errand" else "DO:work"
+        job = {"description": "Mock job", "prompt": task, "subagent_type": "general-purpose"}
+        if word != "agent":
             job |= {"run_in_background": True}
         return word, [say("Delegating."), call(0, "Agent", **job)]
     return word, [think, say(f"FINAL-{number}")]
@@ -88,6 +92,7 @@ class Mock(ThreadingHTTPServer):
         # Fields to set in every usage, and in every message, from now on.
         self.usage: Json = {}
         self.message: Json = {}
+        self.steps = threading.Semaphore(0)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -123,6 +128,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(404, {})
         request = json.loads(body)
         kind, content = plan(request, number, self.server.notes)
+        if kind == "step":
+            self.server.steps.acquire()
         usage = usage_for(number, kind) | self.server.usage
         stop = "tool_use" if content[-1]["type"] == "tool_use" else "end_turn"
         if kind != "unlogged":

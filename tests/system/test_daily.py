@@ -59,8 +59,7 @@ def test_a_day_with_a_subscription(home, client, built, columns):
     (client.project / ".git").mkdir()
     (client.project / ".git/HEAD").write_text("ref: refs/heads/topic\n")
     subscribe(client, 0.6, reset)
-    client.launch()
-    client.tmux("resize-window", "-x", str(columns))
+    client.launch(columns=columns)
     client.settle()
     greeting = client.wait_for("Last session here: +240k XP, $6.00, 6 replies")
     assert "Achievement: Warming Up (3 days in a row)" in greeting
