@@ -1,5 +1,6 @@
 //! Limits: readings, the forecast, and `xptally limits`.
 
+mod manual;
 mod whose;
 
 use std::fs;
