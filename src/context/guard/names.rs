@@ -77,7 +77,7 @@ fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
             let bare =
                 Some(run.trim_start_matches('*')).filter(|bare| !bare.starts_with(['/', '.']));
             let word = bare.unwrap_or(run);
-            let word = word.trim_end_matches(|character| ".,:;!?*'|\\)]}".contains(character));
+            let word = word.trim_end_matches(|character| ".,:;!?*$'|\\)]}".contains(character));
             word.strip_suffix("'s").unwrap_or(word)
         })
         .filter(|word| !word.is_empty())

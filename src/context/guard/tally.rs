@@ -140,7 +140,13 @@ fn without_shorter_forms<'a>(all: &HashMap<&'a str, Uses>) -> Vec<(&'a str, Uses
                 covered.insert(form);
             }
         }
-        fullest.push((name, uses));
+        // In a prompt, `@src/pay.rs` names the file.
+        if name
+            .strip_prefix('@')
+            .is_none_or(|file| !all.contains_key(file))
+        {
+            fullest.push((name, uses));
+        }
     }
     fullest.retain(|(name, _)| !covered.contains(name));
     fullest
