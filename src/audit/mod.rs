@@ -4,6 +4,7 @@
 //! `tools`. Every event falls in a window by one time of its own, so adjacent windows add up to the whole.
 
 pub mod compare;
+pub mod location;
 mod read;
 pub mod redact;
 pub mod search;
@@ -42,15 +43,6 @@ pub struct Request {
     pub window: Window,
     /// Literal texts to count.
     pub texts: Vec<String>,
-}
-
-/// Where a record stands.
-#[derive(Clone, Debug, Serialize)]
-pub struct Location {
-    /// `main`, `sidechain`, or the name of an agent's file.
-    pub agent: Name,
-    pub line: i64,
-    pub time: Timestamp,
 }
 
 #[derive(Serialize)]

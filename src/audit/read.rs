@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::location::{Location, MAIN};
 use super::search::Search;
 use super::source::Source;
 use super::tools::Tools;
 use super::usage::Usage;
-use super::{Audit, Evidence, Location, RULES, Request, spread};
+use super::{Audit, Evidence, RULES, Request, spread};
 use crate::calendar::{self, Window, timestamp};
 use crate::context::guard;
 use crate::model::totals::Name;
 use crate::transcript::extract::{Found, Seen};
 use crate::transcript::files;
 
-pub const MAIN: &str = "main";
-pub const SIDECHAIN: &str = "sidechain";
+const SIDECHAIN: &str = "sidechain";
 
 struct Collectors {
     window: Window,
@@ -47,9 +47,9 @@ impl Collectors {
                 line: seen.line,
                 time: timestamp(at),
             };
-            self.usage
-                .see(seen, &location, std::mem::take(&mut found.events));
-            self.tools.see(seen, &location);
+            let events = std::mem::take(&mut found.events);
+            self.usage.see(seen, &location, &events);
+            self.tools.see(seen, &location, &events.tool_calls);
             if self.window.contains(at) {
                 self.search.see(seen, &location);
                 if seen.record.time().is_some() {
@@ -107,8 +107,8 @@ impl Audit {
             .map(|path| all.read(path))
             .collect::<Result<_>>()?;
         let agents_on_disk: BTreeSet<String> = agent_files.iter().map(|path| stem(path)).collect();
+        let mut usage = all.usage.finish(window, &all.tools.asked_types());
         let tools = all.tools.finish(window, &agents_on_disk);
-        let mut usage = all.usage.finish(window);
         usage.evidence.objects_elsewhere = all.search.usage_elsewhere.values().sum();
         let mut dropped_names = Vec::new();
         if !usage.compactions.is_empty() {

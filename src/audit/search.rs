@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use serde::Serialize;
 
-use super::Location;
+use super::location::Location;
 use crate::json::{Json, Node, Step};
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::tag::OTHER_TAGS;

@@ -1,16 +1,18 @@
 //! The tool mix, and whether every call, result and subagent has its counterpart.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::Location;
+use super::location::Location;
 use crate::calendar::Window;
 use crate::json::Json;
+use crate::model::event::{Body, Event};
+use crate::model::key::{Key, short_key};
+use crate::model::tool::ToolCall;
 use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
-use crate::transcript::message::{ToolBlock, measure_result};
-use crate::transcript::record::Kind;
+use crate::transcript::message::ToolBlock;
 
 const SEARCH_COMMANDS: [&str; 8] = ["grep", "rg", "sed", "cat", "head", "tail", "find", "ls"];
 const OTHER_BASH: &str = "other_bash";
@@ -67,10 +69,14 @@ fn is_search(command: &str) -> bool {
         .is_some_and(|word| SEARCH_COMMANDS.contains(&word))
 }
 
+/// A call with its result, merged as the ledger merges them, and what only an audit needs of them.
+#[derive(Default)]
 struct Call {
-    location: Location,
-    name: String,
-    class: String,
+    merged: ToolCall,
+    id: String,
+    class: Option<String>,
+    called: Option<Location>,
+    answered: Option<Location>,
 }
 
 #[derive(Default)]
@@ -83,18 +89,17 @@ pub(super) struct Finished {
 
 impl Finished {
     /// A result without its call is of the class `other`, and of no tool.
-    fn add(&mut self, call: Option<&Call>, used: ToolUse) {
-        let class = call.map_or(OTHER, |call| &call.class);
-        let by_name = call
-            .filter(|_| class == OTHER)
-            .map(|call| self.others.entry(call.name.clone()));
+    fn add(&mut self, call: &Call, calls: i64, result_bytes: u64) {
+        let class = call.class.as_deref().unwrap_or(OTHER);
+        let name = call.merged.name.as_deref().filter(|_| class == OTHER);
+        let by_name = name.map(|name| self.others.entry(name.into()));
         for entry in [self.by_class.entry(class.into())]
             .into_iter()
             .chain(by_name)
         {
             let sum = entry.or_default();
-            sum.calls += used.calls;
-            sum.result_bytes += used.result_bytes;
+            sum.calls += calls;
+            sum.result_bytes += result_bytes;
         }
     }
 
@@ -111,8 +116,7 @@ impl Finished {
 #[derive(Default)]
 pub(super) struct Tools {
     agents: Vec<Name>,
-    calls: BTreeMap<String, Call>,
-    results: BTreeMap<String, (Location, u64)>,
+    calls: HashMap<Key, Call>,
     subagents: BTreeMap<String, Location>,
 }
 
@@ -123,38 +127,28 @@ impl Tools {
         }
     }
 
-    pub fn see(&mut self, seen: &Seen, location: &Location) {
+    /// Takes the calls and results that the extractor found in one record.
+    pub fn see(&mut self, seen: &Seen, location: &Location, events: &[Event<ToolCall>]) {
         self.meet(&location.agent);
+        for Event { key, body, .. } in events {
+            let call = self.calls.entry(key.clone()).or_default();
+            call.merged.merge(body);
+            if body.name.is_some() {
+                call.called.get_or_insert_with(|| location.clone());
+            }
+            if body.result.is_some() {
+                call.answered.get_or_insert_with(|| location.clone());
+            }
+        }
+        // An event has neither the id as it was written nor the call's input.
         for block in &seen.record.message.tool_blocks {
-            match (seen.kind, block) {
-                (Kind::Assistant, ToolBlock::Call { id, name, input }) => {
-                    let Some(id) = id.text() else { continue };
-                    let name = name.text().unwrap_or_default();
-                    let call = || Call {
-                        location: location.clone(),
-                        class: class_of(&name, *input),
-                        name: name.to_string(),
-                    };
-                    self.calls.entry(id.into_owned()).or_insert_with(call);
+            let (ToolBlock::Call { id, .. } | ToolBlock::Result { id, .. }) = block;
+            let id = id.text().unwrap_or_default();
+            if let Some(call) = self.calls.get_mut(&short_key(id.as_bytes())) {
+                call.id = id.into_owned();
+                if let (ToolBlock::Call { input, .. }, Some(name)) = (block, &call.merged.name) {
+                    call.class.get_or_insert_with(|| class_of(name, *input));
                 }
-                (
-                    Kind::User,
-                    ToolBlock::Result {
-                        id,
-                        content,
-                        failed,
-                    },
-                ) => {
-                    let Some(id) = id.text() else { continue };
-                    let result = || {
-                        (
-                            location.clone(),
-                            measure_result(*content, *failed).bytes as u64,
-                        )
-                    };
-                    self.results.entry(id.into_owned()).or_insert_with(result);
-                }
-                _ => {}
             }
         }
         if let Some(id) = seen.record.tool_use_result.field("agentId").text() {
@@ -164,43 +158,40 @@ impl Tools {
         }
     }
 
+    /// By a subagent's id, the type that its parent's call asked for.
+    pub fn asked_types(&self) -> HashMap<Name, Name> {
+        let calls = self.calls.values().map(|call| &call.merged);
+        calls
+            .filter_map(|call| call.started_agent.clone().zip(call.started_type.clone()))
+            .collect()
+    }
+
     /// Counterparts are looked for in the whole file, so a window's edge makes no loose end.
     pub fn finish(self, window: Window, agent_files: &BTreeSet<String>) -> Finished {
         let within = |location: &Location| window.contains(location.time.as_millisecond());
         let mut done = Finished::default();
         let mut rows: BTreeMap<Name, Completeness> = BTreeMap::new();
-        for (id, call) in self.calls.iter().filter(|(_, call)| within(&call.location)) {
-            done.add(
-                Some(call),
-                ToolUse {
-                    calls: 1,
-                    result_bytes: 0,
-                },
-            );
-            let row = rows.entry(call.location.agent.clone()).or_default();
-            row.tool_calls += 1;
-            if !self.results.contains_key(id) {
-                row.calls_without_result += 1;
-                done.add_loose_end("call_without_result", id, &call.location);
+        let mut calls = Vec::from_iter(self.calls.values());
+        calls.sort_unstable_by_key(|call| &call.id);
+        for call in &calls {
+            if let Some(location) = call.called.as_ref().filter(|location| within(location)) {
+                done.add(call, 1, 0);
+                let row = rows.entry(location.agent.clone()).or_default();
+                row.tool_calls += 1;
+                if call.answered.is_none() {
+                    row.calls_without_result += 1;
+                    done.add_loose_end("call_without_result", &call.id, location);
+                }
             }
         }
-        for (id, (location, bytes)) in self
-            .results
-            .iter()
-            .filter(|(_, (location, _))| within(location))
-        {
-            done.add(
-                self.calls.get(id),
-                ToolUse {
-                    calls: 0,
-                    result_bytes: *bytes,
-                },
-            );
-            if !self.calls.contains_key(id) {
-                rows.entry(location.agent.clone())
-                    .or_default()
-                    .results_without_call += 1;
-                done.add_loose_end("result_without_call", id, location);
+        for call in &calls {
+            if let Some(location) = call.answered.as_ref().filter(|location| within(location)) {
+                done.add(call, 0, call.merged.result.unwrap_or_default().bytes as u64);
+                if call.called.is_none() {
+                    let row = rows.entry(location.agent.clone()).or_default();
+                    row.results_without_call += 1;
+                    done.add_loose_end("result_without_call", &call.id, location);
+                }
             }
         }
         for (id, location) in self

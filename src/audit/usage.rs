@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::Location;
+use super::location::{Location, MAIN};
 use crate::calendar::{Window, timestamp};
 use crate::model::compaction::Compaction;
 use crate::model::event::{Body, Event};
 use crate::model::events::Events;
-use crate::model::facts::Facts;
 use crate::model::key::Key;
 use crate::model::reply::{Cache, Cause, Reply};
 use crate::model::tag::Tag;
@@ -19,6 +18,8 @@ use crate::transcript::extract::Seen;
 use crate::transcript::record::{Kind, Record};
 use crate::transcript::usage::RawUsage;
 
+/// A subagent whose type nothing tells.
+pub const UNKNOWN_AGENT: &str = "(unknown)";
 const LARGEST_LISTED: usize = 20;
 
 #[derive(Clone, Debug, Serialize)]
@@ -123,7 +124,7 @@ pub struct Used {
 #[derive(Debug, Default, Serialize)]
 pub struct UsageEvidence {
     pub by_model: BTreeMap<Name, Used>,
-    /// `main`, and each subagent by its type, or where that is unknown by its id or its file.
+    /// `main` or a teammate's name, and each subagent by its type.
     pub by_agent: BTreeMap<Name, Used>,
     pub other_rules: OtherRules,
     pub replies_without_id: i64,
@@ -202,7 +203,7 @@ pub(super) struct Finished {
 
 impl Usage {
     /// Takes the events of one record.
-    pub fn see(&mut self, seen: &Seen, location: &Location, events: Events) {
+    pub fn see(&mut self, seen: &Seen, location: &Location, events: &Events) {
         for sighting in &events.replies {
             self.see_reply(seen, location, &sighting.reply);
         }
@@ -285,7 +286,8 @@ impl Usage {
         }
     }
 
-    pub fn finish(mut self, window: Window) -> Finished {
+    /// `asked_types` has, by a subagent's id, the type that its parent's call asked for.
+    pub fn finish(mut self, window: Window, asked_types: &HashMap<Name, Name>) -> Finished {
         self.settle_conflicts();
         let mut done = Finished::default();
         for (event, (location, next)) in self.tags.within(window) {
@@ -323,23 +325,29 @@ impl Usage {
                 continue;
             }
             done.totals.add_replies(1, row.reply.usage.tokens);
-            done.evidence.add(row, &event.facts);
+            done.evidence.add(row, agent_of(event, asked_types));
             done.replies.push(row.clone());
         }
         done
     }
 }
 
+fn agent_of(Event { facts, body, .. }: &Event<Reply>, asked_types: &HashMap<Name, Name>) -> Name {
+    if !body.subagent {
+        return facts.teammate.clone().unwrap_or_else(|| MAIN.into());
+    }
+    let asked = facts.agent_id.as_ref().and_then(|id| asked_types.get(id));
+    facts
+        .agent_type
+        .as_ref()
+        .or(asked)
+        .cloned()
+        .unwrap_or_else(|| UNKNOWN_AGENT.into())
+}
+
 impl UsageEvidence {
-    fn add(&mut self, row: &ReplyRow, facts: &Facts) {
-        let named = facts
-            .agent_type
-            .as_ref()
-            .or(facts.agent_id.as_ref())
-            .filter(|_| row.reply.subagent);
-        let by_agent = self
-            .by_agent
-            .entry(named.unwrap_or(&row.location.agent).clone());
+    fn add(&mut self, row: &ReplyRow, agent: Name) {
+        let by_agent = self.by_agent.entry(agent);
         for entry in [self.by_model.entry(row.reply.usage.model.clone()), by_agent] {
             let used = entry.or_default();
             used.replies += 1;

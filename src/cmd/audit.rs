@@ -37,6 +37,9 @@ pub struct Args {
     /// Leave only aggregates, hashes and the rules: no path, id, excerpt or private name
     #[arg(long)]
     redact: bool,
+    /// Show only the names that compactions dropped
+    #[arg(long, conflicts_with_all = ["redact", "json", "count"])]
+    dropped: bool,
     /// Print JSON, which lists everything
     #[arg(long)]
     json: bool,
@@ -68,8 +71,10 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     };
     let report = if args.json {
         json::write::pretty(&audit)?
+    } else if args.dropped {
+        view::terminal::render(view::audit::only_dropped_names(&audit), paint, None)
     } else {
-        view::audit::render(&audit, paint)
+        view::terminal::render(view::audit::document(&audit), paint, None)
     };
     args.out
         .map_or_else(|| out.write(&report), |path| write_private(&path, &report))

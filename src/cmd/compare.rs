@@ -92,6 +92,6 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.json {
         out.json(&comparison)
     } else {
-        out.write(view::compare::render(&comparison, out.paint))
+        out.show(view::compare::document(&comparison))
     }
 }

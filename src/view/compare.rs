@@ -1,42 +1,41 @@
-//! A comparison as text.
+//! A comparison as a document.
 
+use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{exact, one_decimal};
-use super::{Paint, table};
 use crate::audit::compare::{Comparison, Row, Verdict};
-use crate::text::escape;
 
-pub fn render(comparison: &Comparison, paint: Paint) -> String {
-    let sign = |row: &Row| if row.difference > 0 { "+" } else { "" };
-    let cells = |row: &Row| {
-        let percent = row.percent_of_b.map_or("-".into(), |percent| {
-            format!("{}{}%", sign(row), one_decimal(percent))
-        });
-        vec![
-            paint.cut_end(&escape(&row.measure), 32),
-            exact(row.a),
-            exact(row.b),
-            format!("{}{}", sign(row), exact(row.difference)),
-            percent,
-        ]
-    };
-    let table = table::with_heading(
-        paint,
-        &["", "A", "B", paint.glyph("A − B", "A - B"), "% of B"],
-        comparison.rows.iter().map(cells),
-        1,
-    );
+pub fn document(comparison: &Comparison) -> Document {
+    let numbers = ["A", "B", "A − B", "% of B"].map(Column::number);
+    let columns = [Column::text("")].into_iter().chain(numbers);
     let verdict = match comparison.verdict {
-        Verdict::ASaves => paint.good("A saves"),
-        Verdict::NoSaving => paint.bold("no saving"),
-        Verdict::NotComparable => paint.alarm("not comparable"),
+        Verdict::ASaves => Tone::Good.of("A saves"),
+        Verdict::NoSaving => Tone::Strong.of("no saving"),
+        Verdict::NotComparable => Tone::Alarm.of("not comparable"),
     };
-    let reasons: String = comparison
+    let verdict = Block::sentence(Text::from("Verdict: ") + verdict);
+    let reasons = comparison
         .reasons
         .iter()
-        .map(|reason| paint.paragraph(2, &escape(reason)))
-        .collect();
-    format!(
-        "{table}\nVerdict: {verdict}\n{reasons}\n{}",
-        paint.paragraph(0, comparison.note)
-    )
+        .map(|reason| Block::sentence(&**reason));
+    let mut document = Document::default();
+    document.section([Block::Table(Table::new(
+        columns,
+        comparison.rows.iter().map(cells),
+    ))]);
+    document.section([verdict].into_iter().chain(reasons));
+    document.section([Block::sentence(comparison.note)]);
+    document
+}
+
+fn cells(row: &Row) -> Vec<Value> {
+    let sign = if row.difference > 0 { "+" } else { "" };
+    vec![
+        Value::text(&row.measure),
+        Value::Count(row.a),
+        Value::Count(row.b),
+        Value::Text(format!("{sign}{}", exact(row.difference))),
+        row.percent_of_b.map_or(Value::Unknown("-"), |percent| {
+            Value::Text(format!("{sign}{}%", one_decimal(percent)))
+        }),
+    ]
 }

@@ -416,3 +416,34 @@ fn a_32_mb_line_of_tags_is_counted_whole_and_listed_in_part() {
     );
     assert_eq!(audit["source"]["gaps"][0]["kind"], "too_many_names");
 }
+
+#[test]
+fn of_a_result_that_is_written_twice_the_larger_counts_as_in_a_report() {
+    let sandbox = Sandbox::with(&[
+        reply("a", 5).calling("t", "Read", json!({})),
+        tool_result("t", "cut"),
+        tool_result("t", "the whole"),
+    ]);
+    assert_eq!(
+        sandbox.json(&["audit", "s1"])["tools"],
+        json!({"read": {"calls": 1, "result_bytes": 9}})
+    );
+}
+
+#[test]
+fn an_agent_has_the_name_that_a_report_gives_it() {
+    let sandbox = Sandbox::with(&[
+        reply("a", 5).calling("t", "Agent", json!({"subagent_type": "Plan"})),
+        tool_result("t", "done").with("toolUseResult.agentId", "a1"),
+    ]);
+    for id in ["a1", "a2"] {
+        let own = reply(id, 5).with("agentId", id).with("isSidechain", true);
+        sandbox.add(&format!("s1/subagents/agent-{id}"), &[own]);
+    }
+    let audit = sandbox.json(&["audit", "s1", "--subagents"]);
+    let names = Vec::from_iter(audit["usage"]["by_agent"].as_object().unwrap().keys());
+    assert_eq!(names, ["(unknown)", "Plan", "main"]);
+    let report = sandbox.text(&["report", "--by", "agent"]);
+    assert_has(&report, "(unknown)");
+    assert_has(&report, "Plan");
+}

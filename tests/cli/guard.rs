@@ -112,9 +112,16 @@ fn the_audit_lists_the_dropped_names_of_each_compaction_unless_redacted() {
     );
     sandbox.add("s1", &work());
     sandbox.add("s1", &compacted("k1", SUMMARY));
-    assert_has(
-        &sandbox.text(&["audit", "s1"]),
-        &format!("  2026-11-03T10:00:00Z: kept 3 of 6 names\n    {DROPPED}\n"),
+    let latest = format!(
+        "The compaction at 2026-11-03T10:00:00Z kept 3 of 6 names.\nDropped      {}\n",
+        DROPPED.replace(", ", " · ")
+    );
+    assert_has(&sandbox.text(&["audit", "s1"]), &latest);
+    assert_eq!(
+        sandbox.text(&["audit", "s1", "--dropped"]),
+        format!(
+            "The compaction at 2026-11-03T09:00:00Z kept 0 of 1 name.\nDropped      an_older_name\n\n{latest}"
+        )
     );
     let all = &sandbox.json(&["audit", "s1"])["dropped_names"];
     assert_eq!(all[0]["dropped"], json!(["an_older_name"]));
@@ -275,7 +282,7 @@ fn names_come_back_after_every_later_compaction_too() {
 #[test]
 fn a_name_counts_once_in_its_fullest_form() {
     let sandbox = Sandbox::with(&[
-        prompt("u", "Set MAX_RETRIES=5 in pay.rs."),
+        prompt("u", "Set MAX_RETRIES=5 in pay.rs, as @docs/README.md says."),
         edit("a", "/work/app/src/pay.rs"),
         edit("b", "/work/app/README.md"),
         edit("c", "/work/app/docs/README.md"),

@@ -1,45 +1,74 @@
 //! An audit's compactions, and the names that they dropped.
 
-use super::page::{FEW, Page};
-use crate::text::escape;
-use crate::view::messages::compaction_effect;
-use crate::view::number::{counted, exact};
+use super::parts::{FEW, at, columns, first, listing};
+use crate::audit::Audit;
+use crate::audit::usage::CompactionRow;
+use crate::context::guard::Loss;
+use crate::view::document::{Block, Document, Value};
+use crate::view::number::{counted, exact, one_decimal};
 
 const NAMES: usize = 40;
 
-impl Page<'_> {
-    pub(super) fn compactions(&self) -> String {
-        let rows = self.audit.compactions.iter().map(|row| {
-            vec![
-                self.at(&row.location),
-                self.name(&row.compaction.trigger),
-                compaction_effect(&row.compaction, self.paint),
-            ]
-        });
-        self.listing(&["at", "trigger", "tokens"], rows, 3, FEW, ".compactions")
-    }
+pub fn blocks(audit: &Audit) -> Vec<Block> {
+    let size = |tokens: Option<i64>| tokens.map_or(Value::Unknown("?"), Value::Rounded);
+    let row = |row: &CompactionRow| {
+        vec![
+            Value::Text(at(&row.location)),
+            Value::text(&row.compaction.trigger),
+            size(row.compaction.tokens_before),
+            size(row.compaction.tokens_after),
+            row.ratio
+                .map_or(Value::Empty, |ratio| Value::Text(one_decimal(ratio) + "×")),
+        ]
+    };
+    let columns = columns(&["at", "trigger"], &["tokens before", "after", "ratio"]);
+    let mut blocks = listing(
+        columns,
+        audit.compactions.iter().map(row),
+        FEW,
+        ".compactions",
+    );
+    // Only the latest loss still matters.
+    blocks.extend(
+        losses(audit)
+            .last()
+            .into_iter()
+            .flat_map(|loss| loss_blocks(loss, NAMES)),
+    );
+    blocks
+}
 
-    /// Of the latest compactions, whose losses still matter.
-    pub(super) fn dropped_names(&self) -> String {
-        let losses = self
-            .evidence
-            .map_or(&[][..], |evidence| &evidence.dropped_names);
-        let mut text = String::new();
-        for loss in &losses[losses.len().saturating_sub(FEW)..] {
-            let time = loss
-                .time
-                .map_or("at an unknown time".into(), |time| time.to_string());
-            let names = counted(loss.names() as i64, "name");
-            text += &format!(
-                "  {time}: kept {} of {names}\n",
-                exact(loss.kept.len() as i64)
-            );
-            if !loss.dropped.is_empty() {
-                let shown = &loss.dropped[..loss.dropped.len().min(NAMES)];
-                text += &self.paint.paragraph(4, &escape(&shown.join(", ")));
-                text += &self.rest(loss.dropped.len(), NAMES, ".dropped_names");
-            }
-        }
-        text + &self.rest(losses.len(), FEW, ".dropped_names")
+/// Every dropped name, those of the latest compaction last.
+pub fn only_dropped_names(audit: &Audit) -> Document {
+    let mut document = Document::default();
+    for loss in losses(audit) {
+        document.section(loss_blocks(loss, usize::MAX));
     }
+    if document.sections.is_empty() {
+        document.section([Block::sentence(
+            "No compaction is known to have dropped a name.",
+        )]);
+    }
+    document
+}
+
+fn losses(audit: &Audit) -> &[Loss] {
+    audit
+        .evidence
+        .as_ref()
+        .map_or(&[], |evidence| &evidence.dropped_names)
+}
+
+fn loss_blocks(loss: &Loss, most: usize) -> [Block; 2] {
+    let time = loss
+        .time
+        .map_or("an unknown time".into(), |time| time.to_string());
+    let (kept, names) = (
+        exact(loss.kept.len() as i64),
+        counted(loss.names() as i64, "name"),
+    );
+    [
+        Block::sentence(format!("The compaction at {time} kept {kept} of {names}.")),
+        Block::fact("Dropped", first(loss.dropped.iter().cloned(), most)),
+    ]
 }

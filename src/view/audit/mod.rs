@@ -1,50 +1,56 @@
-//! An audit as text. Every list is cut to a few rows, so the report stays a page or two whatever the transcript.
+//! An audit as a document. Every list is cut to a few rows, so it stays a page or two whatever the transcript.
 
 mod compactions;
-mod page;
+mod parts;
 mod source;
 mod tags;
 mod tools;
 mod usage;
 
-use super::Paint;
+use super::document::{Block, Document};
 use crate::audit::Audit;
-use page::Page;
+pub use compactions::only_dropped_names;
 
-pub fn render(audit: &Audit, paint: Paint) -> String {
-    let page = Page {
-        audit,
-        evidence: audit.evidence.as_ref(),
-        paint,
-    };
+pub fn document(audit: &Audit) -> Document {
     let sections = [
-        ("Source", page.source()),
-        ("Usage", page.usage()),
-        ("Tags", page.tags()),
-        ("Reminders and the next reply", page.after_reminders()),
-        ("Tools", page.tools()),
-        ("Compactions", page.compactions()),
-        ("Names that compactions dropped", page.dropped_names()),
-        ("How to read this", page.rules()),
+        ("Source", source::blocks(audit)),
+        ("Usage", usage::blocks(audit)),
+        ("Tags", tags::blocks(audit)),
+        ("Reminders and the next reply", tags::after_reminders(audit)),
+        ("Tools", tools::blocks(audit)),
+        ("Compactions", compactions::blocks(audit)),
+        ("How to read this", rules(audit)),
     ];
-    let shown = sections.iter().filter(|(_, body)| !body.is_empty());
-    shown
-        .map(|(title, body)| format!("{}\n{body}", paint.bold(title)))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut document = Document::default();
+    for (title, blocks) in sections
+        .into_iter()
+        .filter(|(_, blocks)| !blocks.is_empty())
+    {
+        let blocks = [vec![Block::heading(title)], blocks].concat();
+        for section in blocks.chunk_by(belong_together) {
+            document.section(section.to_vec());
+        }
+    }
+    document
 }
 
-impl Page<'_> {
-    fn rules(&self) -> String {
-        let closing = format!(
-            "`--json` lists everything in full. Generated at {}.",
-            self.audit.generated_at
-        );
-        self.audit
-            .rules
-            .into_iter()
-            .chain([&*closing])
-            .map(|rule| self.paint.paragraph(2, rule))
-            .collect()
-    }
+/// A table stands apart, but for the words that introduce it.
+fn belong_together(first: &Block, second: &Block) -> bool {
+    !matches!(
+        (first, second),
+        (Block::Table(_) | Block::Fact { .. }, Block::Table(_))
+    )
+}
+
+fn rules(audit: &Audit) -> Vec<Block> {
+    let closing = format!(
+        "`--json` lists everything in full. Generated at {}.",
+        audit.generated_at
+    );
+    audit
+        .rules
+        .into_iter()
+        .chain([&*closing])
+        .map(Block::sentence)
+        .collect()
 }

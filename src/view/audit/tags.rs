@@ -1,150 +1,137 @@
 //! An audit's reminders and mentions, and the replies that followed them.
 
-use super::page::{FEW, Page, SOME, counter_heading, with_counters};
-use crate::audit::spread::{Sample, Spread};
+use super::parts::{FEW, SOME, at, columns, counter_columns, cut, listing, more, with_counters};
+use crate::audit::spread::Sample;
 use crate::audit::usage::ReminderRow;
+use crate::audit::{Audit, Evidence};
 use crate::model::totals::COUNTERS;
-use crate::text::escape;
 use crate::transcript::reminders::Class;
-use crate::view::number::{counted, exact, short};
-use crate::view::report::tag_counts;
-use crate::view::table;
+use crate::view::document::{Block, Table, Text, Tone, Value};
+use crate::view::facts;
+use crate::view::number::{counted, short};
 
-impl Page<'_> {
-    pub(super) fn tags(&self) -> String {
-        let audit = self.audit;
-        let mut text = self.line("Reminders", tag_counts(&audit.totals.reminders, self.paint))
-            + &self.line("Mentions", tag_counts(&audit.totals.mentions, self.paint));
-        let names = audit
-            .texts
-            .iter()
-            .map(|(text, hits)| (format!("\"{}\"", self.name(text)), hits));
-        let names: Vec<_> = names
-            .chain(audit.tags.iter().map(|(tag, hits)| (self.name(tag), hits)))
-            .collect();
-        let rows = names.into_iter().map(|(name, hits)| {
-            vec![
-                name,
-                exact(hits.occurrences),
-                exact(hits.records_with_match),
-            ]
-        });
-        text += &self.listing(
-            &["with copies", "occurrences", "records"],
-            rows,
-            1,
-            SOME + audit.texts.len(),
-            ".tags",
-        );
-        let Some(evidence) = self.evidence else {
-            return text;
-        };
-        // One of each name, the rarest first, since those are what people come looking for.
-        let mut found: Vec<_> = evidence.occurrences.iter().collect();
-        found.sort_by_key(|each| {
-            (
-                audit.tags.get(&each.name).map(|hits| hits.occurrences),
-                &each.name,
-                each.counts_as == Some(Class::Copy),
-            )
-        });
-        found.dedup_by_key(|each| &each.name);
-        for each in found.iter().take(FEW) {
-            let class = each.counts_as.map_or("text", <&str>::from);
-            let heading = format!(
-                "{} {class} in {} {}",
-                self.at(&each.location),
-                self.name(&each.record_kind),
-                escape(&each.path)
-            );
-            let excerpt = format!(
-                "{}{}{}",
-                escape(&each.before),
-                self.paint.notable(format!("[{}]", self.name(&each.name))),
-                escape(&each.after)
-            );
-            text += &format!(
-                "  {}\n    {excerpt}\n",
-                self.paint.dim(self.paint.cut_end(&heading, 96))
-            );
-        }
-        if evidence.occurrences_not_listed > 0 {
-            let count = counted(evidence.occurrences_not_listed, "occurrence");
-            text += &self.line(
-                "Not listed",
-                [format!("{count} past the limit, all of them counted")],
-            );
-        }
-        text + &self.rest(
-            evidence.occurrences.len(),
-            found.len().min(FEW),
-            ".occurrences",
-        )
+const SPREADS: usize = 2;
+
+pub fn blocks(audit: &Audit) -> Vec<Block> {
+    if audit.tags.is_empty() && audit.texts.is_empty() && audit.totals.reminders.is_empty() {
+        return vec![Block::sentence("None.")];
     }
-
-    pub(super) fn after_reminders(&self) -> String {
-        let pair = |row: &ReminderRow| {
-            let cells = [
-                self.at(&row.location),
-                self.name(row.attachment.as_ref().unwrap_or(&row.tag)),
-            ];
-            row.next_reply.as_ref().map_or_else(
-                || [&cells[..], &["no reply".into()]].concat(),
-                |reply| with_counters(cells.clone(), reply.tokens),
-            )
-        };
-        let pairs = self
+    let mut blocks = vec![
+        facts::tags("Reminders", &audit.totals.reminders),
+        facts::tags("Mentions", &audit.totals.mentions),
+    ];
+    let texts = audit
+        .texts
+        .iter()
+        .map(|(text, hits)| (format!("\"{text}\""), hits));
+    let tags = audit.tags.iter().map(|(tag, hits)| (tag.to_string(), hits));
+    let rows = texts.chain(tags).map(|(name, hits)| {
+        vec![
+            Value::Text(name),
+            Value::Count(hits.occurrences),
+            Value::Count(hits.records_with_match),
+        ]
+    });
+    let columns = columns(&["with copies"], &["occurrences", "records"]);
+    blocks.extend(listing(columns, rows, SOME + audit.texts.len(), ".tags"));
+    blocks.extend(
+        audit
             .evidence
-            .map_or(&[][..], |evidence| &evidence.reminders)
             .iter()
-            .map(pair);
-        let mut text = self.listing(
-            &counter_heading(&["at", "reminder"]),
-            pairs,
-            2,
-            FEW,
-            ".reminders",
-        );
-        let spreads: Vec<&Spread> = self
-            .audit
-            .after_reminders
-            .iter()
-            .filter(|spread| spread.after_reminder.replies > 0)
-            .collect();
-        for spread in spreads.iter().take(2) {
-            let stretch = format!(
-                "{}, {}, after {}",
-                self.name(&spread.agent),
-                self.name(&spread.model),
-                counted(spread.compactions_before, "compaction")
-            );
-            let rows = [
-                ("after one", &spread.after_reminder),
-                ("others", &spread.others),
-            ]
-            .map(|(label, sample)| sample_row(label, sample));
-            text += &format!(
-                "  {stretch}: median (range)\n{}",
-                table::with_heading(self.paint, &counter_heading(&["", "replies"]), rows, 1)
-            );
-        }
-        text + &self.rest(spreads.len(), 2, ".after_reminders")
-    }
+            .flat_map(|evidence| excerpts(audit, evidence)),
+    );
+    blocks
 }
 
-fn sample_row(label: &str, sample: &Sample) -> Vec<String> {
-    let range = |counter: &str| {
-        sample.ranges.get(counter).map_or("-".into(), |range| {
-            format!(
-                "{} ({}-{})",
-                short(range.median.round() as i64),
-                short(range.min),
-                short(range.max)
-            )
-        })
+/// One of each name, the rarest first, since those are what people come looking for.
+fn excerpts(audit: &Audit, evidence: &Evidence) -> Vec<Block> {
+    let mut found: Vec<_> = evidence.occurrences.iter().collect();
+    found.sort_by_key(|each| {
+        let count = audit.tags.get(&each.name).map(|hits| hits.occurrences);
+        (count, &each.name, each.counts_as == Some(Class::Copy))
+    });
+    found.dedup_by_key(|each| &each.name);
+    found.truncate(FEW);
+    let mut blocks = Vec::new();
+    for each in &found {
+        let class = each.counts_as.map_or("text", <&str>::from);
+        let place = format!("{class} in {} {}", each.record_kind, each.path);
+        let name = Tone::Notable.of(format!("[{}]", cut(&each.name, 30)));
+        let excerpt = Text::from(&*each.before) + name + &*each.after;
+        blocks.push(Block::fact(
+            &at(&each.location),
+            [Tone::Quiet.of(cut(&place, 80)), excerpt],
+        ));
+    }
+    let left = evidence.occurrences_not_listed;
+    let note = format!(
+        "{} past the limit, all of them counted",
+        counted(left, "occurrence")
+    );
+    blocks.push(Block::fact("Not listed", (left > 0).then_some(note)));
+    blocks.extend(more(
+        evidence.occurrences.len() - found.len(),
+        ".occurrences",
+    ));
+    blocks
+}
+
+pub fn after_reminders(audit: &Audit) -> Vec<Block> {
+    let pair = |row: &ReminderRow| {
+        let name = row.attachment.as_ref().unwrap_or(&row.tag);
+        let cells = [Value::Text(at(&row.location)), Value::text(name)];
+        match &row.next_reply {
+            Some(reply) => with_counters(cells, reply.tokens),
+            None => cells
+                .into_iter()
+                .chain(COUNTERS.map(|_| Value::Unknown("-")))
+                .collect(),
+        }
     };
-    [label.into(), exact(sample.replies as i64)]
-        .into_iter()
-        .chain(COUNTERS.map(range))
-        .collect()
+    let pairs = audit
+        .evidence
+        .iter()
+        .flat_map(|evidence| &evidence.reminders)
+        .map(pair);
+    let mut blocks = listing(
+        counter_columns(&["at", "reminder"], &[]),
+        pairs,
+        FEW,
+        ".reminders",
+    );
+    let mut spreads = audit
+        .after_reminders
+        .iter()
+        .filter(|spread| spread.after_reminder.replies > 0);
+    for spread in spreads.by_ref().take(SPREADS) {
+        let (agent, model) = (cut(&spread.agent, 30), cut(&spread.model, 30));
+        let compactions = counted(spread.compactions_before, "compaction");
+        let rows = [
+            sample_row("after one", &spread.after_reminder),
+            sample_row("others", &spread.others),
+        ];
+        blocks.extend([
+            Block::sentence(format!(
+                "{agent}, {model}, after {compactions}: median (range)"
+            )),
+            Block::Table(Table::new(counter_columns(&[""], &["replies"]), rows)),
+        ]);
+    }
+    blocks.extend(more(spreads.count(), ".after_reminders"));
+    blocks
+}
+
+fn sample_row(label: &str, sample: &Sample) -> Vec<Value> {
+    let range = |counter: &str| {
+        sample
+            .ranges
+            .get(counter)
+            .map_or(Value::Unknown("-"), |range| {
+                let [median, min, max] =
+                    [range.median.round() as i64, range.min, range.max].map(short);
+                Value::Text(format!("{median} ({min}-{max})"))
+            })
+    };
+    let start = [Value::text(label), Value::Count(sample.replies as i64)];
+    start.into_iter().chain(COUNTERS.map(range)).collect()
 }

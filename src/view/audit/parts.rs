@@ -1,0 +1,81 @@
+//! The short lists that the sections of an audit are made of.
+
+use std::cmp::Reverse;
+
+use crate::audit::location::Location;
+use crate::model::totals::Tokens;
+use crate::view::document::{Block, Column, Table, Tone, Value};
+use crate::view::facts::COUNTER_LABELS;
+use crate::view::number::exact;
+
+pub const FEW: usize = 3;
+pub const SOME: usize = 6;
+
+pub fn cut(name: &str, width: usize) -> String {
+    console::truncate_str(name, width, "…").into()
+}
+
+pub fn at(location: &Location) -> String {
+    format!("{}:{}", cut(&location.agent, 14), location.line)
+}
+
+pub fn columns(words: &[&str], numbers: &[&str]) -> Vec<Column> {
+    let words = words.iter().map(|title| Column::text(title));
+    words
+        .chain(numbers.iter().map(|title| Column::number(title)))
+        .collect()
+}
+
+/// The columns, and one for each of the four counters.
+pub fn counter_columns(words: &[&str], numbers: &[&str]) -> Vec<Column> {
+    columns(words, &[numbers, &COUNTER_LABELS].concat())
+}
+
+pub fn with_counters(cells: impl IntoIterator<Item = Value>, tokens: Tokens) -> Vec<Value> {
+    cells
+        .into_iter()
+        .chain(tokens.counters().map(Value::Count))
+        .collect()
+}
+
+/// The first items, and how many more there are.
+pub fn first(mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
+    let left = items.count();
+    shown.extend((left > 0).then(|| format!("{} more", exact(left as i64))));
+    shown
+}
+
+pub fn commonest<'a>(
+    counts: impl IntoIterator<Item = (&'a String, &'a i64)>,
+    most: usize,
+) -> Vec<String> {
+    let mut sorted = Vec::from_iter(counts);
+    sorted.sort_by_key(|&(_, count)| Reverse(count));
+    let items = sorted
+        .into_iter()
+        .map(|(name, &count)| format!("{} {}", cut(name, 50), exact(count)));
+    first(items, most)
+}
+
+/// A table of the first rows, and where in the JSON the others are. Nothing without rows.
+pub fn listing(
+    columns: Vec<Column>,
+    mut rows: impl Iterator<Item = Vec<Value>>,
+    most: usize,
+    field: &str,
+) -> Vec<Block> {
+    let table = Table::new(columns, rows.by_ref().take(most));
+    if table.rows.is_empty() {
+        return Vec::new();
+    }
+    [Block::Table(table)]
+        .into_iter()
+        .chain(more(rows.count(), field))
+        .collect()
+}
+
+pub fn more(left: usize, field: &str) -> Option<Block> {
+    let note = format!("and {} more: --json | jq {field}", exact(left as i64));
+    (left > 0).then(|| Block::sentence(Tone::Quiet.of(note)))
+}
