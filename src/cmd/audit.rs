@@ -74,7 +74,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     } else if args.dropped {
         view::terminal::render(view::audit::only_dropped_names(&audit), paint, None)
     } else {
-        view::terminal::render(view::audit::document(&audit), paint, None)
+        view::audit::render(&audit, paint)
     };
     args.out
         .map_or_else(|| out.write(&report), |path| write_private(&path, &report))

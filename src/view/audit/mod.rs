@@ -8,10 +8,16 @@ mod tools;
 mod usage;
 
 use super::document::{Block, Document};
+use super::{Paint, terminal};
 use crate::audit::Audit;
 pub use compactions::only_dropped_names;
 
-pub fn document(audit: &Audit) -> Document {
+/// The text may go to a file, so it is not fitted to the screen's height.
+pub fn render(audit: &Audit, paint: Paint) -> String {
+    terminal::render(document(audit), paint, None)
+}
+
+fn document(audit: &Audit) -> Document {
     let sections = [
         ("Source", source::blocks(audit)),
         ("Usage", usage::blocks(audit)),
