@@ -33,13 +33,28 @@ pub struct Args {
     /// Only this git branch
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
+    /// Only this remote: host/owner/name, or its end
+    #[arg(long, value_name = "NAME")]
+    remote: Option<String>,
+    /// Only the work on this pull request: 1280, or owner/name#1280
+    #[arg(long, value_name = "NUMBER")]
+    pr: Option<String>,
+    /// Only what this machine counted
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
+    /// Only the config folders that have this in their path
+    #[arg(long, value_name = "PATH")]
+    account: Option<String>,
+    /// Only what was billed this way
+    #[arg(long, value_name = "KIND", value_parser = ["subscription", "api", "bedrock", "vertex", "unknown"])]
+    billing: Option<String>,
     /// Only the models that have this in their name
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
     /// Only this type of subagent, or `main`
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
-    /// Only the sessions that have these words in their id, dates, folders, branches or title
+    /// Only the sessions that have these words in their id, dates, folders, branches, pull requests or title
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// The order of the rows [default: times in order, anything else costliest first]
@@ -102,6 +117,11 @@ impl Args {
     fn filter(&self, calendar: &Calendar) -> Result<Filter, WrongCall> {
         let values = [
             (By::Branch, &self.branch),
+            (By::Remote, &self.remote),
+            (By::Pr, &self.pr),
+            (By::Machine, &self.machine),
+            (By::Account, &self.account),
+            (By::Billing, &self.billing),
             (By::Model, &self.model),
             (By::Agent, &self.agent),
         ];
@@ -125,6 +145,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let wanted = Wanted {
         layouts: layout.into_iter().collect(),
         when: args.when,
+        plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
     };
     let report = args.sync.read(&home, &config, |ledger| {
         let query = Query::new(ledger, &calendar, &filter)?;

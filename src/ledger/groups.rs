@@ -392,7 +392,13 @@ impl Reader<'_> {
     fn cut_quarters<K: TotalKey>(&self, scope: &Scope) -> Result<BTreeSet<i64>> {
         let edges = [scope.window.from, scope.window.to].into_iter().flatten();
         let moments = edges
-            .chain(scope.cuts.iter().copied())
+            .chain(
+                scope
+                    .cuts
+                    .iter()
+                    .copied()
+                    .filter(|&at| scope.window.contains(at)),
+            )
             .filter(|at| at % QUARTER_HOUR != 0);
         let has_events = format!("SELECT 1 FROM {} WHERE quarter = ?", K::TABLE);
         let mut cut = BTreeSet::new();

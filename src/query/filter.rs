@@ -18,7 +18,7 @@ pub struct Filter {
     pub session: Option<String>,
     /// A path, its last folders, or any part of it.
     pub project: Option<String>,
-    /// Words that a session's id, dates, folders, branches and title must have between them.
+    /// Words that a session's id, dates, folders, branches, pull requests and title must have between them.
     pub search: Option<String>,
     /// Keys, and the value that each must have.
     pub values: Vec<(By, String)>,
@@ -47,6 +47,12 @@ pub struct Matched {
     pub project: Option<ProjectMatch>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub models: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accounts: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remotes: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_requests: Option<Vec<Name>>,
     /// How many the search found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sessions: Option<usize>,
@@ -87,7 +93,11 @@ impl Test {
         let (lower, wanted) = (name.to_lowercase(), self.wanted.to_lowercase());
         match self.by() {
             By::Branch => name == self.wanted,
-            By::Model => lower.contains(&wanted),
+            By::Model | By::Account => lower.contains(&wanted),
+            By::Remote if lower.ends_with(&format!("/{wanted}")) => true,
+            By::Pr => {
+                lower == wanted || lower.ends_with(&format!("#{}", wanted.trim_start_matches('#')))
+            }
             // A shell needs no quotes for `main`, as it does for `(main)`.
             _ => lower == wanted || lower == format!("({wanted})"),
         }

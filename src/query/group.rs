@@ -41,7 +41,7 @@ impl<'a> From<&'a ReplyGroup> for Group<'a> {
 
 impl<'a> From<&'a TagGroup> for Group<'a> {
     fn from(group: &'a TagGroup) -> Self {
-        let is_main = group.facts.agent_id.is_none() && group.facts.version.is_some();
+        let is_main = group.agent.is_none() && group.facts.version.is_some();
         Self {
             reminder: Some(Reminder {
                 tag: &group.name,
@@ -93,8 +93,16 @@ impl<'a> Group<'a> {
     }
 
     pub fn agent(&self) -> &'a str {
-        let untyped = if self.is_main { MAIN_THREAD } else { UNKNOWN };
-        self.facts.agent_type.as_deref().unwrap_or(untyped)
+        let kind = self.facts.agent_type.as_deref();
+        if self.is_main {
+            self.facts
+                .teammate
+                .as_deref()
+                .or(kind)
+                .unwrap_or(MAIN_THREAD)
+        } else {
+            kind.unwrap_or(UNKNOWN)
+        }
     }
 
     /// For calls it is the server that has the tool, and otherwise the one that the client names.

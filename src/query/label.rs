@@ -4,9 +4,11 @@ use foldhash::HashMap;
 use jiff::civil::DateTime;
 
 use super::context::Context;
-use super::group::{Group, UNKNOWN};
+use super::group::{Group, NONE, UNKNOWN};
 use super::key::By;
 use crate::calendar::monday_of;
+use crate::ledger::SessionId;
+use crate::model::billing::Billing;
 use crate::model::totals::Name;
 
 pub const NO_BLOCK: &str = "(no block)";
@@ -40,6 +42,8 @@ pub struct Labeler {
     /// Groups come in order of time, so most have the time of the one before.
     latest: Option<(i64, Label)>,
     periods: HashMap<DateTime, Label>,
+    /// The sessions that never moved to another folder.
+    settled: HashMap<SessionId, Label>,
     reminders: HashMap<(Name, Name), Label>,
 }
 
@@ -50,6 +54,7 @@ impl Labeler {
             names: Names::default(),
             latest: None,
             periods: HashMap::default(),
+            settled: HashMap::default(),
             reminders: HashMap::default(),
         }
     }
@@ -60,15 +65,18 @@ impl Labeler {
 
     pub fn label(&mut self, group: &Group, context: &Context) -> Label {
         let facts = group.facts;
-        let session = || context.session(group.session);
         let name = match self.by {
             By::Day | By::Week | By::Month | By::Hour | By::Block => {
                 return self.of_time(group.at, context);
             }
             By::Reminder => return self.of_reminder(group),
-            By::Session => session().map(|session| &*session.name),
-            By::Repo => session().and_then(|session| session.repository.as_deref()),
-            By::Project => session().and_then(|one| Some(&*one.known.project.as_ref()?.path)),
+            By::Session | By::Repo | By::Remote | By::Project => {
+                return self.of_session(group, context);
+            }
+            By::Pr => Some(context.pull_request(group).map_or(NONE, |key| key)),
+            By::Machine => facts.machine.as_deref().map(|id| context.machine(id)),
+            By::Account => facts.account.as_deref(),
+            By::Billing => context.billing(group).map(Billing::name),
             By::Branch => Some(group.branch()),
             By::Agent => Some(group.agent()),
             By::Skill => Some(group.or_absent(facts.skill.as_ref())),
@@ -106,6 +114,25 @@ impl Labeler {
             None => self.names.label(NO_BLOCK),
         };
         self.latest = Some((at, label));
+        label
+    }
+
+    fn of_session(&mut self, group: &Group, context: &Context) -> Label {
+        if let Some(&label) = self.settled.get(&group.session) {
+            return label;
+        }
+        let (session, place) = (context.session(group.session), context.place(group));
+        let name = match self.by {
+            By::Repo => place.map(|place| place.repository),
+            By::Project => place.map(|place| place.project),
+            // Never the path, so that a report by remote can be passed on.
+            By::Remote => place.map(|place| place.remote.unwrap_or_else(|| NONE.into())),
+            _ => session.map(|session| session.name.clone()),
+        };
+        let label = self.names.label(name.as_deref().unwrap_or(UNKNOWN));
+        if session.is_none_or(|session| session.moves.is_empty()) {
+            self.settled.insert(group.session, label);
+        }
         label
     }
 

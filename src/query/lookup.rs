@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::calendar::DAY;
-use crate::ledger::{SessionEntry, SessionId};
+use crate::ledger::{SessionEntry, SessionId, Stay};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 
@@ -79,13 +79,13 @@ pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMat
     let text = project.to_lowercase();
     let mut found = in_folder(sessions, project);
     if found.sessions.is_empty() {
-        found = matching(sessions, |session| {
-            first_folder_with(&text, paths(session).next()?)
+        found = matching(sessions, |place| {
+            first_folder_with(&text, &place.repository)
         });
     }
     if found.sessions.is_empty() {
-        found = matching(sessions, |session| {
-            paths(session).find_map(|path| first_folder_with(&text, path))
+        found = matching(sessions, |place| {
+            paths(place).find_map(|path| first_folder_with(&text, path))
         });
     }
     if found.sessions.is_empty() {
@@ -103,8 +103,8 @@ pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMat
 /// Everything in and under the folders with this path or these last folders, and in their worktrees.
 pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
     let wanted = folder_name(folder);
-    matching(sessions, |session| {
-        paths(session).find_map(|path| {
+    matching(sessions, |place| {
+        paths(place).find_map(|path| {
             folder_and_ancestors(path)
                 .filter(|folder| is_named(folder, &wanted))
                 .last()
@@ -112,10 +112,8 @@ pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
     })
 }
 
-/// A session's repository, then its working directory.
-fn paths(session: &SessionEntry) -> impl Iterator<Item = &str> {
-    let project = session.known.project.iter().map(|project| &project.path);
-    session.repository.iter().chain(project).map(|path| &**path)
+fn paths(place: &Stay) -> impl Iterator<Item = &str> {
+    [&*place.repository, &*place.project].into_iter()
 }
 
 fn first_folder_with<'a>(lowercase_text: &str, path: &'a str) -> Option<&'a str> {
@@ -131,27 +129,26 @@ fn repository_around<'a>(sessions: &'a [SessionEntry], folder: &str) -> Option<&
         .find(|repository| folder_and_ancestors(&folder).any(|above| above == &***repository))
 }
 
-/// `named_folder` gives the folder that the user named, if a session lies in one.
+/// `named_folder` gives the folder that the user named, if a place lies in one.
 fn matching(
     sessions: &[SessionEntry],
-    named_folder: impl Fn(&SessionEntry) -> Option<&str>,
+    named_folder: impl Fn(&Stay) -> Option<&str>,
 ) -> ProjectMatch {
     let mut found = ProjectMatch::default();
     for session in sessions {
-        let Some((project, folder)) = session.known.project.as_ref().zip(named_folder(session))
-        else {
-            continue;
-        };
-        if !found.folders.contains(folder) {
-            found.folders.insert(folder.into());
+        for place in session.place_at(0).iter().chain(&session.moves) {
+            let Some(folder) = named_folder(place) else {
+                continue;
+            };
+            if !found.folders.contains(folder) {
+                found.folders.insert(folder.into());
+            }
+            if !folder_and_ancestors(&place.repository).any(|above| above == folder) {
+                found.part_of.insert(place.repository.clone());
+            }
+            found.projects.insert(place.project.clone());
+            found.sessions.insert(session.id);
         }
-        if let Some(repository) = &session.repository
-            && !folder_and_ancestors(repository).any(|above| above == folder)
-        {
-            found.part_of.insert(repository.clone());
-        }
-        found.projects.insert(project.path.clone());
-        found.sessions.insert(session.id);
     }
     found
 }

@@ -9,6 +9,7 @@ mod group;
 mod key;
 mod label;
 pub mod lookup;
+mod pull_requests;
 mod rows;
 mod search;
 mod sum;
@@ -30,7 +31,7 @@ pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
 pub use unlogged::{Meters, Unlogged};
 
 use crate::calendar::{Calendar, Window};
-use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId};
+use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId, Stay};
 use crate::price::Prices;
 use about::Transcripts;
 use context::Context;
@@ -46,6 +47,8 @@ pub struct Query<'a> {
     chosen: Option<HashSet<SessionId>>,
     tests: RefCell<Vec<Test>>,
     matched: Matched,
+    /// The moments inside a quarter-hour at which the filter may begin or cease to take a session's work.
+    cuts: Vec<i64>,
 }
 
 impl<'a> Query<'a> {
@@ -60,9 +63,11 @@ impl<'a> Query<'a> {
             chosen: None,
             tests: RefCell::new(values.map(|(by, wanted)| Test::new(*by, wanted)).collect()),
             matched: Matched::default(),
+            cuts: Vec::new(),
         };
-        for (by, _) in &filter.values {
-            query.context.load_for(*by)?;
+        let keys = filter.values.iter().map(|(by, _)| *by);
+        for by in keys.chain(filter.project.as_ref().map(|_| By::Project)) {
+            query.cuts.extend(query.context.prepare(by)?);
         }
         if let Some(id) = &filter.session {
             query.narrow_to([lookup::with_id(query.sessions()?, id)?.id]);
@@ -107,12 +112,32 @@ impl<'a> Query<'a> {
     /// Whether the filter takes a group, leaving aside its time.
     pub fn takes<'g>(&self, group: impl Into<Group<'g>>) -> bool {
         let group = group.into();
-        let mut passes = self.has(group.session);
+        let mut passes = self.has(group.session) && self.is_in_project(&group);
         // Every test sees every group, to learn whether the ledger has what it names.
         for test in self.tests.borrow_mut().iter_mut() {
             passes &= test.passes(&group, &self.context);
         }
         passes && self.only.is_none_or(|only| group.replies.is_some_and(only))
+    }
+
+    /// A session that moved may have done only some of its work there.
+    fn is_in_project(&self, group: &Group) -> bool {
+        let Some(found) = &self.matched.project else {
+            return true;
+        };
+        let session = self.context.session(group.session);
+        let is_there = |place: Stay| found.projects.contains(&place.project);
+        session.is_some_and(|session| {
+            session.moves.is_empty() || session.place_at(group.at).is_some_and(is_there)
+        })
+    }
+
+    /// What to read from the ledger so that [`Self::takes`] can judge each group.
+    pub fn scope(&self) -> Scope {
+        Scope {
+            window: self.window,
+            cuts: self.cuts.clone(),
+        }
     }
 
     /// The whole, and the rows for each set of keys.
@@ -134,7 +159,10 @@ impl<'a> Query<'a> {
         prices: &mut Prices,
         mut see: impl FnMut(&ReplyGroup),
     ) -> Result<Sum> {
-        let (ledger, scope) = (self.context.ledger, self.prepare(tables)?);
+        let (ledger, mut scope) = (self.context.ledger, self.scope());
+        for &by in tables.iter().flat_map(|rows| &rows.keys) {
+            scope.cuts.extend(self.context.prepare(by)?);
+        }
         let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
         let mut whole = Sum::default();
         let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {
@@ -173,34 +201,6 @@ impl<'a> Query<'a> {
         Ok(whole)
     }
 
-    /// Loads what the keys look up, and finds the moments inside a quarter-hour at which a row may end.
-    fn prepare(&self, tables: &[Rows]) -> Result<Scope> {
-        let Context {
-            ledger,
-            calendar,
-            blocks,
-            ..
-        } = &self.context;
-        let mut scope = Scope::from(self.window);
-        for &by in tables.iter().flat_map(|rows| &rows.keys) {
-            self.context.load_for(by)?;
-            if by.is_time()
-                && let Some((from, to)) = ledger.history()?
-            {
-                scope.cuts.extend(match by {
-                    By::Block => blocks
-                        .iter()
-                        .flat_map(|block| [block.from, block.to])
-                        .flatten()
-                        .collect(),
-                    By::Hour => calendar.odd_hours(from, to),
-                    _ => calendar.odd_midnights(from, to),
-                });
-            }
-        }
-        Ok(scope)
-    }
-
     /// All sessions, chosen or not. They are read on first use.
     pub fn sessions(&self) -> Result<&[SessionEntry]> {
         self.context.sessions()
@@ -229,8 +229,12 @@ impl<'a> Query<'a> {
         let mut matched = self.matched.clone();
         for test in self.tests.borrow_mut().iter_mut() {
             let by = test.by();
-            if by == By::Model {
-                matched.models = Some(test.passed());
+            match by {
+                By::Model => matched.models = Some(test.passed()),
+                By::Account => matched.accounts = Some(test.passed()),
+                By::Remote => matched.remotes = Some(test.passed()),
+                By::Pr => matched.pull_requests = Some(test.passed()),
+                _ => {}
             }
             if test.passed().is_empty() && self.window != Window::default() {
                 self.context

@@ -75,6 +75,13 @@ impl Rows {
         self.values(row).nth(place)
     }
 
+    /// The sum of the row that has this value for its only key.
+    pub fn sum_of(&self, value: &str) -> Option<&Sum> {
+        let mut rows = self.list.iter();
+        rows.find(|row| self.values(row).all(|name| **name == *value))
+            .map(|row| &row.sum)
+    }
+
     /// Each row's value for the first key, with its sum: the costliest first, then by XP and by name.
     pub fn by_cost(&self) -> Vec<(&Name, &Sum)> {
         let names = self.names(0);

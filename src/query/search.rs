@@ -1,10 +1,12 @@
 //! Finds sessions by what a user remembers of them.
 
 use anyhow::Result;
+use foldhash::{HashMap, HashSet};
 
 use super::about::{Branches, Transcripts};
 use super::context::Context;
-use crate::ledger::{Scope, SessionEntry};
+use crate::ledger::{Scope, SessionEntry, SessionId};
+use crate::model::totals::Name;
 
 /// Those of the sessions that have every one of the words somewhere, in any letter case.
 pub fn search<'s>(
@@ -16,7 +18,14 @@ pub fn search<'s>(
     let ledger = context.ledger;
     let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
     let mut branches = Branches::default();
-    ledger.each_reply_group(&Scope::default(), |group| branches.see(&group))?;
+    let pull_requests = context.pull_requests()?;
+    let mut worked_on: HashMap<SessionId, HashSet<&Name>> = HashMap::default();
+    ledger.each_reply_group(&Scope::default(), |group| {
+        branches.see(&group);
+        if let Some(key) = context.pull_request(&(&group).into()) {
+            worked_on.entry(group.session).or_default().insert(key);
+        }
+    })?;
     let mut found = Vec::new();
     for session in sessions {
         let known = &session.known;
@@ -24,7 +33,10 @@ pub fn search<'s>(
         let names = known.project.iter().map(|project| &project.path);
         for name in names
             .chain(&session.repository)
+            .chain(session.moves.iter().map(|stay| &stay.project))
             .chain(branches.of(session.id))
+            .chain(pull_requests.linked_by(session.id))
+            .chain(worked_on.remove(&session.id).unwrap_or_default())
         {
             text.extend([name, "\n"]);
         }

@@ -17,7 +17,7 @@ pub fn add(
     if tables.is_empty() {
         return Ok(());
     }
-    let (ledger, scope) = (query.context.ledger, query.window.into());
+    let (ledger, scope) = (query.context.ledger, query.scope());
     let takes = |group: &_| query.takes(group);
     money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
         for rows in &mut tables {
@@ -66,11 +66,7 @@ fn of_part<'a>(charged: &'a Charged, part: &'a Part) -> Group<'a> {
     Group {
         source: Some(part.source.name()),
         tool: is_a_result.then(|| part.name.as_deref().unwrap_or(UNKNOWN)),
-        reminder: part
-            .name
-            .as_ref()
-            .filter(|_| part.source == Source::Reminders)
-            .map(reminder),
+        reminder: part.tag.as_ref().map(reminder),
         ..charged.group.into()
     }
 }

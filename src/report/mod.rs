@@ -20,6 +20,7 @@ pub use selection::{Matched, Query};
 pub use tally::{Tally, ToolSums, estimated_tokens};
 
 use anyhow::Result;
+use serde::Serialize;
 
 pub use listing::{Entry, Layout, Listing};
 pub use order::{Sort, Weight};
@@ -27,6 +28,7 @@ pub use usual::{Period, Usual};
 
 use crate::calendar::When;
 use crate::limits::blocks;
+use crate::model::billing::Billing;
 use crate::model::gap::GapKind;
 use crate::model::level::Level;
 use crate::model::totals::Name;
@@ -39,6 +41,8 @@ pub struct Wanted {
     pub layouts: Vec<Layout>,
     /// The day, week or month that the query's window is, to compare it with earlier ones.
     pub when: Option<When>,
+    /// What a subscription costs a month. It is set against a month of all work.
+    pub plan_usd: Option<f64>,
 }
 
 pub struct Report {
@@ -47,6 +51,7 @@ pub struct Report {
     /// One for each layout.
     pub listings: Vec<Listing>,
     pub usual: Option<Usual>,
+    pub plan: Option<Plan>,
     pub matched: query::Matched,
     /// Under a filter by branch, the repositories that have such a branch, the costliest first.
     pub repositories: Vec<Name>,
@@ -54,6 +59,25 @@ pub struct Report {
     pub level: Level,
     pub bad_lines: i64,
     pub replies_without_usage: i64,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Plan {
+    pub price_usd: f64,
+    /// What the subscription's replies would have cost at list prices.
+    pub used_usd: f64,
+}
+
+impl Plan {
+    /// Of the query's window.
+    pub fn new(price_usd: f64, query: &query::Query, prices: &mut Prices) -> Result<Self> {
+        let (_, [billings]) = query.ask([&[By::Billing]], prices)?;
+        let used = billings.sum_of(Billing::Subscription.name());
+        Ok(Self {
+            price_usd,
+            used_usd: used.map_or(0.0, Sum::usd),
+        })
+    }
 }
 
 impl Report {
@@ -93,7 +117,12 @@ impl Report {
         for (rows, layout) in tables.into_iter().zip(&wanted.layouts) {
             listings.push(Listing::new(rows, layout, &whole, &query, &branches)?);
         }
-        let usual = match wanted.when.and_then(Period::of) {
+        let (query, period) = (query.replies_only(), wanted.when.and_then(Period::of));
+        let plan_usd = wanted.plan_usd.filter(|_| period == Some(Period::Month));
+        let plan = plan_usd
+            .map(|usd| Plan::new(usd, &query, prices))
+            .transpose()?;
+        let usual = match period {
             Some(period) => Usual::new(query, period, &whole, prices)?,
             None => None,
         };
@@ -102,6 +131,7 @@ impl Report {
             unlogged: meters.unlogged(ledger)?,
             listings,
             usual,
+            plan,
             matched,
             repositories: with_replies.map(|(name, _)| name.clone()).collect(),
             level: Level::at(ledger.lifetime()?.xp()),

@@ -102,44 +102,33 @@ fn ranks_by_name(rows: &Rows, key: usize) -> Vec<u32> {
     ranks
 }
 
-/// Reorders the places of rows in their usual order, so that those come first that a table of `top` rows keeps.
-pub fn most_telling_first(places: &mut [usize], rows: &Rows, top: usize, weight: Weight) {
-    const ROWS_OF_A_TREND: usize = 3;
-    let amount = |place: usize| Reverse(weight.of(&rows.list[place].sum, rows.subject));
-    let first_key = |place: &usize| rows.list[*place].labels[0];
-    let runs: Vec<&[usize]> = places
-        .chunk_by(|a, b| first_key(a) == first_key(b))
-        .collect();
-    let mut rounds = vec![0; rows.list.len()];
+/// Reorders the places of rows in their usual order, so that those come first that a table of `top` rows keeps:
+/// the latest of a sequence, and otherwise the largest.
+pub fn most_telling_first(places: &mut Vec<usize>, rows: &Rows, top: usize, weight: Weight) {
     match rows.keys[..] {
         [only] if only.is_sequence() => places.reverse(),
-        // The largest rows of the latest periods.
-        [first, ..] if first.is_sequence() => {
-            for (age, period) in runs.iter().rev().enumerate() {
-                period
-                    .iter()
-                    .for_each(|&place| rounds[place] = age / (top / 2).max(2));
-            }
-            places.sort_by_cached_key(|&place| (rounds[place], amount(place)));
+        [first, second] if second.is_sequence() && !first.is_sequence() => {
+            *places = latest_of_each_series_first(places, rows, top);
         }
-        // The largest series, each with enough of its latest rows to show a trend.
-        [_, second] if second.is_sequence() => {
-            let share = (top / runs.len().max(1)).max(ROWS_OF_A_TREND);
-            let mut in_turn = Vec::new();
-            for series in runs {
-                in_turn.extend(
-                    series
-                        .iter()
-                        .rev()
-                        .enumerate()
-                        .map(|(age, &place)| (age / share, place)),
-                );
-            }
-            in_turn.sort_by_key(|(round, _)| *round);
-            for (place, (_, next)) in places.iter_mut().zip(in_turn) {
-                *place = next;
-            }
-        }
-        _ => places.sort_by_cached_key(|&place| amount(place)),
+        _ => places
+            .sort_by_cached_key(|&place| Reverse(weight.of(&rows.list[place].sum, rows.subject))),
     }
+}
+
+/// A series is the rows that share a first key. The largest series come first, each with enough of its
+/// latest rows to show a trend.
+fn latest_of_each_series_first(places: &[usize], rows: &Rows, top: usize) -> Vec<usize> {
+    const ROWS_OF_A_TREND: usize = 3;
+    let first_key = |place: &usize| rows.list[*place].labels[0];
+    let all_series: Vec<&[usize]> = places
+        .chunk_by(|a, b| first_key(a) == first_key(b))
+        .collect();
+    let share = (top / all_series.len().max(1)).max(ROWS_OF_A_TREND);
+    let mut with_rounds: Vec<(usize, usize)> = all_series
+        .iter()
+        .flat_map(|series| series.iter().rev().enumerate())
+        .map(|(age, &place)| (age / share, place))
+        .collect();
+    with_rounds.sort_by_key(|(round, _)| *round);
+    with_rounds.into_iter().map(|(_, place)| place).collect()
 }

@@ -70,12 +70,11 @@ impl Period {
 impl Usual {
     /// `whole` is the sum of the query's window, which must be one `period`. None with too little history.
     pub(super) fn new(
-        query: Query,
+        mut query: Query,
         period: Period,
         whole: &Sum,
         prices: &mut Prices,
     ) -> Result<Option<Self>> {
-        let mut query = query.replies_only();
         let (window, calendar) = (query.window, query.context.calendar);
         let history = query.context.ledger.history()?;
         let Some((from, (began, _))) = window

@@ -51,6 +51,20 @@ pub fn cost_parts(sum: &Sum) -> Block {
     Block::fact("Spent on", items)
 }
 
+/// `used_usd` is the cost of a month's replies on the subscription.
+pub fn plan(used_usd: f64, price_usd: f64) -> String {
+    let price = usd(price_usd);
+    let price = price.trim_end_matches(".00");
+    match used_usd {
+        0.0 => format!("no priced reply is known to be on your {price} plan"),
+        ..100.0 => format!("{} of use at list prices, on a {price} plan", usd(used_usd)),
+        _ => format!(
+            "${} of use at list prices, on a {price} plan",
+            exact(used_usd.round() as i64)
+        ),
+    }
+}
+
 /// A share of the cost, or of the XP where nothing has a price.
 pub fn part_of(sum: &Sum, usd: f64, xp: i64) -> String {
     if sum.usd() > 0.0 {

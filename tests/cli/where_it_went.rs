@@ -1,5 +1,9 @@
 //! `xptally report` by repository, branch, agent, tool, hook and cache miss, and its filters.
 
+mod compared;
+mod sources;
+mod whose;
+
 use std::fs;
 
 use console::measure_text_width;
@@ -8,9 +12,33 @@ use insta::assert_snapshot;
 use crate::demo;
 use crate::support::*;
 
-const KEYS: [&str; 18] = [
-    "day", "week", "month", "hour", "block", "repo", "project", "branch", "session", "model",
-    "agent", "skill", "mcp", "version", "tool", "reminder", "hook", "miss",
+const KEYS: [&str; 26] = [
+    "day",
+    "week",
+    "month",
+    "hour",
+    "block",
+    "repo",
+    "remote",
+    "project",
+    "branch",
+    "pr",
+    "session",
+    "machine",
+    "account",
+    "billing",
+    "model",
+    "effort",
+    "agent",
+    "skill",
+    "plugin",
+    "mcp",
+    "version",
+    "entrypoint",
+    "tool",
+    "reminder",
+    "hook",
+    "miss",
 ];
 
 /// Each row's key and one of its fields.
@@ -78,7 +106,7 @@ fn every_pair_adds_up_to_the_totals_or_says_which_pairs_there_are() {
         }
     }
     // Two of the five times, and keys of two kinds of event.
-    assert_eq!(refused, 10 + 8);
+    assert_eq!(refused, 10 + 11);
     assert_has(
         &sandbox
             .run(&["report", "--by", "day,model,agent"])
@@ -98,6 +126,7 @@ fn every_table_fits_the_terminal() {
         "session,tool",
         "reminder,version",
         "project,miss",
+        "source,tool",
     ];
     for columns in [40, 60, 72, 80, 120] {
         for by in KEYS.iter().chain(&pairs) {
@@ -386,6 +415,145 @@ fn a_short_table_keeps_the_latest_rows_of_a_series() {
     let report = sandbox.json(&["report", "--by", "model,day", "--top", "2"]);
     let days = [0, 1].map(|row| report["rows"][row]["keys"][1].clone());
     assert_eq!(days, ["2026-04-04", "2026-04-05"]);
+}
+
+#[test]
+fn a_table_goes_by_cost_and_json_by_xp() {
+    let cheap = reply("a", 900_000)
+        .model("claude-haiku-4-5")
+        .session("cheap");
+    let dear = reply("b", 10)
+        .usage("cache_read_input_tokens", 40_000_000)
+        .session("dear");
+    let sandbox = Sandbox::new();
+    sandbox.add("cheap", &[cheap]);
+    sandbox.add("dear", &[dear]);
+    let first_row = |args: &[&str]| {
+        let table = sandbox.text(&[&["report", "--by", "session"], args].concat());
+        table.lines().nth(1).unwrap().to_owned()
+    };
+    let full_bar = "█".repeat(8);
+    for (args, start, end) in [
+        (&[][..], "dear", "$20.00"),
+        (&["--sort", "xp"], "cheap", "900k"),
+    ] {
+        assert!(first_row(args).starts_with(start));
+        assert_has(&first_row(args), &format!("{end}  {full_bar}"));
+    }
+    assert_eq!(
+        rows(&sandbox, &["--by", "session"], "xp"),
+        json!([["cheap", 900_110], ["dear", 120]])
+    );
+}
+
+#[test]
+fn a_cut_table_of_a_time_and_a_second_key_keeps_the_largest_rows() {
+    let on = |branch, output, day: &str| {
+        reply(branch, output)
+            .with("gitBranch", branch)
+            .at(&format!("{day}T12:00:00Z"))
+    };
+    let sandbox = Sandbox::with(&[
+        on("old", 800_000, "2026-01-05"),
+        on("big", 900_000, "2026-04-05"),
+        on("tiny", 10, "2026-04-06"),
+        on("late", 20, "2026-05-06"),
+    ]);
+    assert_eq!(
+        rows(&sandbox, &["--by", "month,branch", "--top", "2"], "replies"),
+        json!([["2026-01,old", 1], ["2026-04,big", 1], ["(rest),(rest)", 2]])
+    );
+    assert_has(
+        &sandbox.text(&["report", "--by", "month,branch", "--top", "2"]),
+        "2 more",
+    );
+    assert_has(
+        &sandbox.text(&["report", "--by", "month", "--top", "1"]),
+        "2 earlier",
+    );
+}
+
+#[test]
+fn a_total_that_is_too_low_says_so_and_no_line_says_nothing() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    for nothing in [
+        "Too low",
+        "Mentions",
+        "Reminders",
+        "Subagents",
+        "Cache misses",
+    ] {
+        assert_lacks(&sandbox.text(&["report"]), nothing);
+    }
+    let zeros = json!({"input_tokens": 0, "output_tokens": 0});
+    let without_usage = |id| reply(id, 0).with("message.usage", zeros.clone());
+    sandbox.add("s1", &[without_usage("b"), without_usage("c")]);
+    assert_has(
+        &sandbox.text(&["report"]),
+        "Too low      2 more replies have no usage in the logs\n",
+    );
+    sandbox.add(
+        "s1",
+        &[reply("d", 1).with("message.stop_reason", Value::Null)],
+    );
+    assert_has(
+        &sandbox.text(&["report", "--by", "tool"]),
+        "logged only a part of the output of 1 reply",
+    );
+}
+
+#[test]
+fn repositories_with_one_name_or_one_branch_are_told_apart() {
+    let sandbox = Sandbox::new();
+    for (id, folder) in [
+        ("a", "/w/shop/api"),
+        ("b", "/w/site/api"),
+        ("c", "/w/tools"),
+    ] {
+        sandbox.add(
+            id,
+            &[reply(id, 5)
+                .session(id)
+                .with("cwd", folder)
+                .with("gitBranch", "main")],
+        );
+    }
+    let sessions = sandbox.text(&["report", "--by", "session"]);
+    for name in ["  shop/api ", "  site/api ", "  tools "] {
+        assert_has(&sessions, name);
+    }
+    assert_has(
+        &sandbox.text(&["report", "--branch", "main"]),
+        "added up over 3 repositories",
+    );
+    assert_lacks(
+        &sandbox.text(&["report", "--branch", "main", "--project", "shop"]),
+        "added up",
+    );
+}
+
+#[test]
+fn json_and_csv_take_four_keys() {
+    let headless = reply("a", 890)
+        .with("entrypoint", "sdk-cli")
+        .with("effort", "high")
+        .with("attributionPlugin", "review");
+    let sandbox = Sandbox::with(&[headless, reply("b", 90).with("entrypoint", "cli")]);
+    let by = ["--by", "day,entrypoint,effort,plugin"];
+    assert_eq!(
+        rows(&sandbox, &by, "xp"),
+        json!([
+            ["2026-11-03,sdk-cli,high,review", 1000],
+            ["2026-11-03,cli,(unknown),(none)", 200]
+        ])
+    );
+    let csv = sandbox.text(&["report", by[0], by[1], "--csv"]);
+    assert!(
+        csv.starts_with("key,second_key,third_key,fourth_key,replies,"),
+        "{csv}"
+    );
+    let five = sandbox.run(&["report", "--json", "--by", "day,repo,branch,model,agent"]);
+    assert_has(&five.exits(2).stderr, "up to four keys");
 }
 
 #[cfg(unix)]

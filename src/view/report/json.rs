@@ -6,7 +6,7 @@ use crate::model::level::Level;
 use crate::model::totals::{Tokens, Totals};
 use crate::price;
 use crate::query::{About, By, Extras, Matched, Subject, Sum, ToolSums, estimated_tokens};
-use crate::report::{Entry, Listing, Report, Usual};
+use crate::report::{Entry, Listing, Plan, Report, Usual};
 
 #[derive(Serialize)]
 pub struct Json<'a> {
@@ -19,6 +19,8 @@ pub struct Json<'a> {
     unlogged_cost_usd: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     usual: Option<&'a Usual>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<Plan>,
     level: Level,
     bad_lines: i64,
     replies_without_usage: i64,
@@ -72,6 +74,7 @@ pub fn of(report: &Report) -> Json<'_> {
         unlogged: report.unlogged.tokens,
         unlogged_cost_usd: report.unlogged.usd,
         usual: report.usual.as_ref(),
+        plan: report.plan,
         level: report.level,
         bad_lines: report.bad_lines,
         replies_without_usage: report.replies_without_usage,

@@ -8,6 +8,7 @@ mod old;
 mod table;
 mod totals;
 
+pub use notes::of as notes;
 pub use old::*;
 pub use table::table;
 pub use totals::against_the_usual;
@@ -77,10 +78,14 @@ fn matched(report: &Report) -> Vec<Block> {
         items.extend(first_few(&report.repositories));
         facts.push(Block::fact("Branch", items));
     }
-    facts.push(Block::fact(
-        "Model",
-        first_few(matched.models.iter().flatten()),
-    ));
+    for (label, names) in [
+        ("Model", &matched.models),
+        ("Account", &matched.accounts),
+        ("Remote", &matched.remotes),
+        ("Pull request", &matched.pull_requests),
+    ] {
+        facts.push(Block::fact(label, first_few(names.iter().flatten())));
+    }
     if let Some(sessions) = matched.sessions {
         let mut items = vec![counted(sessions as i64, "session")];
         if sessions == 0 {

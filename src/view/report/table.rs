@@ -70,7 +70,14 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
 
 fn key_column(by: By) -> Column {
     let kind = match by {
-        By::Repo | By::Project | By::Reminder | By::Tool | By::Model => Kind::Path,
+        By::Repo
+        | By::Remote
+        | By::Project
+        | By::Pr
+        | By::Account
+        | By::Reminder
+        | By::Tool
+        | By::Model => Kind::Path,
         _ => Kind::Text,
     };
     Column::new(&by.to_string(), kind)

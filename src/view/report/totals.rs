@@ -11,11 +11,25 @@ use crate::view::number::{counted, exact, one_decimal, share, short, usd};
 /// Those that stand under any table.
 pub fn main(report: &Report, filter: &Filter) -> Vec<Block> {
     let whole = &report.whole;
+    // The row of that source has the small misses too, and a second figure would only confuse.
+    let is_by_source = report
+        .listings
+        .iter()
+        .any(|listing| listing.rows.has(By::Source));
+    let misses = facts::cache_misses(whole)
+        .into_iter()
+        .filter(|_| !is_by_source);
     vec![
         facts::cost(whole),
         facts::cost_parts(whole),
         Block::fact("Compared", report.usual.iter().flat_map(against_the_usual)),
-        Block::fact("Cache misses", facts::cache_misses(whole)),
+        Block::fact(
+            "Plan",
+            report
+                .plan
+                .map(|plan| facts::plan(plan.used_usd, plan.price_usd)),
+        ),
+        Block::fact("Cache misses", misses),
         Block::fact("XP", [Tone::Strong.of(exact(whole.xp()))]),
         Block::fact("Too low", too_low(report, filter)),
     ]

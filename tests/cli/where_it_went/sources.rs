@@ -1,0 +1,74 @@
+//! Cost by source, and what tools and reminders cost while they stay in the context.
+
+use crate::demo;
+use crate::support::*;
+
+fn report(sandbox: &Sandbox, args: &[&str]) -> Value {
+    sandbox.json(&[&["report", "--no-sync"], args].concat())
+}
+
+/// Of the rows whose key begins so.
+fn dollars(report: &Value, key: &str, field: &str) -> f64 {
+    let rows = report["rows"].as_array().unwrap().iter();
+    let named = rows.filter(|row| row["key"].as_str().unwrap().starts_with(key));
+    named.map(|row| row[field].as_f64().unwrap()).sum()
+}
+
+#[track_caller]
+fn assert_same(a: f64, b: f64) {
+    assert!(a > 0.0 && (a - b).abs() < 1e-9, "{a} and {b}");
+}
+
+#[test]
+fn sources_and_parts_add_up_to_the_cost_under_any_filter() {
+    let sandbox = demo::history();
+    sandbox.backfill();
+    for (by, filter) in [
+        ("source", &[][..]),
+        ("day,source", &["--since", "2026-11-03T11:07"]),
+        ("source,tool", &["--model", "haiku"]),
+        ("source,hook", &["--branch", "refunds", "--top", "2"]),
+        ("source,reminder,repo,agent", &["--project", "shop"]),
+    ] {
+        let report = report(&sandbox, &[&["--by", by], filter].concat());
+        let cost = report["cost_usd"].as_f64().unwrap();
+        assert_same(dollars(&report, "", "cost_usd"), cost);
+        let parts = report["cost_parts_usd"].as_object().unwrap().values();
+        assert_same(parts.map(|part| part.as_f64().unwrap()).sum(), cost);
+    }
+}
+
+#[test]
+fn a_tool_or_a_reminder_carries_its_part_of_its_source() {
+    let sandbox = demo::history();
+    sandbox.backfill();
+    for (by, source, key) in [
+        ("tool", "tool results", "Read"),
+        ("hook", "reminders", "UserPromptSubmit"),
+        ("reminder", "reminders", "system-reminder/task_reminder"),
+    ] {
+        let carried = report(&sandbox, &["--by", by]);
+        let split = report(&sandbox, &["--by", &format!("source,{by}")]);
+        assert_same(
+            dollars(&carried, key, "carried_cost_usd"),
+            dollars(&split, &format!("{source},{key}"), "cost_usd"),
+        );
+        assert_same(
+            dollars(&carried, "", "carried_cost_usd"),
+            dollars(&split, source, "cost_usd"),
+        );
+    }
+}
+
+#[test]
+fn without_a_price_there_is_nothing_to_split() {
+    let sandbox = Sandbox::with(&[reply("a", 5).model("local-llama")]);
+    assert_has(
+        &sandbox.text(&["report", "--by", "source"]),
+        "No reply has a price",
+    );
+    assert_eq!(
+        sandbox.text(&["report", "--by", "source", "--csv"]),
+        "key,cost_usd\n"
+    );
+}
