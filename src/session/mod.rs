@@ -67,6 +67,12 @@ fn xp_of_each<S: Serializer>(sums: &BTreeMap<Name, Sum>, serializer: S) -> Resul
 }
 
 impl Story {
+    /// None if an old client left some of them without an id, so that they cannot be told apart.
+    pub fn subagent_count(&self) -> Option<i64> {
+        let are_named = self.subagents.iter().all(|agent| agent.id.is_some());
+        are_named.then_some(self.subagents.len() as i64)
+    }
+
     /// One for each session, in their order. Reading many takes no more passes over the ledger than reading one.
     pub fn of_each(
         query: &Query,
@@ -127,7 +133,7 @@ impl Story {
         let ledger = query.context.ledger;
         let paths = query.transcripts.of(ledger, session.id)?;
         let is_own = |path: &&PathBuf| !files::is_agent_file(path) && path.is_file();
-        let transcript = paths.iter().find(is_own);
+        let transcripts: Vec<&PathBuf> = paths.iter().filter(is_own).collect();
         // `/cd` takes the transcript along.
         let last_folder = session.place_at(i64::MAX).map(|stay| stay.project);
         let (tools, reminders) = carried.into_lists();
@@ -144,11 +150,11 @@ impl Story {
             sources,
             models,
             main,
-            turns: turns::of(&replies, ledger, transcript, prices)?,
+            turns: turns::of(&replies, ledger, &transcripts, prices)?,
             subagents: subagents::of(threads, paths, prices),
             tools,
             reminders,
-            has_transcript: transcript.is_some(),
+            has_transcript: !transcripts.is_empty(),
             resume: resume::commands(&session.name, last_folder.as_deref()),
             about: query.about(session, &branches)?,
         })

@@ -32,7 +32,7 @@ pub struct Turn {
 pub fn of(
     replies: &[&ThreadReply],
     ledger: &Reader,
-    transcript: Option<&PathBuf>,
+    transcripts: &[&PathBuf],
     prices: &mut Prices,
 ) -> Result<Vec<Turn>> {
     let (mut turns, mut numbers) = (Vec::<Turn>::new(), 1..);
@@ -65,10 +65,11 @@ pub fn of(
         turns[place].sum.add_replies(group, prices.cost(group));
     }
 
-    if let Some(transcript) = transcript {
-        let ids: Vec<Name> = turns.iter().filter_map(|turn| turn.id.clone()).collect();
+    for transcript in transcripts {
+        let unread = turns.iter().filter(|turn| turn.prompt.is_none());
+        let ids: Vec<Name> = unread.filter_map(|turn| turn.id.clone()).collect();
         let mut prompts = excerpt::prompts(transcript, &ids);
-        for turn in &mut turns {
+        for turn in turns.iter_mut().filter(|turn| turn.prompt.is_none()) {
             turn.prompt = turn.id.as_ref().and_then(|id| prompts.remove(id));
         }
     }

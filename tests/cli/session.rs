@@ -140,7 +140,7 @@ fn it_opens_with_why_it_cost_what_it_did() {
     assert_eq!(
         why(&sandbox, "idle"),
         "$0.92 of $1.58 went on 2 cache misses after a break. \
-         Another $0.58 went on loading 80k tokens into a context that began at 80k."
+         Another $0.58 went on loading 80k new tokens into the context."
     );
 
     Talk::new("team", 3).reply(4000).save(&sandbox);

@@ -45,9 +45,14 @@ fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block>
         Tone::Strong.of(exact(whole.xp())),
         counted(whole.replies, "reply").into(),
     ];
-    let subagents = (!story.subagents.is_empty()).then(|| {
-        let part = facts::part_of(whole, whole.subagent_usd, whole.subagent_xp);
-        [exact(story.subagents.len() as i64), part]
+    let mut subagents = Vec::new();
+    if !story.subagents.is_empty() {
+        subagents.extend(story.subagent_count().map(exact));
+        subagents.push(facts::part_of(whole, whole.subagent_usd, whole.subagent_xp));
+    }
+    let too_low = (whole.unfinished_replies > 0).then(|| {
+        let replies = counted(whole.unfinished_replies, "reply");
+        format!("Claude Code logged only a part of the output of {replies}")
     });
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
@@ -59,11 +64,12 @@ fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block>
         Block::fact("XP", xp),
         Block::fact("Tokens", facts::counters(whole.tokens, short)),
         Block::fact("Models", models(story)),
-        Block::fact("Subagents", subagents.into_iter().flatten()),
+        Block::fact("Subagents", subagents),
         Block::fact("Cache misses", misses),
         facts::cost(whole),
         facts::cost_parts(whole),
         facts::unlogged(unlogged),
+        Block::fact("Too low", too_low),
     ]
 }
 

@@ -37,7 +37,9 @@ fn reasons(story: &Story) -> [(f64, String); 6] {
     let main = &story.main.sum;
     let (parts, misses) = (main.cost_parts, &main.misses);
     let new_tokens = main.tokens.input + main.tokens.cache_write - misses.tokens;
-    let subagents = counted(story.subagents.len() as i64, "subagent");
+    let subagents = story
+        .subagent_count()
+        .map_or("subagents".into(), |count| counted(count, "subagent"));
     [
         (parts.cache_read, rereading(story)),
         (story.whole.subagent_usd, subagents),
@@ -48,7 +50,7 @@ fn reasons(story: &Story) -> [(f64, String); 6] {
         ),
         (
             parts.input + parts.cache_write - misses.cost_usd,
-            loading(story, new_tokens),
+            format!("loading {} new tokens into the context", short(new_tokens)),
         ),
         (parts.web_search, "web searches".into()),
     ]
@@ -56,6 +58,9 @@ fn reasons(story: &Story) -> [(f64, String); 6] {
 
 fn rereading(story: &Story) -> String {
     let peak = story.main.largest().map_or(0, |request| request.tokens);
+    if story.main.context.len() == 1 {
+        return format!("reading a context of {} from the cache", short(peak));
+    }
     let end = match story.main.compactions.len() {
         0 if peak >= WORTH_COMPACTING => " and was never compacted".into(),
         0 => format!(
@@ -68,25 +73,23 @@ fn rereading(story: &Story) -> String {
     format!("re-reading a context that grew to {}{end}", short(peak))
 }
 
+/// With their most frequent cause, where a user can make something of it.
 fn missing(story: &Story) -> String {
     let misses = &story.main.sum.misses;
-    let after_a_break = match misses.causes.get(&Cause::Expired) {
-        None => String::new(),
-        Some(&expired) if expired == misses.count => " after a break".into(),
-        Some(expired) => format!(", {expired} of them after a break"),
-    };
-    counted(misses.count, "cache miss") + &after_a_break
-}
-
-fn loading(story: &Story, tokens: i64) -> String {
-    let first = story
-        .main
-        .context
-        .first()
-        .map_or(0, |request| request.tokens);
-    format!(
-        "loading {} tokens into a context that began at {}",
-        short(tokens),
-        short(first)
-    )
+    let named = misses
+        .causes
+        .iter()
+        .filter_map(|(cause, &count)| match cause {
+            Cause::Expired => Some((count, "a break")),
+            Cause::ModelChanged => Some((count, "a change of model")),
+            Cause::ToolsChanged => Some((count, "a change of tools")),
+            Cause::ClientUpdated => Some((count, "an update of Claude Code")),
+            _ => None,
+        });
+    let all = counted(misses.count, "cache miss");
+    match named.max() {
+        None => all,
+        Some((count, cause)) if count == misses.count => format!("{all} after {cause}"),
+        Some((count, cause)) => format!("{all}, {count} of them after {cause}"),
+    }
 }
