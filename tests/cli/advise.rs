@@ -169,7 +169,7 @@ fn a_subscriber_gets_shares_and_no_advice_on_the_cache() {
     let sandbox = november();
     let mut talk = Talk::new("s1", 3);
     talk.add(Record::new("api-request-route", "").with("credential", "login"));
-    with_pauses(talk).replies(60, 5000).save(&sandbox);
+    with_pauses(talk).replies(100, 5000).save(&sandbox);
     assert_eq!(verdict(&sandbox, "cache_1h"), "absent");
     assert_snapshot!(sandbox.narrow(80, &["advise"]));
 }

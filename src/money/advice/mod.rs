@@ -30,6 +30,7 @@ use crate::ledger::threads::Thread;
 use crate::ledger::{Reader, ReplyGroup, Scope};
 use crate::model::totals::Name;
 use crate::price::{Prices, Rates};
+use crate::transcript::excerpt::SKILL_LISTING;
 use cache::Lifetimes;
 use cheaper::{StandardSpeed, SubagentsOnSonnet};
 use reminders::HeavyReminders;
@@ -73,6 +74,12 @@ impl Spent {
     /// That is worth advising.
     pub fn smallest_saving(&self) -> f64 {
         SMALLEST_USD.max(SMALLEST_SHARE * self.usd())
+    }
+
+    pub fn on_listing_skills(&self) -> f64 {
+        let parts = self.named.iter();
+        let listings = parts.filter(|(part, _)| part.name.as_deref() == Some(SKILL_LISTING));
+        listings.map(|(_, usd)| usd).sum()
     }
 
     pub fn is_mostly_subscription(&self) -> bool {

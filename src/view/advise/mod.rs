@@ -14,8 +14,9 @@ use crate::calendar::{Calendar, Window};
 use crate::money::advice::{Advice, Basis, Item, Range, Rejection, Spent};
 use crate::money::{BySource, Part, Source};
 
-/// With less, finding nothing to change says little.
+/// With less than both of these, finding nothing to change says little.
 const ENOUGH_REPLIES: i64 = 200;
+const ENOUGH_USD: f64 = 20.0;
 const LISTED_SOURCES: usize = 5;
 
 /// `span` follows a figure, as in "in the last 30 days". The more changes there are, the tighter it is set, so as to
@@ -62,7 +63,9 @@ pub fn changes(advice: &Advice) -> Document {
     for (place, item) in advice.advice.iter().enumerate() {
         document.section(change(place + 1, item, &advice.spent));
     }
-    let closing = [verdict(advice), tried(advice)].into_iter().flatten();
+    let closing = [verdict(advice), skill_list(advice), tried(advice)]
+        .into_iter()
+        .flatten();
     document.section(closing.map(Block::Sentence));
     document
 }
@@ -176,7 +179,8 @@ fn saving(saved: Range, spent: &Spent) -> String {
 }
 
 fn has_too_little_history(advice: &Advice) -> bool {
-    advice.advice.is_empty() && advice.spent.replies < ENOUGH_REPLIES
+    let spent = &advice.spent;
+    advice.advice.is_empty() && spent.replies < ENOUGH_REPLIES && spent.usd() < ENOUGH_USD
 }
 
 /// Where the settings go, or why there is no advice.
@@ -189,8 +193,10 @@ fn verdict(advice: &Advice) -> Option<Text> {
     if items.is_empty() {
         let smallest = usd(spent.smallest_saving());
         return Some(
-            format!("Nothing is worth changing: no further change would have saved {smallest}.")
-                .into(),
+            format!(
+                "Nothing is clearly worth changing: no further change would have saved {smallest}."
+            )
+            .into(),
         );
     }
     let settings = items.iter().filter_map(|item| item.setting.as_ref());
@@ -206,6 +212,16 @@ fn verdict(advice: &Advice) -> Option<Text> {
     let overlap = (items.len() > 1).then(|| "The savings overlap.".into());
     let sentences: Vec<String> = merge.into_iter().chain(overlap).collect();
     (!sentences.is_empty()).then(|| sentences.join(" ").into())
+}
+
+/// Where there is no advice, a costly list of skills is still worth a look.
+fn skill_list(advice: &Advice) -> Option<Text> {
+    let cost = advice.spent.on_listing_skills();
+    (advice.advice.is_empty() && cost >= advice.spent.smallest_saving()).then(|| {
+        let cost = usd(cost);
+        format!("Listing your skills cost {cost}; /skills switches off any that you do not need.")
+            .into()
+    })
 }
 
 /// Changes that would have made no difference are left out, and so is a cache lifetime that was in use all along.
