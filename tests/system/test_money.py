@@ -4,9 +4,16 @@ import json
 import sys
 
 import pytest
+from home import COUNTERS
 from test_data import FOLDERS, SHARED
 
 HISTORIES = [folder for folder in FOLDERS if folder.parent.name == "transcripts"]
+
+
+def context_size(line):
+    """A resumed copy can give replies one time. The smaller context came first, and the reference keeps their order."""
+    row = json.loads(line)
+    return sum(row.get(name) or 0 for name in COUNTERS if name != "output_tokens")
 
 
 def figures(advice):
@@ -24,7 +31,7 @@ def figures(advice):
 def test_sources_and_savings_are_within_one_point_of_the_reference(home, built, folder):
     home.binary = built
     home.json("backfill", folder / "projects")
-    export = home.run(home.binary, "export")
+    export = "\n".join(sorted(home.run(home.binary, "export").splitlines(), key=context_size))
     reference = json.loads(home.run(sys.executable, "-B", SHARED / "harness/money.py", stdin=export))
     advice = home.json("advise", "--since", "2020")
     assert advice["cost_usd"] == pytest.approx(home.json("report")["cost_usd"], rel=1e-9)
