@@ -68,7 +68,7 @@ pub(super) fn of(
     let prices = &mut Prices::new(&config.prices);
     advise(
         ledger,
-        &filter.window.into(),
+        &query.scope(),
         &takes,
         prices,
         &setup,

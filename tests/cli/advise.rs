@@ -211,7 +211,7 @@ fn a_heavy_hook_is_named_as_text_until_it_is_gone() {
     assert_eq!(item["basis"], "ceiling");
     assert_has(
         &sandbox.text(&["advise"]),
-        "your Start\\u{1b}[2J hook: saves up to $1.13",
+        "your Start\\u{1b}[2J hook's output: saves up to $1.13",
     );
     for day in 4..7 {
         Talk::new(&format!("d{day}"), day)

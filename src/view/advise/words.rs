@@ -46,9 +46,9 @@ impl Words {
                 name: "/clear after a break".into(),
                 title: "Start afresh after a break".into(),
                 evidence: format!(
-                    "{} you went on after the cache had expired, with {} tokens{}.",
+                    "You went on {} after the cache had expired, with {} tokens{}.",
                     if times == 1 {
-                        "Once".into()
+                        "once".into()
                     } else {
                         many(times, "time")
                     },
@@ -76,7 +76,8 @@ impl Words {
                     "Never used in 20 or more sessions, they add {} tokens to every context.",
                     tokens(size)
                 ),
-                assumes: "that you will not need them; /skills switches one on again".into(),
+                assumes: "that you will not need them; delete an entry to get its skill back"
+                    .into(),
                 habit: None,
             },
             Change::HeavyReminder {
@@ -90,7 +91,7 @@ impl Words {
                         "Open it with /memory, and cut what the model seldom needs.",
                     ),
                     Sender::Hook(hook) => (
-                        format!("the output of your {hook} hook"),
+                        format!("your {hook} hook's output"),
                         "Find it with /hooks, and have it print less, or less often.",
                     ),
                 };
@@ -101,12 +102,16 @@ impl Words {
                     },
                     title: format!("Shorten {what}"),
                     evidence: format!(
-                        "It took {} tokens of the context in {}{}.",
+                        "It took {} tokens of the context {} {}.",
                         tokens(tokens_a_session),
-                        many(sessions, "session"),
-                        if sessions == 1 { "" } else { ", on average" }
+                        if sessions == 1 {
+                            "in"
+                        } else {
+                            "on average, in"
+                        },
+                        many(sessions, "session")
                     ),
-                    assumes: "that all of it goes; half of it saves half".into(),
+                    assumes: "that all of it goes, so cutting half of it saves half as much".into(),
                     habit: Some(habit.into()),
                 }
             }
