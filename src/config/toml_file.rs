@@ -13,14 +13,31 @@ pub const BACKSLASHES: &str = "between double quotes, each backslash must be dou
 const QUOTES: &str = "text needs quotation marks";
 const DOUBLE_TYPOGRAPHIC: [char; 3] = ['“', '”', '„'];
 const SINGLE_TYPOGRAPHIC: [char; 2] = ['‘', '’'];
+/// The parser ends a message with the Rust type that it expected.
+const NUMBER_TYPES: [(&str, &str); 4] = [
+    (" u8", " a small whole number, such as 80"),
+    (" u16", " a whole number up to 65535"),
+    (" u32", " a whole number"),
+    (" f64", " a number, such as 17.5"),
+];
 
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
     toml::from_str(source).map_err(|error| {
         let line = Line::of(&error, source);
-        let fault = line.wrong_character().or_else(|| line.wrong_value::<T>());
-        let fault = fault.unwrap_or_else(|| error.message().into());
+        let fault = line
+            .wrong_character()
+            .or_else(|| line.wrong_table::<T>())
+            .or_else(|| line.wrong_value::<T>())
+            .unwrap_or_else(|| in_plain_words(error.message()));
         anyhow!("line {}: {fault}", line.number)
     })
+}
+
+fn in_plain_words(message: &str) -> String {
+    let known = NUMBER_TYPES
+        .iter()
+        .find_map(|(name, plain)| Some(message.strip_suffix(name)?.to_owned() + plain));
+    known.unwrap_or_else(|| message.into())
 }
 
 /// The line that has the fault, and the text around it.
@@ -76,12 +93,22 @@ impl<'a> Line<'a> {
         Some(format!("{cause}; write: {right}"))
     }
 
+    /// In `[prices.gpt-4.1]` the second dot begins another table.
+    fn wrong_table<T: DeserializeOwned>(&self) -> Option<String> {
+        let path = self.text.strip_prefix('[')?.strip_suffix(']')?;
+        let (table, name) = path.split_once('.')?;
+        let right = format!("[{table}.{}]", quoted(name));
+        (refusal::<T>(self.text).is_some() && refusal::<T>(&right).is_none())
+            .then(|| format!("this name needs quotation marks; write: {right}"))
+    }
+
     /// A fault of a line that holds a key and all of its value.
     fn wrong_value<T: DeserializeOwned>(&self) -> Option<String> {
         let (key, value) = self.text.split_once(['=', ':'])?;
         let (key, value) = (key.trim(), value.split(" #").next()?.trim());
         let is_whole = value.starts_with('[') == value.ends_with(']') && !value.starts_with('{');
-        if !is_whole || bare(value).is_empty() || !is_toml(self.before) {
+        let lacks_comma = value.contains("\" \"") || value.contains("' '");
+        if !is_whole || lacks_comma || bare(value).is_empty() || !is_toml(self.before) {
             return None;
         }
         let mut above = self.before.lines().map(str::trim);
@@ -101,7 +128,7 @@ impl<'a> Line<'a> {
         });
         // With its quotation marks, a wrong value gets the list of the right ones.
         right.or_else(|| match value {
-            _ if is_toml(self.text) => None,
+            _ if is_toml(self.text) && !["true", "false"].contains(&value) => None,
             _ if value.starts_with('[') => refusal_of(&format!("{key} = {}", list(value))),
             _ => refusal_of(&format!("{key} = {}", quoted(value))),
         })
@@ -140,7 +167,7 @@ fn is_toml(source: &str) -> bool {
 /// Why these few lines cannot be a part of a `T`, if they cannot.
 fn refusal<T: DeserializeOwned>(source: &str) -> Option<String> {
     let error = toml::from_str::<T>(source).err()?;
-    Some(error.message().to_owned()).filter(|message| !message.starts_with("missing field"))
+    Some(in_plain_words(error.message())).filter(|message| !message.starts_with("missing field"))
 }
 
 /// A value without the quotation marks around it.

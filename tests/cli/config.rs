@@ -95,6 +95,17 @@ fn a_fault_is_named_wherever_it_stands() {
         ("segments = [lvl]", "`lvl`, expected one of `level`"),
         ("style = 'ascii'\nstyle = 'ascii'", "line 2: duplicate key"),
         ("style = 'ascii'\nsummary", "line 2: "),
+        ("summary = false", "`false`, expected one of `always`"),
+        (
+            "[prices.gpt-4.1]\ninput = 3",
+            r#"write: [prices."gpt-4.1"]"#,
+        ),
+        ("plan_usd = 17,50", "expected a number, such as 17.5"),
+        (
+            "wrapped_timeout_ms = 100000",
+            "expected a whole number up to 65535",
+        ),
+        ("roots = ['~/a' '~/b']", "missing comma"),
         ("é", "line 1: "),
     ] {
         assert_has(&fault(&sandbox, config), words);
