@@ -76,11 +76,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.json {
         out.json(&results)?;
     } else {
-        out.write(view::replay::conclusion(
-            &results.conclusion,
-            pairs.len(),
-            out.paint,
-        ))?;
+        out.show(view::replay::document(&results.conclusion, pairs.len()))?;
     }
     ran.with_context(|| format!("stopped after {} of {} pairs", pairs.len(), plan.pairs))
 }

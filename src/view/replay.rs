@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::Paint;
+use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, exact};
-use super::{Paint, table};
 use crate::context::replay::plan::Plan;
 use crate::context::replay::verdict::{Conclusion, Measure, Verdict};
 use crate::context::replay::{Side, client};
@@ -46,43 +47,38 @@ pub fn announcement(plan: &Plan, results: &Path, paint: Paint) -> String {
     lines.iter().map(|line| escape(line) + "\n").collect()
 }
 
-pub fn conclusion(conclusion: &Conclusion, pairs: usize, paint: Paint) -> String {
-    let cells = |row: &Measure| {
-        let sign = if row.difference > 0 { "+" } else { "" };
-        vec![
-            paint.cut_end(&escape(&row.measure), 32),
-            exact(row.a.median),
-            exact(row.a.spread()),
-            exact(row.b.median),
-            exact(row.b.spread()),
-            format!("{sign}{}", exact(row.difference)),
-        ]
-    };
+pub fn document(conclusion: &Conclusion, pairs: usize) -> Document {
     let title = format!("medians of {}", counted(pairs as i64, "pair"));
-    let heading = [
-        &title,
-        "A",
-        "spread",
-        "B",
-        "spread",
-        paint.glyph("A − B", "A - B"),
-    ];
-    let table = table::with_heading(paint, &heading, conclusion.measures.iter().map(cells), 1);
+    let numbers = ["A", "spread", "B", "spread", "A − B"].map(Column::number);
+    let columns = [Column::text(&title)].into_iter().chain(numbers);
+    let table = Table::new(columns, conclusion.measures.iter().map(cells));
     let verdict = match conclusion.verdict {
-        Verdict::ASaves => paint.good("A saves"),
-        Verdict::NoSaving => paint.bold("no saving"),
-        Verdict::NoClearDifference => paint.bold("no clear difference"),
-        Verdict::NotComparable => paint.alarm("not comparable"),
+        Verdict::ASaves => Tone::Good.of("A saves"),
+        Verdict::NoSaving => Tone::Strong.of("no saving"),
+        Verdict::NoClearDifference => Tone::Strong.of("no clear difference"),
+        Verdict::NotComparable => Tone::Alarm.of("not comparable"),
     };
-    let paragraphs = |indent: usize, texts: &[String]| -> String {
-        texts
-            .iter()
-            .map(|text| paint.paragraph(indent, &escape(text)))
-            .collect()
-    };
-    format!(
-        "{table}\nVerdict: {verdict}\n{}\n{}",
-        paragraphs(2, &conclusion.reasons),
-        paragraphs(0, &conclusion.notes)
-    )
+    let verdict = Block::sentence(Text::from("Verdict: ") + verdict);
+    let sentence = |text: &String| Block::sentence(text.as_str());
+    let mut document = Document::default();
+    document.section([Block::Table(table)]);
+    document.section(
+        [verdict]
+            .into_iter()
+            .chain(conclusion.reasons.iter().map(sentence)),
+    );
+    document.section(conclusion.notes.iter().map(sentence));
+    document
+}
+
+fn cells(row: &Measure) -> Vec<Value> {
+    let sign = if row.difference > 0 { "+" } else { "" };
+    vec![
+        Value::text(&row.measure),
+        Value::Count(row.a.median),
+        Value::Count(row.a.spread()),
+        Value::Count(row.b.median),
+        Value::Count(row.b.spread()),
+        Value::Text(format!("{sign}{}", exact(row.difference))),
+    ]
 }

@@ -185,7 +185,7 @@ fn each_run_is_checked_against_the_clients_own_totals_and_compares_rules() {
     fs::write(sandbox.home.join("plan.toml"), plan).unwrap();
     assert_has(
         &replay(&sandbox).stdout,
-        "not comparable\n  pair 1: \"Done\" occurs in B",
+        "not comparable\npair 1: \"Done\" occurs in B",
     );
 }
 

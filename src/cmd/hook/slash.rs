@@ -7,7 +7,7 @@ use crate::cmd::common::failure::{AlreadyShown, describe};
 use crate::cmd::common::output::{Output, client_paint};
 use crate::cmd::common::silent::Silent;
 use crate::os;
-use crate::report::NoMatch;
+use crate::query::NoMatch;
 use crate::view::Paint;
 use crate::view::number::counted;
 
