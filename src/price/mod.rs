@@ -14,7 +14,7 @@ use crate::model::group::{Band, Requests};
 use crate::model::totals::Name;
 use model_id::ModelId;
 pub use model_id::shown_name;
-pub use rates::{Cost, CostParts, Rates, WEB_SEARCH_USD};
+pub use rates::{Cost, CostParts, Rates, WEB_SEARCH_USD, settled};
 
 const WRITE_5M_FACTOR: f64 = 1.25;
 const WRITE_1H_FACTOR: f64 = 2.0;
@@ -199,10 +199,6 @@ impl<'a> Prices<'a> {
 
     pub fn usd<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<f64> {
         Some(self.cost(requests)?.usd)
-    }
-
-    pub fn miss_usd<'r>(&mut self, requests: impl Into<Requests<'r>>) -> Option<f64> {
-        Some(self.cost(requests)?.miss_usd)
     }
 
     /// For one token.

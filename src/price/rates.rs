@@ -8,6 +8,11 @@ use crate::model::group::Requests;
 
 pub const WEB_SEARCH_USD: f64 = 0.01;
 
+/// A sum of costs without the noise in its last digits, which depends on the order in which it was added up.
+pub fn settled(usd: f64) -> f64 {
+    (usd * 1e10).round() / 1e10
+}
+
 /// In US dollars.
 #[derive(Clone, Copy, Debug)]
 pub struct Rates {
@@ -71,6 +76,18 @@ impl Rates {
                 web_search,
             },
             miss_usd: missed / 1e6,
+        }
+    }
+}
+
+impl CostParts {
+    pub fn settled(self) -> Self {
+        Self {
+            input: settled(self.input),
+            output: settled(self.output),
+            cache_write: settled(self.cache_write),
+            cache_read: settled(self.cache_read),
+            web_search: settled(self.web_search),
         }
     }
 }

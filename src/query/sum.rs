@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::ledger::{ReplyGroup, TagGroup, ToolGroup};
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::{Name, Tokens, Totals};
-use crate::price::{Cost, CostParts};
+use crate::price::{Cost, CostParts, settled};
 
 /// Between real replies the median is 2.3 to 3.0, by model.
 const BYTES_PER_TOKEN: f64 = 2.5;
@@ -148,7 +148,7 @@ impl Sum {
 
     /// The cost of the replies that have a price.
     pub fn usd(&self) -> f64 {
-        self.cost_usd.unwrap_or(0.0)
+        self.cost_usd.map_or(0.0, settled)
     }
 
     pub fn reminders(&self) -> i64 {
@@ -179,14 +179,17 @@ impl Sum {
     /// What JSON gives beside the totals.
     pub fn extras(&self) -> Extras<'_> {
         Extras {
-            cost_usd: self.cost_usd,
-            cost_parts_usd: self.cost_usd.map(|_| self.cost_parts),
+            cost_usd: self.cost_usd.map(settled),
+            cost_parts_usd: self.cost_usd.map(|_| self.cost_parts.settled()),
             unpriced_models: &self.unpriced_models,
             subagent_replies: self.subagent_replies,
             subagent_xp: self.subagent_xp,
             unfinished_replies: self.unfinished_replies,
             web_searches: self.web_searches,
-            cache_misses: &self.misses,
+            cache_misses: CacheMisses {
+                cost_usd: settled(self.misses.cost_usd),
+                ..self.misses.clone()
+            },
         }
     }
 }
@@ -200,7 +203,7 @@ pub struct Extras<'a> {
     subagent_xp: i64,
     unfinished_replies: i64,
     web_searches: i64,
-    cache_misses: &'a CacheMisses,
+    cache_misses: CacheMisses,
 }
 
 /// The totals and the extras, side by side.

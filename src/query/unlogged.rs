@@ -10,7 +10,7 @@ use crate::calendar::Window;
 use crate::ledger::groups::Metered;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
 use crate::model::totals::Tokens;
-use crate::price::{Price, Prices};
+use crate::price::{Price, Prices, settled};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Unlogged {
@@ -114,7 +114,7 @@ impl Meters {
         for group in ledger.groups_of(&unread)? {
             self.see(&group);
         }
-        // In a fixed order, so that the same ledger gives the same last digit.
+
         let mut amounts = self.side_calls;
         for (
             session,
@@ -132,6 +132,7 @@ impl Meters {
             sum.tokens += amount.tokens;
             sum.usd += amount.usd;
         }
+        sum.usd = settled(sum.usd);
         Ok(sum)
     }
 }

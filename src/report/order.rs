@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+use crate::price::settled;
 use crate::query::{By, MOST_KEYS, Row, Rows, Subject, Sum};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -38,7 +39,7 @@ impl Weight {
             Subject::Tools => (sum.carried_usd, sum.tools.result_bytes, sum.tools.calls),
         };
         match self {
-            Self::Cost => [(usd * 1e9) as i64, size, count],
+            Self::Cost => [(settled(usd) * 1e9) as i64, size, count],
             Self::Size => [0, size, count],
         }
     }

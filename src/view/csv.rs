@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::document::{Document, Value};
+use crate::price::settled;
 use crate::text::escape;
 
 /// Each table begins with its titles. A total is left out, since the rows add up to it.
@@ -26,7 +27,7 @@ fn cell(value: &Value) -> String {
         Value::Count(count) | Value::Rounded(count) => count.to_string(),
         figure => figure
             .number()
-            .map(|number| format!("{number:.6}"))
+            .map(|number| format!("{:.6}", settled(number)))
             .unwrap_or_default(),
     }
 }

@@ -1,7 +1,7 @@
 //! Numbers as people read them.
 
 use crate::calendar::MINUTE;
-use crate::report::Extras;
+use crate::price::settled;
 
 /// `1,234,567`
 pub fn exact(number: i64) -> String {
@@ -58,32 +58,13 @@ pub fn bytes(count: u64) -> String {
 }
 
 pub fn usd(amount: f64) -> String {
-    let cents = (amount * 100.0).round() as i64;
+    let cents = (settled(amount) * 100.0).round() as i64;
     if cents < 0 {
         format!("-{}", usd(-amount))
     } else if cents == 0 && amount > 0.0 {
         "<$0.01".into()
     } else {
         format!("${}.{:02}", exact(cents / 100), cents % 100)
-    }
-}
-
-/// A cost that never passes off a model without a price as free: `+` marks a sum that leaves one out.
-pub fn cost(extras: &Extras) -> String {
-    match (extras.cost_usd, extras.unpriced_models.is_empty()) {
-        (Some(amount), true) => usd(amount),
-        (Some(amount), false) => usd(amount) + "+",
-        (None, true) => "-".into(),
-        (None, false) => "unpriced".into(),
-    }
-}
-
-/// `?` if nothing is known of any, and a `+` after a figure that leaves some out.
-pub fn partly_known(figure: String, unknown: i64, all: i64) -> String {
-    match unknown {
-        0 => figure,
-        _ if unknown == all => "?".into(),
-        _ => figure + "+",
     }
 }
 
