@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
 pub use clock::{DAY, HOUR, MINUTE, QUARTER_HOUR, SECOND, millis, now, timestamp};
-pub use when::{Day, When, parse_day, parse_moment, parse_when, parse_zone};
+pub use when::{Day, When, parse_moment, parse_when, parse_zone};
 
 /// A half-open span of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Calendar {
         self.zone.to_datetime(timestamp(at))
     }
 
-    pub fn resolve(&self, day: Day) -> Date {
+    fn resolve(&self, day: Day) -> Date {
         match day {
             Day::Date(date) => date,
             Day::Ago(days) => add_days(self.today, -days),

@@ -6,9 +6,6 @@ use jiff::tz::TimeZone;
 
 use super::clock::{HOUR, MINUTE};
 
-const DAY_FORMS: &str =
-    "a date (2026-11-03), `today`, `yesterday`, or the last N days or weeks (7d, 4w)";
-
 const WHEN_FORMS: &str = "a date (2026-11-03), a month (2026-11), a year (2026), a time (14:30, 2026-11-03T14:30), \
     `today`, `yesterday`, `week`, `month`, `last-week`, `last-month`, \
     or the last minutes, hours, days or weeks (30m, 5h, 7d, 4w)";
@@ -72,13 +69,10 @@ fn count_of(text: &str, unit: char) -> Option<i64> {
 }
 
 pub fn parse_when(text: &str) -> Result<When, String> {
-    if let Ok(day) = parse_day(text) {
-        let is_count = text.ends_with(['d', 'w']);
-        return Ok(if is_count {
-            When::DaysBack(day)
-        } else {
-            When::Day(day)
-        });
+    for (unit, days) in [('d', 1), ('w', 7)] {
+        if let Some(count) = count_of(text, unit) {
+            return Ok(When::DaysBack(Day::Ago(count * days - 1)));
+        }
     }
     for (unit, millis) in [('m', MINUTE), ('h', HOUR)] {
         if let Some(count) = count_of(text, unit) {
@@ -86,15 +80,26 @@ pub fn parse_when(text: &str) -> Result<When, String> {
         }
     }
     let when = match text {
+        "today" => Some(When::Day(Day::Ago(0))),
+        "yesterday" => Some(When::Day(Day::Ago(1))),
         "week" => Some(When::ThisWeek),
         "month" => Some(When::ThisMonth),
         "last-week" => Some(When::LastWeek),
         "last-month" => Some(When::LastMonth),
         _ if text.contains(':') => parse_time(text),
         _ if text.len() == "2026-11".len() => format!("{text}-01").parse().ok().map(When::Month),
-        _ => parse_year(text),
+        _ => parse_date(text).or(parse_year(text)),
     };
     when.ok_or(format!("expected {WHEN_FORMS}"))
+}
+
+/// The parser would also take a date with an hour, and drop the hour without a word.
+fn parse_date(text: &str) -> Option<When> {
+    let date = text
+        .parse()
+        .ok()
+        .filter(|_| text.len() <= "2026-11-03".len())?;
+    Some(When::Day(Day::Date(date)))
 }
 
 /// A smaller number is more likely a count without its unit, or a time without its colon.
@@ -114,22 +119,6 @@ fn parse_time(text: &str) -> Option<When> {
     as_time("%H:%M")
         .or(as_time("%H:%M:%S"))
         .map(When::TimeToday)
-}
-
-pub fn parse_day(text: &str) -> Result<Day, String> {
-    let count = |unit: char| count_of(text, unit);
-    match (text, count('d').or(count('w').map(|weeks| weeks * 7))) {
-        ("today", _) => Ok(Day::Ago(0)),
-        ("yesterday", _) => Ok(Day::Ago(1)),
-        (_, Some(days)) => Ok(Day::Ago(days - 1)),
-        // The parser would also take a time, and drop it without a word.
-        _ => text
-            .parse()
-            .ok()
-            .filter(|_| text.len() <= 10)
-            .map(Day::Date)
-            .ok_or(format!("expected {DAY_FORMS}")),
-    }
 }
 
 pub fn parse_zone(text: &str) -> Result<TimeZone, String> {

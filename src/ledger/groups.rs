@@ -16,10 +16,10 @@ use super::tables::tool_calls::ToolCallRow;
 use super::tables::totals::{Band, ReplyKey, ReplySums, TotalKey};
 use super::transaction::Reader;
 use crate::calendar::{QUARTER_HOUR, Window};
-use crate::model::event::Event;
+
 use crate::model::facts::Facts;
 use crate::model::group::Requests;
-use crate::model::reply::{Cache, Reply, STANDARD_SPEED, UNKNOWN_MODEL, Usage, miss_tokens_1h};
+use crate::model::reply::{Cache, STANDARD_SPEED, UNKNOWN_MODEL};
 use crate::model::session::Meter;
 use crate::model::totals::{Name, Tokens};
 
@@ -64,54 +64,6 @@ pub struct ReplyGroup {
     pub web_searches: i64,
     pub miss_tokens: i64,
     pub miss_tokens_1h: i64,
-}
-
-impl ReplyGroup {
-    /// One request as a group, to price it.
-    pub fn of_usage<B>(event: &Event<B>, usage: &Usage) -> Self {
-        Self {
-            at: event.time.at,
-            session: SessionId::of(&event.claim.session),
-            facts: event.facts.clone(),
-            agent: event.facts.agent_id.as_deref().map(AgentId::of),
-            model: usage.model.clone(),
-            speed: usage.speed.clone(),
-            geo: usage.geo.clone(),
-            band: Band::of(usage.tokens),
-            subagent: false,
-            cache: Cache::Kept,
-            replies: 1,
-            unfinished: 0,
-            tokens: usage.tokens,
-            cache_write_1h: usage.cache_write_1h.min(usage.tokens.cache_write),
-            web_searches: usage.web_searches,
-            miss_tokens: 0,
-            miss_tokens_1h: 0,
-        }
-    }
-
-    pub fn of_reply(event: &Event<Reply>) -> Self {
-        let Reply {
-            usage,
-            cache,
-            miss_tokens,
-            subagent,
-            unfinished,
-            ..
-        } = &event.body;
-        Self {
-            subagent: *subagent,
-            cache: *cache,
-            unfinished: (*unfinished).into(),
-            miss_tokens: *miss_tokens,
-            miss_tokens_1h: miss_tokens_1h(
-                *miss_tokens,
-                usage.tokens.cache_write,
-                usage.cache_write_1h,
-            ),
-            ..Self::of_usage(event, usage)
-        }
-    }
 }
 
 impl<'a> From<&'a ReplyGroup> for Requests<'a> {

@@ -8,7 +8,7 @@ use crate::model::totals::Name;
 /// For what an old ledger or an old client does not say.
 pub const UNKNOWN: &str = "(unknown)";
 pub const NONE: &str = "(none)";
-pub const MAIN_THREAD: &str = "(main)";
+const MAIN_THREAD: &str = "(main)";
 
 /// Replies, reminders, tool calls, or a part of one reply's cost.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::order::{self, Sort, Weight};
 use crate::model::totals::Name;
-use crate::query::{About, Branches, By, Query, Row, Rows, Subject, Sum};
+use crate::query::{About, Branches, By, Query, Row, Rows, Sum};
 
 /// Which rows are wanted.
 #[derive(Clone)]

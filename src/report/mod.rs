@@ -5,26 +5,14 @@ mod listing;
 mod order;
 mod usual;
 
-pub mod about;
-mod filter;
-pub mod group;
-pub mod lookup;
-pub mod measure;
-pub mod selection;
-pub mod tally;
-pub mod unlogged;
-pub use group::UNKNOWN;
-pub use lookup::NoMatch;
-pub use measure::{Extras, Measure};
-pub use selection::{Matched, Query};
-pub use tally::{Tally, ToolSums, estimated_tokens};
-
 use anyhow::Result;
 use serde::Serialize;
 
 pub use listing::{Entry, Layout, Listing};
 pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
+
+pub use crate::query::NoMatch;
 
 use crate::calendar::When;
 use crate::limits::blocks;
@@ -33,7 +21,7 @@ use crate::model::gap::GapKind;
 use crate::model::level::Level;
 use crate::model::totals::Name;
 use crate::price::Prices;
-use crate::query::{self, Branches, By, Rows, Sum, Unlogged};
+use crate::query::{Branches, By, Matched, Query, Rows, Sum, Unlogged};
 
 /// What a report is to say.
 #[derive(Default)]
@@ -52,7 +40,7 @@ pub struct Report {
     pub listings: Vec<Listing>,
     pub usual: Option<Usual>,
     pub plan: Option<Plan>,
-    pub matched: query::Matched,
+    pub matched: Matched,
     /// Under a filter by branch, the repositories that have such a branch, the costliest first.
     pub repositories: Vec<Name>,
     /// The rest is of the lifetime, whatever the filter.
@@ -70,7 +58,7 @@ pub struct Plan {
 
 impl Plan {
     /// Of the query's window.
-    pub fn new(price_usd: f64, query: &query::Query, prices: &mut Prices) -> Result<Self> {
+    pub fn new(price_usd: f64, query: &Query, prices: &mut Prices) -> Result<Self> {
         let (_, [billings]) = query.ask([&[By::Billing]], prices)?;
         let used = billings.sum_of(Billing::Subscription.name());
         Ok(Self {
@@ -83,7 +71,7 @@ impl Plan {
 impl Report {
     /// `progress` hears how far the walk is that keys of source, tool, reminder and hook need.
     pub fn new(
-        mut query: query::Query,
+        mut query: Query,
         wanted: &Wanted,
         prices: &mut Prices,
         progress: &mut dyn FnMut(u64, u64),

@@ -84,11 +84,6 @@ impl Paint {
         self.glyph("×", "x")
     }
 
-    /// The heading over tokens that are estimated.
-    pub fn about_tokens(self) -> &'static str {
-        self.glyph("≈ tokens", "~ tokens")
-    }
-
     /// Between the parts of a badge or a message.
     pub fn divider(self) -> String {
         format!(" {} ", self.dim(self.glyph("│", "|")))
@@ -110,11 +105,7 @@ impl Paint {
     }
 
     /// A bar of up to `cells`, which shows something for any value above 0.
-    pub fn bar(self, value: i64, largest: i64, cells: usize) -> String {
-        self.share_bar(value as f64 / largest.max(1) as f64, cells)
-    }
-
-    pub fn share_bar(self, share: f64, cells: usize) -> String {
+    pub fn bar(self, share: f64, cells: usize) -> String {
         let eighths = (share * cells as f64 * 8.0).ceil() as usize;
         let part = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
         match (eighths, self.ascii) {

@@ -8,7 +8,6 @@ use super::Paint;
 
 /// Between two columns.
 pub const GAP: usize = 2;
-const NARROWEST_TEXT: usize = 7;
 
 /// One line per row. The first `text_columns` are aligned left.
 pub fn lines(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -> Vec<String> {
@@ -48,21 +47,6 @@ pub fn widths(rows: &[Vec<String>]) -> Vec<usize> {
             .unwrap_or(0)
     };
     (0..columns).map(widest).collect()
-}
-
-/// Narrows the widest columns until all of them and the gaps between them fit the room.
-pub fn narrowed(mut widths: Vec<usize>, room: usize) -> Vec<usize> {
-    let room = room.saturating_sub(GAP * widths.len().saturating_sub(1));
-    for width in &mut widths {
-        *width = room.max(NARROWEST_TEXT).min(*width);
-    }
-    for _ in room..widths.iter().sum() {
-        match widths.iter_mut().max() {
-            Some(widest) if *widest > NARROWEST_TEXT => *widest -= 1,
-            _ => break,
-        }
-    }
-    widths
 }
 
 /// Cells hold no escape sequences, and nearly all are ASCII.

@@ -4,12 +4,12 @@ mod columns;
 pub mod csv;
 pub mod json;
 mod notes;
-mod old;
+
 mod table;
 mod totals;
 
 pub use notes::of as notes;
-pub use old::*;
+
 pub use table::table;
 pub use totals::against_the_usual;
 

@@ -85,7 +85,7 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
             Role::Total => paint.bold(cells.trim_end()),
             Role::Row => {
                 let share = size(line.values).map_or(0.0, |size| size / largest);
-                format!("{cells}  {}", paint.share_bar(share, bar_room))
+                format!("{cells}  {}", paint.bar(share, bar_room))
             }
         };
         text.extend([styled.trim_end(), "\n"]);
