@@ -29,7 +29,9 @@ fn output((sandbox, payload): &(Sandbox, Value), command: &str) -> String {
         "statusline" => sandbox.badge_for(payload),
         _ => sandbox.on_terminal(40, &words),
     };
-    let text = text.replace(sandbox.client("").to_str().unwrap(), "~/.claude/");
+    let text = text
+        .replace(sandbox.client("").to_str().unwrap(), "~/.claude/")
+        .replace("~/client/", "~/.claude/");
     let lines = text
         .lines()
         .take_while(|line| *line != "How to read this")
