@@ -99,7 +99,10 @@ fn the_notice_counts_the_names_of_the_latest_stretch_only() {
     assert_has(&sandbox.hook("stop"), "│ kept 0 of 1 name");
     sandbox.add("s1", &compacted("k1", SUMMARY));
     sandbox.add("s1", &[prompt("u9", "a_later_name"), reply("z", 5)]);
-    assert_has(&sandbox.hook("stop"), "│ kept 3 of 6 names (/xptally:audit");
+    assert_has(
+        &sandbox.hook("stop"),
+        "│ kept 3 of 6 names (/xptally:audit --dropped)",
+    );
     assert_nothing_stored(&sandbox);
 }
 
