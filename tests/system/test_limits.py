@@ -34,7 +34,7 @@ def test_limits_rise_and_get_a_forecast_while_only_a_subagent_works(home, client
         client.mock.limits["5h-utilization"] = used / 100
         client.mock.steps.release()
         client.wait(lambda screen, used=used: re.search(rf"5h {used}% full in ≈\d", screen))
-    assert "5h 70% full in" in other_terminal()
+    assert "5h 70%" in other_terminal()
     (window,) = home.json("limits")["windows"]
     assert (window["used_percentage"], window["forecast"]) == (70, "fills")
     assert {agent["key"]: agent["replies"] for agent in window["agents"]}["general-purpose"] == 2

@@ -48,10 +48,10 @@ def test_a_long_context_is_priced_at_stop_as_its_cache_cools_and_on_resuming(hom
     has_line(client, r"Each reply re-reads 330k for ≈\$0\.\d\d; /compact pays off after ≈\d+ replies")
     assert "cache cold" not in client.wait_for("ctx 83%")
 
-    # The mock's replies write to the cache that lasts an hour.
-    set_badges_clock(home, command, timedelta(minutes=58))
+    # With an API key the cache lasts five minutes.
+    set_badges_clock(home, command, timedelta(minutes=3))
     has_line(client, r"Lv \d.* cache cold in \dm, then next prompt ≈\$\d\.\d\d")
-    set_badges_clock(home, command, timedelta(minutes=61))
+    set_badges_clock(home, command, timedelta(minutes=6))
     has_line(client, r"Lv \d.* cache cold: next prompt ≈\$\d\.\d\d")
     client.quit()
 
