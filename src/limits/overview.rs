@@ -9,7 +9,7 @@ use super::period::{self, Period};
 use super::trail::{Account, Forecast, Point};
 use super::trails::{is_here, reading_of};
 use super::usage::{Drawing, Users};
-use super::window::{FIVE_HOUR, is_same_reset};
+use super::window::{CLOCK_SKEW, FIVE_HOUR, is_same_reset};
 use crate::calendar::{Calendar, DAY};
 use crate::ledger::Reader;
 use crate::model::event::Event;
@@ -70,12 +70,14 @@ impl Overview {
         prices: &mut Prices,
     ) -> Result<Self> {
         let now = calendar.now;
-        let since = now - HISTORY - 7 * DAY;
+        let span = now - HISTORY - 7 * DAY..=now + CLOCK_SKEW;
+        let mut readings = ledger.readings_since(*span.start())?;
+        readings.retain(|reading| span.contains(&reading.at));
         let client = whose.accounts.first().cloned().unwrap_or_default();
         let mut hits = ledger.hits()?;
-        hits.retain(|hit| hit.time.at >= since);
+        hits.retain(|hit| span.contains(&hit.time.at));
         let full = Vec::from_iter(hits.iter().filter_map(|hit| reading_of(hit, &client)));
-        let periods = period::all(ledger.readings_since(since)?, &full, &whose.machine);
+        let periods = period::all(readings, &full, &whose.machine);
 
         let (mut windows, mut past) = (Vec::new(), hits_without_window(&hits, whose));
         for period in &periods {

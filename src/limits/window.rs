@@ -6,6 +6,8 @@ pub const FIVE_HOUR: &str = "five_hour";
 pub const SEVEN_DAY: &str = "seven_day";
 /// A reset drifts by seconds from one reading to the next.
 pub const DRIFT: i64 = 10 * MINUTE;
+/// A reading dated further ahead than this would outrank all the true ones that follow.
+pub const CLOCK_SKEW: i64 = 5 * MINUTE;
 /// What a window of unknown length is taken to last at most.
 const LONGEST: i64 = 31 * DAY;
 

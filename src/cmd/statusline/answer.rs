@@ -1,24 +1,23 @@
 //! Asks the ledger for all that the badge needs of it, after counting what the session has gained.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::limits::{CLOCK_SKEW, Followed, Known};
-use super::zone;
-use crate::calendar::{Calendar, Day, HOUR, MINUTE, QUARTER_HOUR, Window};
+use super::limits::{Followed, Known};
+use super::notes::{KeptStreak, KeptWindow, Notes};
+use super::question::Question;
+use crate::calendar::{Day, HOUR, QUARTER_HOUR, Window};
 use crate::claude::context_window::ContextWindow;
-use crate::claude::payload::Payload;
 use crate::cmd::common::background;
-use crate::cmd::common::silent::{Silent, account};
 use crate::config::segment::Segment;
-use crate::game::streak::{self, Run};
-use crate::ingest::live::{Files, Live, Outcome};
-use crate::ledger::{self, Fault, Ledger, Patience, Reader, SessionId};
+use crate::game::streak;
+use crate::ingest::live::{Live, Outcome};
+use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId};
 use crate::limits::trail::Account;
 use crate::limits::usage::is_billed_otherwise;
+use crate::limits::window::CLOCK_SKEW;
 use crate::model::limit::Reading;
 use crate::model::totals::{Name, TagCounts, Tokens};
 use crate::transcript::activity::Activity;
@@ -27,19 +26,6 @@ use crate::view::badge::Notice;
 
 const READING: Duration = Duration::from_millis(100);
 const PATIENCE: Patience = Patience::EachStep(Duration::from_millis(25));
-
-/// All that an answer depends on, but for the ledger itself.
-pub struct Question<'a> {
-    silent: &'a Silent,
-    payload: &'a Payload,
-    segments: &'a [Segment],
-    pub files: Option<Files>,
-    account: Name,
-    /// The start of the present minute. An answer holds for the whole of it.
-    now: i64,
-    /// Only if a segment needs it, since it takes reading the time zone.
-    calendar: Option<Calendar>,
-}
 
 /// It is kept in the cache, so it must hold no path, title or branch. What is not known is None.
 #[derive(Default, Serialize, Deserialize)]
@@ -61,78 +47,7 @@ pub struct Answer {
     pub was_idle: bool,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct KeptStreak {
-    streak: Option<Run>,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct KeptWindow {
-    window: Option<ContextWindow>,
-}
-
-/// What a run has learned that the ledger does not hold yet.
-#[derive(Default)]
-struct Notes {
-    streak: Option<Run>,
-    window: Option<ContextWindow>,
-    /// The payload's.
-    readings: Vec<Reading>,
-    /// All readings to add to the trails, if they change them.
-    for_trails: Option<Vec<Reading>>,
-}
-
-impl Notes {
-    fn is_empty(&self) -> bool {
-        self.streak.is_none()
-            && self.window.is_none()
-            && self.readings.is_empty()
-            && self.for_trails.is_none()
-    }
-}
-
-impl<'a> Question<'a> {
-    pub fn new(
-        silent: &'a Silent,
-        payload: &'a Payload,
-        segments: &'a [Segment],
-        now: i64,
-    ) -> Self {
-        let main = silent.transcript(payload);
-        let needs_days = segments.contains(&Segment::Today) || segments.contains(&Segment::Streak);
-        Self {
-            silent,
-            payload,
-            segments,
-            account: account(main.as_deref()),
-            files: main.map(Files::of),
-            now: now - now.rem_euclid(MINUTE),
-            calendar: needs_days.then(|| Calendar::new(zone::of_system(), now)),
-        }
-    }
-
-    pub fn session(&self) -> &str {
-        self.payload.session.as_deref().unwrap_or_default()
-    }
-
-    /// Questions with one key have one answer. None while the ledger is being written.
-    pub fn key(&self) -> Option<u64> {
-        let mut key = DefaultHasher::new();
-        ledger::stamp::of(&self.silent.home)?.hash(&mut key);
-        (env!("CARGO_PKG_VERSION"), self.now, self.segments).hash(&mut key);
-        (&self.payload.session, &self.account, &self.files).hash(&mut key);
-        self.payload.window.hash(&mut key);
-        for limit in &self.payload.limits {
-            (&limit.name, limit.used_percent.to_bits(), limit.resets_at).hash(&mut key);
-        }
-        if let Some(calendar) = &self.calendar {
-            (calendar.start_of(calendar.today), std::env::var_os("TZ")).hash(&mut key);
-        }
-        Some(key.finish())
-    }
-
+impl Question<'_> {
     /// The ledger is left in `opened`, to be closed once the badge is out.
     pub fn ask(&self, opened: &mut Option<Ledger>) -> Result<Answer> {
         let (silent, started) = (self.silent, Instant::now());
@@ -171,7 +86,7 @@ impl<'a> Question<'a> {
             (notes.streak, notes.window) = (None, None);
         }
         if !notes.is_empty() {
-            silent.logged(self.note(ledger, &notes));
+            silent.logged(notes.write(ledger, self));
         }
         answer.was_idle = notes.is_empty() && !outcome.had_gained;
         Ok(answer)
@@ -288,28 +203,5 @@ impl<'a> Question<'a> {
             })
         });
         readings.collect()
-    }
-
-    fn note(&self, ledger: &Ledger, notes: &Notes) -> Result<()> {
-        ledger.write(|writer| {
-            if let Some(streak) = notes.streak {
-                let keep = |kept: &mut KeptStreak| kept.streak = Some(streak);
-                writer.tell(SessionId::LIFETIME, keep)?;
-            }
-            if let Some(window) = notes.window {
-                let keep = |kept: &mut KeptWindow| kept.window = Some(window);
-                writer.tell(SessionId::of(self.session()), keep)?;
-            }
-            for reading in &notes.readings {
-                writer.add_reading(reading)?;
-            }
-            if let Some(readings) = &notes.for_trails {
-                // They are added anew, since another terminal may have come between.
-                let machine = self.silent.home.machine()?;
-                let add = |followed: &mut Followed| followed.add(readings, &machine, self.now);
-                writer.tell(SessionId::LIFETIME, add)?;
-            }
-            Ok(())
-        })
     }
 }

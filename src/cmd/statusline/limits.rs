@@ -8,12 +8,10 @@ use crate::claude::payload::Limit;
 use crate::ledger::Reader;
 use crate::limits::trail::{Account, Trail};
 use crate::limits::trails::{self, Trails};
+use crate::limits::window::CLOCK_SKEW;
 use crate::model::limit::{Reading, is_of_subscription};
 use crate::model::totals::Name;
 use crate::view::badge::LimitUse;
-
-/// A reading dated further ahead than this would outrank all the true ones that follow.
-pub const CLOCK_SKEW: i64 = 5 * MINUTE;
 
 /// The open windows, as the ledger keeps them from one run to the next.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,8 @@ mod answer;
 mod branch;
 mod cache;
 mod limits;
+mod notes;
+mod question;
 mod reftable;
 mod zone;
 
@@ -27,7 +29,8 @@ use crate::model::totals::Totals;
 use crate::news::ahead;
 use crate::text::escape;
 use crate::view::badge::{Badge, ContextUse};
-use answer::{Answer, Question};
+use answer::Answer;
+use question::Question;
 
 /// The client shows this many cells fewer than `COLUMNS`.
 const CLIENT_MARGIN: usize = 4;
