@@ -2,6 +2,7 @@
 
 use super::Paint;
 use super::badge::{Notice, reminder_counts};
+use super::facts::counters;
 use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
 use crate::calendar::Calendar;
@@ -12,7 +13,6 @@ use crate::ledger::Standing;
 use crate::model::compaction::Compaction;
 use crate::model::level::Level;
 use crate::model::reply::Cause;
-use crate::model::totals::Tokens;
 use crate::news::ahead::LongContext;
 use crate::news::spending::{Miss, Spent};
 use crate::text::escape;
@@ -76,7 +76,7 @@ impl LastSession {
 }
 
 /// None if nothing has a price. A `+` marks a sum that leaves out a model without one.
-pub(super) fn cost(spent: Spent) -> Option<String> {
+fn cost(spent: Spent) -> Option<String> {
     let more = if spent.unpriced_xp > 0 { "+" } else { "" };
     (spent.xp > spent.unpriced_xp).then(|| usd(spent.usd) + more)
 }
@@ -151,15 +151,6 @@ fn rank(level: Level, level_up: bool, paint: Paint) -> String {
         level.title(),
         short(level.xp)
     )
-}
-
-pub(super) const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
-
-pub(super) fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterator<Item = String> {
-    COUNTER_LABELS
-        .into_iter()
-        .zip(tokens.counters())
-        .map(move |(label, count)| format!("{label} {}", number(count)))
 }
 
 /// However many there are, they take one line.
@@ -278,7 +269,7 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> 
     notice
 }
 
-pub(super) fn compaction_effect(compaction: &Compaction, paint: Paint) -> String {
+fn compaction_effect(compaction: &Compaction, paint: Paint) -> String {
     let ratio = compaction
         .ratio()
         .map(|ratio| format!(", {}{}", one_decimal(ratio), paint.times()))
