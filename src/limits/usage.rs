@@ -99,6 +99,7 @@ pub struct Users {
     pub whole: Sum,
     /// The start of the first quarter-hour that has a reply.
     first_at: Option<i64>,
+    pub machines: Vec<User>,
     pub sessions: Vec<User>,
     pub agents: Vec<User>,
     pub models: Vec<User>,
@@ -136,12 +137,13 @@ impl Users {
         // An open end costs no pass over the replies, and a window's end is still to come.
         query.window.from = Some(drawing.from);
         query.only = Some(&draws);
-        let mut tables = [By::Session, By::Agent, By::Model].map(|by| Rows::new(&[by]));
+        let mut tables =
+            [By::Machine, By::Session, By::Agent, By::Model].map(|by| Rows::new(&[by]));
         let mut first_at = None;
         let whole = query.add_up(&mut tables, prices, |group| {
             first_at.get_or_insert(group.at);
         })?;
-        let [mut sessions, agents, models] = tables.map(|rows| {
+        let [machines, mut sessions, agents, models] = tables.map(|rows| {
             let users = rows.by_cost().into_iter().map(|(name, sum)| User {
                 name: name.clone(),
                 repository: None,
@@ -157,6 +159,7 @@ impl Users {
         Ok(Self {
             whole,
             first_at,
+            machines,
             sessions,
             agents,
             models,

@@ -86,6 +86,7 @@ fn users(users: &Users) -> Value {
         json
     };
     let mut json = figures(&users.whole);
+    json["machines"] = users.machines.iter().map(user).collect();
     json["sessions"] = users.sessions.iter().map(user).collect();
     json["agents"] = users.agents.iter().map(user).collect();
     json["models"] = users.models.iter().map(user).collect();

@@ -171,6 +171,14 @@ fn users(users: &Users) -> Vec<Block> {
     };
     let mut rows = Vec::new();
     for (label, list) in [
+        (
+            "Machines",
+            if users.machines.len() > 1 {
+                &users.machines[..]
+            } else {
+                &[]
+            },
+        ),
         ("Sessions", &users.sessions),
         ("Agents", &users.agents),
         ("Models", &users.models),

@@ -205,6 +205,8 @@ fn another_machine_counts_only_if_it_read_the_same_windows() {
         &[("five_hour", 90.0, 120), ("seven_day", 7.0, 9000)],
     );
     on_a_key.spend("key", -1, 9000, &[]);
+    same.sandbox.configure("machine_name = 'laptop'");
+    same.sandbox.backfill();
     for other in [&same, &stranger, &on_a_key] {
         here.import_from(other);
     }
@@ -216,6 +218,7 @@ fn another_machine_counts_only_if_it_read_the_same_windows() {
         &here.badge_of("here", &[("five_hour", 30.0, 120), WEEK]),
         "5h 45%",
     );
+    assert_has(&here.sandbox.text(&["limits"]), "Machines     laptop ");
 }
 
 #[test]
