@@ -5,5 +5,4 @@ pub mod earlier;
 pub mod habits;
 pub mod profile;
 pub mod review;
-pub mod spent;
 pub mod streak;
