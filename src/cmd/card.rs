@@ -112,7 +112,8 @@ fn profile(
             let _ = earlier::remember(ledger, &calendar);
         }
         let mut prices = Prices::new(&config.prices);
-        let profile = ledger.read(|reader| Profile::new(reader, &calendar, span, &mut prices))?;
+        let profile = ledger
+            .read(|reader| Profile::new(reader, &calendar, span, config.plan_usd, &mut prices))?;
         if sync.syncs() {
             let _ = review::note(ledger, &profile.achievements);
         }

@@ -8,12 +8,13 @@ use jiff::civil::Date;
 use super::achievements::{self, Progress};
 use super::earlier::{self, BeforeLogs};
 use super::habits::Observer;
-use crate::calendar::{Calendar, Window, add_days, monday_of};
+use crate::calendar::{Calendar, When, Window, add_days, monday_of};
 use crate::ledger::Reader;
 use crate::model::level::Level;
 use crate::model::totals::{Name, Tokens};
 use crate::price::{self, Prices};
 use crate::query::{By, Query, Rows, Sum};
+use crate::report::Plan;
 
 /// The recent pace is the mean of this many days, or of all since the first if they are fewer.
 const PACE_DAYS: i64 = 14;
@@ -31,6 +32,8 @@ pub struct Profile {
     /// The XP of every active day up to today. A day from before the logs has none.
     pub days: BTreeMap<Date, i64>,
     pub before_logs: Option<BeforeLogs>,
+    /// Of this month, or of the month in review.
+    pub plan: Option<Plan>,
     /// The most XP first, as are the models.
     pub repositories: Vec<Share>,
     pub models: Vec<Share>,
@@ -67,6 +70,7 @@ impl Profile {
         ledger: &Reader,
         calendar: &Calendar,
         span: Window,
+        plan_usd: Option<f64>,
         prices: &mut Prices,
     ) -> Result<Self> {
         let is_lifetime = span == Window::default();
@@ -93,7 +97,7 @@ impl Profile {
         let mut days: BTreeMap<Date, i64> = remembered.map(|day| (day, 0)).collect();
         days.extend(counted.iter().map(|(&day, tokens)| (day, tokens.xp())));
         days.retain(|&day, _| day <= calendar.today && span.contains(calendar.start_of(day)));
-        Ok(Self {
+        let mut profile = Self {
             today: calendar.today,
             since: span.from.map(|from| calendar.date(from)),
             until: span.to.map(|to| calendar.date(to - 1)),
@@ -101,11 +105,19 @@ impl Profile {
             sum,
             days,
             before_logs: earlier::before_logs(ledger, &counted)?.filter(|_| is_lifetime),
+            plan: None,
             repositories: shares_of(&by_repository),
             models: shares_of(&by_model),
             achievements: achievements::progress(&observer.finish(ledger, query.sessions()?)?),
             is_private: false,
-        })
+        };
+        if let Some(plan_usd) = plan_usd.filter(|_| is_lifetime || profile.is_one_month()) {
+            if is_lifetime {
+                query.window = calendar.span(Some(When::ThisMonth), None);
+            }
+            profile.plan = Some(Plan::new(plan_usd, &query.replies_only(), prices)?);
+        }
+        Ok(profile)
     }
 
     /// Without paths, projects or dollars. A gateway's id for a model can hold a path or an account.
@@ -120,6 +132,7 @@ impl Profile {
             }
         });
         Self {
+            plan: None,
             repositories: Vec::new(),
             models: ranked(models),
             is_private: true,
@@ -140,6 +153,13 @@ impl Profile {
 
     pub fn is_lifetime(&self) -> bool {
         self.since.is_none() && self.until.is_none()
+    }
+
+    /// Whether the span is a whole month, or this month so far.
+    fn is_one_month(&self) -> bool {
+        self.since.is_some_and(|first| {
+            first.day() == 1 && self.last_day() == first.last_of_month().min(self.today)
+        })
     }
 
     /// The span's last day that has come.

@@ -293,6 +293,30 @@ fn the_picture_fits_the_history() {
 }
 
 #[test]
+fn a_plan_is_set_against_a_month_of_the_subscriptions_replies() {
+    let sandbox = Sandbox::with(&[
+        reply("last month", 80_000).at("2026-10-05T10:00:00Z"),
+        reply("this month", 40_000),
+        reply("msg_bdrk_1", 400_000),
+    ]);
+    sandbox.set_clock("2026-11-03T11:00:00Z");
+    let mut payload = sandbox.payload("statusline", "s1");
+    payload["rate_limits"] =
+        json!({"five_hour": {"used_percentage": 5, "resets_at": 1_793_714_400}});
+    sandbox.badge_for(&payload);
+    sandbox.configure("plan_usd = 20");
+    let said = "of use at list prices, on a $20 plan";
+    assert_has(&sandbox.text(&[]), &format!("this month: $1.00 {said}"));
+    assert_has(
+        &sandbox.text(&["card", "2026-10"]),
+        &format!("  $2.00 {said}"),
+    );
+    for words in [["card", "2026"], ["card", "--private"]] {
+        assert_lacks(&sandbox.text(&words), "plan");
+    }
+}
+
+#[test]
 fn a_picture_replaces_only_a_picture() {
     let sandbox = a_working_week();
     append(&sandbox.path("notes.svg"), "my notes");

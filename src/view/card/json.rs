@@ -38,6 +38,7 @@ pub fn of(profile: &Profile) -> Value {
     });
     if !profile.is_private {
         card["cost_usd"] = json!(profile.cost_usd());
+        card["plan"] = json!(profile.plan);
         card["repositories"] = json!(shares(&profile.repositories));
     }
     card

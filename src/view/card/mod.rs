@@ -97,7 +97,7 @@ fn heading(profile: &Profile) -> Vec<Block> {
     blocks
 }
 
-fn figures(profile: &Profile) -> [Block; 6] {
+fn figures(profile: &Profile) -> [Block; 7] {
     let sum = &profile.sum;
     let xp = |label: &str, xp: i64| Text::from(label) + " " + Tone::Strong.of(short(xp));
     let mut streaks = vec![
@@ -123,12 +123,20 @@ fn figures(profile: &Profile) -> [Block; 6] {
         let part = facts::part_of(sum, sum.misses.cost_usd, sum.misses.tokens);
         usage.push(format!("cache misses {part}"));
     }
+    let month = if profile.is_lifetime() {
+        "this month: "
+    } else {
+        ""
+    };
+    let plan =
+        (profile.plan).map(|plan| month.to_owned() + &facts::plan(plan.used_usd, plan.price_usd));
     let best_day = profile.best_day();
     let best_day = best_day.map(|(day, xp)| format!("{} XP on {day}", short(xp)));
     [
         Block::fact("XP", spans),
         Block::fact("Tokens", facts::counters(sum.tokens, short)),
         Block::fact("Usage", usage),
+        Block::fact("Plan", plan),
         Block::fact("Streak", streaks),
         Block::fact("Best day", best_day),
         facts::tags("Reminders", &sum.totals().reminders),
