@@ -55,6 +55,42 @@ fn without_any_price_the_page_is_of_xp() {
 }
 
 #[test]
+fn a_chart_of_cost_names_what_it_leaves_out() {
+    let sandbox = one_session();
+    sandbox.add("s1", &[reply("b", 890).model("homemade-1")]);
+    let page = page(&sandbox, &[]);
+    assert_has(content(&page), ">$0.05+ <");
+    assert_has(content(&page), "for want of a price: homemade-1.");
+}
+
+#[test]
+fn a_large_history_keeps_to_the_stated_limits() {
+    let sandbox = Sandbox::new();
+    sandbox.set_clock("2026-11-03T12:00:00Z");
+    let session = |number: i64| {
+        let id = format!("s{number}");
+        let record = reply(&id, number).session(&id).with("gitBranch", &*id);
+        let day = jiff::civil::date(2026, 11, 3) - jiff::Span::new().days(number);
+        record
+            .at(&format!("{day}T10:00:00Z"))
+            .with("cwd", format!("/work/{id}"))
+    };
+    sandbox.add("all", &Vec::from_iter((1..=1010).map(session)));
+    let page = page(&sandbox, &[]);
+    for part in [
+        "Show all 1000<",
+        "Show all 200<",
+        ">810 more<",
+        ">10 more<",
+        "\"1004 more\"",
+        "Each bar is a month.",
+    ] {
+        assert!(page.contains(part), "{part}");
+    }
+    assert_eq!(page.matches("<dialog").count(), 50);
+}
+
+#[test]
 fn a_span_and_a_project_narrow_it() {
     let sandbox = one_session();
     let elsewhere = reply("b", 40_000).session("s2").with("cwd", "/work/site");

@@ -93,10 +93,18 @@ fn figures(profile: &Profile) -> Markup {
     } else {
         (short(profile.sum.replies), "replies")
     };
+    let days = profile.days.len();
     let figures = [
         first,
         (exact(profile.longest_streak()), "longest streak"),
-        (exact(profile.days.len() as i64), "active days"),
+        (
+            exact(days as i64),
+            if days == 1 {
+                "active day"
+            } else {
+                "active days"
+            },
+        ),
     ];
     html! {
         @for (x, (figure, label)) in [RIGHT - 274, RIGHT - 162, RIGHT - 50].into_iter().zip(figures) {

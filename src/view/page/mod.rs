@@ -192,6 +192,7 @@ impl Page<'_> {
             },
             last_day: end.map_or(self.calendar.today, |end| end.min(self.calendar.today)),
             is_private: self.is_private,
+            unpriced_models: &self.totals.whole.unpriced_models,
         };
         timeline.render()
     }

@@ -1,6 +1,6 @@
 //! Cost over time: a chart for each key and each range, from the rows by day and that key.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 use maud::{Markup, html};
@@ -9,10 +9,13 @@ use super::chart::{self, MOST_BARS};
 use super::colour::RANKED;
 use super::controls::choices;
 use crate::calendar::{add_days, monday_of};
+use crate::model::totals::Name;
 use crate::money::Source;
 use crate::price;
 use crate::query::{By, Rows, Sum};
+use crate::text::escape;
 use crate::view::document::{Chart, Series, Unit};
+use crate::view::facts::first_few;
 use crate::view::names::distinct_ends;
 
 pub const KEYS: [(By, &str); 4] = [
@@ -21,8 +24,8 @@ pub const KEYS: [(By, &str); 4] = [
     (By::Repo, "Repository"),
     (By::Machine, "Machine"),
 ];
+/// The page opens on the first if that holds the whole history, else on the second if that holds any of it.
 const RANGES: [i64; 3] = [7, 30, 90];
-const USUAL_RANGE: i64 = 30;
 
 pub struct Timeline<'a> {
     /// Each by day and one of the [`KEYS`], with that key's title.
@@ -31,6 +34,8 @@ pub struct Timeline<'a> {
     /// Where the ranges end.
     pub last_day: Date,
     pub is_private: bool,
+    /// A chart of cost leaves them out.
+    pub unpriced_models: &'a BTreeSet<Name>,
 }
 
 struct Cell {
@@ -59,10 +64,11 @@ impl Timeline<'_> {
             .map(|days| (format!("{days} days"), back(days), self.last_day))
             .to_vec();
         ranges.push(("All".into(), first_used, last_used));
-        let usual = RANGES
-            .iter()
-            .position(|&days| days == USUAL_RANGE && last_used >= back(days));
-        let chosen = usual.unwrap_or(RANGES.len());
+        let chosen = match (first_used >= back(RANGES[0]), last_used >= back(RANGES[1])) {
+            (true, _) => 0,
+            (_, true) => 1,
+            _ => RANGES.len(),
+        };
         html! {
             section.panel #time {
                 header {
@@ -83,6 +89,9 @@ impl Timeline<'_> {
                             }
                         }
                     }
+                }
+                @if self.unit == Unit::Usd && !self.unpriced_models.is_empty() {
+                    p.small { "Left out for want of a price: " (escape(&first_few(self.unpriced_models).join(", "))) "." }
                 }
             }
         }
