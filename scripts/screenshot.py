@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Draws docs/screenshot.png from what the binary prints for a generated history; `--light` picks a light theme.
+"""Draws the manual's pictures from made-up histories: docs/screenshot.png, card.svg and page.png.
 
-Needs `rich` from PyPI, `rsvg-convert`, `script` from util-linux, and the DejaVu fonts.
+Needs `rich` and `playwright` from PyPI, `chromium`, `script` and `unshare` from util-linux, and the DejaVu fonts. It
+runs as root, to give the browser no network. `--light` picks light themes.
 XPTALLY_BIN names a binary to use in place of a release build.
 """
 
@@ -15,11 +16,20 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+from playwright.sync_api import Browser
 from rich.console import Console
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME, MONOKAI
 from rich.text import Text
 
 ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests/system"))
+
+from browser import chromium, opened  # noqa: E402
+from history import Names, write_history  # noqa: E402
+
+from home import Home  # noqa: E402
+
+IS_LIGHT = "--light" in sys.argv
 
 
 def output(*argv: str | Path, env: dict[str, str] | None = None, stdin: str = "") -> str:
@@ -36,9 +46,8 @@ def add_reply(transcript: Path) -> None:
         )
 
 
-def play(home: Path) -> list[tuple[str, str]]:
+def play(binary: str, home: Path) -> list[tuple[str, str]]:
     """One turn on top of a year's history: each output, with its caption."""
-    binary = os.environ.get("XPTALLY_BIN") or output(ROOT / "scripts/build.sh").strip()
     output(sys.executable, ROOT / "benches/corpus.py", home, "--replies", "24000", "--lean", "--days", "330")
     env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home), "XPTALLY_HOME": str(home / "tally")}
     env |= {"PATH": "/usr/bin:/bin", "TERM": "xterm", "COLUMNS": "90", "TZ": "UTC"}
@@ -50,6 +59,7 @@ def play(home: Path) -> list[tuple[str, str]]:
     output(binary, "hook", env=env, stdin=payload)
     add_reply(transcript)
     summary = json.loads(output(binary, "hook", env=env, stdin=payload))["systemMessage"]
+    output(binary, "card", "--svg", ROOT / "docs/card.svg", env=env)
     return [
         ("the status line", output(binary, "statusline", env=env, stdin=payload)),
         ("after each turn", summary),
@@ -57,15 +67,35 @@ def play(home: Path) -> list[tuple[str, str]]:
     ]
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        parts = [f"\x1b[2;3m{caption}\x1b[0m\n{text.rstrip()}" for caption, text in play(Path(home))]
+def draw_terminal(binary: str, folder: Path, browser: Browser) -> None:
+    parts = [f"\x1b[2;3m{caption}\x1b[0m\n{text.rstrip()}" for caption, text in play(binary, folder)]
     console = Console(record=True, width=90, file=io.StringIO(), color_system="standard")
     console.print(Text.from_ansi("\n\n".join(parts)))
-    theme = DEFAULT_TERMINAL_THEME if "--light" in sys.argv else MONOKAI
+    theme = DEFAULT_TERMINAL_THEME if IS_LIGHT else MONOKAI
     svg = console.export_svg(title="xptally", theme=theme, font_aspect_ratio=0.602)
-    svg = svg.replace("Fira Code,", "DejaVu Sans Mono,").replace("<text ", '<text xml:space="preserve" ')
-    output("rsvg-convert", "--output", ROOT / "docs/screenshot.png", stdin=svg.replace("&#160;", " "))
+    page = browser.new_page(viewport={"width": 1100, "height": 900})
+    page.set_content(svg.replace("Fira Code,", "DejaVu Sans Mono,"))
+    page.locator("svg").screenshot(path=ROOT / "docs/screenshot.png", omit_background=True)
+
+
+def draw_page(binary: str, folder: Path, browser: Browser) -> None:
+    """From its top to the end of the chart."""
+    home = Home(folder)
+    home.binary = Path(binary)
+    write_history(home, Names())
+    home.run(binary, "page", "--out", "page.html")
+    with opened(browser, home.path / "page.html", 1240, color_scheme="light" if IS_LIGHT else "dark") as page:
+        bottom = page.locator("#time").evaluate("panel => panel.getBoundingClientRect().bottom")
+        page.set_viewport_size({"width": 1240, "height": round(bottom) + 15})
+        page.screenshot(path=ROOT / "docs/page.png")
+
+
+def main() -> None:
+    binary = os.path.abspath(os.environ.get("XPTALLY_BIN") or output(ROOT / "scripts/build.sh").strip())
+    with chromium() as browser:
+        for draw in (draw_terminal, draw_page):
+            with tempfile.TemporaryDirectory() as folder:
+                draw(binary, Path(folder), browser)
 
 
 if __name__ == "__main__":
