@@ -156,9 +156,12 @@ impl Paint {
                 _ => lines.push(item),
             }
         }
+        // A date or an id stays whole.
+        let options =
+            textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
         let lines = lines
             .iter()
-            .flat_map(|line| textwrap::wrap(line, room))
+            .flat_map(|line| textwrap::wrap(line, &options))
             .collect::<Vec<_>>();
         format!(
             "{}{}\n",
