@@ -533,6 +533,31 @@ fn repositories_with_one_name_or_one_branch_are_told_apart() {
 }
 
 #[test]
+fn a_meter_of_today_is_set_against_all_the_replies_of_its_session() {
+    let start: jiff::Timestamp = "2026-11-10T09:00:00Z".parse().unwrap();
+    let sandbox = Sandbox::with(&[
+        reply("last week", 40_000),
+        reply("today", 40_000).at("2026-11-10T09:30:00Z"),
+        meter(
+            "s1",
+            start.as_millisecond(),
+            [20, 90_000, 200, 2000],
+            2.25235,
+        ),
+    ]);
+    sandbox.set_clock("2026-11-10T12:00:00Z");
+    for when in ["today", "month"] {
+        let report = sandbox.json(&["report", when]);
+        assert_eq!(report["unlogged"]["output_tokens"], 10_000);
+        assert_eq!(report["unlogged_cost_usd"], 0.25);
+    }
+    assert_eq!(
+        sandbox.json(&["report", "2026-11-03"])["unlogged_cost_usd"],
+        0.0
+    );
+}
+
+#[test]
 fn json_and_csv_take_four_keys() {
     let headless = reply("a", 890)
         .with("entrypoint", "sdk-cli")
