@@ -1,4 +1,7 @@
-//! Values to text. Nothing here reads a file or the clock, and all text from outside passes through `text::escape`.
+//! Values to what the user sees. Nothing here reads a file or the clock.
+//!
+//! A command's view returns a `document`, which `terminal`, `csv` and `page` render and escape. The few views that write
+//! lines of their own, such as the badge, pass all text from outside through `text::escape`.
 
 pub mod advise;
 pub mod audit;
@@ -20,7 +23,7 @@ mod paint;
 pub mod replay;
 pub mod report;
 pub mod session;
-mod table;
+
 pub mod terminal;
 
 pub use paint::Paint;
