@@ -16,7 +16,7 @@ use crate::home::Home;
 use crate::home::errorlog;
 use crate::ingest::backfill::{self, Summary};
 use crate::ledger::forget::{self, Named};
-use crate::ledger::{self, Ledger, Patience, SessionEntry};
+use crate::ledger::{Ledger, Patience, SessionEntry};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
@@ -44,7 +44,6 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
-    ledger::gather(&home)?;
     if args.undo {
         return undo(args, &home, &config, out);
     }
@@ -59,7 +58,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         .iter()
         .filter(|session| belongs(session, &named))
         .collect();
-    preview(&named, &going, &home, out)?;
+    preview(&named, &going, &all, &home, out)?;
     if !args.yes && !confirmed(out)? {
         return out.say("Nothing was forgotten.");
     }
@@ -92,6 +91,15 @@ fn folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
         .flat_map(|folder| folder_and_ancestors(folder))
 }
 
+/// Where it went by `/cd`.
+fn later_folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
+    let places = session
+        .moves
+        .iter()
+        .flat_map(|stay| [&stay.project, &stay.repository]);
+    places.flat_map(|folder| folder_and_ancestors(folder))
+}
+
 fn belongs(session: &SessionEntry, named: &Named) -> bool {
     match named {
         Named::Project(path) => folders(session).any(|folder| folder == &**path),
@@ -116,7 +124,11 @@ fn one_project(all: &[SessionEntry], project: &str) -> Result<Name> {
         let before = folder.strip_suffix(&*wanted);
         before.is_some_and(|before| before.is_empty() || before.ends_with(['/', '\\']))
     };
-    let found: BTreeSet<&str> = all.iter().flat_map(folders).filter(is_named).collect();
+    let found: BTreeSet<&str> = all
+        .iter()
+        .flat_map(|session| folders(session).chain(later_folders(session)))
+        .filter(is_named)
+        .collect();
     match Vec::from_iter(found)[..] {
         [one] if !wanted.is_empty() => Ok(one.into()),
         [] | [_] => bail!(WrongCall(format!(
@@ -154,7 +166,13 @@ fn one_session(all: &[SessionEntry], id: &str) -> Result<Name> {
     }
 }
 
-fn preview(named: &Named, going: &[&SessionEntry], home: &Home, out: &mut Output) -> Result<()> {
+fn preview(
+    named: &Named,
+    going: &[&SessionEntry],
+    all: &[SessionEntry],
+    home: &Home,
+    out: &mut Output,
+) -> Result<()> {
     let (Named::Project(name) | Named::Session(name)) = named;
     out.say(format!(
         "This removes {name} for good: {}, {}, {} XP.",
@@ -176,7 +194,16 @@ fn preview(named: &Named, going: &[&SessionEntry], home: &Home, out: &mut Output
             projects.len() - PROJECTS_LISTED
         ))?;
     }
-    if let Named::Project(_) = named {
+    if let Named::Project(path) = named {
+        let others = all.iter().filter(|session| !belongs(session, named));
+        let visitors =
+            others.filter(|session| later_folders(session).any(|folder| folder == &**path));
+        if let count @ 1.. = visitors.count() {
+            out.say(format!(
+                "So goes what {} did there after a /cd.",
+                counted(count as i64, "other session")
+            ))?;
+        }
         out.say("Later sessions there will not be counted either.")?;
     }
     out.say("The backups are made anew, and the error log is emptied.")?;

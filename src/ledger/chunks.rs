@@ -1,4 +1,4 @@
-//! Gathers a stream of items into heaps, so that storing a whole history takes bounded memory.
+//! Gathers a stream of items into chunks, so that storing a whole history takes bounded memory.
 
 use anyhow::Result;
 

@@ -25,7 +25,11 @@ impl Reader<'_> {
             "ORDER BY key_text(key), part",
             "ORDER BY key_text(key), part, input, write, read",
         );
-        self.dump_table::<places::MoveRow>(by_key, Item::Move, &mut visit)?;
+        self.dump_table::<places::MoveRow>(
+            &format!("WHERE folder NOT NULL {by_key}"),
+            Item::Move,
+            &mut visit,
+        )?;
         self.dump_table::<replies::ReplyRow>(by_side, Item::Reply, &mut visit)?;
         self.dump_table::<tags::TagRow>(by_key, Item::Tag, &mut visit)?;
         self.dump_table::<compactions::CompactionRow>(by_key, Item::Compaction, &mut visit)?;

@@ -13,6 +13,7 @@ use super::handle::Ledger;
 use super::ids::{MarkId, SessionId};
 use super::lock::{self, Patience};
 use super::rebuild::Workshop;
+use super::repair::gather;
 use super::tables::cursors::CursorRow;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::forgotten::MarkRow;
@@ -21,6 +22,7 @@ use super::transaction::{Reader, Writer};
 use super::{connect, files};
 use crate::home::Home;
 use crate::model::totals::Name;
+use crate::transcript::files::log_folder;
 
 /// What the user named.
 #[derive(Clone, Debug)]
@@ -102,20 +104,6 @@ pub fn old_copies(home: &Home) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The client's name for the folder of a project's transcripts.
-fn log_folder(project: &str) -> String {
-    project
-        .chars()
-        .flat_map(|c| {
-            if c.is_ascii_alphanumeric() {
-                vec![c]
-            } else {
-                vec!['-'; c.len_utf16()]
-            }
-        })
-        .collect()
-}
-
 fn all_marks(reader: &Reader) -> Result<Vec<MarkRow>> {
     Ok(reader
         .rows("", [])?
@@ -140,6 +128,8 @@ fn mark_events<R: EventRow>(
 /// Builds a ledger of all that these marks let in. The old one goes last, so that a run which is cut
 /// short can be repeated.
 fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> Result<()> {
+    // The other copies are about to be deleted, and one of them may be the only one of something else.
+    gather(home)?;
     let _exclusive = lock::exclude(home)?;
     let old = Ledger::open_unlocked(home, Patience::Command)?;
     let workshop = Workshop::new(home)?;
@@ -186,9 +176,7 @@ fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
             return Ok(());
         };
         let session = row.to_cursor()?.carry.session;
-        if new.names_forgotten(&path)?
-            || session.map_or(Ok(false), |session| new.is_forgotten(&session))?
-        {
+        if new.hides(&path, session.as_deref(), false)? {
             hidden.insert(path);
             return Ok(());
         }

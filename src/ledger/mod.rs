@@ -52,7 +52,7 @@ pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
 pub use ids::{AgentId, FileId, SessionId};
 pub use lock::Patience;
-pub use repair::{confirm_damage, gather, repair};
+pub use repair::{confirm_damage, repair};
 pub use standing::Standing;
 pub use store::Stored;
 pub use tables::gaps::GapGroup;

@@ -87,7 +87,7 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
 }
 
 /// Takes into a sound ledger what only the other copies have, for a job that is about to delete them.
-pub fn gather(home: &Home) -> Result<()> {
+pub(super) fn gather(home: &Home) -> Result<()> {
     if other_copies(home).is_empty() {
         return Ok(());
     }

@@ -132,6 +132,20 @@ pub fn account_name(path: &Path) -> Option<Name> {
     Some(folder_name(&account_of(path)?.to_string_lossy()))
 }
 
+/// The client's name for the folder of a project's transcripts.
+pub fn log_folder(project: &str) -> String {
+    project
+        .chars()
+        .flat_map(|c| {
+            if c.is_ascii_alphanumeric() {
+                vec![c]
+            } else {
+                vec!['-'; c.len_utf16()]
+            }
+        })
+        .collect()
+}
+
 /// The folder that holds the files of a main transcript's subagents.
 pub fn subagent_folder(main: &Path) -> PathBuf {
     main.with_extension("").join("subagents")

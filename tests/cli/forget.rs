@@ -59,6 +59,12 @@ fn two_projects() -> Sandbox {
 
 #[track_caller]
 fn assert_no_trace(sandbox: &Sandbox) {
+    assert_no_file_names_it(sandbox);
+    assert_eq!(sandbox.totals(), totals_of_turns(10));
+}
+
+#[track_caller]
+fn assert_no_file_names_it(sandbox: &Sandbox) {
     for entry in walkdir::WalkDir::new(sandbox.own(""))
         .into_iter()
         .flatten()
@@ -73,7 +79,6 @@ fn assert_no_trace(sandbox: &Sandbox) {
             );
         }
     }
-    assert_eq!(sandbox.totals(), totals_of_turns(10));
 }
 
 #[test]
@@ -196,4 +201,138 @@ fn a_forgotten_transcript_that_cannot_be_read_is_not_named_in_the_error_log() {
         sandbox.hook_for(&stop);
     }
     assert_no_trace(&sandbox);
+}
+
+#[test]
+fn a_project_whose_log_folder_has_the_same_name_keeps_its_titles_and_gaps() {
+    let sandbox = Sandbox::new();
+    for (session, cwd) in [("a", "/w/my_app"), ("b", "/w/my-app")] {
+        let title = json!({"type": "custom-title", "customTitle": "Kept", "sessionId": session});
+        let records = [
+            reply(session, 5).session(session).with("cwd", cwd),
+            Record(title),
+        ];
+        let path = sandbox.client(&format!("projects/-w-my-app/{session}.jsonl"));
+        append(&path, lines(&records) + "a bad line\n");
+    }
+    sandbox.text(&["forget", "--project", "/w/my_app", "--yes"]);
+    let report = sandbox.json(&["report", "--by", "session"]);
+    assert_eq!(report["rows"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        (&report["rows"][0]["title"], &report["bad_lines"]),
+        (&json!("Kept"), &json!(1))
+    );
+}
+
+#[test]
+fn what_a_session_did_there_after_a_cd_goes_and_the_rest_of_it_stays() {
+    let sandbox = Sandbox::new();
+    let moved =
+        |to: &str| Record(json!({"type": "relocated", "sessionId": "s1", "relocatedCwd": to}));
+    let at = |id: &str, minute: u8| reply(id, 5).at(&format!("2026-11-03T10:{minute:02}:00Z"));
+    let visit = |first: u8| {
+        let there = at(&format!("there-{first}"), first + 1).with("gitBranch", "secret-branch");
+        [
+            at(&format!("here-{first}"), first),
+            moved("/work/acme"),
+            there,
+            moved("/work/app"),
+        ]
+    };
+    sandbox.add("s1", &visit(0));
+    let said = sandbox.text(&["forget", "--project", "acme", "--yes"]);
+    assert_has(&said, "what 1 other session did there");
+    sandbox.add("s1", &visit(10));
+    sandbox.add("s1", &[at("last", 20)]);
+    sandbox.hook("session-end");
+    assert_eq!(sandbox.totals()["replies"], 3);
+    assert_no_file_names_it(&sandbox);
+    sandbox.text(&["forget", "--undo"]);
+    assert_eq!(sandbox.totals()["replies"], 5);
+}
+
+/// Each step is something that a user or the client may do next, about a new session in the forgotten project.
+#[test]
+fn after_any_hooks_and_commands_no_file_holds_the_name() {
+    let mut dice = fastrand::Rng::with_seed(24);
+    for round in 0..3 {
+        let sandbox = two_projects();
+        sandbox.configure("keep_titles = true\nbrief_agents = true\nguide_compaction = true");
+        let export = sandbox.text(&["export"]);
+        let project = sandbox.path("acme");
+        append(&project.join("README.md"), "# acme\n");
+        let spelled = project
+            .to_str()
+            .unwrap()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let folder = sandbox.client(&format!("projects/{spelled}"));
+        append(
+            &folder.join("first.jsonl"),
+            secret(reply("f", 5), "first", project.to_str().unwrap()).line(),
+        );
+        for name in ["/work/acme", project.to_str().unwrap()] {
+            sandbox.text(&["forget", "--project", name, "--yes"]);
+        }
+        let mut steps: Vec<usize> = (0..14).collect();
+        dice.shuffle(&mut steps);
+        for step in steps {
+            let session = format!("later-{round}-{step}");
+            let main = folder.join(format!("{session}.jsonl"));
+            let own = secret(reply(&session, 5), &session, project.to_str().unwrap()).line();
+            let send = |name: &str, event: Option<&str>| {
+                let mut payload = sandbox.payload(name, &session);
+                (payload["transcript_path"], payload["cwd"]) = (json!(main), json!(project));
+                if let Some(event) = event {
+                    payload["hook_event_name"] = json!(event);
+                }
+                let verb = if name == "statusline" { name } else { "hook" };
+                run(sandbox.command(&[verb]), payload.to_string()).exits(0);
+            };
+            match step {
+                0 => send("stop", None),
+                1 => send("statusline", None),
+                2 => send("stop", Some("SubagentStart")),
+                3 => send("stop", Some("PreCompact")),
+                4..=6 => {
+                    append(&main, own + "a bad line\n");
+                    send(["stop", "statusline", "session-end"][step - 4], None);
+                }
+                7 => {
+                    let without_cwd = json!({"type": "summary", "summary": "Secret title"});
+                    append(
+                        &sandbox.client(&format!("projects/{spelled}-sub/{session}.jsonl")),
+                        Record(without_cwd).line(),
+                    );
+                    sandbox.backfill();
+                }
+                8 => {
+                    let elsewhere = reply("early", 5)
+                        .session(&session)
+                        .with("cwd", "/tmp/scratch");
+                    append(
+                        &main.with_extension("").join("subagents/agent-a.jsonl"),
+                        elsewhere.line(),
+                    );
+                    sandbox.text(&["report"]);
+                    append(&main, own);
+                    sandbox.backfill();
+                }
+                9 => drop(run(sandbox.command(&["import", "-"]), &export).exits(0)),
+                10 => drop(sandbox.text(&["backfill", "--rescan"])),
+                11 => drop(sandbox.text(&["doctor", "--repair"])),
+                12 => drop(sandbox.text(&["brief", project.to_str().unwrap()])),
+                _ => drop(sandbox.run(&["doctor"])),
+            }
+            assert_no_trace(&sandbox);
+        }
+    }
+}
+
+#[test]
+fn a_name_that_is_not_there_is_refused_without_the_exclusive_lock() {
+    let sandbox = two_projects();
+    let lock = fs::File::open(sandbox.own("ledger.lock")).unwrap();
+    lock.lock_shared().unwrap();
+    let refused = sandbox.run(&["forget", "--project", "nosuch"]).exits(2);
+    assert_has(&refused.stderr, "no project `nosuch`");
 }

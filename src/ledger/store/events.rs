@@ -1,6 +1,7 @@
 //! Adds an event of any kind, or merges it into the row that it is a copy of.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
@@ -34,6 +35,8 @@ pub struct Store<'w> {
     /// The XP that moved to or from each session.
     pub inherited: HashMap<SessionId, i64>,
     pub has_marks: bool,
+    /// When sessions stayed in forgotten projects.
+    pub away: Vec<(SessionId, Range<i64>)>,
     pub forks: HashMap<Name, bool>,
 }
 
@@ -52,6 +55,7 @@ impl<'w> Store<'w> {
             running: Running::default(),
             inherited: HashMap::default(),
             has_marks: writer.has_marks()?,
+            away: Vec::new(),
             forks: HashMap::default(),
         })
     }
@@ -156,7 +160,8 @@ impl<'w> Store<'w> {
         mut event: Cow<'e, Event<B>>,
     ) -> Result<Option<Cow<'e, Event<B>>>> {
         if self.has_marks {
-            if self.writer.is_forgotten(&event.claim.session)?
+            if self.is_away(&event)
+                || self.writer.is_forgotten(&event.claim.session)?
                 || self.writer.mark(MarkId::of_event(&event))?.is_some()
             {
                 return Ok(None);

@@ -6,11 +6,9 @@ use anyhow::Result;
 
 use super::events::Store;
 use super::replies::Conflict;
-use crate::ledger::ids::{FileId, MarkId};
+use crate::ledger::ids::FileId;
 use crate::ledger::tables::cursors::CursorRow;
-use crate::ledger::transaction::Reader;
 use crate::model::gap::{Gap, GapKind};
-use crate::transcript::files;
 use crate::transcript::scan::Batch;
 
 impl Store<'_> {
@@ -24,7 +22,9 @@ impl Store<'_> {
         let follows_on = stored == batch.began;
         let moves = follows_on
             || stored.is_none_or(|stored| stored.position.offset < batch.cursor.position.offset);
-        if row.is_some_and(|row| row.path.is_none()) || self.is_of_forgotten(batch)? {
+        let was_nameless = row.is_some_and(|row| row.path.is_none());
+        let session = batch.cursor.carry.session.as_deref();
+        if self.has_marks && self.writer.hides(&batch.path, session, was_nameless)? {
             return if moves {
                 self.writer
                     .put(&CursorRow::nameless(&batch.path, &batch.cursor)?)
@@ -50,30 +50,5 @@ impl Store<'_> {
             format!("{key} has different input counts"),
         );
         self.writer.add_lines(&file.to_string_lossy(), vec![&gap])
-    }
-
-    fn is_of_forgotten(&self, batch: &Batch) -> Result<bool> {
-        if !self.has_marks {
-            return Ok(false);
-        }
-        match &batch.cursor.carry.session {
-            Some(session) if self.writer.is_forgotten(session)? => Ok(true),
-            _ => self.writer.names_forgotten(&batch.path),
-        }
-    }
-}
-
-impl Reader<'_> {
-    /// Whether a transcript's path spells a forgotten session or project.
-    pub fn names_forgotten(&self, path: &Path) -> Result<bool> {
-        for part in path {
-            if self
-                .mark(MarkId::of_log_folder(&part.to_string_lossy()))?
-                .is_some()
-            {
-                return Ok(true);
-            }
-        }
-        self.is_forgotten(&files::session_of(path))
     }
 }

@@ -2,6 +2,7 @@
 
 mod events;
 mod files;
+mod forgotten;
 mod replies;
 mod sessions;
 
@@ -45,7 +46,7 @@ impl Writer<'_> {
             store.advance(batch)?;
         }
         for conflict in conflicts {
-            store.add_conflict_gap(&batches[conflict.heap].path, conflict)?;
+            store.add_conflict_gap(&batches[conflict.batch].path, conflict)?;
         }
         finish(self, store.running, store.inherited)
     }
@@ -85,7 +86,7 @@ impl Store<'_> {
         use super::tables::{compactions, hits, places, side_calls, tool_calls};
 
         self.sessions(all.iter().flat_map(|events| &events.sessions))?;
-        self.events::<places::MoveRow>(all.iter().flat_map(|events| &events.moves))?;
+        self.moves(all.iter().flat_map(|events| &events.moves))?;
         let conflicts = self.replies(all)?;
         self.tags(all.iter().flat_map(|events| &events.tags))?;
         self.events::<compactions::CompactionRow>(

@@ -13,8 +13,8 @@ use crate::model::reply::Reply;
 /// Where a key was first met with a second input side.
 #[derive(Clone, Copy)]
 pub struct Conflict<'e> {
-    /// Which of the heaps of events held it.
-    pub heap: usize,
+    /// Which of the batches held it.
+    pub batch: usize,
     pub line: i64,
     pub key: &'e str,
 }
@@ -23,10 +23,10 @@ type HeldReply = Held<ReplyRow>;
 
 impl Store<'_> {
     pub fn replies<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<Conflict<'e>>> {
-        let replies = all.iter().enumerate().flat_map(|(heap, events)| {
+        let replies = all.iter().enumerate().flat_map(|(batch, events)| {
             events.replies.iter().map(move |sighting| {
                 let conflict = Conflict {
-                    heap,
+                    batch,
                     line: sighting.line,
                     key: &sighting.reply.key,
                 };

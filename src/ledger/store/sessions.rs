@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::events::{Source, Store};
-use crate::ledger::ids::{MarkId, SessionId};
+use crate::ledger::ids::SessionId;
 use crate::ledger::tables::event::{EventRow, for_each_event_table};
-use crate::ledger::tables::forgotten::MarkRow;
-use crate::ledger::tables::sessions::SessionRow;
-use crate::model::session::{Session, folder_and_ancestors};
+use crate::model::session::Session;
 use crate::model::totals::Name;
 
 impl Store<'_> {
@@ -70,28 +68,5 @@ impl Store<'_> {
             self.replace(held, &event)?;
         }
         Ok(())
-    }
-
-    /// Whether the session is forgotten. One in a forgotten project gets a mark of its own.
-    fn keep_out(&mut self, name: &str, session: &Session) -> Result<bool> {
-        if self.writer.is_forgotten(name)? {
-            return Ok(true);
-        }
-        let folders = session
-            .project
-            .iter()
-            .flat_map(|project| project.repository.iter().chain([&project.path]));
-        for folder in folders.flat_map(|folder| folder_and_ancestors(folder)) {
-            if let Some(mark) = self.writer.mark(MarkId::of_project(folder))? {
-                self.writer.put(&MarkRow {
-                    id: MarkId::of_session(name),
-                    under: mark.under,
-                })?;
-                self.writer
-                    .delete::<SessionRow>("WHERE id = ?", [SessionId::of(name)])?;
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
