@@ -127,7 +127,7 @@ impl Machine {
         self.ledger.read(|reader| reader.check()).unwrap();
         let mut export = Vec::new();
         self.ledger
-            .read(|reader| exchange::export(reader, &mut export))
+            .read(|reader| exchange::export(reader, &Default::default(), &mut export))
             .unwrap();
         String::from_utf8(export).unwrap()
     }

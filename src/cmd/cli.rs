@@ -82,9 +82,11 @@ enum Verb {
     /// Check the installation, the ledger and what was missed
     #[command(after_help = "Examples:\n  xptally doctor\n  xptally doctor --repair")]
     Doctor(doctor::Args),
-    /// Write the ledger to stdout as JSON Lines
-    #[command(after_help = "Example:\n  xptally export > laptop.jsonl")]
-    Export(BackfillFirst),
+    /// Write the ledger, or a part of it, to stdout as JSON Lines
+    #[command(
+        after_help = "Examples:\n  xptally export > laptop.jsonl\n  xptally export --since month --project shop > shop.jsonl"
+    )]
+    Export(export::Args),
     /// Merge an export into the ledger; safe to repeat
     #[command(after_help = "Example:\n  ssh box xptally export | xptally import -")]
     Import(import::Args),

@@ -5,11 +5,31 @@ use anyhow::Result;
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
-use crate::exchange;
+use super::common::span::Span;
+use crate::calendar::{self, Calendar};
+use crate::exchange::{self, Part};
+use crate::query::Query;
 
-pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    span: Span,
+    #[command(flatten)]
+    sync: BackfillFirst,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
-    sync.read(&home, &config, |ledger| {
-        exchange::export(ledger, out.writer)
+    let calendar = Calendar::new(None, calendar::now());
+    let filter = args.span.filter(None, &calendar)?;
+    args.sync.read(&home, &config, |ledger| {
+        let query = Query::new(ledger, &calendar, &filter)?;
+        let in_project = |session| query.has(session);
+        let part = Part::new(
+            ledger,
+            filter.window,
+            filter.project.is_some().then_some(&in_project as _),
+        )?;
+        exchange::export(ledger, &part, out.writer)
     })
 }

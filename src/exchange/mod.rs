@@ -3,6 +3,7 @@
 mod bodies;
 mod check;
 mod event;
+mod part;
 mod places;
 mod row;
 mod session;
@@ -12,11 +13,14 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use foldhash::HashSet;
 
 use crate::json::{self, Json};
-use crate::ledger::{Ledger, Reader, Stored, in_chunks};
+use crate::ledger::{Ledger, Reader, Sink, Stored, in_chunks};
 use crate::model::events::Item;
+use crate::model::totals::Name;
 use crate::text;
+pub use part::Part;
 use row::Row;
 
 const FORMAT: &str = "xptally-export";
@@ -25,18 +29,38 @@ const LONGEST_HEADER: u64 = 4096;
 const VERSION: i64 = 3;
 const LONGEST_LINE: u64 = 64 << 10;
 
-pub fn export(reader: &Reader, out: &mut dyn Write) -> Result<()> {
+/// It names only the machines that its rows refer to, so that it is the same on every machine that has those rows.
+pub fn export(reader: &Reader, part: &Part, out: &mut dyn Write) -> Result<()> {
+    let mut machines: HashSet<Name> = HashSet::default();
+    write(out, |sink| {
+        reader.dump(|item| {
+            let Some(item) = part.take(item) else {
+                return Ok(());
+            };
+            match &item {
+                Item::Machine(machine) if !machines.contains(&machine.id) => return Ok(()),
+                Item::Reading(reading) => machines.extend(reading.machine.clone()),
+                _ => machines.extend(item.event().and_then(|event| event.facts.machine.clone())),
+            }
+            sink(item)
+        })
+    })
+    .map(drop)
+}
+
+/// Writes these items as an export, and returns their number.
+pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Result<i64> {
     let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
     write(Row::Header {
         format: FORMAT.into(),
         version: VERSION,
     })?;
     let mut rows = 0;
-    reader.dump(|item| {
+    items(&mut |item| {
         rows += 1;
         write(item.into())
     })?;
-    write(Row::End { rows })
+    write(Row::End { rows }).map(|()| rows)
 }
 
 /// Reads an export to its end without storing anything, and returns the number of its rows.
@@ -94,6 +118,10 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
     ensure!(
         !text::is_utf16(line),
         "it is UTF-16 text; convert it to UTF-8"
+    );
+    ensure!(
+        !line.starts_with(b"\x1f\x8b"),
+        "it is compressed; unpack it with `gunzip`"
     );
     let line = text::without_mark(line).trim_ascii();
     if line.is_empty() {

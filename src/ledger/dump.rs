@@ -1,62 +1,124 @@
-//! Streams all that the ledger has counted.
+//! Streams what the ledger has counted: all of it, or what the other machines have not been sent.
 
 use anyhow::Result;
+use foldhash::HashSet;
 
-use super::tables::event::EventRow;
+use super::chunks::Sink;
+use super::ids::SessionId;
+use super::table::Table;
+use super::tables::dictionary::Dictionary;
+use super::tables::event::{EventRow, for_each_event_table};
+use super::tables::sessions::SessionRow;
 use super::tables::{
-    compactions, hits, key, machines, places, replies, side_calls, tags, tool_calls,
+    compactions, earlier, hits, key, machines, places, readings, replies, side_calls, tags,
+    tool_calls,
 };
 use super::transaction::Reader;
+use crate::calendar::Window;
 use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::session::Session;
 
+/// Gives the condition that picks the rows of a table.
+pub(super) type Picks<'a> = &'a dyn Fn(&str) -> String;
+
 impl Reader<'_> {
     /// Visits the sessions and then the events, each kind in the order of its keys, so equal ledgers dump alike.
     pub fn dump(&self, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
-        let mut sessions = self.sessions()?;
-        sessions.retain(|session| session.known != Session::default() || session.replies > 0);
-        sessions.sort_by(|a, b| a.name.cmp(&b.name));
-        for session in sessions {
-            visit(Item::Session(session.name, session.known))?;
+        let mut sessions = Vec::new();
+        self.each_row("", [], |row: SessionRow, _| {
+            let (id, session) = (row.id, row.into_session(self)?);
+            if session != Session::default() || self.session_sums(id)?.replies > 0 {
+                sessions.push((self.name(id.name())?, session));
+            }
+            Ok(())
+        })?;
+        sessions.sort_by(|(a, _), (b, _)| a.cmp(b));
+        for (name, session) in sessions {
+            visit(Item::Session(name, session))?;
         }
-        key::add_key_text(self.db)?;
-        let (by_key, by_side) = (
-            "ORDER BY key_text(key), part",
-            "ORDER BY key_text(key), part, input, write, read",
-        );
-        self.dump_table::<places::MoveRow>(
-            &format!("WHERE folder NOT NULL {by_key}"),
-            Item::Move,
-            &mut visit,
-        )?;
-        self.dump_table::<replies::ReplyRow>(by_side, Item::Reply, &mut visit)?;
-        self.dump_table::<tags::TagRow>(by_key, Item::Tag, &mut visit)?;
-        self.dump_table::<compactions::CompactionRow>(by_key, Item::Compaction, &mut visit)?;
-        self.dump_table::<tool_calls::ToolCallRow>(by_key, Item::ToolCall, &mut visit)?;
-        self.dump_table::<side_calls::SideCallRow>(by_key, Item::SideCall, &mut visit)?;
-        self.dump_table::<hits::HitRow>(by_key, Item::Hit, &mut visit)?;
-        self.dump_table::<places::PullRequestRow>(by_key, Item::PullRequest, &mut visit)?;
-        let readings = self.readings_since(0)?.into_iter().map(Item::Reading);
-        let days = self.active_days()?.into_iter().map(Item::ActiveDay);
-        let counts = self.client_counts()?.into_iter().map(Item::ClientCount);
-        let machines = self
-            .rows::<machines::MachineRow>("ORDER BY machine", [])?
-            .into_iter();
-        let machines = machines.map(|(row, _)| Item::Machine(row.into_machine()));
-        readings
-            .chain(days)
-            .chain(counts)
-            .chain(machines)
-            .try_for_each(visit)
+        self.dump_after_sessions(&|_| "TRUE".into(), &mut visit)
     }
 
-    fn dump_table<R: EventRow>(
+    pub(super) fn dump_after_sessions(&self, picks: Picks, sink: Sink) -> Result<()> {
+        key::add_key_text(self.db)?;
+        let by_key = "ORDER BY key_text(key), part";
+        let by_side = format!("{by_key}, input, write, read");
+        // A move into a forgotten project is made anew from the marks, wherever its record is met.
+        let with_folder = format!("AND folder NOT NULL {by_key}");
+        self.dump_events::<places::MoveRow>(picks, &with_folder, Item::Move, sink)?;
+        self.dump_events::<replies::ReplyRow>(picks, &by_side, Item::Reply, sink)?;
+        self.dump_events::<tags::TagRow>(picks, by_key, Item::Tag, sink)?;
+        self.dump_events::<compactions::CompactionRow>(picks, by_key, Item::Compaction, sink)?;
+        self.dump_events::<tool_calls::ToolCallRow>(picks, by_key, Item::ToolCall, sink)?;
+        self.dump_events::<side_calls::SideCallRow>(picks, by_key, Item::SideCall, sink)?;
+        self.dump_events::<hits::HitRow>(picks, by_key, Item::Hit, sink)?;
+        self.dump_events::<places::PullRequestRow>(picks, by_key, Item::PullRequest, sink)?;
+        self.dump_rows(picks, "ORDER BY id", |row: readings::ReadingRow| {
+            sink(Item::Reading(row.into_reading(self)?))
+        })?;
+        self.dump_rows(picks, "ORDER BY id", |row: earlier::ActiveDayRow| {
+            sink(Item::ActiveDay(row.id))
+        })?;
+        self.dump_rows(picks, "ORDER BY account", |row: earlier::ClientCountRow| {
+            sink(Item::ClientCount(row.into_count()))
+        })?;
+        self.dump_rows(picks, "ORDER BY machine", |row: machines::MachineRow| {
+            sink(Item::Machine(row.into_machine()))
+        })
+    }
+
+    fn dump_events<R: EventRow>(
         &self,
+        picks: Picks,
         order: &str,
         item: fn(Event<R::Body>) -> Item,
-        visit: &mut impl FnMut(Item) -> Result<()>,
+        sink: Sink,
     ) -> Result<()> {
-        self.each_row(order, [], |row: R, _| visit(item(row.into_event(self)?)))
+        self.dump_rows(picks, order, |row: R| sink(item(row.into_event(self)?)))
+    }
+
+    fn dump_rows<T: Table>(
+        &self,
+        picks: Picks,
+        order: &str,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        self.each_row(
+            &format!("WHERE {} {order}", picks(T::NAME)),
+            [],
+            |row, _| visit(row),
+        )
+    }
+
+    /// This passes over every event.
+    pub fn sessions_with_events_in(&self, window: Window) -> Result<HashSet<SessionId>> {
+        let (from, to) = (
+            window.from.unwrap_or(i64::MIN),
+            window.to.unwrap_or(i64::MAX),
+        );
+        self.sessions_of_events(&|_| format!("at >= {from} AND at < {to}"))
+    }
+
+    pub(super) fn sessions_of_events(&self, picks: Picks) -> Result<HashSet<SessionId>> {
+        fn add<R: EventRow>(
+            reader: &Reader,
+            picks: Picks,
+            sessions: &mut HashSet<SessionId>,
+        ) -> Result<()> {
+            let sql = format!(
+                "SELECT DISTINCT session FROM {} WHERE {}",
+                R::NAME,
+                picks(R::NAME)
+            );
+            reader.each_result(&sql, [], |session| {
+                sessions.insert(session);
+                Ok(())
+            })
+        }
+
+        let mut sessions = HashSet::default();
+        for_each_event_table!(add(self, picks, &mut sessions));
+        Ok(sessions)
     }
 }

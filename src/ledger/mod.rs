@@ -45,7 +45,7 @@ pub mod threads;
 mod transaction;
 mod witness;
 
-pub use chunks::{chunk_size, in_chunks};
+pub use chunks::{Sink, chunk_size, in_chunks};
 pub use entries::{SessionEntry, Stay};
 pub use fault::Fault;
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};

@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use super::compaction::Compaction;
 use super::earlier::ClientCount;
 use super::event::Event;
+use super::facts::Facts;
 use super::limit::{Hit, Reading};
 use super::machine::Machine;
 use super::place::{Move, PullRequest};
@@ -34,17 +35,31 @@ pub enum Item {
     Machine(Machine),
 }
 
+/// What the events of every kind have.
+pub struct AnyEvent<'a> {
+    pub session: &'a Name,
+    pub at: i64,
+    pub facts: &'a Facts,
+}
+
 impl Item {
-    fn claimed_session(&self) -> Option<&Name> {
+    pub fn event(&self) -> Option<AnyEvent<'_>> {
+        fn any<B>(event: &Event<B>) -> Option<AnyEvent<'_>> {
+            Some(AnyEvent {
+                session: &event.claim.session,
+                at: event.time.at,
+                facts: &event.facts,
+            })
+        }
         match self {
-            Self::Reply(Event { claim, .. })
-            | Self::Tag(Event { claim, .. })
-            | Self::Compaction(Event { claim, .. })
-            | Self::ToolCall(Event { claim, .. })
-            | Self::SideCall(Event { claim, .. })
-            | Self::Move(Event { claim, .. })
-            | Self::PullRequest(Event { claim, .. })
-            | Self::Hit(Event { claim, .. }) => Some(&claim.session),
+            Self::Reply(event) => any(event),
+            Self::Tag(event) => any(event),
+            Self::Compaction(event) => any(event),
+            Self::ToolCall(event) => any(event),
+            Self::SideCall(event) => any(event),
+            Self::Hit(event) => any(event),
+            Self::Move(event) => any(event),
+            Self::PullRequest(event) => any(event),
             _ => None,
         }
     }
@@ -92,8 +107,8 @@ impl Events {
     }
 
     pub fn add(&mut self, item: Item) {
-        if let Some(session) = item.claimed_session() {
-            self.add_session(session, Session::default());
+        if let Some(event) = item.event() {
+            self.add_session(event.session, Session::default());
         }
         match item {
             Item::Session(id, session) => self.add_session(&id, session),
