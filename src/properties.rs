@@ -179,8 +179,8 @@ proptest! {
             machine.read(name, bytes, false);
         }
         let (from_here, from_there) = (here.contents(), there.contents());
-        exchange::merge(&mut here.ledger, from_there.as_bytes()).unwrap();
-        exchange::merge(&mut there.ledger, from_here.as_bytes()).unwrap();
+        exchange::merge(&mut here.ledger, [from_there.as_bytes()], Ledger::store_events).unwrap();
+        exchange::merge(&mut there.ledger, [from_here.as_bytes()], Ledger::store_events).unwrap();
         prop_assert_eq!(here.contents(), both.contents());
         prop_assert_eq!(there.contents(), both.contents());
     }

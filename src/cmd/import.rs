@@ -51,7 +51,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     copy.rewind()?;
 
     let mut ledger = Ledger::open(&home, Patience::Command)?;
-    let stored = exchange::merge(&mut ledger, BufReader::new(&copy))?;
+    let stored = exchange::merge(&mut ledger, [BufReader::new(&copy)], Ledger::store_events)?;
     // No log on this machine can bring these back. An import that changed nothing may be the second
     // try of one whose backup failed.
     ledger.back_up()?;

@@ -17,7 +17,7 @@ use foldhash::HashSet;
 
 use crate::json::{self, Json};
 use crate::ledger::{Ledger, Reader, Sink, Stored, in_chunks};
-use crate::model::events::Item;
+use crate::model::events::{Events, Item};
 use crate::model::totals::Name;
 use crate::text;
 pub use part::Part;
@@ -68,14 +68,22 @@ pub fn check(input: impl BufRead) -> Result<i64> {
     read(input, |_| Ok(()))
 }
 
-/// Merges an export that has passed [`check`], in several transactions, so that hooks get their turns.
-pub fn merge(ledger: &mut Ledger, input: impl BufRead) -> Result<Stored> {
+/// Merges exports that have passed [`check`], in several transactions, so that hooks get their turns.
+pub fn merge(
+    ledger: &mut Ledger,
+    inputs: impl IntoIterator<Item = impl BufRead>,
+    store: fn(&Ledger, &Events) -> Result<Stored>,
+) -> Result<Stored> {
     ledger.begin_bulk()?;
     let mut stored = Stored::default();
     in_chunks(
-        |sink| read(input, sink).map(drop),
+        |sink| {
+            inputs
+                .into_iter()
+                .try_for_each(|input| read(input, &mut *sink).map(drop))
+        },
         |events| {
-            stored += ledger.store_events(&events)?;
+            stored += store(ledger, &events)?;
             ledger.tidy_bulk()
         },
     )?;

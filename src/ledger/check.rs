@@ -11,7 +11,7 @@ use super::table::Table;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
-use super::tables::{cursors, earlier, forgotten, gaps, machines, readings, sessions, told};
+use super::tables::{cursors, earlier, forgotten, gaps, machines, readings, sessions, sync, told};
 use super::transaction::{AllFacts, Reader};
 use crate::model::totals::Name;
 
@@ -87,6 +87,8 @@ impl Reader<'_> {
         self.check_rows::<earlier::ClientCountRow, _>(Ok)?;
         self.check_rows::<machines::MachineRow, _>(Ok)?;
         self.check_rows::<forgotten::MarkRow, _>(Ok)?;
+        self.check_rows::<sync::OutboxRow, _>(Ok)?;
+        self.check_rows::<sync::SyncFileRow, _>(Ok)?;
         self.check_rows::<told::ToldRow, _>(Ok)?;
         Ok(ids)
     }

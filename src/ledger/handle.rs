@@ -138,6 +138,14 @@ impl Ledger {
         self.store(|writer| writer.store_events(events))
     }
 
+    /// Stores events from the shared folder, which need not be sent there.
+    pub fn store_received(&self, events: &Events) -> Result<Stored> {
+        self.store(|writer| {
+            writer.share_nothing();
+            writer.store_events(events)
+        })
+    }
+
     pub(super) fn store(&self, store: impl FnOnce(&Writer) -> Result<Stored>) -> Result<Stored> {
         let (stored, replies) =
             self.write(|writer| Ok((store(writer)?, writer.lifetime()?.replies)))?;

@@ -153,3 +153,8 @@ pub(super) fn bulk_is_running(home: &Home) -> bool {
 pub(super) fn copying(home: &Home, patience: Patience) -> Result<File> {
     exclusive(home, "locks/backup", patience)
 }
+
+/// Held by the one process that exchanges with the shared folder. It keeps nobody else from the ledger.
+pub fn syncing(home: &Home, wait: Duration) -> Result<File> {
+    exclusive(home, "locks/sync", Patience::EachStep(wait))
+}

@@ -56,5 +56,6 @@ pub use repair::{confirm_damage, repair};
 pub use standing::Standing;
 pub use store::Stored;
 pub use tables::gaps::GapGroup;
+pub use tables::sync::{FileState, SyncFile};
 pub use tables::totals::Band;
 pub use transaction::{Reader, Writer};

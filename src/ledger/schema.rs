@@ -6,8 +6,8 @@ use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
-    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, told,
-    tool_calls,
+    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, sync,
+    told, tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
@@ -39,6 +39,8 @@ pub fn statements() -> Result<Vec<String>> {
         gaps::GapRow::definition(),
         gaps::INDEX.into(),
         told::ToldRow::definition(),
+        sync::OutboxRow::definition(),
+        sync::SyncFileRow::definition(),
         ReplyKey::definition(),
         TagKey::definition(),
         ToolKey::definition(),

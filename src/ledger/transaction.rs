@@ -31,6 +31,8 @@ pub(super) struct Known {
     pub name_ids: HashMap<Name, NameId>,
     pub facts: HashMap<FactsId, Arc<AllFacts>>,
     pub facts_ids: HashMap<AllFacts, FactsId>,
+    /// Whether changes are noted for the user's other machines, once that has been looked up.
+    pub fills_outbox: Option<bool>,
     pub agent_types: HashMap<AgentId, Option<NameId>>,
     pub typed_facts: HashMap<(FactsId, NameId), Arc<AllFacts>>,
 }

@@ -123,6 +123,7 @@ impl<'w> Store<'w> {
             }
             let row = R::new(&event, self.writer)?;
             insert.put(&row)?;
+            self.writer.share_last::<R>()?;
             row.tally(&mut self.running, 1);
         }
         Ok(())
@@ -225,7 +226,7 @@ impl<'w> Store<'w> {
     pub fn add<R: EventRow>(&mut self, event: &Event<R::Body>) -> Result<()> {
         let row = R::new(event, self.writer)?;
         row.tally(&mut self.running, 1);
-        self.writer.put(&row)
+        self.writer.put_shared(&row)
     }
 
     pub fn replace<R: EventRow>(&mut self, held: Held<R>, event: &Event<R::Body>) -> Result<()> {

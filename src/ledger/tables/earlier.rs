@@ -79,7 +79,10 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub(in crate::ledger) fn add_active_day(&self, day: Date) -> Result<()> {
-        self.put(&ActiveDayRow { id: day })
+        if self.is_active_day(day)? {
+            return Ok(());
+        }
+        self.put_shared(&ActiveDayRow { id: day })
     }
 
     pub(in crate::ledger) fn add_client_count(&self, count: &ClientCount) -> Result<()> {
@@ -92,7 +95,7 @@ impl Writer<'_> {
                 last_day,
                 tokens,
             } = count.clone();
-            self.put(&ClientCountRow {
+            self.put_shared(&ClientCountRow {
                 id,
                 account,
                 first_day,

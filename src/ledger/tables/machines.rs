@@ -57,7 +57,7 @@ impl Writer<'_> {
         if self.machine(&machine.id)?.as_ref() >= Some(machine) {
             return Ok(());
         }
-        self.put(&MachineRow {
+        self.put_shared(&MachineRow {
             id: NameId::of(&machine.id),
             machine: machine.id.clone(),
             revision: machine.revision,

@@ -95,7 +95,7 @@ impl Writer<'_> {
         self.name_id(&reading.account)?;
         self.optional_name_id(&reading.machine)?;
         self.optional_name_id(&reading.session)?;
-        self.put(&ReadingRow::new(reading))?;
+        self.put_shared(&ReadingRow::new(reading))?;
         match &reading.session {
             Some(session) if is_of_subscription(&reading.window) => self.note_read_limit(session),
             _ => Ok(()),

@@ -139,7 +139,7 @@ impl Writer<'_> {
             read_limit,
         } = session;
         let (project, title) = (project.as_ref(), title.as_ref());
-        self.put(&SessionRow {
+        self.put_shared(&SessionRow {
             id: self.session_id(name)?,
             fork: *fork,
             project: self.optional_name_id(&project.map(|project| project.path.clone()))?,

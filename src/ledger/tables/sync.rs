@@ -1,0 +1,193 @@
+//! `outbox` and `sync_files`: what is still to be sent to the user's other machines, and which files of the shared
+//! folder have been dealt with. A ledger that is built anew has neither, and then sends and reads everything again.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use strum::FromRepr;
+
+use super::dictionary::Dictionary;
+use super::sessions::SessionRow;
+use super::told::ToldRow;
+use crate::ledger::chunks::Sink;
+use crate::ledger::ids::{self, SessionId};
+use crate::ledger::table::Table;
+use crate::ledger::transaction::{Reader, Writer};
+use crate::model::events::Item;
+
+columns! {
+    /// A row that has changed. If it has since been replaced, its successor has a line of its own.
+    pub struct OutboxRow {
+        table_name: String,
+        row: i64,
+    }
+}
+table!(OutboxRow, "outbox", has_id: false);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+pub enum FileState {
+    /// It could not be read yet.
+    Unread = 0,
+    Received = 1,
+    Sent = 2,
+    /// One of this machine's that is to be replaced, as soon as it has been read.
+    Stale = 3,
+    /// One of this machine's that goes once everything has been sent anew.
+    Replaced = 4,
+}
+enum_cell!(FileState);
+
+columns! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct SyncFile {
+        /// Within the shared folder.
+        name: String,
+        state: FileState,
+        /// When it was written, by its own time or by ours, whichever is earlier.
+        at: i64,
+        size: u64,
+        /// Why it could not be read.
+        problem: Option<String>,
+    }
+}
+
+columns! {
+    pub struct SyncFileRow {
+        id: i64,
+        file: SyncFile,
+    }
+}
+table!(SyncFileRow, "sync_files", has_id: true);
+
+/// That there is one means that changes are noted in the outbox.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Link {
+    /// Whether the next file must hold everything.
+    pub send_all: bool,
+    /// Why the last run ended early.
+    pub problem: Option<String>,
+}
+
+/// How far the outbox had grown when it was read.
+#[derive(Clone, Copy)]
+pub struct OutboxEnd(i64);
+
+/// The link's row among the values that are kept by session, with an id that no session can have.
+fn link_id() -> SessionId {
+    SessionId::of("\0\0sync")
+}
+
+impl Reader<'_> {
+    pub fn link(&self) -> Result<Option<Link>> {
+        self.is_linked()?.then(|| self.told(link_id())).transpose()
+    }
+
+    fn is_linked(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM told WHERE id = ?", [link_id()])
+    }
+
+    /// By name.
+    pub fn sync_files(&self) -> Result<BTreeMap<String, SyncFile>> {
+        let rows = self.rows::<SyncFileRow>("", [])?.into_iter();
+        Ok(rows
+            .map(|(row, _)| (row.file.name.clone(), row.file))
+            .collect())
+    }
+
+    /// None if it is empty.
+    pub fn outbox_end(&self) -> Result<Option<OutboxEnd>> {
+        let last = self
+            .db
+            .query_row("SELECT max(rowid) FROM outbox", [], |row| {
+                row.get::<_, Option<i64>>(0)
+            })?;
+        Ok(last.map(OutboxEnd))
+    }
+
+    /// Visits the rows in the outbox. Each event comes with its session, so that a machine which has forgotten the
+    /// project can tell, in whatever order the files reach it.
+    pub fn dump_outbox(&self, sink: Sink) -> Result<()> {
+        let picks =
+            |table: &str| format!("rowid IN (SELECT row FROM outbox WHERE table_name = '{table}')");
+        let mut sessions = self.sessions_of_events(&picks)?;
+        self.each_row(
+            &format!("WHERE {}", picks(SessionRow::NAME)),
+            [],
+            |row: SessionRow, _| {
+                sessions.insert(row.id);
+                Ok(())
+            },
+        )?;
+        for id in sessions {
+            sink(Item::Session(
+                self.name(id.name())?,
+                self.session(id)?.unwrap_or_default(),
+            ))?;
+        }
+        self.dump_after_sessions(&picks, sink)
+    }
+}
+
+impl Writer<'_> {
+    /// Stores a row that is part of the history, and so is for the other machines too.
+    pub(in crate::ledger) fn put_shared<T: Table>(&self, row: &T) -> Result<()> {
+        self.put(row)?;
+        self.share_last::<T>()
+    }
+
+    pub(in crate::ledger) fn share_last<T: Table>(&self) -> Result<()> {
+        let row = self.db.last_insert_rowid();
+        let known = self.known.borrow().fills_outbox;
+        let fills = known.map_or_else(|| self.is_linked(), Ok)?;
+        self.known.borrow_mut().fills_outbox = Some(fills);
+        if fills {
+            self.put(&OutboxRow {
+                table_name: T::NAME.into(),
+                row,
+            })?;
+        }
+        Ok(())
+    }
+
+    /// What this transaction stores is in the shared folder already.
+    pub(in crate::ledger) fn share_nothing(&self) {
+        self.known.borrow_mut().fills_outbox = Some(false);
+    }
+
+    pub fn begin_link(&self) -> Result<()> {
+        self.end_link()?;
+        self.tell(link_id(), |link: &mut Link| link.send_all = true)
+            .map(drop)
+    }
+
+    /// Does nothing if the ledger has been built anew meanwhile.
+    pub fn change_link(&self, change: impl FnOnce(&mut Link)) -> Result<()> {
+        if self.is_linked()? {
+            self.tell(link_id(), change)?;
+        }
+        Ok(())
+    }
+
+    pub fn end_link(&self) -> Result<()> {
+        self.delete::<ToldRow>("WHERE id = ?", [link_id()])?;
+        self.delete::<OutboxRow>("", [])?;
+        self.delete::<SyncFileRow>("", [])
+    }
+
+    pub fn empty_outbox(&self, OutboxEnd(last): OutboxEnd) -> Result<()> {
+        self.delete::<OutboxRow>("WHERE rowid <= ?", [last])
+    }
+
+    pub fn put_sync_file(&self, file: &SyncFile) -> Result<()> {
+        self.put(&SyncFileRow {
+            id: ids::hash(file.name.as_bytes()),
+            file: file.clone(),
+        })
+    }
+
+    pub fn drop_sync_file(&self, name: &str) -> Result<()> {
+        self.delete::<SyncFileRow>("WHERE id = ?", [ids::hash(name.as_bytes())])
+    }
+}
