@@ -25,6 +25,7 @@ mod price;
 mod query;
 mod report;
 mod session;
+mod sync;
 mod text;
 mod transcript;
 mod view;

@@ -10,7 +10,7 @@ use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::{
     advise, audit, backfill, brief, card, compare, doctor, export, forget, help, hook, import,
-    install, limits, page, replay, report, session, statusline, uninstall,
+    install, limits, page, replay, report, session, statusline, sync, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::text;
@@ -82,6 +82,11 @@ enum Verb {
     /// Check the installation, the ledger and what was missed
     #[command(after_help = "Examples:\n  xptally doctor\n  xptally doctor --repair")]
     Doctor(doctor::Args),
+    /// Share one history with your other machines, through a folder
+    #[command(
+        after_help = "Examples:\n  xptally sync ~/Dropbox/xptally\n  xptally sync\n  xptally sync --off"
+    )]
+    Sync(sync::Args),
     /// Write the ledger, or a part of it, to stdout as JSON Lines
     #[command(
         after_help = "Examples:\n  xptally export > laptop.jsonl\n  xptally export --since month --project shop > shop.jsonl"
@@ -159,6 +164,7 @@ impl Cli {
             Verb::Limits(args) => limits::run(&args, out)?,
             Verb::Card(args) => card::run_with(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
+            Verb::Sync(args) => sync::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,
             Verb::Import(args) => import::run(&args, out)?,
             Verb::Forget(args) => forget::run(&args, out)?,

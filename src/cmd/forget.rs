@@ -20,6 +20,7 @@ use crate::ledger::{Ledger, Patience, SessionEntry};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
+use crate::sync::{self, status::Status};
 use crate::view::number::{counted, exact};
 
 const PROJECTS_LISTED: usize = 10;
@@ -77,10 +78,36 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         Named::Session(id) => ("--session", id),
     };
     out.say("Forgotten. Its transcripts, and exports that you made earlier, are yours to delete.")?;
+    let shared = forget_in_shared_folder(&home, out);
     out.say(format!(
         "To count it again from its transcripts: xptally forget --undo {flag} {}",
         shlex::try_quote(name)?
-    ))
+    ))?;
+    shared
+}
+
+/// The ledger is new, so this exchange replaces all of this machine's files there.
+fn forget_in_shared_folder(home: &Home, out: &mut Output) -> Result<()> {
+    let failed = "it is still in the shared folder, until a sync succeeds";
+    if sync::exchange(home).context(failed)?.is_none() {
+        return Ok(());
+    }
+    let (ledger, machine) = (Ledger::open(home, Patience::Command)?, home.machine()?);
+    let status = ledger.read(|reader| Status::of(reader, &machine))?;
+    let own = status.machines.iter().filter(|machine| machine.is_this);
+    match own.flat_map(|machine| &machine.unread).next() {
+        Some((file, problem)) => out.say(format!(
+            "It may still be in the shared folder's {file}, which cannot be read: {problem}."
+        )),
+        None => out.say("It is gone from this machine's files in the shared folder too."),
+    }?;
+    match &status.others()[..] {
+        [] => Ok(()),
+        others => out.say(format!(
+            "These machines hold it until you forget it there too: {}.",
+            others.join(", ")
+        )),
+    }
 }
 
 fn folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
@@ -234,7 +261,11 @@ fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<(
             None => "nothing has been forgotten".into(),
         })
     );
-    let summary = catch_up(home, config)?;
+    let mut summary = catch_up(home, config)?;
+    if let Some(outcome) = sync::exchange(home)? {
+        summary.new_replies += outcome.received.new_replies;
+        summary.added += outcome.received.tokens;
+    }
     out.say(format!(
         "Counted again from the logs: {}, +{} XP.",
         counted(summary.new_replies, "reply"),

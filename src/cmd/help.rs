@@ -12,7 +12,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Look closer", &["audit", "compare", "replay", "brief"]),
     (
         "Keep the history",
-        &["doctor", "backfill", "export", "import", "forget"],
+        &["doctor", "backfill", "sync", "export", "import", "forget"],
     ),
     ("Set up", &["install", "uninstall", "completions"]),
     ("Run by Claude Code", &["statusline", "hook"]),

@@ -21,6 +21,7 @@ mod replay;
 mod report;
 mod session;
 mod statusline;
+mod sync;
 mod uninstall;
 
 use std::io::{self, Write};

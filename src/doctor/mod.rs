@@ -2,6 +2,7 @@
 
 mod coverage;
 mod installation;
+mod machines;
 mod recovery;
 mod storage;
 
@@ -30,6 +31,7 @@ pub enum Area {
     Installation,
     Ledger,
     Coverage,
+    Machines,
     Errors,
 }
 

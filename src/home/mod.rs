@@ -31,6 +31,7 @@ const OWN_PREFIXES: &[&str] = &[
     "locks",
     "machine.id",
     "rebuilding",
+    "sync.folder",
     "upgrade.stamp",
 ];
 

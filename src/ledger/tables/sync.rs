@@ -44,7 +44,7 @@ columns! {
         /// Within the shared folder.
         name: String,
         state: FileState,
-        /// When it was written, by its own time or by ours, whichever is earlier.
+        /// Its own time, which for another machine's is never later than when it was read.
         at: i64,
         size: u64,
         /// Why it could not be read.
@@ -66,6 +66,7 @@ table!(SyncFileRow, "sync_files", has_id: true);
 pub struct Link {
     /// Whether the next file must hold everything.
     pub send_all: bool,
+    pub has_sent: bool,
     /// Why the last run ended early.
     pub problem: Option<String>,
 }

@@ -1,0 +1,128 @@
+//! `xptally sync`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::common::backfill_first::BackfillFirst;
+use super::common::failure::{WrongCall, wrong_call};
+use super::common::output::{Output, warn};
+use super::common::setup::set_up;
+use super::common::silent::Silent;
+use crate::home::Home;
+use crate::ledger::{Ledger, Patience};
+use crate::model::level::Level;
+use crate::sync::status::Status;
+use crate::sync::{self, Outcome};
+use crate::view::messages::greeting;
+use crate::view::number::{counted, exact};
+use crate::{os, text};
+
+const UNREAD_SHOWN: usize = 5;
+const WHAT_GOES_THERE: &str = "\
+Into it go your counts and their times, the ids of sessions, the paths of your
+projects, and the names of machines, remotes, branches, models, tools and hooks.
+Titles and all other text of your conversations stay out. Anyone who can read
+the folder can read the rest.
+Run the same command on your other machines. From now on, each session's start
+and end exchange what is new.
+";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that Dropbox, iCloud, Syncthing or a network share keeps in step; it is remembered
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Stop exchanging; what has been counted stays
+    #[arg(long, conflicts_with = "folder")]
+    off: bool,
+    /// How a session's start and end run it: errors go to the doctor
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
+    if args.background {
+        return sync::exchange(&Silent::begin("sync", None)?.home).map(drop);
+    }
+    let (home, config) = set_up(out)?;
+    if args.off {
+        return switch_off(&home, out);
+    }
+    if let Some(folder) = &args.folder {
+        let folder = std::path::absolute(os::expand_tilde(folder))?;
+        ensure!(
+            !home.dir.starts_with(&folder),
+            WrongCall(format!(
+                "the ledger lies in {}, and must not be shared itself; name another folder",
+                folder.display()
+            ))
+        );
+        let folder = sync::switch_on(&home, &folder).map_err(wrong_call)?;
+        out.say(format!(
+            "This machine now shares its history through {}.",
+            folder.display()
+        ))?;
+        out.write(WHAT_GOES_THERE)?;
+        out.writer.flush()?;
+    }
+    let is_off =
+        || WrongCall("sync is off; `xptally sync DIR` names the folder to share through".into());
+    ensure!(sync::remembered(&home).is_some(), is_off());
+    BackfillFirst::default().open(&home, &config, |_| Ok(()))?;
+    let outcome = sync::exchange(&home)?.context(is_off())?;
+    report(&home, &outcome, out)
+}
+
+fn switch_off(home: &Home, out: &mut Output) -> Result<()> {
+    let Some(folder) = sync::remembered(home) else {
+        return out.say("Sync is off already.");
+    };
+    sync::switch_off(home)?;
+    out.say("Sync is off. The history that came from your other machines stays.")?;
+    out.say(format!(
+        "This machine's files are still in {}.",
+        folder.display()
+    ))
+}
+
+fn report(home: &Home, outcome: &Outcome, out: &mut Output) -> Result<()> {
+    let (ledger, machine) = (Ledger::open(home, Patience::Command)?, home.machine()?);
+    let (status, xp) =
+        ledger.read(|reader| Ok((Status::of(reader, &machine)?, reader.lifetime()?.xp())))?;
+    let unread: Vec<_> = status
+        .machines
+        .iter()
+        .flat_map(|machine| &machine.unread)
+        .collect();
+    for (file, problem) in unread.iter().take(UNREAD_SHOWN) {
+        warn(&format!(
+            "xptally: {}\n",
+            text::escape(&format!("{file} is left for later: {problem}"))
+        ));
+    }
+    if unread.len() > UNREAD_SHOWN {
+        warn(&format!(
+            "xptally: so are {} more\n",
+            unread.len() - UNREAD_SHOWN
+        ));
+    }
+    let received = match &status.others()[..] {
+        [] if outcome.received.new_replies == 0 => "No other machine has written there yet.".into(),
+        others => format!(
+            "Received {}, +{} XP{}.",
+            counted(outcome.received.new_replies, "new reply"),
+            exact(outcome.received.tokens.xp()),
+            if others.is_empty() {
+                String::new()
+            } else {
+                format!(", from {}", others.join(", "))
+            },
+        ),
+    };
+    out.say(format!(
+        "Sent {}. {received}",
+        counted(outcome.sent_replies, "reply")
+    ))?;
+    out.write(greeting(Level::at(xp), false, out.paint) + "\n")
+}

@@ -1,0 +1,203 @@
+//! The shared folder. Each machine has a folder `xptally-<id>` in it, of compressed exports that never change.
+//!
+//! It may be a network share that hangs, so all work on it is done on a thread that is waited for only so long.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use tempfile::SpooledTempFile;
+
+use crate::home::Home;
+use crate::{calendar, os};
+
+const PREFIX: &str = "xptally-";
+const UNFINISHED: &str = ".unfinished";
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+/// A large file is given more time, at this many bytes a second.
+const SLOWEST_SPEED: u64 = 100_000;
+const HELD_IN_MEMORY: usize = 1 << 20;
+
+pub struct Folder(pub PathBuf);
+
+pub struct Listed {
+    /// `<machine's folder>/<file>`.
+    pub name: String,
+    /// Some services leave only a stand-in until a file is asked for.
+    pub is_fetched: bool,
+}
+
+pub struct Listing {
+    pub files: Vec<Listed>,
+    /// The machines' folders that could not be listed.
+    pub unreadable: Vec<(String, io::Error)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub size: u64,
+    pub modified: i64,
+}
+
+/// The id of the machine that wrote a file. A service may have added words to the name of its folder.
+pub fn machine_of(name: &str) -> &str {
+    let rest = name.strip_prefix(PREFIX).unwrap_or(name);
+    rest.split(|c: char| !c.is_ascii_hexdigit())
+        .next()
+        .unwrap_or_default()
+}
+
+/// Room for one of the folder's files on this machine.
+pub fn local_file(home: &Home) -> SpooledTempFile {
+    tempfile::spooled_tempfile_in(HELD_IN_MEMORY, &home.dir)
+}
+
+impl Folder {
+    /// Makes the folder if the one around it exists, and gives its full path.
+    pub fn create(path: PathBuf) -> io::Result<Self> {
+        in_time(0, move || {
+            if !path.is_dir() {
+                fs::create_dir(&path)?;
+            }
+            os::canonicalize(path).map(Self)
+        })
+    }
+
+    pub fn list(&self) -> io::Result<Listing> {
+        let root = self.0.clone();
+        in_time(0, move || {
+            let mut listing = Listing {
+                files: Vec::new(),
+                unreadable: Vec::new(),
+            };
+            let is_a_machines =
+                |name: &String| name.starts_with(PREFIX) && machine_of(name).len() == 16;
+            for machine in names_in(&root)?.into_iter().filter(is_a_machines) {
+                match names_in(&root.join(&machine)) {
+                    Ok(names) => listing
+                        .files
+                        .extend(names.iter().filter_map(|name| listed(&machine, name))),
+                    Err(error) => listing.unreadable.push((machine, error)),
+                }
+            }
+            listing.files.sort_by(|a, b| a.name.cmp(&b.name));
+            Ok(listing)
+        })
+    }
+
+    /// None for each file that cannot be asked.
+    pub fn facts(&self, names: &[&str]) -> io::Result<Vec<Option<Facts>>> {
+        let paths: Vec<PathBuf> = names.iter().map(|name| self.0.join(name)).collect();
+        in_time(paths.len() as u64 * 5000, move || {
+            let facts = |path| fs::metadata(path).ok().map(|meta| facts_of(&meta));
+            Ok(paths.iter().map(facts).collect())
+        })
+    }
+
+    /// Copies a file, so that it cannot change between its check and its merge.
+    pub fn fetch(
+        &self,
+        name: &str,
+        mut copy: SpooledTempFile,
+    ) -> io::Result<(SpooledTempFile, Facts)> {
+        let path = self.0.join(name);
+        let (mut file, meta) = in_time(0, move || os::open_regular(&path))?;
+        in_time(meta.len(), move || {
+            io::copy(&mut file, &mut copy)?;
+            copy.rewind()?;
+            Ok((copy, facts_of(&meta)))
+        })
+    }
+
+    /// Adds a file, whole or not at all, under a name that no other has. A run that is killed leaves only a hidden
+    /// file, which the next one deletes.
+    pub fn publish(
+        &self,
+        machine: &str,
+        mut content: SpooledTempFile,
+    ) -> io::Result<(String, Facts)> {
+        let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S");
+        let name = format!(
+            "{time}-{:08x}.jsonl.gz",
+            getrandom::u32().map_err(io::Error::other)?
+        );
+        let own = format!("{PREFIX}{machine}");
+        let (folder, whole_name) = (self.0.join(&own), format!("{own}/{name}"));
+        let size = content.stream_position()?;
+        content.rewind()?;
+        in_time(size, move || {
+            if !folder.is_dir() {
+                fs::create_dir(&folder)?;
+            }
+            for left in names_in(&folder)?
+                .iter()
+                .filter(|name| name.ends_with(UNFINISHED))
+            {
+                let _ = fs::remove_file(folder.join(left));
+            }
+            let (hidden, path) = (
+                folder.join(format!(".{name}{UNFINISHED}")),
+                folder.join(name),
+            );
+            let mut written = || {
+                let mut file = File::create_new(&hidden)?;
+                io::copy(&mut content, &mut file)?;
+                file.sync_all()?;
+                drop(file);
+                fs::rename(&hidden, &path)
+            };
+            written().inspect_err(|_| drop(fs::remove_file(&hidden)))?;
+            // Not every network file system can sync a folder, and a file that is lost is sent again.
+            let _ = os::sync_folder(&folder);
+            Ok((whole_name, facts_of(&fs::metadata(path)?)))
+        })
+    }
+
+    pub fn delete(&self, name: &str) -> io::Result<()> {
+        let path = self.0.join(name);
+        in_time(0, move || match fs::remove_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        })
+    }
+}
+
+fn facts_of(meta: &fs::Metadata) -> Facts {
+    Facts {
+        size: meta.len(),
+        modified: meta.modified().map_or(0, calendar::millis),
+    }
+}
+
+fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
+    fs::read_dir(folder)?.map(|entry| entry.map(name)).collect()
+}
+
+/// Hidden names are those of files on their way. A conflicted copy is a file like any other, and adds nothing.
+fn listed(machine: &str, name: &str) -> Option<Listed> {
+    let stood_for = name
+        .strip_prefix('.')
+        .and_then(|name| name.strip_suffix(".icloud"));
+    let name = stood_for.unwrap_or(name);
+    (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| Listed {
+        name: format!("{machine}/{name}"),
+        is_fetched: stood_for.is_none(),
+    })
+}
+
+/// Work that is not done in time is left behind, and ends with the process.
+fn in_time<T: Send + 'static>(
+    bytes: u64,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    let wait = LONGEST_WAIT + Duration::from_secs(bytes / SLOWEST_SPEED);
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(sender.send(work())))?;
+    receiver.recv_timeout(wait).unwrap_or_else(|_| {
+        let problem = format!("it did not answer within {} seconds", wait.as_secs());
+        Err(io::Error::new(io::ErrorKind::TimedOut, problem))
+    })
+}

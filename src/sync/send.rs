@@ -1,0 +1,97 @@
+//! Adds a file of what is new to the shared folder, and deletes the files that it replaces.
+
+use std::io::BufWriter;
+
+use anyhow::{Context, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use tempfile::SpooledTempFile;
+
+use super::{Run, folder};
+use crate::exchange;
+use crate::ledger::{FileState, Reader, SyncFile};
+use crate::model::events::Item;
+
+impl Run<'_> {
+    pub(super) fn send(&mut self) -> Result<()> {
+        let packed = self.open()?.read(|reader| {
+            // Without a link the ledger has been built anew meanwhile, and the next run starts afresh.
+            let Some(link) = reader.link()? else {
+                return Ok(None);
+            };
+            let end = reader.outbox_end()?;
+            let has_news = link.send_all || end.is_some();
+            Ok(Some((
+                end,
+                has_news
+                    .then(|| self.pack(reader, link.send_all))
+                    .transpose()?,
+            )))
+        })?;
+        let Some((end, news)) = packed else {
+            return Ok(());
+        };
+        if let Some((content, replies)) = news {
+            let published = self.folder.publish(&self.machine, content);
+            let (name, facts) = published.with_context(|| self.cannot("write in"))?;
+            let file = SyncFile {
+                name,
+                state: FileState::Sent,
+                at: facts.modified,
+                size: facts.size,
+                problem: None,
+            };
+            self.note(vec![file], |writer| {
+                end.map_or(Ok(()), |end| writer.empty_outbox(end))?;
+                writer.change_link(|link| (link.send_all, link.has_sent) = (false, true))
+            })?;
+            self.outcome.sent_replies = replies;
+        }
+        self.delete_replaced()
+    }
+
+    /// Gives the number of its replies too.
+    fn pack(&self, reader: &Reader, everything: bool) -> Result<(SpooledTempFile, i64)> {
+        let packer = GzEncoder::new(folder::local_file(self.home), Compression::default());
+        let (mut out, mut replies) = (BufWriter::new(packer), 0);
+        exchange::write(&mut out, |sink| {
+            let mut without_titles = |mut item: Item| {
+                match &mut item {
+                    Item::Session(_, session) => {
+                        session.title.iter_mut().for_each(|title| title.text = None)
+                    }
+                    Item::Reply(reply) => replies += i64::from(!reply.body.dropped),
+                    _ => {}
+                }
+                sink(item)
+            };
+            if everything {
+                reader.dump(without_titles)
+            } else {
+                reader.dump_outbox(&mut without_titles)
+            }
+        })?;
+        let packer = out.into_inner().map_err(|error| error.into_error())?;
+        Ok((packer.finish()?, replies))
+    }
+
+    fn delete_replaced(&mut self) -> Result<()> {
+        let replaced = self
+            .files
+            .extract_if(.., |_, file| file.state == FileState::Replaced);
+        let names: Vec<String> = replaced.map(|(name, _)| name).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        for name in &names {
+            self.folder
+                .delete(name)
+                .with_context(|| self.cannot("write in"))?;
+        }
+        self.note(Vec::new(), |writer| {
+            names
+                .iter()
+                .try_for_each(|name| writer.drop_sync_file(name))
+        })
+    }
+}
