@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Area, Check, Finding, coverage};
+use super::{Area, Check, Finding, coverage, machines};
 use crate::calendar::DAY;
 use crate::home::Home;
 use crate::ingest::backfill::Plan;
@@ -90,6 +90,7 @@ fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {
         findings.push(Check(Area::Ledger, "forgotten").ok(message));
     }
     findings.extend(coverage::examine(&ledger, plan)?);
+    findings.extend(ledger.read(|reader| machines::examine(home, reader))?);
     Ok(findings)
 }
 

@@ -1,4 +1,4 @@
-//! Starts a backfill that outlives a hook or the status line.
+//! Starts the work that outlives a hook or the status line.
 
 use std::process::{Child, Command, Stdio};
 use std::time::SystemTime;
@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::calendar::{HOUR, MINUTE};
 use crate::home::{Home, changed_within};
-use crate::os;
+use crate::{os, sync};
 
 /// Counts what no hook saw, and makes the backup. None if it is not yet due.
 pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {
@@ -19,21 +19,33 @@ pub fn upgrade(home: &Home) -> Result<()> {
     backfill(home, "upgrade.stamp", MINUTE).map(drop)
 }
 
+/// Exchanges with the user's other machines, if sync is on.
+pub fn sync(home: &Home) -> Result<()> {
+    if sync::remembered(home).is_some() {
+        start("sync").context("cannot start the background sync")?;
+    }
+    Ok(())
+}
+
 fn backfill(home: &Home, stamp: &str, pause: i64) -> Result<Option<Child>> {
     if changed_within(&home.file(stamp), pause) {
         return Ok(None);
     }
-    let start = || -> Result<Child> {
+    let stamp_and_start = || -> Result<Child> {
         home.open(stamp)?.set_modified(SystemTime::now())?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command
-            .args(["backfill", "--background"])
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        Ok(os::spawn_in_own_group(&mut command)?)
+        start("backfill")
     };
-    start()
+    stamp_and_start()
         .map(Some)
         .context("cannot start the background backfill")
+}
+
+fn start(verb: &str) -> Result<Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .args([verb, "--background"])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    Ok(os::spawn_in_own_group(&mut command)?)
 }

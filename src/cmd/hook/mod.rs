@@ -76,6 +76,14 @@ pub fn run(runner: slash::Runner) {
     } else if !lines.is_empty() {
         print(&output::message(&lines.join("\n")));
     }
+    if matches!(
+        payload.event,
+        HookEvent::SessionStart {
+            after_compaction: false
+        } | HookEvent::Other
+    ) {
+        silent.logged(background::sync(&silent.home));
+    }
     // Closing may wait for the disk, so it comes after the output.
     if let Some(ledger) = ledger {
         ledger.close();
