@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::advise;
 use super::common::backfill_first::usual_plan;
 use super::common::failure::{WrongCall, describe, wrong_call};
 use super::common::output::{Output, warn};
@@ -17,8 +18,9 @@ use crate::claude::folders;
 use crate::exchange;
 use crate::game::{earlier, review};
 use crate::ingest::backfill::{self, Plan, Summary};
-use crate::ledger::{self, Fault, Ledger, Patience, SessionId};
+use crate::ledger::{self, Fault, Ledger, Patience, Reader, SessionId};
 use crate::model::level::Level;
+use crate::news::advice;
 use crate::news::told::Told;
 use crate::os;
 use crate::transcript::files;
@@ -125,6 +127,13 @@ fn in_background() -> Result<()> {
         let summary = backfill::run(&mut ledger, &plan, |_| {})?;
         update_game(&ledger)?;
         ledger.back_up_if_due(summary.new_replies)?;
+        let first_share =
+            |reader: &Reader| Ok(advise::of_last_30_days(reader, &silent.config)?.first_share());
+        silent.logged(advice::work_out_if_due(
+            &ledger,
+            calendar::now(),
+            first_share,
+        ));
         ledger.close();
         Ok(())
     });
