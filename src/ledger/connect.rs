@@ -80,6 +80,15 @@ pub fn copy(db: &Connection, target: &mut Connection) -> Result<()> {
 /// whose first page is in the log. Call this only while the process has no connection: closing any handle on a file
 /// drops all the process's locks on it.
 pub fn check_header(path: &Path) -> Result<()> {
+    for extension in ["db-wal", "db-shm", "db-journal"] {
+        // SQLite would wait for ever on a FIFO.
+        let beside = path.with_extension(extension);
+        ensure!(
+            fs::metadata(&beside).map_or(true, |meta| meta.is_file()),
+            "{} is not a regular file",
+            beside.display()
+        );
+    }
     let (file, meta) = os::open_regular(path)?;
     let mut header = [0; HEADER.len()];
     os::read_at(&file, &mut header, 0)?;
