@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::advise;
-use super::common::backfill_first::usual_plan;
+use super::common::backfill_first::{usual_plan, warn_of_older_plugin};
 use super::common::failure::{WrongCall, describe, wrong_call};
 use super::common::output::{Output, warn};
 use super::common::setup::set_up;
@@ -89,6 +89,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         ..usual_plan(&home, &config)
     };
     let mut ledger = Ledger::open(&home, Patience::Command)?;
+    warn_of_older_plugin();
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
     update_game(&ledger)?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());

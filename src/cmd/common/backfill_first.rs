@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::failure::describe;
 use super::output::warn;
-use crate::claude::folders;
+use crate::claude::{folders, versions};
 use crate::config::Config;
 use crate::home::Home;
 use crate::ingest::backfill::{self, Plan};
@@ -57,6 +57,7 @@ impl BackfillFirst {
                 return work(&copy);
             }
         };
+        warn_of_older_plugin();
         if !self.no_sync {
             match backfill::run(&mut ledger, &usual_plan(home, config), |_| {}) {
                 Err(error) if Fault::is_damage(&error) => return Err(error),
@@ -67,6 +68,13 @@ impl BackfillFirst {
         let result = work(&ledger)?;
         ledger.close();
         Ok(result)
+    }
+}
+
+/// Its hooks refuse a ledger of a newer format, so until it is updated only commands count.
+pub fn warn_of_older_plugin() {
+    if let Some(line) = versions::update_notice() {
+        warn(&format!("xptally: {line}\n"));
     }
 }
 
