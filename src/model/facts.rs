@@ -78,7 +78,7 @@ impl Facts {
     /// The smallest is the best: the machine that counted it live, and then the one with the smaller id.
     fn claim_to_have_counted(&self) -> impl Ord {
         let is_late = self.counted.as_deref() != Some(LIVE);
-        let texts = [&self.machine, &self.account, &self.counted];
+        let texts = [&self.machine, &self.counted, &self.account];
         (
             self.machine.is_none(),
             is_late,
