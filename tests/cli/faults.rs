@@ -235,18 +235,17 @@ fn a_wrapped_command_and_its_children_end_with_a_cancelled_status_line() {
     for signal in [Signal::TERM, Signal::KILL] {
         let sandbox = Sandbox::new();
         sandbox.configure("wrapped_timeout_ms = 60000");
-        let script = "sleep 200 & echo $! >pid.new; mv pid.new pid; wait";
+        let mut mkfifo = sandbox.program("mkfifo");
+        mkfifo.arg("held");
+        run(mkfifo, "").exits(0);
+        // The pipe opens when the command's child starts, and ends when that child does.
+        let script = "sleep 200 >held & wait";
         let mut child = sandbox.spawn(&["statusline", "--wrap", script], &json!({}));
-        wait_until("the wrapped command", || sandbox.path("pid").exists());
+        let held = fs::File::open(sandbox.path("held")).unwrap();
         kill_process(Pid::from_child(&child), signal).unwrap();
         child.wait().unwrap();
-        let pid = fs::read_to_string(sandbox.path("pid")).unwrap();
-        wait_until("its child to end", || {
-            let mut state = sandbox.program("ps");
-            state.args(["-o", "stat=", "-p", pid.trim()]);
-            let state = run(state, "").stdout;
-            state.trim().is_empty() || state.contains('Z')
-        });
+        let reader = std::thread::spawn(|| std::io::read_to_string(held));
+        wait_until("its child to end", || reader.is_finished());
     }
 }
 
