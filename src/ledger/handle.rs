@@ -182,9 +182,14 @@ impl Ledger {
         connect::set_patience(&mut self.db, Patience::Command)
     }
 
+    /// Whether closing would empty the log, which waits for the disk.
+    pub fn has_long_log(&self) -> bool {
+        self.size(files::LOG) > LIVE_LOG
+    }
+
     /// Closes the ledger. If nobody is in the way it empties a long log, or any after bulk writes. Failing to is harmless.
     pub fn close(mut self) {
-        let is_long = self.size(files::LOG) > LIVE_LOG;
+        let is_long = self.has_long_log();
         if self.bulk.is_some() && (is_long || self.db.total_changes() > 0) {
             let _ = self.checkpoint(BULK_CHECKPOINT_WAIT);
         } else if is_long && !lock::bulk_is_running(&self.home) {
