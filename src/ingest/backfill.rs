@@ -83,7 +83,7 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> R
         keep_titles: plan
             .settings
             .as_ref()
-            .is_some_and(|settings| settings.keep_titles),
+            .is_some_and(|settings| settings.keep_titles == Some(true)),
         machine,
         counted: BACKFILL,
     };

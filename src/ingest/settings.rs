@@ -12,7 +12,8 @@ use crate::model::totals::Name;
 use crate::transcript::title;
 
 pub struct Settings {
-    pub keep_titles: bool,
+    /// None without a config file, which may only be missing for now, as on a machine that is being restored.
+    pub keep_titles: Option<bool>,
     pub machine_name: Option<String>,
 }
 
@@ -27,8 +28,11 @@ struct Named {
 impl Settings {
     /// Stores the titles that the transcripts have, or erases those that are stored.
     pub fn apply_to_titles(&self, ledger: &Ledger) -> Result<()> {
+        let Some(keep_titles) = self.keep_titles else {
+            return Ok(());
+        };
         let kept = ledger.read(|reader| reader.keeps_titles())?;
-        if !self.keep_titles {
+        if !keep_titles {
             return if kept {
                 ledger.write(|writer| writer.erase_titles())
             } else {

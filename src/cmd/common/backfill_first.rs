@@ -86,7 +86,7 @@ pub fn usual_plan(home: &Home, config: &Config) -> Plan {
         home: home.clone(),
         // The caller's config may be the defaults that stand in for a broken one.
         settings: Config::load(&home.config).ok().map(|config| Settings {
-            keep_titles: config.keep_titles,
+            keep_titles: home.config.exists().then_some(config.keep_titles),
             machine_name: config.machine_name,
         }),
     }

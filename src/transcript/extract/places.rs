@@ -18,6 +18,7 @@ impl Extractor {
         if std::mem::replace(&mut self.carry.moved_to, hash) == hash {
             return;
         }
+        self.carry.branch = None;
         let time = Time {
             source: TimeSource::PreviousRecord,
             at: self.carry.last_time.unwrap_or(0),
