@@ -36,4 +36,6 @@ mod replay;
 mod reports;
 mod session;
 mod slash;
+mod sync;
 mod where_it_went;
+mod whose;

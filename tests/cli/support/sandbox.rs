@@ -319,6 +319,12 @@ impl Sandbox {
         self.json(&["report", "--no-sync"])["totals"].take()
     }
 
+    /// With its paths as they are, unlike `text`.
+    #[track_caller]
+    pub fn export(&self) -> String {
+        self.run(&["export"]).exits(0).stdout
+    }
+
     /// One of the doctor's findings, or null.
     pub fn finding(&self, check: &str) -> Value {
         let report = self.run(&["doctor", "--json"]).json();

@@ -1,0 +1,392 @@
+//! `xptally sync`.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::support::*;
+
+fn machine(name: &str, folder: &Path) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.configure(&format!("machine_name = '{name}'\nkeep_titles = true"));
+    sandbox.text(&["sync", folder.to_str().unwrap()]);
+    sandbox
+}
+
+/// Two machines and the sandbox that holds their folder.
+fn pair() -> (Sandbox, Sandbox, Sandbox) {
+    let cloud = Sandbox::new();
+    (
+        machine("laptop", &cloud.home),
+        machine("desktop", &cloud.home),
+        cloud,
+    )
+}
+
+fn work(machine: &Sandbox, session: &str, numbers: std::ops::Range<i64>) {
+    append(&machine.transcript(session), turns(session, numbers));
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .map(|entry| entry.into_path())
+        .filter(|path| path.is_file())
+        .collect()
+}
+
+fn unpacked(path: &Path) -> String {
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(fs::File::open(path).unwrap())
+        .read_to_string(&mut text)
+        .unwrap();
+    text
+}
+
+fn packed(text: &str) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packer.write_all(text.as_bytes()).unwrap();
+    packer.finish().unwrap()
+}
+
+/// Syncs, and gives the one file that this adds.
+fn send(machine: &Sandbox, folder: &Path) -> PathBuf {
+    let before = files_in(folder);
+    machine.text(&["sync"]);
+    let mut added = files_in(folder);
+    added.retain(|path| !before.contains(path));
+    assert_eq!(added.len(), 1);
+    added.remove(0)
+}
+
+fn machines(sandbox: &Sandbox) -> Vec<Value> {
+    let mut findings = sandbox.run(&["doctor", "--json"]).json()["findings"]
+        .as_array()
+        .unwrap()
+        .clone();
+    findings.retain(|finding| finding["area"] == "machines");
+    findings
+}
+
+#[track_caller]
+fn wait_for_replies(sandbox: &Sandbox, replies: i64) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while sandbox.totals()["replies"] != replies {
+        assert!(Instant::now() < deadline, "{}", sandbox.totals());
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn two_machines_get_one_history_and_a_new_one_gets_all_of_it() {
+    let (laptop, desktop, cloud) = pair();
+    work(&laptop, "s1", 0..3);
+    work(&desktop, "s2", 0..2);
+    laptop.text(&["sync"]);
+    assert_has(
+        &desktop.text(&["sync"]),
+        "Sent 2 replies. Received 3 new replies, +345 XP, from laptop.",
+    );
+    laptop.text(&["sync"]);
+    let new = Sandbox::new();
+    let said = new.text(&["sync", cloud.home.to_str().unwrap()]);
+    insta::assert_snapshot!(cloud.portable(&said));
+    for sandbox in [&laptop, &desktop, &new] {
+        assert_eq!(sandbox.totals(), totals_of_turns(5));
+        assert_eq!(sandbox.export(), laptop.export());
+    }
+    let rows = new.json(&["report", "--by", "machine"])["rows"].take();
+    assert_eq!(
+        [&rows[0]["key"], &rows[0]["replies"]],
+        [&json!("laptop"), &json!(3)]
+    );
+    assert_has(
+        machines(&desktop)[2]["message"].as_str().unwrap(),
+        "laptop was last heard from at 20",
+    );
+}
+
+#[test]
+fn a_file_holds_only_what_is_new_and_no_title() {
+    let (laptop, desktop, cloud) = pair();
+    work(&laptop, "s1", 0..50);
+    let title = json!({"type": "custom-title", "customTitle": "Secret title", "sessionId": "s1"});
+    laptop.add("s1", &[Record(title)]);
+    assert_lacks(&unpacked(&send(&laptop, &cloud.home)), "Secret");
+    work(&laptop, "s1", 50..51);
+    let text = unpacked(&send(&laptop, &cloud.home));
+    assert_eq!(
+        text.lines().count(),
+        ["header", "session", "reply", "reminder", "end"].len()
+    );
+    assert_lacks(&text, "Secret");
+
+    let before = files_in(&cloud.home);
+    for sandbox in [&desktop, &laptop, &desktop] {
+        assert_has(&sandbox.text(&["sync"]), "Sent 0 replies");
+    }
+    assert_eq!(files_in(&cloud.home), before);
+    assert_eq!(desktop.totals(), totals_of_turns(51));
+}
+
+#[test]
+fn a_sessions_end_and_start_exchange_without_a_command() {
+    let (laptop, desktop, cloud) = pair();
+    let before = files_in(&cloud.home).len();
+    work(&laptop, "s1", 0..3);
+    laptop.hook("session-end");
+    let is_whole = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "gz");
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while files_in(&cloud.home)
+        .iter()
+        .filter(|path| is_whole(path))
+        .count()
+        == before
+    {
+        assert!(Instant::now() < deadline);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    desktop.hook("session-start");
+    wait_for_replies(&desktop, 3);
+
+    assert_has(&laptop.text(&["sync", "--off"]), "Sync is off.");
+    assert_has(&laptop.run(&["sync"]).exits(2).stderr, "xptally sync DIR");
+    assert_eq!(machines(&laptop), Vec::<Value>::new());
+}
+
+#[test]
+fn a_file_that_is_not_whole_waits_and_a_conflicted_copy_adds_nothing() {
+    let (laptop, desktop, cloud) = pair();
+    work(&laptop, "s1", 0..40);
+    let path = send(&laptop, &cloud.home);
+    let (whole, text) = (fs::read(&path).unwrap(), unpacked(&path));
+    let mut flipped = whole.clone();
+    flipped[whole.len() - 6] ^= 1;
+    for (bytes, cause) in [
+        (Vec::new(), "it is empty"),
+        (whole[..whole.len() / 2].to_vec(), "it is cut short"),
+        (flipped, "it is damaged"),
+        (
+            packed(&text.replace("\"version\":3", "\"version\":4")),
+            "format version 4 is newer",
+        ),
+        (
+            packed(&text.replace("claude-opus-4-6", &"x".repeat(129))),
+            "longer than 128 bytes",
+        ),
+    ] {
+        fs::write(&path, bytes).unwrap();
+        assert_has(&desktop.run(&["sync"]).exits(0).stderr, cause);
+        assert_has(machines(&desktop)[2]["details"][0].as_str().unwrap(), cause);
+        assert_eq!(desktop.totals(), totals_of_turns(0));
+    }
+    let name = path.file_name().unwrap().to_str().unwrap();
+    fs::rename(&path, path.with_file_name(format!(".{name}.icloud"))).unwrap();
+    assert_has(
+        &desktop.run(&["sync"]).exits(0).stderr,
+        "not been downloaded yet",
+    );
+    assert_has(&laptop.text(&["sync"]), "Sent 0 replies");
+
+    fs::remove_file(path.with_file_name(format!(".{name}.icloud"))).unwrap();
+    fs::write(&path, &whole).unwrap();
+    fs::write(
+        path.with_file_name("20261103 (conflicted copy).jsonl.gz"),
+        &whole,
+    )
+    .unwrap();
+    assert_eq!(desktop.run(&["sync"]).exits(0).stderr, "");
+    assert_eq!(desktop.totals(), totals_of_turns(40));
+    assert_eq!(machines(&desktop)[2]["status"], "ok");
+}
+
+#[test]
+fn a_machine_sends_again_what_was_damaged_or_deleted_there() {
+    for damage in [
+        |path: &Path| fs::write(path, "noise"),
+        |path: &Path| fs::remove_file(path),
+    ] {
+        let (laptop, desktop, cloud) = pair();
+        work(&laptop, "s1", 0..4);
+        damage(&send(&laptop, &cloud.home)).unwrap();
+        assert_eq!(laptop.run(&["sync"]).exits(0).stderr, "");
+        assert_eq!(desktop.run(&["sync"]).exits(0).stderr, "");
+        assert_eq!(desktop.totals(), totals_of_turns(4));
+    }
+}
+
+#[test]
+fn a_missing_folder_is_named_and_not_made_and_nothing_is_lost_meanwhile() {
+    let cloud = Sandbox::new();
+    let folder = cloud.path("shared");
+    let (laptop, desktop) = (machine("laptop", &folder), machine("desktop", &folder));
+    fs::rename(&folder, cloud.path("away")).unwrap();
+    work(&laptop, "s1", 0..3);
+    assert_has(&laptop.run(&["sync"]).exits(1).stderr, "cannot read");
+    assert_eq!(machines(&laptop)[0]["status"], "action");
+    assert!(!folder.exists());
+    fs::rename(cloud.path("away"), &folder).unwrap();
+    assert_has(&laptop.text(&["sync"]), "Sent 3 replies");
+    assert_eq!(machines(&laptop)[0]["status"], "ok");
+    assert_has(&desktop.text(&["sync"]), "3 new replies");
+
+    assert_has(
+        &laptop.run(&["sync", "no/such/folder"]).exits(2).stderr,
+        "cannot use",
+    );
+    assert_has(
+        &laptop.run(&["sync", "."]).exits(2).stderr,
+        "the ledger lies in",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_machine_that_cannot_write_there_still_receives() {
+    let (cloud, laptop) = (Sandbox::unprivileged(), Sandbox::unprivileged());
+    let folder = cloud.path("shared");
+    let desktop = machine("desktop", &folder);
+    work(&desktop, "s2", 0..2);
+    desktop.text(&["sync"]);
+    work(&laptop, "s1", 0..3);
+    chmod(&folder, 0o555);
+    let refused = laptop.run(&["sync", folder.to_str().unwrap()]).exits(1);
+    assert_has(&refused.stderr, "cannot write in");
+    assert_eq!(laptop.totals(), totals_of_turns(5));
+    chmod(&folder, 0o777);
+    laptop.text(&["sync"]);
+    desktop.text(&["sync"]);
+    assert_eq!(desktop.totals(), totals_of_turns(5));
+}
+
+#[test]
+fn two_machines_restored_from_one_home_lose_nothing_and_come_to_rest() {
+    let (laptop, desktop, cloud) = pair();
+    work(&laptop, "s1", 0..2);
+    laptop.text(&["sync"]);
+    let twin = Sandbox::new();
+    for path in files_in(&laptop.own("")) {
+        let name = path.strip_prefix(laptop.own("")).unwrap();
+        append(&twin.own(name.to_str().unwrap()), fs::read(&path).unwrap());
+    }
+    twin.configure("machine_name = 'twin'");
+    work(&laptop, "s1", 2..5);
+    work(&twin, "s3", 0..4);
+    twin.text(&["sync"]);
+    // A repair makes the laptop replace every file under its id, the twin's too.
+    fs::write(laptop.own("ledger.db"), "").unwrap();
+    laptop.text(&["doctor", "--repair"]);
+    let all = [&laptop, &twin, &desktop];
+    all.repeat(2)
+        .iter()
+        .for_each(|sandbox| drop(sandbox.text(&["sync"])));
+    let at_rest = files_in(&cloud.home);
+    for sandbox in all {
+        sandbox.text(&["sync"]);
+        assert_eq!(sandbox.totals(), totals_of_turns(9));
+    }
+    assert_eq!(files_in(&cloud.home), at_rest);
+}
+
+#[test]
+fn forget_clears_this_machines_files_and_gets_nothing_back() {
+    let (laptop, desktop, cloud) = pair();
+    let secret = |id: &str| reply(id, 5).session(id).with("cwd", "/work/acme");
+    work(&laptop, "s1", 0..2);
+    laptop.add("a", &[secret("a")]);
+    desktop.add("b", &[secret("b")]);
+    let own_folder = send(&laptop, &cloud.home).parent().unwrap().to_owned();
+    desktop.text(&["sync"]);
+    let said = laptop.text(&["forget", "--project", "acme", "--yes"]);
+    assert_has(&said, "until you forget it there too: desktop.");
+    desktop.add("c", &[secret("c")]);
+    desktop.text(&["sync"]);
+    laptop.text(&["sync"]);
+    assert_eq!(laptop.totals(), totals_of_turns(2));
+    files_in(&own_folder)
+        .iter()
+        .for_each(|path| assert_lacks(&unpacked(path), "acme"));
+    assert_eq!(desktop.totals()["replies"], 5);
+    assert_has(&laptop.text(&["forget", "--undo"]), "3 replies");
+}
+
+/// Each machine has a copy of the folder of its own, which a slow and careless service keeps in step.
+#[test]
+fn three_machines_end_equal_through_delays_damage_kills_and_wrong_clocks() {
+    let rounds: u64 = std::env::var("XPTALLY_FUZZ").map_or(1, |factor| factor.parse().unwrap());
+    (0..rounds).for_each(|seed| three_machines(&mut fastrand::Rng::with_seed(22 + seed)));
+}
+
+fn three_machines(dice: &mut fastrand::Rng) {
+    let clouds = [(); 3].map(|()| Sandbox::new());
+    let all: Vec<Sandbox> = (0..3)
+        .map(|n| machine(&format!("m{n}"), &clouds[n].home))
+        .collect();
+    all[1].set_clock("2031-01-01T00:00:00Z");
+    all[2].set_clock("2020-01-01T00:00:00Z");
+    let own_folder = |n: usize| {
+        format!(
+            "xptally-{}",
+            fs::read_to_string(all[n].own("machine.id")).unwrap().trim()
+        )
+    };
+    let carry = |from: usize, to: usize, dice: &mut fastrand::Rng, careless: bool| {
+        let (source, target) = (
+            clouds[from].path(&own_folder(from)),
+            clouds[to].path(&own_folder(from)),
+        );
+        let _ = fs::remove_dir_all(&target);
+        for path in files_in(&source) {
+            let mut bytes = fs::read(&path).unwrap();
+            match dice.u8(..6) {
+                0 if careless => continue,
+                1 if careless => bytes.truncate(dice.usize(..=bytes.len())),
+                2 if careless => append(&target.join(format!("copy {}.gz", dice.u32(..))), &bytes),
+                _ => {}
+            }
+            append(&target.join(path.file_name().unwrap()), bytes);
+        }
+    };
+
+    let mut done = [0; 3];
+    for _ in 0..70 {
+        let n = dice.usize(..3);
+        match dice.u8(..10) {
+            0..=2 => {
+                // Sessions are copied between machines too, so two may count one reply.
+                let session = dice.usize(..3);
+                let (from, to) = (dice.i64(0..=done[session]), done[session] + dice.i64(1..6));
+                work(&all[n], &format!("s{session}"), from..to);
+                done[session] = to;
+            }
+            3..=4 => drop(all[n].text(&["sync"])),
+            5..=6 => {
+                let mut child = all[n].spawn(&["sync"], &Value::Null);
+                std::thread::sleep(Duration::from_micros(dice.u64(..60_000)));
+                child.kill().unwrap();
+                child.wait().unwrap();
+            }
+            7 => {
+                let own = files_in(&clouds[n].path(&own_folder(n)));
+                fs::write(dice.choice(own).unwrap(), "noise").unwrap();
+            }
+            _ => carry(n, (n + dice.usize(1..3)) % 3, dice, true),
+        }
+    }
+
+    for _ in 0..2 {
+        for (from, sandbox) in all.iter().enumerate() {
+            sandbox.text(&["sync"]);
+            (1..3).for_each(|step| carry(from, (from + step) % 3, dice, false));
+        }
+    }
+    for sandbox in &all {
+        assert_eq!(sandbox.totals(), totals_of_turns(done.iter().sum()));
+        assert_eq!(sandbox.export(), all[0].export());
+        assert_eq!(sandbox.finding("integrity")["status"], "ok");
+    }
+}
