@@ -10,13 +10,15 @@ fn import(sandbox: &Sandbox, export: &str) -> Ran {
 #[test]
 fn an_export_carries_all_that_the_ledger_knows() {
     let (from, to) = (history(), Sandbox::new());
-    let export = from.text(&["export"]);
-    insta::assert_snapshot!(export);
+    from.configure("machine_name = 'laptop'");
+    append(&from.own("machine.id"), "0123456789abcdef");
+    let export = from.run(&["export"]).exits(0).stdout;
+    insta::assert_snapshot!(from.portable(&export));
     assert_has(
         &import(&to, &export).exits(0).stdout,
         "5 new replies, +2,175,250 XP",
     );
-    assert_eq!(to.text(&["export"]), export);
+    assert_eq!(to.run(&["export"]).stdout, export);
     assert_eq!(
         to.json(&["report", "--by", "session"]),
         from.json(&["report", "--by", "session"])
@@ -30,20 +32,14 @@ fn merging_both_ways_again_and_again_inflates_nothing() {
     append(&a.transcript("s1"), turns("s1", 0..6));
     append(&b.transcript("s1"), turns("s1", 4..10));
     for _ in 0..2 {
-        import(&b, &a.text(&["export"])).exits(0);
+        import(&b, &a.export()).exits(0);
         import(
             &a,
-            &format!(
-                "\u{feff}{}",
-                b.text(&["export"]).repeat(2).replace('\n', "\r\n")
-            ),
+            &format!("\u{feff}{}", b.export().repeat(2).replace('\n', "\r\n")),
         )
         .exits(0);
     }
-    assert_eq!(
-        (a.totals(), a.text(&["export"])),
-        (totals_of_turns(10), b.text(&["export"]))
-    );
+    assert_eq!((a.totals(), a.export()), (totals_of_turns(10), b.export()));
 }
 
 #[test]
@@ -62,17 +58,17 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
         (String::new(), "line 1: it is empty"),
         (reply("a", 5).line(), "line 1: not an xptally export"),
         (
-            export.replace("\"version\":2", "\"version\":3"),
-            "line 1: format version 3 is newer",
+            export.replace("\"version\":3", "\"version\":4"),
+            "line 1: format version 4 is newer",
         ),
-        (without(12), "line 12: the export is cut short"),
+        (without(13), "line 13: the export is cut short"),
         (
             export[..export.len() - 40].into(),
-            "line 12: the row is cut short",
+            "line 13: the row is cut short",
         ),
-        (without(4), "line 12: the closing count is 11, but 10 rows"),
-        (without(12) + &export, "line 13: the export is cut short"),
-        (export.clone() + "more\n", "line 14: not an xptally export"),
+        (without(4), "line 13: the closing count is 12, but 11 rows"),
+        (without(13) + &export, "line 14: the export is cut short"),
+        (export.clone() + "more\n", "line 15: not an xptally export"),
         (
             export.replace("\"output_tokens\":700", "\"output_tokens\":-700"),
             "line 8: a count is out of range",
@@ -115,4 +111,30 @@ fn a_backfill_of_an_export_points_to_import() {
     append(&sandbox.path("export.jsonl"), sandbox.text(&["export"]));
     let refused = sandbox.run(&["backfill", "export.jsonl"]).exits(2);
     assert_has(&refused.stderr, "`xptally import`");
+}
+
+#[test]
+fn a_part_by_time_or_project_imports_like_any_export() {
+    let from = history();
+    for part in [
+        ["--since", "2026-11-05"],
+        ["--until", "2026-11-05"],
+        ["--project", "site"],
+    ] {
+        let (export, to) = (
+            from.text(&[&["export"], &part[..]].concat()),
+            Sandbox::new(),
+        );
+        import(&to, &export).exits(0);
+        let expected = from.json(&[&["report"], &part[..]].concat());
+        assert_eq!(to.totals(), expected["totals"]);
+        // The meter of a session that is cut would pass for usage that was never logged.
+        assert_eq!(to.json(&["report"])["unlogged"]["output_tokens"], 0);
+    }
+    assert_lacks(&from.text(&["export", "--project", "site"]), "/work/app");
+    assert_lacks(&from.text(&["export", "--until", "2026-11-05"]), "site");
+    assert_has(
+        &from.run(&["export", "--project", "nosuch"]).exits(2).stderr,
+        "no project",
+    );
 }

@@ -26,11 +26,14 @@ fn assert_holds(now: &Value, then: &Value) {
     }
 }
 
-fn rows(export: &str) -> Value {
+fn rows(export: &str, has_machines: bool) -> Value {
     export
         .lines()
         .skip(1)
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        // A migration adds the name of this machine.
+        .filter(|row| has_machines || row["type"] != "machine")
+        .filter(|row| row["type"] != "end")
         .collect()
 }
 
@@ -56,9 +59,11 @@ fn every_released_format_opens_whole() {
             serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
         assert_holds(&opened.json(&["report", "--by", "session"]), &report);
         for sandbox in [&opened, &imported, &restored] {
+            let then = fs::read_to_string(version.join("export.jsonl")).unwrap();
+            let has_machines = then.contains(r#""type":"machine""#);
             assert_holds(
-                &rows(&sandbox.text(&["export"])),
-                &rows(&fs::read_to_string(version.join("export.jsonl")).unwrap()),
+                &rows(&sandbox.export(), has_machines),
+                &rows(&then, has_machines),
             );
             assert_eq!(sandbox.finding("integrity")["status"], "ok");
             sandbox.add("s1", &[reply("one more", 5)]);

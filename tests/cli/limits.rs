@@ -108,6 +108,9 @@ fn a_payload_over_16_mib_is_ignored() {
 #[test]
 fn a_file_of_bad_lines_is_counted_exactly_and_does_not_flood_the_ledger() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.backfill();
+    let size = || sandbox.own("ledger.db").metadata().unwrap().len();
+    let before = size();
     for (args, total) in [
         (&["backfill"][..], 30_000),
         (&["backfill"], 60_000),
@@ -117,7 +120,7 @@ fn a_file_of_bad_lines_is_counted_exactly_and_does_not_flood_the_ledger() {
         sandbox.text(args);
         assert_eq!(sandbox.json(&["report"])["bad_lines"], total);
     }
-    assert!(sandbox.own("ledger.db").metadata().unwrap().len() < 200_000);
+    assert!(size() - before < 68_000);
     let source = sandbox.json(&["audit", "s1"])["source"].take();
     assert_eq!(
         (

@@ -1,4 +1,4 @@
-//! A ledger of format 1 becomes one of the newest format, whatever happens meanwhile.
+//! A ledger of an older format becomes one of the newest format, whatever happens meanwhile.
 
 use std::fs;
 use std::thread::sleep;
@@ -58,28 +58,106 @@ fn assert_whole(sandbox: &Sandbox, more: i64, xp: i64) {
     assert_eq!(sandbox.finding("integrity")["status"], "ok");
 }
 
-/// `cases.db` is what the last release of format 1 made of `tests/cases`. They share their ids, so it is full of conflicts.
+/// `cases.db` is what the release of each format made of `tests/cases`. They share their ids, so it is full of conflicts.
 #[test]
 fn upgraded_with_its_logs_it_equals_a_fresh_one() {
-    let (upgraded, fresh) = (Sandbox::new(), Sandbox::new());
-    append(
-        &upgraded.own("ledger.db"),
-        fs::read(repository("tests/formats/v1/cases.db")).unwrap(),
-    );
     let export = |sandbox: &Sandbox| {
+        append(&sandbox.own("machine.id"), "0123456789abcdef");
         sandbox.text(&[
             "backfill",
             "--quiet",
             repository("tests/cases").to_str().unwrap(),
         ]);
-        sandbox.text(&["export"])
+        sandbox.export()
     };
-    assert_eq!(export(&upgraded), export(&fresh));
-    let before = rusqlite::Connection::open(upgraded.own("ledger.before-migration.db")).unwrap();
+    let fresh = export(&Sandbox::new());
+    for format in [1, 2] {
+        let upgraded = released(&format!("v{format}/cases.db"));
+        assert_eq!(export(&upgraded), fresh);
+        let before =
+            rusqlite::Connection::open(upgraded.own("ledger.before-migration.db")).unwrap();
+        assert_eq!(
+            before.query_row("PRAGMA user_version", [], |row| row.get(0)),
+            Ok(format)
+        );
+    }
+}
+
+fn released(file: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let bytes = fs::read(repository(&format!("tests/formats/{file}"))).unwrap();
+    append(&sandbox.own("ledger.db"), bytes);
+    sandbox
+}
+
+/// The fixture has a cursor for `s1` and has imported `s2`, and both logs are gone.
+#[test]
+fn a_migrated_reply_is_this_machines_only_if_it_was_counted_here() {
+    let sandbox = released("v2/imported.db");
+    sandbox.configure("machine_name = 'here'");
+    let rows = sandbox.json(&["report", "--by", "session,machine"])["rows"].take();
+    let mut keys: Vec<&str> = rows
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["key"].as_str().unwrap())
+        .collect();
+    keys.sort_unstable();
+    assert_eq!(keys, ["s1,here", "s2,(unknown)"]);
+}
+
+#[test]
+fn the_badge_shows_the_totals_of_format_2_while_it_is_migrated() {
+    let sandbox = released("v2/imported.db");
+    let writer = sandbox.sql();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let badge = sandbox.badge();
+    for part in ["315 XP", "session +115", "catching up"] {
+        assert_has(&badge, part);
+    }
+}
+
+#[test]
+fn a_damaged_ledger_does_not_replace_the_copy_that_was_kept() {
+    let sandbox = released("v2/imported.db");
+    let kept = fs::read(repository("tests/formats/v1/ledger.db")).unwrap();
+    append(&sandbox.own("ledger.before-migration.db"), &kept);
+    sandbox
+        .sql()
+        .execute_batch("UPDATE replies SET output = output + 1")
+        .unwrap();
+    assert_has(&sandbox.run(&["report"]).exits(1).stderr, "doctor --repair");
     assert_eq!(
-        before.query_row("PRAGMA user_version", [], |row| row.get(0)),
-        Ok(1)
+        fs::read(sandbox.own("ledger.before-migration.db")).unwrap(),
+        kept
     );
+}
+
+#[test]
+fn repair_takes_the_rows_of_a_damaged_ledger_of_format_2() {
+    let sandbox = released("v2/imported.db");
+    let mut bytes = fs::read(sandbox.own("ledger.db")).unwrap();
+    bytes[100..4096].fill(0);
+    fs::write(sandbox.own("ledger.db"), bytes).unwrap();
+    sandbox.text(&["doctor", "--repair"]);
+    assert_eq!(sandbox.totals()["xp"], 315);
+    assert_has(&sandbox.export(), r#""agent_id":"a1""#);
+}
+
+#[test]
+fn a_command_says_what_to_update_while_the_client_runs_an_older_plugin() {
+    let sandbox = released("v2/imported.db");
+    sandbox.text(&["install"]);
+    assert_eq!(sandbox.run(&["report"]).exits(0).stderr, "");
+    let manifest = sandbox.client("xptally-plugin/.claude-plugin/plugin.json");
+    fs::write(manifest, r#"{"version":"0.1.9"}"#).unwrap();
+    append(
+        &sandbox.own(&format!("bin/xptally{}", std::env::consts::EXE_SUFFIX)),
+        "x",
+    );
+    let said = sandbox.run(&["report"]).exits(0).stderr;
+    assert_has(&said, "still runs xptally 0.1.9");
+    assert_has(&said, "xptally install");
 }
 
 #[test]
@@ -136,7 +214,7 @@ fn the_badge_shows_the_old_totals_while_a_detached_run_migrates() {
     while !sandbox.own("ledger.backup-1.db").exists() && Instant::now() < deadline {
         sleep(Duration::from_millis(20));
     }
-    assert_eq!(version(&sandbox), 2);
+    assert_eq!(version(&sandbox), 3);
     assert_lacks(&sandbox.badge(), "catching up");
     assert_whole(&sandbox, 1000, xp);
 }
