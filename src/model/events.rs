@@ -144,10 +144,14 @@ impl Events {
     }
 
     /// Adds a result, merged into its call if that is at hand.
-    pub fn add_tool_result(&mut self, result: Event<ToolCall>) {
+    pub fn add_tool_result(&mut self, mut result: Event<ToolCall>) {
         let mut latest = self.tool_calls.iter_mut().rev().take(CALLS_SEARCHED);
         match latest.find(|call| is_same(call, &result)) {
-            Some(call) => call.merge(&result, |_| false),
+            Some(call) => {
+                // Both are from one file, so the call has all of its facts.
+                result.facts = call.facts.clone();
+                call.merge(&result, |_| false);
+            }
             None => self.tool_calls.push(result),
         }
     }

@@ -34,9 +34,23 @@ impl Extractor {
         facts.branch = self.branch(record.facts.branch);
         facts.agent_type = facts.agent_type.or_else(|| self.noted_agent_type());
         facts.billing = billing.map(|billing| billing.name().into());
-        facts.account = files::account_name(&self.path);
-        (facts.machine, facts.counted) = self.counter.clone().unzip();
-        facts
+        self.with_counter(facts)
+    }
+
+    /// Only who counted it, for a record whose own facts say nothing of the event.
+    pub(super) fn counter_facts(&self) -> Arc<Facts> {
+        let new = || Arc::new(self.with_counter(Facts::default()));
+        self.counter_facts.get_or_init(new).clone()
+    }
+
+    fn with_counter(&self, facts: Facts) -> Facts {
+        let (machine, counted) = self.counter.clone().unzip();
+        Facts {
+            machine,
+            counted,
+            account: files::account_name(&self.path),
+            ..facts
+        }
     }
 
     /// `HEAD` is what the client writes outside a repository, and on no branch.

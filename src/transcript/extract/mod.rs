@@ -70,6 +70,7 @@ pub struct Extractor {
     side_call_file: bool,
     /// From the note beside an agent's file, which is read only if a record does not say.
     agent_type: OnceCell<Option<Name>>,
+    counter_facts: OnceCell<Arc<Facts>>,
     mtime: i64,
     names: Names,
 }
@@ -86,6 +87,7 @@ impl Extractor {
             agent_file: files::is_agent_file(path),
             side_call_file: files::holds_side_calls(path),
             agent_type: OnceCell::new(),
+            counter_facts: OnceCell::new(),
             mtime,
             names: Names::default(),
         }

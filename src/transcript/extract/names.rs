@@ -16,7 +16,6 @@ pub struct Names {
     names: HashSet<Name>,
     /// By the bytes of the fields that they were read from.
     pub facts: HashMap<Vec<u8>, Arc<Facts>>,
-    pub no_facts: Arc<Facts>,
 }
 
 impl Names {

@@ -28,7 +28,7 @@ impl Extractor {
             folder: Some(folder_name(&folder)),
             ..Move::default()
         };
-        let event = self.event(seen, key, self.names.no_facts.clone(), body);
+        let event = self.event(seen, key, self.counter_facts(), body);
         self.found.events.moves.push(Event { time, ..event });
     }
 
@@ -54,12 +54,7 @@ impl Extractor {
             number,
             branch: self.carry.branch.clone(),
         };
-        let event = self.event(
-            seen,
-            short_key(url.as_bytes()),
-            self.names.no_facts.clone(),
-            link,
-        );
+        let event = self.event(seen, short_key(url.as_bytes()), self.counter_facts(), link);
         self.found.events.pull_requests.push(event);
     }
 }

@@ -64,7 +64,7 @@ impl Extractor {
         }
     }
 
-    /// What a later record says of a call has no facts, which are those of the call's own record.
+    /// What a later record says of a call has none of that record's facts.
     fn add_to_call(&mut self, seen: &Seen, id: Json, addition: ToolCall) {
         if let Some(event) = self.call_event(seen, id, addition) {
             self.found.events.add_tool_result(event);
@@ -77,6 +77,6 @@ impl Extractor {
             subagent: seen.subagent,
             ..call
         };
-        Some(self.event(seen, key, self.names.no_facts.clone(), call))
+        Some(self.event(seen, key, self.counter_facts(), call))
     }
 }
