@@ -31,7 +31,7 @@ use anyhow::Error;
 
 use crate::claude::status_command::StatusCommand;
 use crate::context::replay::interrupt::Interrupted;
-use crate::report::NoMatch;
+use crate::query::NoMatch;
 use crate::{os, text};
 use common::failure::{AlreadyShown, WrongCall, describe};
 use common::output::Output;

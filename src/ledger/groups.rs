@@ -13,11 +13,12 @@ use super::tables::replies::ReplyRow;
 use super::tables::sessions::SessionRow;
 use super::tables::tags::TagRow;
 use super::tables::tool_calls::ToolCallRow;
-use super::tables::totals::{Band, ReplyKey, ReplySums, TotalKey};
+use super::tables::totals::{ReplyKey, ReplySums, TotalKey};
 use super::transaction::Reader;
 use crate::calendar::{QUARTER_HOUR, Window};
 
 use crate::model::facts::Facts;
+use crate::model::group::Band;
 use crate::model::group::Requests;
 use crate::model::reply::{Cache, STANDARD_SPEED, UNKNOWN_MODEL};
 use crate::model::session::Meter;

@@ -57,5 +57,4 @@ pub use standing::Standing;
 pub use store::Stored;
 pub use tables::gaps::GapGroup;
 pub use tables::sync::{FileState, SyncFile};
-pub use tables::totals::Band;
 pub use transaction::{Reader, Writer};

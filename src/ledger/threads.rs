@@ -13,9 +13,9 @@ use super::groups::ReplyGroup;
 use super::ids::{AgentId, FactsId, NameId, SessionId};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::UsageColumns;
-use super::tables::totals::Band;
 use super::transaction::Reader;
 use crate::model::compaction::Compaction;
+use crate::model::group::Band;
 use crate::model::reply::{Cache, miss_tokens_1h};
 use crate::model::totals::Name;
 

@@ -1,8 +1,27 @@
 //! All that a price depends on.
 
+use strum::FromRepr;
+
 use super::reply::Usage;
 use super::totals::{Name, Tokens};
-pub use crate::ledger::Band;
+
+/// The size of a request, as far as any price depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromRepr)]
+pub enum Band {
+    UpTo100k = 0,
+    UpTo200k = 1,
+    Above200k = 2,
+}
+
+impl Band {
+    pub fn of(tokens: Tokens) -> Self {
+        match tokens.request_size() {
+            ..=100_000 => Self::UpTo100k,
+            100_001..=200_000 => Self::UpTo200k,
+            _ => Self::Above200k,
+        }
+    }
+}
 
 /// One request, or several that are billed at the same rates.
 #[derive(Clone, Copy)]

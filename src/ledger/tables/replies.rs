@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head, UsageColumns};
-use super::totals::{Band, OrNone, ReplyKey, ReplySums, Running};
+use super::totals::{OrNone, ReplyKey, ReplySums, Running};
 use crate::ledger::ids::{AgentId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
+use crate::model::group::Band;
 use crate::model::reply::{Cache, Reply, miss_tokens_1h};
 
 columns! {

@@ -7,32 +7,15 @@ use std::hash::Hash;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use strum::FromRepr;
 
 use crate::ledger::columns::{self, Columns, placeholders};
 use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
+use crate::model::group::Band;
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Tokens;
 
-/// The size of a request, as far as any price depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromRepr)]
-pub enum Band {
-    UpTo100k = 0,
-    UpTo200k = 1,
-    Above200k = 2,
-}
 enum_cell!(Band);
-
-impl Band {
-    pub fn of(tokens: Tokens) -> Self {
-        match tokens.request_size() {
-            ..=100_000 => Self::UpTo100k,
-            100_001..=200_000 => Self::UpTo200k,
-            _ => Self::Above200k,
-        }
-    }
-}
 
 number_cell!(
     Cache,
