@@ -15,7 +15,7 @@ use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 
 pub use carried::{Reminder, Tool};
-pub use main_thread::{MainThread, Request};
+pub use main_thread::MainThread;
 pub use subagents::Subagent;
 pub use turns::Turn;
 

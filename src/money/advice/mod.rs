@@ -19,7 +19,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 pub use item::{Basis, Change, Item, Range, Rejection, Sender};
-pub use setup::{Setting, Setup};
+pub use setup::Setup;
 pub use shorter::COMPACTS_AT;
 pub use step::Lifetime;
 
