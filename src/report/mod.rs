@@ -12,8 +12,6 @@ pub use listing::{Entry, Layout, Listing};
 pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
 
-pub use crate::query::NoMatch;
-
 use crate::calendar::When;
 use crate::limits::blocks;
 use crate::model::billing::Billing;
