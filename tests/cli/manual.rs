@@ -9,7 +9,7 @@ use crate::support::*;
 const FENCE: &str = "```console\n$ xptally ";
 /// Their examples need a project's files or a client, which the demo history lacks.
 #[cfg(unix)]
-const NOT_RUN: [&str; 2] = ["brief ", "replay "];
+const NOT_RUN: [&str; 2] = ["brief", "replay"];
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository("docs"))
