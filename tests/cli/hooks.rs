@@ -388,3 +388,17 @@ fn a_newer_ledger_names_what_to_update() {
         assert_has(&said, "`claude plugin update xptally@xptally`");
     }
 }
+
+#[test]
+fn a_long_log_is_emptied_after_the_hook_has_ended() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..2000));
+    let size = |name: &str| sandbox.own(name).metadata().unwrap().len();
+    // On a busy machine one hook may not have the time to read it all.
+    let emptied = (0..100).any(|_| {
+        sandbox.hook("stop");
+        sleep(Duration::from_millis(100));
+        size("ledger.db") > 256 << 10 && size("ledger.db-wal") < 256 << 10
+    });
+    assert!(emptied && sandbox.finding("swallowed_error").is_null());
+}

@@ -27,6 +27,12 @@ pub fn sync(home: &Home) -> Result<()> {
     Ok(())
 }
 
+/// Empties the ledger's long log.
+pub fn checkpoint() -> Result<()> {
+    start("hook").context("cannot start the background checkpoint")?;
+    Ok(())
+}
+
 fn backfill(home: &Home, stamp: &str, pause: i64) -> Result<Option<Child>> {
     if changed_within(&home.file(stamp), pause) {
         return Ok(None);

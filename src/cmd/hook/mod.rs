@@ -27,6 +27,11 @@ pub fn run(runner: slash::Runner) {
     let Ok(silent) = Silent::begin("hook", None) else {
         return;
     };
+    // The detached run that an earlier hook left its checkpoint to.
+    if std::env::args_os().any(|word| word == "--background") {
+        let ledger = Ledger::open(&silent.home, Patience::Until(started + WAITING));
+        return ledger.map_or((), Ledger::close);
+    }
     let Some(payload) = silent.logged(stdin::read().and_then(|stdin| Payload::parse(&stdin)))
     else {
         return;
@@ -84,9 +89,9 @@ pub fn run(runner: slash::Runner) {
     ) {
         silent.logged(background::sync(&silent.home));
     }
-    // Closing may wait for the disk, so it comes after the output.
-    if let Some(ledger) = ledger {
-        ledger.close();
+    // Emptying the log waits for the disk, and the client drops the words of a hook that passes its timeout.
+    if ledger.is_some_and(|ledger| ledger.has_long_log()) {
+        silent.logged(background::checkpoint());
     }
 }
 
