@@ -62,7 +62,7 @@ def test_a_day_with_a_subscription(home, client, built, columns):
     client.launch(columns=columns)
     client.settle()
     greeting = client.wait_for("Last session here: +240k XP, $6.00, 6 replies")
-    assert "Achievement: Warming Up (3 days in a row)" in greeting
+    assert "Achievement: Hat Trick (3 days in a row)" in greeting
 
     for turn in (1, 2, 3):
         client.send("DO:text")

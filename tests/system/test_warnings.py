@@ -49,7 +49,7 @@ def test_a_long_context_is_priced_at_stop_as_its_cache_cools_and_on_resuming(hom
     assert "cache cold" not in client.wait_for("ctx 83%")
 
     # With an API key the cache lasts five minutes.
-    set_badges_clock(home, command, timedelta(minutes=3))
+    set_badges_clock(home, command, timedelta(minutes=4))
     has_line(client, r"Lv \d.* cache cold in \dm, then next prompt ≈\$\d\.\d\d")
     set_badges_clock(home, command, timedelta(minutes=6))
     has_line(client, r"Lv \d.* cache cold: next prompt ≈\$\d\.\d\d")
