@@ -3,8 +3,8 @@
 
 It has the shapes that trip counters up: usage repeated on every block's line, partial output counts, forks that
 copy replies, subagents, and errors logged as replies. It has the facts that the ledger keeps: turns, tool calls,
-branches, types of agent and cache misses. The proportions are guesses, so it is for speed and scale. The same
-arguments give the same bytes.
+branches, types of agent, cache misses and the client's own meter. The proportions are guesses, so it is for speed and
+scale. The same arguments give the same bytes.
 """
 
 import argparse
@@ -19,6 +19,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 COUNTERS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+METER_COUNTERS = ("inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+# What naming a session uses. It is on the client's meter and in no reply.
+TITLE_USAGE = (400, 12, 0, 0)
 MAIN_MODELS = ["claude-opus-4-6"] * 3 + ["claude-sonnet-4-6"] * 2 + ["claude-sonnet-4-5-20250929"]
 SUBAGENT_MODELS = ["claude-haiku-4-5-20251001", "claude-sonnet-4-6"]
 REMINDER = "\\n<system-reminder>\\nA note for the model.\\n</system-reminder>\\n"
@@ -71,6 +74,8 @@ class Conversation:
         self.dice, self.cwd, self.model, self.agent = dice, cwd, model, agent
         self.rows: list[Row] = []
         self.size, self.clock, self.context = 0, 0.0, 0
+        self.session, self.start_time = session, 1_700_000_000_000 + dice.getrandbits(36)
+        self.used: Usage = TITLE_USAGE
         branch = dice.choice(("main", "main", f"feature/{dice.randrange(40)}"))
         self.common = (
             f'"isSidechain":{json.dumps(bool(agent))},"userType":"external","cwd":"{cwd}","sessionId":"{session}",'
@@ -91,6 +96,8 @@ class Conversation:
             self.add_reply(calls)
             for call in calls:
                 self.add_result(call)
+            if turn_ended and not agent:
+                self.add_meter()
 
     def add(self, body: str, reminder: bool = False, reply: tuple[str, str, Usage] | None = None) -> None:
         uuid, parent = self.dice.uuid(), f'"{self.rows[-1].uuid}"' if self.rows else "null"
@@ -120,6 +127,7 @@ class Conversation:
             read, write = 0, read + write
         fresh, output = dice.randint(1, 12), int(dice.lognormvariate(5.8, 1)) + 20
         self.context = read + write
+        self.spend((fresh, output, write, read))
         blocks = []
         if dice.random() < 0.5:
             blocks.append(f'{{"type":"thinking","thinking":"{dice.text(600)}","signature":"{dice.hex(200)}"}}')
@@ -135,6 +143,17 @@ class Conversation:
         key, stop = "msg_01" + dice.hex(22), '"tool_use"' if calls else '"end_turn"'
         for block, so_far in zip(blocks, outputs, strict=True):
             self.add_block(key, self.model, block, (fresh, so_far, write, read), stop if so_far == output else "null")
+
+    def spend(self, usage: Usage) -> None:
+        self.used = tuple(before + more for before, more in zip(self.used, usage, strict=True))
+
+    def add_meter(self) -> None:
+        """A `cost-state` record has no id and no time, so it takes those of the row before it."""
+        usage = {self.model: dict(zip(METER_COUNTERS, self.used, strict=True))}
+        record = {"type": "cost-state", "sessionId": self.session, "startTime": self.start_time, "modelUsage": usage}
+        line = json.dumps(record, separators=(",", ":")) + "\n"
+        self.size += len(line)
+        self.rows.append(replace(self.rows[-1], line=line, reminder=False, reply=None))
 
     def add_result(self, call: str) -> None:
         text, reminder = (
@@ -193,8 +212,10 @@ class History:
             agent, own_size = "a" + dice.hex(16), int(min(size // 5, dice.randint(50_000, 600_000)) * share)
             talk = Conversation(dice, own_size, session, cwd, dice.choice(SUBAGENT_MODELS), agent)
             self.write(folder / session / "subagents" / f"agent-{agent}.jsonl", talk.ending_at(end))
+            main.spend(talk.used)
             if dice.progress:
                 main.relay(talk)
+        main.add_meter()
         rows = main.ending_at(end)
         self.write(folder / f"{session}.jsonl", rows)
         if fork:
