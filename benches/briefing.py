@@ -1,7 +1,6 @@
 """The SubagentStart hook with `brief_agents` on, in trees of 100,000 files."""
 
 import json
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,23 +32,15 @@ def plant(root: Path, layout: Callable[[int], str]) -> None:
         path.write_text(contents.get(path.name, ""))
 
 
-def hook(binary: Path, scratch: Path, name: str, keep_cache: bool) -> Case:
-    home = scratch / name
+def case(binary: Path, scratch: Path, layout: Callable[[int], str]) -> Case:
+    home, project = scratch / layout.__name__ / "home", scratch / layout.__name__ / "project"
+    plant(project, layout)
     home.mkdir()
     (home / "config.toml").write_text("brief_agents = true")
     payload = home / "payload.json"
-    payload.write_text(json.dumps({"hook_event_name": "SubagentStart", "cwd": str(scratch / "project")}))
+    payload.write_text(json.dumps({"hook_event_name": "SubagentStart", "cwd": str(project)}))
     env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / "client"), "XPTALLY_HOME": str(home)}
-    case = Case([binary, "hook"], env, payload)
-    if not keep_cache:
-        case.prepare = lambda: shutil.rmtree(home / "cache", ignore_errors=True)
-    if "npm run test" not in case.output():
-        raise SystemExit(f"the hook gave no briefing: {case.output()}")
-    return case
-
-
-def cases(binary: Path, scratch: Path, layout: Callable[[int], str]) -> tuple[Case, Case]:
-    """The hook with its cache, and without it."""
-    folder = scratch / layout.__name__
-    plant(folder / "project", layout)
-    return hook(binary, folder, "warm", keep_cache=True), hook(binary, folder, "cold", keep_cache=False)
+    hook = Case([binary, "hook"], env, payload)
+    if "npm run test" not in hook.output():
+        raise SystemExit(f"the hook gave no briefing: {hook.output()}")
+    return hook

@@ -10,10 +10,11 @@ import time
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import real_logs
+from corpus import COUNTERS
 from timing import Case
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,30 +27,22 @@ HISTORIES = {
     "progress": "--seed 5 --mb 500 --progress",
     "100k-replies": "--seed 7 --replies 100000 --lean --days 90",
     "1m-replies": "--seed 6 --replies 1000000 --lean --days 900",
+    "a-year": "--seed 10 --replies 100000 --lean --days 365",
+    "another-year": "--seed 11 --replies 100000 --lean --days 365",
+    "heavy-day": "--seed 12 --replies 5000 --lean --days 1",
     "10k-files": "--seed 8 --files 10000 --lean --active-mb 0.01",
     "100k-files": "--seed 9 --files 100000 --lean --active-mb 0.01",
 }
 CCUSAGE = "20.0.24"
 TOKENUSAGE = "1.5.2"
-# tokenusage has no feature that leaves out its window and its pictures, which are most of 560 crates. Optimising only
-# itself and what it finds, parses, dates and caches logs with makes its build several times shorter.
-TOKENUSAGE_COUNTS_WITH = """
-    aho-corasick anyhow bstr chrono chrono-tz clap_builder clap_lex crossbeam-channel crossbeam-deque crossbeam-epoch
-    crossbeam-utils either globset iana-time-zone ignore itoa libc log memchr num-traits rayon rayon-core regex-automata
-    regex-syntax ryu same-file serde serde_core serde_json tokio walkdir zmij
-"""
-# The last release of format 1, which makes the ledgers whose migration is timed.
-FORMAT_1 = "be02768"
+# Release 0.2.0, which makes the ledgers of format 2 whose migration is timed.
+FORMAT_2 = "321c302"
 
 
 def tokenusage() -> Path:
-    root = DATA / f"tokenusage-{TOKENUSAGE}"
+    root = DATA / f"tokenusage-{TOKENUSAGE}-optimised"
     if not (root / "bin/tu").exists():
-        levels = {'"*"': 0} | dict.fromkeys(TOKENUSAGE_COUNTS_WITH.split(), 3)
-        config = [f"--config=profile.release.package.{crate}.opt-level={level}" for crate, level in levels.items()]
-        subprocess.run(
-            ["cargo", "install", f"tokenusage@{TOKENUSAGE}", "--locked", "--root", root, *config], check=True
-        )
+        subprocess.run(["cargo", "install", f"tokenusage@{TOKENUSAGE}", "--locked", "--root", root], check=True)
     return root / "bin/tu"
 
 
@@ -63,11 +56,11 @@ def ccusage() -> Path:
     return path
 
 
-def format_1_release() -> Path:
-    root = DATA / FORMAT_1
+def format_2_release() -> Path:
+    root = DATA / FORMAT_2
     if not (root / "bin/xptally").exists():
-        source = ["--git", ROOT.as_uri(), "--rev", FORMAT_1]
-        subprocess.run(["cargo", "install", "--debug", "--locked", "--root", root, *source], check=True)
+        source = ["--git", ROOT.as_uri(), "--rev", FORMAT_2]
+        subprocess.run(["cargo", "install", "--locked", "--root", root, *source], check=True)
     return root / "bin/xptally"
 
 
@@ -77,19 +70,31 @@ def history(name: str) -> Path:
     if not (folder / "truth.json").exists():
         print(f"generating {name}", file=sys.stderr)
         shutil.rmtree(folder, ignore_errors=True)
-        subprocess.run([sys.executable, ROOT / "benches/corpus.py", folder, *HISTORIES[name].split()], check=True)
+        if name == "real":
+            real_logs.multiply(folder)
+        else:
+            subprocess.run([sys.executable, ROOT / "benches/corpus.py", folder, *HISTORIES[name].split()], check=True)
     return folder
 
 
-def format_1_ledger(name: str) -> Path:
-    """The folder of a history's ledger in format 1, counted once and kept."""
-    folder = history(name) / "format-1"
+def format_2_ledger(name: str) -> Path:
+    """The folder of a history's ledger in format 2, counted once and kept."""
+    folder = history(name) / "format-2"
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=DATA) as scratch:
-            old = Machine(Path(scratch), format_1_release(), history(name))
+            old = Machine(Path(scratch), format_2_release(), history(name))
             old.xptally("backfill").run()
             old.ledger.rename(folder)
     return folder
+
+
+def paged_in_from_disk(binary: Path) -> Path:
+    """A copy as it is after a restart. One that was just written lies in larger pages, and starts sooner."""
+    copy = Path(shutil.copy(binary, binary.with_name(f"{binary.name}-{uuid.uuid4().hex[:8]}")))
+    with copy.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return copy
 
 
 def truth(folder: Path) -> Any:
@@ -97,7 +102,7 @@ def truth(folder: Path) -> Any:
 
 
 class Machine:
-    """A home of its own over some histories, the first of which holds the session that is open."""
+    """A home of its own over some histories."""
 
     def __init__(self, scratch: Path, binary: Path, *histories: Path) -> None:
         self.binary, self.histories = binary, histories
@@ -131,17 +136,20 @@ class Machine:
         os.sync()
 
     def count(self) -> "Machine":
-        """Backfills, and stops the benchmark unless the totals are the generator's."""
         self.xptally("backfill").run()
         (self.ledger / "catch-up.stamp").touch()
-        totals, truths = self.json("report")["totals"], [truth(folder)["totals"] for folder in self.histories]
-        expected = {
-            name: sum(each[name] for each in truths) for name, value in totals.items() if isinstance(value, int)
-        }
-        reminders = sum(each["reminders"]["system-reminder"] for each in truths)
-        if totals != expected | {"reminders": {"system-reminder": reminders}, "mentions": {}}:
-            raise SystemExit(f"wrong totals for {self.histories}: {totals}")
+        self.check_totals(*self.histories)
         return self
+
+    def check_totals(self, *histories: Path) -> None:
+        """Stops the benchmark unless the ledger holds exactly these histories."""
+        totals, truths = self.json("report")["totals"], [truth(folder)["totals"] for folder in histories]
+        expected = {name: sum(each[name] for each in truths) for name in ("replies", *COUNTERS, "xp")}
+        if all("reminders" in each for each in truths):
+            reminders = sum(each["reminders"]["system-reminder"] for each in truths)
+            expected |= {"reminders": {"system-reminder": reminders}, "mentions": {}}
+        if {name: totals[name] for name in expected} != expected:
+            raise SystemExit(f"wrong totals for {histories}: {totals}, and not {expected}")
 
     def bytes_per_reply(self) -> float:
         size = sum(path.stat().st_size for path in self.ledger.glob("ledger.db*"))
@@ -149,11 +157,11 @@ class Machine:
 
 
 class Session:
-    """An open session. On leaving, its transcript is cut back to what it was."""
+    """The open session of one of a machine's histories. On leaving, its transcript is cut back to what it was."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, history: int = 0) -> None:
         self.machine, self.appended = machine, 0
-        self.transcript = machine.histories[0] / truth(machine.histories[0])["active"]
+        self.transcript = machine.histories[history] / truth(machine.histories[history])["active"]
 
     def __enter__(self) -> "Session":
         self.size, self.before = self.transcript.stat().st_size, self.machine.json("report")["totals"]["replies"]
@@ -185,7 +193,7 @@ class Session:
     def case(self, argv: list[str | Path], payload: str, append: bool = True) -> Case:
         fields = json.loads((ROOT / "tests/payloads" / f"{payload}.json").read_text())
         fields |= {"session_id": self.transcript.stem, "transcript_path": str(self.transcript)}
-        stdin = self.machine.home / f"{payload}.json"
+        stdin = self.machine.home / f"{self.transcript.stem}-{payload}.json"
         resets_at = int(time.time()) + 7200
         fields["rate_limits"] = {"five_hour": {"used_percentage": 23, "resets_at": resets_at - resets_at % 3600}}
         stdin.write_text(json.dumps(fields))
@@ -193,20 +201,19 @@ class Session:
 
     def installed_hook(self, payload: str) -> Case:
         """As the client starts the hook that `install` wrote: a command with `args` gets no shell."""
-        hook = stop_hook(self.plugin)
+        client = self.machine.home / "client"
+        Case([self.machine.binary, "install"], self.machine.env | {"CLAUDE_CONFIG_DIR": str(client)}).output()
+        hook = stop_hook(client / "xptally-plugin")
         return self.case([hook["command"], *hook["args"]], payload)
 
     def marketplace_hook(self, payload: str) -> Case:
         """As the client starts the hook that a marketplace ships: a shell looks for the binary."""
         case = self.case(["/bin/sh", "-c", stop_hook(ROOT)["command"]], payload)
-        case.env = case.env | {"CLAUDE_PLUGIN_ROOT": str(self.plugin)}
+        case.env = case.env | {"CLAUDE_PLUGIN_ROOT": str(ROOT)}
+        installed = self.machine.home / ".local/bin/xptally"
+        installed.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(self.machine.binary, installed)
         return case
-
-    @cached_property
-    def plugin(self) -> Path:
-        client = self.machine.home / "client"
-        Case([self.machine.binary, "install"], self.machine.env | {"CLAUDE_CONFIG_DIR": str(client)}).output()
-        return client / "xptally-plugin"
 
 
 def stop_hook(plugin: Path) -> Any:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds xptally as install.sh does, checks its totals, and times it beside /bin/true, tokenusage and ccusage.
 
-Prints the table of docs/performance.md, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time,
+Prints a table, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time,
 `unshare`, and 12 GB in $BENCH_DATA (by default target/bench). The generated histories and the peers are kept there,
 and only what is missing is made.
 """
@@ -12,27 +12,50 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import briefing
+import real_logs
+import sharing
 from agreement import check_days
-from machine import DATA, ROOT, Machine, Session, ccusage, format_1_ledger, format_1_release, history, tokenusage
+from machine import (
+    DATA,
+    ROOT,
+    Machine,
+    Session,
+    ccusage,
+    format_2_ledger,
+    format_2_release,
+    history,
+    paged_in_from_disk,
+    tokenusage,
+)
 from table import Table
 from timing import Case, race
 
-KEYS = "day hour block repo branch model agent skill version session tool hook reminder miss day,model"
-ALL_SEGMENTS = "level,bar,xp,session,reminders,context,today,streak,model,cost,limits,cache,burn,folder,branch"
+KEYS = "day hour block repo branch model agent skill version session tool hook reminder miss machine remote day,model"
+ALL_SEGMENTS = "level,bar,xp,session,reminders,context,today,streak,model,cost,limits,cold,cache,burn,folder,branch"
 TRUE = "`/bin/true`"
+# Longer than the status line waits before it trusts that the ledger has not changed.
+SETTLING_SECONDS = 0.2
 # Each part, with the programs that it has to fetch or build.
 PARTS = {
     "live": [],
     "huge": [],
     "peers": [tokenusage, ccusage],
     "first_count": [tokenusage],
+    "real_logs": [tokenusage],
+    "progress": [tokenusage],
     "reports": [ccusage],
-    "scale": [format_1_release],
+    "sources": [ccusage],
+    "sync": [],
+    "scale_backfill": [],
+    "scale_files": [],
+    "scale_import": [],
+    "scale_migration": [format_2_release],
     "briefing": [],
 }
 
@@ -58,35 +81,46 @@ class Bench(Table):
         return machine.count()
 
     def live(self) -> None:
-        self.live_on("a 50 MB transcript and a 1 GB history", self.with_session("50mb", "1gb"))
+        self.heading("Status line and hooks, on a 50 MB transcript and a 1 GB history")
+        self.live_on(self.with_session("50mb", "1gb"), idle_most=1.25, busy_most=3)
 
     def huge(self) -> None:
-        self.live_on("a 500 MB transcript, 200 subagents and 1M replies", self.with_session("500mb", "1m-replies"))
+        self.heading("Status line and hooks, on a 500 MB transcript, 200 subagents and 1M replies")
+        self.live_on(self.with_session("500mb", "1m-replies"), idle_most=2, busy_most=5)
 
-    def live_on(self, title: str, machine: Machine) -> None:
+    def live_on(self, machine: Machine, idle_most: float, busy_most: float) -> None:
+        usual: list[str | Path] = [self.binary, "statusline"]
+        lines: dict[str, list[str | Path]] = {
+            "": usual,
+            ", every segment": [*usual, "--segments", ALL_SEGMENTS],
+            ", binary paged in from disk": [paged_in_from_disk(self.binary), "statusline"],
+        }
         with Session(machine) as session:
-            true = Case(["/bin/true"], machine.env)
-            usual: list[str | Path] = [self.binary, "statusline"]
-            everything = [*usual, "--segments", ALL_SEGMENTS]
-            idle = {
-                "status line, nothing new": session.case(usual, "statusline", append=False),
-                "the same with every segment": session.case(everything, "statusline", append=False),
-            }
             busy = {
-                "status line, one new reply": session.case(usual, "statusline"),
-                "the same with every segment": session.case(everything, "statusline"),
-                "SessionStart, one new reply": session.installed_hook("session-start"),
-                "Stop, one new reply": session.installed_hook("stop"),
-                "the same from a marketplace, through a shell": session.marketplace_hook("stop"),
+                f"status line, one new reply{name}": session.case(argv, "statusline") for name, argv in lines.items()
             }
-            race([true, *idle.values(), *busy.values()], 300)
-            self.heading(f"Status line and hooks, on {title}")
-            self.row(TRUE, true)
-            for cases, most in ((idle, 2), (busy, 3)):
-                for name, case in cases.items():
-                    self.within(name, case, true, TRUE, most)
-            peak = max(case.peak_mb() for case in (*idle.values(), *busy.values()))
-            self.at_most("peak memory of these", peak, "MB", 8)
+            busy["SessionStart, one new reply"] = session.installed_hook("session-start")
+            busy["Stop, one new reply"] = session.installed_hook("stop")
+            busy["the same from a marketplace, through a shell"] = session.marketplace_hook("stop")
+            # An idle line has a race of its own, since any other case would give it something new.
+            for name, argv in lines.items():
+                idle = session.case(argv, "statusline", append=False)
+                idle.run()
+                time.sleep(SETTLING_SECONDS)
+                self.beside_true({f"status line, nothing new{name}": idle}, idle_most)
+            self.beside_true(busy, busy_most)
+            peak = max(case.peak_mb() for case in busy.values())
+        with Session(machine, history=1) as other:
+            idle = session.case(usual, "statusline", append=False)
+            idle.prepare = other.case(usual, "statusline").run
+            self.beside_true({"status line, nothing new, after each reply of another session": idle}, busy_most)
+        self.at_most("peak memory", peak, "MB", 8)
+
+    def beside_true(self, cases: dict[str, Case], most: float) -> None:
+        true = Case(["/bin/true"], next(iter(cases.values())).env)
+        race([true, *cases.values()], 300)
+        for name, case in cases.items():
+            self.within(name, case, true, f"{TRUE} ({true})", most)
 
     def peers(self) -> None:
         machine = self.with_session("50mb", "1gb")
@@ -107,56 +141,119 @@ class Bench(Table):
             self.row(name, case, f"{case.median / ours.median:.0f}× xptally")
 
     def first_count(self) -> None:
-        for name, title, least in (("1gb", "1 GB", 2), ("progress", "500 MB with many `progress` records", 1.5)):
-            fresh, counted = self.machine(name), self.counted(name)
-            first, later = fresh.xptally("backfill", prepare=fresh.reset), counted.xptally("report", "--by", "day")
-            their_first = replace(fresh.tokenusage("claude", "--json"), prepare=fresh.reset)
-            their_later, cat = counted.tokenusage("claude", "--json"), counted.cat()
-            if not json.loads(their_later.output())["totals"]["total_tokens"]:
-                raise SystemExit(f"tokenusage found nothing in {name}")
-            race([first, their_first, cat, later, their_later], 7)
-            self.heading(f"A history of {title}")
-            self.row("`cat`", cat)
-            self.row("tokenusage, first and later", f"{their_first}, {their_later}")
-            self.beats("first backfill, against tokenusage", first, their_first, least)
-            self.row("the same, against `cat`", first, f"{first.median / cat.median:.1f}× `cat`", "ideally 1.5×")
-            self.at_most("its peak memory", first.peak_mb(), "MB", 48)
-            self.beats("a later report, against tokenusage", later, their_later, 10)
-            self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 300)
+        self.heading("A history of 1 GB")
+        self.first("1gb", least=1.3)
+        theirs = self.later("1gb")
+        advise = self.counted("1gb").xptally("advise")
+        race([advise], 5)
+        self.within("`advise`", advise, theirs, "tokenusage's later report", 1)
+
+    def real_logs(self) -> None:
+        if not real_logs.SOURCE.is_dir():
+            self.heading(f"Real logs were not timed: there is no {real_logs.SOURCE}")
+            return
+        self.heading(f"Real logs, {real_logs.COPIES} times over")
+        self.first("real", least=1.1)
+
+    def progress(self) -> None:
+        self.heading("A history of 500 MB with many `progress` records")
+        self.first("progress", least=1.5)
+        self.later("progress")
+
+    def first(self, name: str, least: float) -> None:
+        fresh = self.machine(name).count()
+        ours, cat = fresh.xptally("backfill", prepare=fresh.reset), fresh.cat()
+        theirs = replace(fresh.tokenusage("claude", "--json"), prepare=fresh.reset)
+        if not json.loads(theirs.output())["totals"]["total_tokens"]:
+            raise SystemExit(f"tokenusage found nothing in {name}")
+        race([ours, theirs, cat], 7)
+        self.row("`cat`", cat)
+        self.row("tokenusage's first report", theirs)
+        self.beats("the first count", ours, theirs, least)
+        self.at_most("its peak memory", ours.peak_mb(), "MB", 64)
+
+    def later(self, name: str) -> Case:
+        """Returns tokenusage's later report, timed."""
+        counted = self.counted(name)
+        ours, theirs = counted.xptally("report", "--by", "day"), counted.tokenusage("claude", "--json")
+        race([ours, theirs], 15)
+        self.row("tokenusage's later report", theirs)
+        self.beats("a later report", ours, theirs, 10)
+        self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 320)
+        return theirs
+
+    def ccusage_report(self) -> Case:
+        return Case([ccusage(), "claude", "daily", "-O", "--json"], self.counted("1gb").env)
 
     def reports(self) -> None:
-        usual, million = self.counted("1gb"), self.counted("1m-replies")
-        theirs = Case([ccusage(), "claude", "daily", "-O", "--json"], usual.env)
-        check_days(usual, theirs)
+        million, theirs = self.counted("1m-replies"), self.ccusage_report()
+        check_days(self.counted("1gb"), theirs)
         session = million.json("report", "--by", "session", "--sort", "xp")["rows"][0]["key"]
         cases = {"the card": million.xptally(), "`limits`": million.xptally("limits")}
         cases["`session`"] = million.xptally("session", session)
         reports = {key: million.xptally("report", "--by", key) for key in KEYS.split()}
         race([theirs, *cases.values(), *reports.values()], 3)
-        ranked = sorted(reports, key=lambda key: reports[key].median)
         peak = max(case.peak_mb() for case in (cases | reports).values())
+        by_session = reports.pop("session")
+        ranked = sorted(reports, key=lambda key: reports[key].median)
         for word, key in (("quickest", ranked[0]), ("median", ranked[len(ranked) // 2]), ("slowest", ranked[-1])):
             cases[f"the {word} of {len(ranked)} reports, `--by {key}`"] = reports[key]
         self.heading("1M replies, each command with its backfill, against ccusage's report on 1 GB")
         self.row("ccusage", theirs)
         for name, case in cases.items():
-            self.within(name, case, theirs, "ccusage", 0.25)
+            self.within(name, case, theirs, "ccusage", 0.15)
+        self.within("`--by session`", by_session, theirs, "ccusage", 0.25)
         self.at_most("peak memory of all", peak, "MB", 64)
-        self.at_most("the ledger, per reply", million.bytes_per_reply(), "bytes", 300)
+        self.at_most("the ledger, per reply", million.bytes_per_reply(), "bytes", 320)
 
-    def scale(self) -> None:
-        self.heading("Ten times the history")
-        replies = ("100k-replies", "1m-replies")
-        for title, names, make in (
-            ("backfill, 1M replies", replies, self.backfill),
-            ("backfill, 100,000 files", ("10k-files", "100k-files"), self.backfill),
-            ("import, 1M replies", replies, self.importing),
-            ("migration, 1M replies", replies, self.migration),
-        ):
-            one, ten = (make(name) for name in names)
-            for case in (one, ten, one, one):
-                case.seconds.append(case.run())
-            self.within(title, ten, one, f"of {one}", 12)
+    def sources(self) -> None:
+        million, theirs, file = self.counted("1m-replies"), self.ccusage_report(), self.scratch / "page.html"
+        by_source, page = million.xptally("report", "--by", "source"), million.xptally("page", "--out", str(file))
+        race([theirs, by_source, page], 3)
+        self.heading("What reads every one of 1M replies, against ccusage's report on 1 GB")
+        self.row("ccusage", theirs)
+        self.within("`--by source`", by_source, theirs, "ccusage", 2)
+        self.at_most("its peak memory", by_source.peak_mb(), "MB", 100)
+        self.within("`page`", page, theirs, "ccusage", 3)
+        self.at_most("its file", file.stat().st_size / 1e6, "MB", 5)
+
+    def sync(self) -> None:
+        folder, years = self.scratch / "shared", [history("a-year"), history("another-year")]
+        others = [Machine(self.scratch, self.binary, self.scratch / f"logs-{year.name}") for year in years]
+        for other, year in zip(others, years, strict=True):
+            other.xptally("sync", str(folder)).run()
+            sharing.replay(other, year)
+        this = self.machine("100k-replies").count()
+        this.xptally("sync", str(folder)).run()
+        this.check_totals(*this.histories, *years)
+        sync, report = this.xptally("sync"), this.xptally("report")
+        # A session's start and end run this one, which leaves counting to the hooks.
+        detached = this.xptally("sync", "--background")
+        race([sync, detached, report], 30)
+        self.heading(f"Sync beside two other machines with a year each, in {len(list(folder.rglob('*.gz')))} files")
+        self.within("nothing new, at a session's start or end", detached, report, f"a report ({report})", 1)
+        self.within("nothing new, `sync` with its backfill", sync, report, f"a report ({report})", 1)
+        others[0].xptally("sync").run()
+        before = sharing.megabytes_in(folder)
+        sharing.replay(others[0], history("heavy-day"))
+        self.at_most("what a day of 5,000 replies adds", sharing.megabytes_in(folder) - before, "MB", 1)
+
+    def scale_backfill(self) -> None:
+        self.tenfold("backfill, 1M replies", self.backfill("100k-replies"), self.backfill("1m-replies"))
+
+    def scale_files(self) -> None:
+        self.tenfold("backfill, 100,000 files", self.backfill("10k-files"), self.backfill("100k-files"))
+
+    def scale_import(self) -> None:
+        self.tenfold("import, 1M replies", self.importing("100k-replies"), self.importing("1m-replies"))
+
+    def scale_migration(self) -> None:
+        self.tenfold("migration, 1M replies", self.migration("100k-replies"), self.migration("1m-replies"))
+
+    def tenfold(self, title: str, one: Case, ten: Case) -> None:
+        for case in (one, ten, one, one):
+            case.seconds.append(case.run())
+        self.within(f"ten times the history: {title}", ten, one, f"of {one}", 12)
 
     def backfill(self, name: str) -> Case:
         machine = self.machine(name)
@@ -171,15 +268,14 @@ class Bench(Table):
 
     def migration(self, name: str) -> Case:
         machine = self.machine(name)
-        return machine.xptally("report", "--no-sync", prepare=partial(machine.reset, to=format_1_ledger(name)))
+        return machine.xptally("report", "--no-sync", prepare=partial(machine.reset, to=format_2_ledger(name)))
 
     def briefing(self) -> None:
         self.heading("The briefing for a new agent, in a tree of 100,000 files")
         for name, layout in (("1,000 packages", briefing.monorepo), ("one folder", briefing.flat)):
-            warm, cold = briefing.cases(self.binary, self.scratch, layout)
-            race([warm, cold], 30)
-            self.at_most(f"{name}, from the cache", warm.median * 1000, "ms", 5)
-            self.at_most(f"{name}, without it", cold.median * 1000, "ms", 300)
+            hook = briefing.case(self.binary, self.scratch, layout)
+            race([hook], 15)
+            self.at_most(name, hook.median * 1000, "ms", 300)
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Prints the table of docs/performance.md, and remembers whether a target was missed."""
+"""Prints the figures as a table, and remembers whether a target was missed."""
 
 from timing import Case
 
@@ -23,7 +23,7 @@ class Table:
 
     def beats(self, work: str, case: Case, rival: Case, least: float) -> None:
         ratio = rival.median / case.median
-        self.row(work, case, f"{ratio:.{0 if ratio >= 20 else 1}f}× as fast", f"≥ {least}×", least / ratio)
+        self.row(work, case, f"{ratio:.{0 if ratio >= 20 else 2}f}× as fast", f"≥ {least}×", least / ratio)
 
     def at_most(self, work: str, value: float, unit: str, most: float) -> None:
         self.row(work, f"{value:.1f} {unit}", "", f"≤ {most} {unit}", value / most)
