@@ -156,7 +156,10 @@ fn with_progress(ledger: &mut Ledger, plan: &Plan, show: bool) -> Result<Summary
     let mut bar = ProgressBar::hidden();
     if show && io::stderr().is_terminal() && io::stdout().is_terminal() {
         let mut total = 0;
-        backfill::each_unread(ledger, plan, |_, _, bytes| total += bytes)?;
+        backfill::each_unread(ledger, plan, |_, _, bytes| {
+            total += bytes;
+            true
+        })?;
         bar = ProgressBar::new(total).with_style(ProgressStyle::with_template(
             "Counting {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
         )?);

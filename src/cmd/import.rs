@@ -15,6 +15,9 @@ use crate::model::level::Level;
 use crate::view::messages::greeting;
 use crate::view::number::{counted, exact};
 
+/// Rows.
+const WORTH_A_NEW_LEDGER: i64 = 20_000;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// An export, or - for stdin
@@ -48,10 +51,19 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     copy.rewind()?;
     let rows = exchange::check(BufReader::new(&copy))
         .with_context(|| format!("nothing was imported from {name}"))?;
-    copy.rewind()?;
 
     let mut ledger = Ledger::open(&home, Patience::Command)?;
-    let stored = exchange::merge(&mut ledger, [BufReader::new(&copy)], Ledger::store_events)?;
+    let merge = |ledger: &mut Ledger| {
+        (&copy).rewind()?;
+        exchange::merge(ledger, [BufReader::new(&copy)], Ledger::store_events)
+    };
+    let is_first_load = rows >= WORTH_A_NEW_LEDGER && ledger.is_nearly_empty()?;
+    let loaded = if is_first_load {
+        ledger.load_beside(merge)?
+    } else {
+        None
+    };
+    let stored = loaded.map_or_else(|| merge(&mut ledger), |(_, gained)| Ok(gained))?;
     // No log on this machine can bring these back. An import that changed nothing may be the second
     // try of one whose backup failed.
     ledger.back_up()?;

@@ -44,6 +44,7 @@ fn unread(ledger: &Ledger, plan: &Plan) -> Result<Finding> {
         if details.len() < EXAMPLES {
             details.push(format!("{}: {bytes} bytes", path.display()));
         }
+        true
     })?;
     if count == 0 {
         return Ok(check.ok("every transcript has been read"));

@@ -1,8 +1,8 @@
-//! Counts whole folders. Readers parse on all cores, and the next transaction is gathered while one is written. Memory
-//! holds those two, however long the history.
+//! Counts whole folders. Readers parse on all cores, and go on while a transaction is written. Memory holds about
+//! two transactions, however long the history.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use anyhow::Result;
@@ -24,9 +24,12 @@ use crate::transcript::repository;
 use crate::transcript::scan::{Batch, Options};
 
 const EVENTS_IN_A_BATCH: usize = 96;
-const QUEUED_BATCHES: usize = 32;
+/// About one transaction's, so that the readers go on while the one before is written.
+const QUEUED_BATCHES: usize = 256;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
+/// Bytes of transcripts.
+const WORTH_A_NEW_LEDGER: u64 = 8 << 20;
 const PROBLEMS_KEPT: usize = 100;
 
 /// What one run did.
@@ -47,6 +50,15 @@ pub struct Summary {
 }
 
 impl Summary {
+    fn add(&mut self, batch: &Batch) {
+        self.bytes_read += batch.bytes_read;
+        self.line_sum += batch.found.line_sum;
+        for gap in batch.found.gaps.iter().filter(|gap| gap.kind.loses_data()) {
+            self.bad_lines += i64::from(gap.kind == GapKind::BadLine);
+            self.add_problem(|| FileGap::new(&batch.path, gap.clone()));
+        }
+    }
+
     fn add_problem(&mut self, problem: impl FnOnce() -> FileGap) {
         self.problem_count += 1;
         if self.problems.len() < PROBLEMS_KEPT {
@@ -69,8 +81,31 @@ pub struct Plan {
 
 /// Counts everything under the roots, and the files elsewhere that a migration or a repair wants read
 /// again. `progress` is told of the bytes read.
-pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> Result<Summary> {
+pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<Summary> {
     os::share_heap_if_capped();
+    if ledger.is_nearly_empty()?
+        && has_much_to_read(ledger, plan)?
+        && let Some((summary, gained)) = ledger.load_beside(|new| count(new, plan, &progress))?
+    {
+        return Ok(Summary {
+            new_replies: gained.new_replies,
+            added: gained.tokens,
+            ..summary
+        });
+    }
+    count(ledger, plan, &progress)
+}
+
+fn has_much_to_read(ledger: &Ledger, plan: &Plan) -> Result<bool> {
+    let mut unread = 0;
+    each_unread(ledger, plan, |_, _, bytes| {
+        unread += bytes;
+        unread < WORTH_A_NEW_LEDGER
+    })?;
+    Ok(unread >= WORTH_A_NEW_LEDGER)
+}
+
+fn count(ledger: &mut Ledger, plan: &Plan, progress: &impl Fn(u64)) -> Result<Summary> {
     ledger.begin_bulk()?;
     let machine = plan.home.machine()?;
     if let Some(settings) = &plan.settings {
@@ -89,26 +124,23 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> R
     };
     let mut summary = Summary::default();
     let mut stored = Stored::default();
-    let mut count = |ledger: &mut Ledger, roots: &[PathBuf], survey: Survey| {
+    let mut read = |ledger: &mut Ledger, roots: &[PathBuf], survey: Survey| {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
-        let cursors = ledger.connect_again()?;
+        // A ledger that is being loaded has no cursors, and allows no second connection.
+        let cursors = (!ledger.is_loading())
+            .then(|| ledger.connect_again())
+            .transpose()?;
         thread::scope(|scope| -> Result<Survey> {
             let reading = thread::Builder::new().spawn_scoped(scope, || {
                 readers::run(cursors, roots, options.clone(), survey, sender)
             })?;
-            let (full, transactions) = mpsc::sync_channel(0);
-            thread::Builder::new()
-                .spawn_scoped(scope, || gather(receiver, full, &mut summary, &progress))?;
-            for batches in transactions {
-                stored += ledger.store_batches(&batches)?;
-                ledger.tidy_bulk()?;
-            }
+            stored += write(ledger, receiver, &mut summary, progress)?;
             reading
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     };
-    let mut survey = count(ledger, &plan.roots, Survey::new(ledger)?)?;
+    let mut survey = read(ledger, &plan.roots, Survey::new(ledger)?)?;
     let unmet: Vec<(PathBuf, Cursor)> = ledger.read(|reader| {
         survey
             .unmet
@@ -121,7 +153,7 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64) + Sync) -> R
         .filter(|(path, cursor)| cursor.progress == Progress::Again && path.is_file());
     let again: Vec<PathBuf> = again.map(|(path, _)| path.clone()).collect();
     if !again.is_empty() {
-        survey = count(ledger, &again, survey)?;
+        survey = read(ledger, &again, survey)?;
     }
 
     survey
@@ -153,52 +185,53 @@ fn is_followed_link(path: &Path, roots: &[PathBuf]) -> bool {
     roots.iter().any(|root| path.parent() == Some(root)) && files::linked_project(path).is_some()
 }
 
-/// Visits each transcript that has something to read, with whether it has a cursor and how many bytes.
+/// Visits each transcript that has something to read, with whether it has a cursor and how many bytes, for as long as
+/// `visit` asks for more.
 pub fn each_unread(
     ledger: &Ledger,
     plan: &Plan,
-    mut visit: impl FnMut(PathBuf, bool, u64),
+    mut visit: impl FnMut(PathBuf, bool, u64) -> bool,
 ) -> Result<()> {
     ledger.read(|reader| {
         for (path, meta) in plan.roots.iter().flat_map(|root| files::transcripts(root)) {
             let cursor = reader.cursor(&path)?.filter(|_| !plan.rescan);
             let unread = Cursor::unread(cursor.as_ref(), &meta);
-            if unread > 0 {
-                visit(path, cursor.is_some(), unread);
+            if unread > 0 && !visit(path, cursor.is_some(), unread) {
+                break;
             }
         }
         Ok(())
     })
 }
 
-/// Hands on a transaction's worth of batches at a time, until none are left or none are taken.
-fn gather(
+/// Stores a transaction's worth of batches at a time, until none are left.
+fn write(
+    ledger: &mut Ledger,
     receiver: Receiver<Batch>,
-    full: SyncSender<Vec<Batch>>,
     summary: &mut Summary,
     progress: impl Fn(u64),
-) {
+) -> Result<Stored> {
     let mut repositories = repository::Finder::default();
-    let mut gathered = 0;
+    let (mut stored, mut written) = (Stored::default(), 0);
     loop {
+        // Without indexes to rewrite, larger transactions gain nothing.
+        let size = chunk_size(if ledger.is_loading() { 0 } else { written });
         let (mut batches, mut weight) = (Vec::new(), 0);
-        while weight < chunk_size(gathered)
+        while weight < size
             && let Ok(mut batch) = receiver.recv()
         {
             progress(batch.bytes_read);
             weight += batch.found.count() + BATCH_WEIGHT;
-            summary.bytes_read += batch.bytes_read;
-            summary.line_sum += batch.found.line_sum;
-            for gap in batch.found.gaps.iter().filter(|gap| gap.kind.loses_data()) {
-                summary.bad_lines += i64::from(gap.kind == GapKind::BadLine);
-                summary.add_problem(|| FileGap::new(&batch.path, gap.clone()));
-            }
+            summary.add(&batch);
             repositories.complete(&mut batch.found.events);
             batches.push(batch);
         }
-        if batches.is_empty() || full.send(batches).is_err() {
-            return;
+        if batches.is_empty() {
+            stored += ledger.end_loading()?;
+            return Ok(stored);
         }
-        gathered += weight;
+        stored += ledger.store_batches(&batches)?;
+        ledger.tidy_bulk()?;
+        written += weight;
     }
 }

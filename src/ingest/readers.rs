@@ -41,7 +41,7 @@ impl Survey {
 /// Sends the batches of everything new under `roots`. It ends early if they are no longer taken.
 /// `cursors` is a connection for looking them up.
 pub fn run(
-    cursors: Ledger,
+    cursors: Option<Ledger>,
     roots: &[PathBuf],
     options: Options,
     survey: Survey,
@@ -50,7 +50,7 @@ pub fn run(
     let readers = Readers {
         options,
         sender,
-        cursors: Mutex::new(cursors),
+        cursors: cursors.map(Mutex::new),
         survey: Mutex::new(survey),
         stopped: AtomicBool::new(false),
     };
@@ -69,7 +69,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 struct Readers {
     options: Options,
     sender: SyncSender<Batch>,
-    cursors: Mutex<Ledger>,
+    cursors: Option<Mutex<Ledger>>,
     survey: Mutex<Survey>,
     stopped: AtomicBool,
 }
@@ -102,10 +102,9 @@ impl Readers {
     }
 
     fn read(&self, path: &Path, meta: &Metadata, has_cursor: bool) {
-        let looked_up = if has_cursor {
-            lock(&self.cursors).read(|reader| reader.cursor(path))
-        } else {
-            Ok(None)
+        let looked_up = match &self.cursors {
+            Some(cursors) if has_cursor => lock(cursors).read(|reader| reader.cursor(path)),
+            _ => Ok(None),
         };
         match looked_up {
             Ok(Some(cursor)) if cursor.is_current(meta) && !self.options.rescan => {

@@ -58,22 +58,6 @@ impl Reader<'_> {
             return Err(damaged("its tables are not those of a ledger"));
         }
         pages(self.db)?;
-        let ids = self.check_all_but_events()?;
-        let mut running = Running::default();
-        for_each_event_table!(self.check_events(&ids, &mut running));
-        if running.equals_tables(self)? {
-            Ok(())
-        } else {
-            Err(damaged("the running totals differ from their rows"))
-        }
-    }
-
-    /// Checks the tables that hold no events.
-    pub(super) fn check_notes(&self) -> Result<()> {
-        self.check_all_but_events().map(drop)
-    }
-
-    fn check_all_but_events(&self) -> Result<Ids> {
         let mut ids = Ids::default();
         self.check_rows(|row: NameRow| Ok(ids.names.insert(row.id)))?;
         self.check_rows(|row: FactsRow| Ok(ids.facts.insert(row.id)))?;
@@ -90,7 +74,13 @@ impl Reader<'_> {
         self.check_rows::<sync::OutboxRow, _>(Ok)?;
         self.check_rows::<sync::SyncFileRow, _>(Ok)?;
         self.check_rows::<told::ToldRow, _>(Ok)?;
-        Ok(ids)
+        let mut running = Running::default();
+        for_each_event_table!(self.check_events(&ids, &mut running));
+        if running.equals_tables(self)? {
+            Ok(())
+        } else {
+            Err(damaged("the running totals differ from their rows"))
+        }
     }
 
     fn check_rows<T: Table, Decoded>(

@@ -15,7 +15,6 @@ use super::tables::{
 };
 use super::transaction::Reader;
 use crate::calendar::Window;
-use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::session::Session;
 
@@ -25,6 +24,18 @@ pub(super) type Picks<'a> = &'a dyn Fn(&str) -> String;
 impl Reader<'_> {
     /// Visits the sessions and then the events, each kind in the order of its keys, so equal ledgers dump alike.
     pub fn dump(&self, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+        key::add_key_text(self.db)?;
+        self.dump_sessions(&mut visit)?;
+        self.dump_after_sessions(&|_| "TRUE".into(), true, &mut visit)
+    }
+
+    /// The same, with the events as they lie, which is faster.
+    pub(super) fn dump_unsorted(&self, sink: Sink) -> Result<()> {
+        self.dump_sessions(sink)?;
+        self.dump_after_sessions(&|_| "TRUE".into(), false, sink)
+    }
+
+    fn dump_sessions(&self, sink: Sink) -> Result<()> {
         let mut sessions = Vec::new();
         self.each_row("", [], |row: SessionRow, _| {
             let (id, session) = (row.id, row.into_session(self)?);
@@ -34,26 +45,28 @@ impl Reader<'_> {
             Ok(())
         })?;
         sessions.sort_by(|(a, _), (b, _)| a.cmp(b));
-        for (name, session) in sessions {
-            visit(Item::Session(name, session))?;
-        }
-        self.dump_after_sessions(&|_| "TRUE".into(), &mut visit)
+        sessions
+            .into_iter()
+            .try_for_each(|(name, session)| sink(Item::Session(name, session)))
     }
 
-    pub(super) fn dump_after_sessions(&self, picks: Picks, sink: Sink) -> Result<()> {
-        key::add_key_text(self.db)?;
-        let by_key = "ORDER BY key_text(key), part";
-        let by_side = format!("{by_key}, input, write, read");
+    pub(super) fn dump_after_sessions(&self, picks: Picks, sorted: bool, sink: Sink) -> Result<()> {
+        let (by_key, by_side) = match sorted {
+            true => (
+                "ORDER BY key_text(key), part",
+                "ORDER BY key_text(key), part, input, write, read",
+            ),
+            false => ("", ""),
+        };
         // A move into a forgotten project is made anew from the marks, wherever its record is met.
-        let with_folder = format!("AND folder NOT NULL {by_key}");
-        self.dump_events::<places::MoveRow>(picks, &with_folder, Item::Move, sink)?;
-        self.dump_events::<replies::ReplyRow>(picks, &by_side, Item::Reply, sink)?;
-        self.dump_events::<tags::TagRow>(picks, by_key, Item::Tag, sink)?;
-        self.dump_events::<compactions::CompactionRow>(picks, by_key, Item::Compaction, sink)?;
-        self.dump_events::<tool_calls::ToolCallRow>(picks, by_key, Item::ToolCall, sink)?;
-        self.dump_events::<side_calls::SideCallRow>(picks, by_key, Item::SideCall, sink)?;
-        self.dump_events::<hits::HitRow>(picks, by_key, Item::Hit, sink)?;
-        self.dump_events::<places::PullRequestRow>(picks, by_key, Item::PullRequest, sink)?;
+        self.dump_events::<places::MoveRow>(picks, &format!("AND folder NOT NULL {by_key}"), sink)?;
+        self.dump_events::<replies::ReplyRow>(picks, by_side, sink)?;
+        self.dump_events::<tags::TagRow>(picks, by_key, sink)?;
+        self.dump_events::<compactions::CompactionRow>(picks, by_key, sink)?;
+        self.dump_events::<tool_calls::ToolCallRow>(picks, by_key, sink)?;
+        self.dump_events::<side_calls::SideCallRow>(picks, by_key, sink)?;
+        self.dump_events::<hits::HitRow>(picks, by_key, sink)?;
+        self.dump_events::<places::PullRequestRow>(picks, by_key, sink)?;
         self.dump_rows(picks, "ORDER BY id", |row: readings::ReadingRow| {
             sink(Item::Reading(row.into_reading(self)?))
         })?;
@@ -68,14 +81,8 @@ impl Reader<'_> {
         })
     }
 
-    fn dump_events<R: EventRow>(
-        &self,
-        picks: Picks,
-        order: &str,
-        item: fn(Event<R::Body>) -> Item,
-        sink: Sink,
-    ) -> Result<()> {
-        self.dump_rows(picks, order, |row: R| sink(item(row.into_event(self)?)))
+    fn dump_events<R: EventRow>(&self, picks: Picks, order: &str, sink: Sink) -> Result<()> {
+        self.dump_rows(picks, order, |row: R| sink(R::ITEM(row.into_event(self)?)))
     }
 
     fn dump_rows<T: Table>(

@@ -8,17 +8,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use foldhash::HashSet;
 
-use super::chunks::in_chunks;
 use super::handle::Ledger;
 use super::ids::{MarkId, SessionId};
 use super::lock::{self, Patience};
 use super::rebuild::Workshop;
 use super::repair::gather;
-use super::tables::cursors::CursorRow;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::forgotten::MarkRow;
-use super::tables::told::ToldRow;
-use super::transaction::{Reader, Writer};
+use super::transaction::Reader;
 use super::{connect, files};
 use crate::home::Home;
 use crate::model::totals::Name;
@@ -72,7 +69,7 @@ pub fn forget(home: &Home, named: &Named, sessions: &[Name]) -> Result<()> {
             id,
             under: named.mark(),
         });
-        Ok(marks.chain(all_marks(reader)?).collect())
+        Ok(marks.chain(reader.marks()?).collect())
     })
 }
 
@@ -80,14 +77,15 @@ pub fn forget(home: &Home, named: &Named, sessions: &[Name]) -> Result<()> {
 pub fn lift(home: &Home, named: Option<&Named>) -> Result<bool> {
     let is_lifted = |mark: &MarkRow| named.is_none_or(|named| mark.under == named.mark());
     if !Ledger::open(home, Patience::Command)?
-        .read(all_marks)?
+        .read(|reader| reader.marks())?
         .iter()
         .any(is_lifted)
     {
         return Ok(false);
     }
     rewrite(home, |reader| {
-        Ok(all_marks(reader)?
+        Ok(reader
+            .marks()?
             .into_iter()
             .filter(|mark| !is_lifted(mark))
             .collect())
@@ -102,14 +100,6 @@ pub fn old_copies(home: &Home) -> Vec<PathBuf> {
         .into_iter()
         .chain(files::set_aside_folders(home))
         .collect()
-}
-
-fn all_marks(reader: &Reader) -> Result<Vec<MarkRow>> {
-    Ok(reader
-        .rows("", [])?
-        .into_iter()
-        .map(|(mark, _)| mark)
-        .collect())
 }
 
 fn mark_events<R: EventRow>(
@@ -130,21 +120,16 @@ fn mark_events<R: EventRow>(
 fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> Result<()> {
     // The other copies are about to be deleted, and one of them may be the only one of something else.
     gather(home)?;
-    let _exclusive = lock::exclude(home)?;
-    let old = Ledger::open_unlocked(home, Patience::Command)?;
     let workshop = Workshop::new(home)?;
-    let mut new = workshop.empty_ledger()?;
+    let _exclusive = lock::exclude(home, Patience::Command)?;
+    let old = Ledger::open_unlocked(home, Patience::Command)?;
+    let mut new = workshop.empty_ledger("new")?;
     old.read(|reader| {
         reader.check()?;
-        let marks = marks(reader)?;
-        new.write(|writer| marks.iter().try_for_each(|mark| writer.put(mark)))?;
-        in_chunks(
-            |sink| reader.dump(sink),
-            |events| new.store_events(&events).and_then(|_| new.tidy_bulk()),
-        )?;
-        new.write(|writer| copy_notes(reader, writer))
+        new.put_marks(&marks(reader)?)?;
+        new.take_over(reader, |_| {})
     })?;
-    let finished = workshop.finish(new)?;
+    let finished = new.finish_checked()?;
     old.close_whole()?;
 
     let mut backup = connect::empty_file(home, files::COPY)?;
@@ -165,34 +150,4 @@ fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> 
         removed.with_context(|| format!("cannot delete {}", path.display()))?;
     }
     finished.put_in_place(home)
-}
-
-/// Copies the cursors, the gaps and what the user was told, less what names something forgotten.
-fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
-    let mut hidden: HashSet<PathBuf> = HashSet::default();
-    old.each_row("", [], |row: CursorRow, _| {
-        // Dropping the nameless cursors has their files read again, by the marks as they now are.
-        let Some(path) = row.path() else {
-            return Ok(());
-        };
-        let session = row.to_cursor()?.carry.session;
-        if new.hides(&path, session.as_deref(), false)? {
-            hidden.insert(path);
-            return Ok(());
-        }
-        new.put(&row)
-    })?;
-    for recorded in old.gaps("", [])? {
-        let path = PathBuf::from(&recorded.gap.file);
-        if !hidden.contains(&path) && !new.names_forgotten(&path)? {
-            new.put_gap(&recorded)?;
-        }
-    }
-    old.each_row("", [], |row: ToldRow, _| {
-        if row.id == SessionId::LIFETIME || new.session(row.id)?.is_some() {
-            new.put(&row)
-        } else {
-            Ok(())
-        }
-    })
 }

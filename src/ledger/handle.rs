@@ -1,22 +1,20 @@
 //! An open ledger.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
-use super::copier::Copier;
-use super::fault::{self, Fault};
-use super::ids::SessionId;
+use super::fault::Fault;
 use super::lock::{self, Patience};
 use super::schema::VERSION;
-use super::store::Stored;
+use super::store::{Loading, Source, Stored};
 use super::transaction::{self, Reader, Writer};
-use super::{connect, files, format_1, lost, migrate, witness};
+use super::{connect, files, schema, witness};
 use crate::home::Home;
 use crate::model::events::Events;
-use crate::model::totals::Totals;
 use crate::transcript::scan::Batch;
 
 /// The first process to open the ledger reads the whole write-ahead log, so a long one slows every start.
@@ -28,47 +26,28 @@ const BULK_CACHE_MIB: i64 = 8;
 pub struct Ledger {
     pub(super) db: Connection,
     pub(super) home: Home,
-    copier: Option<Copier>,
+    loading: RefCell<Option<Loading>>,
     bulk: Option<File>,
-    _shared: Option<File>,
+    /// `ledger.lock`, unless the caller holds it.
+    pub(super) shared: Option<File>,
 }
 
 impl Ledger {
-    /// Opens the ledger, making it if there has never been one. Where it cannot be written, it opens
-    /// for reading. A command migrates an older format; for anything less patient that is a fault.
-    pub fn open(home: &Home, patience: Patience) -> Result<Self> {
-        let opened = || -> Result<Self> {
-            let shared = lock::share(home, patience, || connect::create(home))?;
-            fault::check_marker(home)?;
-            let committed = witness::read(home);
-            let ledger = Self {
-                _shared: shared,
-                ..Self::open_unlocked(home, patience)?
-            };
-            lost::recover(&ledger.db, home, committed, patience)?;
-            Ok(ledger)
-        };
-        opened().with_context(|| format!("cannot open {}", home.ledger().display()))
-    }
-
     /// The caller holds `ledger.lock`, and has no other connection.
     pub(super) fn open_unlocked(home: &Home, patience: Patience) -> Result<Self> {
         connect::check_header(&home.ledger())?;
         let (db, version) = connect::open(&home.ledger(), patience)?;
-        if version < VERSION {
-            ensure!(patience == Patience::Command, Fault::Outdated);
-            migrate::ledger(&db, home).context("cannot upgrade it to the new format")?;
-        }
+        ensure!(version == VERSION, Fault::Outdated);
         Ok(Self::with(db, home))
     }
 
-    fn with(db: Connection, home: &Home) -> Self {
+    pub(super) fn with(db: Connection, home: &Home) -> Self {
         Self {
             db,
             home: home.clone(),
-            copier: None,
+            loading: RefCell::default(),
             bulk: None,
-            _shared: None,
+            shared: None,
         }
     }
 
@@ -78,38 +57,6 @@ impl Ledger {
             connect::open(&self.home.ledger(), Patience::Command)?.0,
             &self.home,
         ))
-    }
-
-    /// For reading a ledger of an older format where there is no room, or no right, to migrate it.
-    pub fn open_migrated_copy(home: &Home) -> Result<Self> {
-        let _shared = lock::share(home, Patience::Command, || Ok(()))?;
-        let (db, version) = connect::open(&home.ledger(), Patience::Command)?;
-        ensure!(version < VERSION, "it has the newest format");
-        let mut copy = Connection::open_in_memory()?;
-        connect::copy(&db, &mut copy)?;
-        migrate::in_place(&copy, home)?;
-        copy.pragma_update(None, "query_only", true)?;
-        Ok(Self::with(copy, home))
-    }
-
-    /// The lifetime's totals and a session's, from a ledger that is still of an older format.
-    pub fn outdated_totals(home: &Home, session: &str, patience: Patience) -> Result<[Totals; 2]> {
-        let _shared = lock::share(home, patience, || Ok(()))?;
-        let (db, _) = connect::open(&home.ledger(), patience)?;
-        transaction::read(&db, |reader| {
-            let totals = |session| Ok::<_, anyhow::Error>(reader.standing(session)?.totals);
-            match connect::version(&db)? {
-                1 => Ok([
-                    format_1::totals(reader, "")?,
-                    format_1::totals(reader, session)?,
-                ]),
-                // From format 2 on, the running totals by session have not changed.
-                _ => Ok([
-                    totals(SessionId::LIFETIME)?,
-                    totals(SessionId::of(session))?,
-                ]),
-            }
-        })
     }
 
     /// Whether there is a ledger, or a sign that there was one.
@@ -130,28 +77,70 @@ impl Ledger {
 
     /// Stores the batches' events, gaps and cursors in one transaction.
     pub fn store_batches(&self, batches: &[Batch]) -> Result<Stored> {
-        self.store(|writer| writer.store_batches(batches))
+        self.store(|writer, loading| writer.store_batches(batches, loading))
     }
 
     /// Stores events that come from another ledger, or from the client's own memory.
     pub fn store_events(&self, events: &Events) -> Result<Stored> {
-        self.store(|writer| writer.store_events(events))
+        self.store(|writer, loading| writer.store_from(Source::Ledger, events, loading))
     }
 
     /// Stores events from the shared folder, which need not be sent there.
     pub fn store_received(&self, events: &Events) -> Result<Stored> {
-        self.store(|writer| {
+        self.store(|writer, loading| {
             writer.share_nothing();
-            writer.store_events(events)
+            writer.store_from(Source::Ledger, events, loading)
         })
     }
 
-    pub(super) fn store(&self, store: impl FnOnce(&Writer) -> Result<Stored>) -> Result<Stored> {
-        let (stored, replies) =
-            self.write(|writer| Ok((store(writer)?, writer.lifetime()?.replies)))?;
-        if stored.new_replies != 0 {
-            witness::write(&self.home, replies);
+    pub(super) fn store(
+        &self,
+        store: impl FnOnce(&Writer, Option<&mut Loading>) -> Result<Stored>,
+    ) -> Result<Stored> {
+        let mut loading = self.loading.take();
+        let (mut stored, replies) = self
+            .write(|writer| Ok((store(writer, loading.as_mut())?, writer.lifetime()?.replies)))?;
+        match loading {
+            Some(loading) if loading.is_full() => stored += self.index_and_merge(loading)?,
+            Some(loading) => *self.loading.borrow_mut() = Some(loading),
+            None if stored.new_replies != 0 && self.db.path() != Some("") => {
+                witness::write(&self.home, replies)
+            }
+            None => {}
         }
+        Ok(stored)
+    }
+
+    /// For an empty ledger that no other process knows of. If anything fails before `end_loading`, it is of no use.
+    pub(super) fn begin_loading(&self) -> Result<()> {
+        self.db
+            .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        for table in Loading::TABLES {
+            self.db
+                .execute_batch(&format!("DROP INDEX {table}_by_slot"))?;
+        }
+        self.loading.replace(Some(Loading::default()));
+        connect::set_cache(&self.db, BULK_CACHE_MIB)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.borrow().is_some()
+    }
+
+    /// Makes it an ordinary ledger, if it is not yet one. Returns what the events that had waited add.
+    pub fn end_loading(&self) -> Result<Stored> {
+        self.loading
+            .take()
+            .map_or(Ok(Stored::default()), |loading| {
+                self.index_and_merge(loading)
+            })
+    }
+
+    fn index_and_merge(&self, loading: Loading) -> Result<Stored> {
+        self.db
+            .execute_batch(&Loading::TABLES.map(schema::slot_index).join(";"))?;
+        let stored = self.write(|writer| writer.store_waiting(loading))?;
+        self.db.execute_batch("PRAGMA journal_mode = WAL")?;
         Ok(stored)
     }
 
@@ -170,14 +159,10 @@ impl Ledger {
         connect::set_cache(&self.db, BULK_CACHE_MIB)
     }
 
-    /// Between bulk writes: has the log copied meanwhile, which leaves little for the end. A log that is written
-    /// without a pause never starts anew, so a very long one is emptied here.
+    /// Between bulk writes. A log that is written without a pause never starts anew, so a very long one is emptied here.
     pub fn tidy_bulk(&mut self) -> Result<()> {
-        let log = self.size(files::LOG);
-        if log > LONGEST_BULK_LOG {
+        if self.size(files::LOG) > LONGEST_BULK_LOG {
             self.checkpoint(BULK_CHECKPOINT_WAIT)?;
-        } else if log > LIVE_LOG && self.copier.as_ref().is_none_or(Copier::is_done) {
-            self.copier = Some(Copier::start(self.connect_again()?.db));
         }
         connect::set_patience(&mut self.db, Patience::Command)
     }
@@ -209,7 +194,6 @@ impl Ledger {
     }
 
     fn checkpoint(&mut self, wait: Duration) -> Result<()> {
-        self.copier = None;
         connect::set_patience(&mut self.db, Patience::EachStep(wait))?;
         // The passive pass does the slow copying, and keeps no writer out meanwhile.
         for mode in ["PASSIVE", "TRUNCATE"] {

@@ -114,8 +114,8 @@ pub(super) fn share(
 }
 
 /// Holds `ledger.lock` exclusively, so that no other process has the ledger open.
-pub(super) fn exclude(home: &Home) -> Result<File> {
-    exclusive(home, LEDGER, Patience::Command)
+pub(super) fn exclude(home: &Home, patience: Patience) -> Result<File> {
+    exclusive(home, LEDGER, patience)
 }
 
 fn exclusive(home: &Home, name: &str, patience: Patience) -> Result<File> {
@@ -149,7 +149,7 @@ pub(super) fn bulk_is_running(home: &Home) -> bool {
     open(home, BULK).is_ok_and(|file| !taken(FileExt::try_lock_exclusive(&file)))
 }
 
-/// Held while the ledger is copied, for a backup or a migration.
+/// Held while the ledger is copied for a backup.
 pub(super) fn copying(home: &Home, patience: Patience) -> Result<File> {
     exclusive(home, "locks/backup", patience)
 }
@@ -157,4 +157,8 @@ pub(super) fn copying(home: &Home, patience: Patience) -> Result<File> {
 /// Held by the one process that exchanges with the shared folder. It keeps nobody else from the ledger.
 pub fn syncing(home: &Home, wait: Duration) -> Result<File> {
     exclusive(home, "locks/sync", Patience::EachStep(wait))
+}
+
+pub(super) fn rebuilding(home: &Home) -> Result<File> {
+    exclusive(home, "locks/rebuild", Patience::Command)
 }

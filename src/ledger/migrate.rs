@@ -1,60 +1,77 @@
-//! Brings a ledger of any released format to the newest.
-//!
-//! It is one transaction in the file itself: a kill or a full disk leaves the old format whole, and
-//! the badge goes on reading that until the commit.
+//! Brings a ledger of any released format to the newest. The badge goes on reading the old one until the new one is whole.
 
 use std::fs;
 
-use anyhow::Result;
-use rusqlite::Connection;
+use anyhow::{Result, ensure};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
+use super::fault::Fault;
 use super::files::{BEFORE_MIGRATION, COPY};
+use super::handle::Ledger;
 use super::lock::{self, Patience};
 use super::own_sessions::OwnSessions;
-use super::schema::VERSION;
-use super::transaction::{self, Writer};
+use super::rebuild::Workshop;
+use super::schema::{self, VERSION};
+use super::transaction::Reader;
 use super::{check, connect, format_1, format_2};
 use crate::home::Home;
 
-const CACHE_MIB: i64 = 32;
-
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
-pub fn ledger(db: &Connection, home: &Home) -> Result<()> {
-    let _only_one = lock::copying(home, Patience::Command)?;
-    if connect::version(db)? == VERSION {
+pub fn ledger(home: &Home) -> Result<()> {
+    let workshop = Workshop::new(home)?;
+    let shared = lock::share(home, Patience::Command, || Ok(()))?;
+    let (db, version) = connect::open(&home.ledger(), Patience::Command)?;
+    if version == VERSION {
         return Ok(());
     }
-    let migrated = checked_copy(db, home).and_then(|()| {
-        connect::set_cache(db, CACHE_MIB)?;
-        transaction::write(db, |writer| {
-            rewrite(writer, home)?;
-            // Only now are the rows known to be sound, so only now may their copy replace one that was kept before.
-            connect::rename(home, COPY, BEFORE_MIGRATION)
-        })
-    });
-    let _ = fs::remove_file(home.file(COPY));
-    // The log is now as long as the ledger, whether or not it was committed.
-    let _ = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
-    migrated
+    connect::copy_to_file(&db, &workshop.folder, COPY)?.sync_all()?;
+    let copy = workshop.folder.file(COPY);
+    let mut new = workshop.empty_ledger("new")?;
+    // An older xptally may still be counting, and has to wait.
+    let writing = Transaction::new_unchecked(&db, TransactionBehavior::Immediate)?;
+    let state = changes_by_others(&db, home)?;
+    rewrite(&db, &mut new, home)?;
+    let finished = new.finish_checked()?;
+    check::pages(&connect::open_read_only(&copy, Patience::NONE)?.0)?;
+    drop((writing, shared));
+
+    let _exclusive = lock::exclude(home, Patience::Command)?;
+    ensure!(changes_by_others(&db, home)? == state, Fault::Busy);
+    Ledger::with(db, home).close_whole()?;
+    // Only now is the copy known to be sound, so only now may it replace one that was kept before.
+    fs::rename(copy, home.file(BEFORE_MIGRATION))?;
+    finished.put_in_place(home)
 }
 
-fn checked_copy(db: &Connection, home: &Home) -> Result<()> {
-    connect::copy_to_file(db, home, COPY)?.sync_all()?;
-    check::pages(&connect::open_read_only(&home.file(COPY), Patience::NONE)?.0)
+/// Differs once another process has committed, or has replaced the file.
+fn changes_by_others(db: &Connection, home: &Home) -> Result<impl PartialEq + use<>> {
+    let commits: i64 = db.query_row("PRAGMA data_version", [], |row| row.get(0))?;
+    Ok((commits, fs::metadata(home.ledger())?.created().ok()))
 }
 
-/// Migrates a copy that no other process has open.
-pub fn in_place(db: &Connection, home: &Home) -> Result<()> {
-    connect::set_cache(db, CACHE_MIB)?;
-    transaction::write(db, |writer| rewrite(writer, home))
+pub fn in_memory(home: &Home) -> Result<Ledger> {
+    let _shared = lock::share(home, Patience::Command, || Ok(()))?;
+    let (db, version) = connect::open(&home.ledger(), Patience::Command)?;
+    ensure!(version < VERSION, "it has the newest format");
+    let mut new = Ledger::with(Connection::open_in_memory()?, home);
+    schema::create(&new.db)?;
+    let _reading = db.unchecked_transaction()?;
+    rewrite(&db, &mut new, home)?;
+    new.db.pragma_update(None, "query_only", true)?;
+    Ok(new)
 }
 
-fn rewrite(writer: &Writer, home: &Home) -> Result<()> {
+/// Stores all that `old` holds in an empty ledger. `home` says which machine this is.
+pub fn rewrite(old: &Connection, new: &mut Ledger, home: &Home) -> Result<()> {
+    check::pages(old)?;
     // A home that cannot be written is migrated only in memory, and its machine then has no id yet.
     let own = OwnSessions::of(home.machine().unwrap_or_else(|_| "this machine".into()));
-    match connect::version(writer.db)? {
-        1 => format_1::rewrite(writer, own),
-        2 => format_2::rewrite(writer, own),
-        _ => Ok(()),
+    let reader = Reader {
+        db: old,
+        known: Default::default(),
+    };
+    match connect::version(old)? {
+        1 => format_1::rewrite(&reader, new, own),
+        _ => format_2::rewrite(&reader, new, own),
     }
 }

@@ -4,8 +4,8 @@
 //! those two facts; the lock files only save work and keep repair away from open connections. See `docs/storage.md`.
 //!
 //! From the bottom up: `columns` and `table` turn structs into rows, `tables/` has a file for each table, `store` merges
-//! events into them, `groups` and `standing` read the running totals, and `handle` is the open ledger. Above it
-//! stand the jobs that replace the whole file: `repair` and `forget`.
+//! events into them, `groups` and `standing` read the running totals, and `handle` is the open ledger. Above it stands
+//! `rebuild`, by which `first_load`, `migrate`, `repair` and `forget` replace the whole file.
 
 #[macro_use]
 mod columns;
@@ -18,11 +18,11 @@ mod carve;
 mod check;
 mod chunks;
 mod connect;
-mod copier;
 mod dump;
 mod entries;
 mod fault;
 mod files;
+mod first_load;
 pub mod forget;
 mod format_1;
 mod format_2;
@@ -32,6 +32,7 @@ mod ids;
 pub mod lock;
 mod lost;
 mod migrate;
+mod open;
 mod own_sessions;
 mod rebuild;
 mod repair;
@@ -41,6 +42,7 @@ pub mod stamp;
 mod standing;
 mod store;
 mod tables;
+mod take_over;
 pub mod threads;
 mod transaction;
 mod witness;

@@ -8,11 +8,14 @@ use foldhash::HashMap;
 
 use super::ids::SessionId;
 use crate::model::event::Event;
+use crate::model::events::Events;
 use crate::model::totals::Name;
 use crate::transcript::files;
+use crate::transcript::repository::Finder;
 
 pub struct OwnSessions {
     machine: Name,
+    finder: Finder,
     /// Each with its account, if that is known.
     sessions: HashMap<SessionId, Option<Name>>,
 }
@@ -21,6 +24,7 @@ impl OwnSessions {
     pub fn of(machine: Name) -> Self {
         Self {
             machine,
+            finder: Finder::default(),
             sessions: HashMap::default(),
         }
     }
@@ -39,15 +43,39 @@ impl OwnSessions {
         self.sessions.entry(session).or_default();
     }
 
-    pub fn has(&self, session: SessionId) -> bool {
-        self.sessions.contains_key(&session)
+    /// Adds what the older formats did not store: the machine and the account, and the repository and its remote while
+    /// the folder exists.
+    pub fn complete(&mut self, events: &mut Events) {
+        for (name, session) in &mut events.sessions {
+            if let Some(project) = &mut session.project
+                && self.sessions.contains_key(&SessionId::of(name))
+            {
+                let folder = project.repository.as_ref().unwrap_or(&project.path);
+                let (repository, remote) = self.finder.repository_and_remote(folder);
+                project.repository = project.repository.take().or(repository);
+                project.remote = remote;
+            }
+        }
+        self.mark(
+            events
+                .replies
+                .iter_mut()
+                .map(|sighting| &mut sighting.reply),
+        );
+        self.mark(&mut events.tags);
+        self.mark(&mut events.compactions);
+        self.mark(&mut events.tool_calls);
+        self.mark(&mut events.side_calls);
+        self.mark(&mut events.hits);
     }
 
-    pub fn mark<B>(&self, event: &mut Event<B>) {
-        if let Some(account) = self.sessions.get(&SessionId::of(&event.claim.session)) {
-            let facts = Arc::make_mut(&mut event.facts);
-            facts.machine = Some(self.machine.clone());
-            facts.account = facts.account.take().or(account.clone());
+    fn mark<'e, B: 'e>(&self, events: impl IntoIterator<Item = &'e mut Event<B>>) {
+        for event in events {
+            if let Some(account) = self.sessions.get(&SessionId::of(&event.claim.session)) {
+                let facts = Arc::make_mut(&mut event.facts);
+                facts.machine = Some(self.machine.clone());
+                facts.account = facts.account.take().or(account.clone());
+            }
         }
     }
 }

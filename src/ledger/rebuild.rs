@@ -1,49 +1,71 @@
-//! A new ledger that is built beside the old one, checked, and only then put in its place.
-//! The caller holds the exclusive lock.
+//! A new ledger that is built beside the old one, and only then put in its place. Until that moment, a kill or a full
+//! disk loses nothing but time.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::handle::Ledger;
-use super::lock::Patience;
+use super::lock::{self, Patience};
 use super::{connect, fault, files, witness};
 use crate::home::Home;
 use crate::os;
 
-/// A folder for work in progress, removed when this is dropped.
-pub struct Workshop(pub Home);
+/// A folder for work in progress, removed when this is dropped. One process has it at a time, and takes it before
+/// `ledger.lock`.
+pub struct Workshop {
+    pub folder: Home,
+    _only_one: File,
+}
 
 impl Workshop {
     pub fn new(home: &Home) -> Result<Self> {
+        let only_one = lock::rebuilding(home)?;
         let dir = home.file("rebuilding");
         let _ = fs::remove_dir_all(&dir);
         os::create_private_dir(&dir)?;
         os::give_to_owner_of(&dir, &home.dir);
-        Ok(Self(Home::at(dir)))
+        Ok(Self {
+            folder: Home::at(dir),
+            _only_one: only_one,
+        })
     }
 
-    pub fn empty_ledger(&self) -> Result<Ledger> {
-        connect::create(&self.0)?;
-        let mut ledger = Ledger::open_unlocked(&self.0, Patience::Command)?;
-        // It is synced once, when it is whole.
-        ledger.db.pragma_update(None, "synchronous", "OFF")?;
-        ledger.begin_bulk()?;
+    /// `name` tells it from others in the workshop.
+    pub fn empty_ledger(&self, name: &str) -> Result<Ledger> {
+        let home = Home::at(self.folder.file(name));
+        os::create_private_dir(&home.dir)?;
+        os::give_to_owner_of(&home.dir, &self.folder.dir);
+        connect::create(&home)?;
+        let ledger = Ledger::open_unlocked(&home, Patience::Command)?;
+        ledger.begin_loading()?;
         Ok(ledger)
     }
+}
 
-    pub fn finish(&self, ledger: Ledger) -> Result<Finished> {
+impl Ledger {
+    /// For a new ledger that replaces the only copy of some history.
+    pub(super) fn finish_checked(self) -> Result<Finished> {
+        self.end_loading()?;
         // One failed read looks like damage, so look twice.
-        let check = || ledger.read(|reader| reader.check());
+        let check = || self.read(|reader| reader.check());
         check()
             .or_else(|_| check())
             .context("the new ledger failed its check")?;
-        let replies = ledger.read(|reader| reader.lifetime())?.replies;
-        ledger.close_whole()?;
-        self.0.open(files::LEDGER)?.sync_all()?;
+        self.finish()
+    }
+
+    pub(super) fn finish(self) -> Result<Finished> {
+        self.end_loading()?;
+        let (home, replies) = (
+            self.home.clone(),
+            self.read(|reader| reader.lifetime())?.replies,
+        );
+        self.close_whole()?;
+        home.open(files::LEDGER)?.sync_all()?;
         Ok(Finished {
-            path: self.0.ledger(),
+            path: home.ledger(),
             replies,
         })
     }
@@ -51,7 +73,7 @@ impl Workshop {
 
 impl Drop for Workshop {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0.dir);
+        let _ = fs::remove_dir_all(&self.folder.dir);
     }
 }
 
@@ -61,7 +83,7 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// The old log must be empty or set aside: beside another ledger it would corrupt that.
+    /// The caller holds `ledger.lock` exclusively. The old log must be empty or set aside: beside another ledger it would corrupt that.
     pub fn put_in_place(self, home: &Home) -> Result<()> {
         witness::remove(home);
         for name in [files::LOG, files::LOG_INDEX]

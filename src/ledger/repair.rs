@@ -14,7 +14,7 @@ use super::lock::{self, Patience};
 use super::rebuild::Workshop;
 use super::salvage::{self, Salvage};
 use super::schema::VERSION;
-use super::{connect, files, lost, migrate, witness};
+use super::{connect, files, lost, migrate, store, witness};
 use crate::home::Home;
 use crate::os;
 
@@ -62,12 +62,16 @@ pub fn confirm_damage(home: &Home) -> bool {
 
 pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
     let repaired = || -> Result<Repair> {
-        let _exclusive = lock::exclude(home)?;
+        // A sound ledger of an older format is migrated first. Any other is replaced like a damaged one.
+        let is_older =
+            connect::version_in_header(&home.ledger()).is_ok_and(|version| version < VERSION);
+        let unopened = is_older.then(|| migrate::ledger(home).err()).flatten();
+        let workshop = Workshop::new(home)?;
+        let _exclusive = lock::exclude(home, Patience::Command)?;
         if !Ledger::was_created(home) {
             connect::create(home)?;
         }
         let committed = witness::read(home).unwrap_or(0);
-        let workshop = Workshop::new(home)?;
         // One failed read looks like damage, so look twice.
         let mut repair =
             match open_sound(home, committed).or_else(|error| look_again(home, committed, error)) {
@@ -76,7 +80,12 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
                     return Err(error);
                 }
                 Err(error) => Repair {
-                    damage: Some(format!("{error:#}")),
+                    damage: Some(format!(
+                        "{:#}",
+                        unopened
+                            .filter(|_| Fault::of(&error) == Some(Fault::Outdated))
+                            .unwrap_or(error)
+                    )),
                     ..replace(home, &workshop, committed, read_logs)?
                 },
             };
@@ -91,8 +100,9 @@ pub(super) fn gather(home: &Home) -> Result<()> {
     if other_copies(home).is_empty() {
         return Ok(());
     }
-    let _exclusive = lock::exclude(home)?;
-    complete(open_sound(home, 0)?, &Workshop::new(home)?, &|_| Ok(0)).map(drop)
+    let workshop = Workshop::new(home)?;
+    let _exclusive = lock::exclude(home, Patience::Command)?;
+    complete(open_sound(home, 0)?, &workshop, &|_| Ok(0)).map(drop)
 }
 
 fn look_again(home: &Home, committed: i64, error: anyhow::Error) -> Result<Ledger> {
@@ -148,12 +158,12 @@ fn replace(
     {
         anyhow::bail!(problem);
     }
-    let mut ledger = workshop.empty_ledger()?;
+    let mut ledger = workshop.empty_ledger("new")?;
     ledger.write(|writer| salvage.store_notes(writer))?;
     let mut repair = fill(&mut ledger, &salvage, sources, read_logs)?;
     repair.replies_lost = (committed - ledger.read(|reader| reader.lifetime())?.replies).max(0);
     ledger.write(|writer| lost::note_loss(writer, repair.replies_lost))?;
-    let finished = workshop.finish(ledger)?;
+    let finished = ledger.finish_checked()?;
     for name in [files::LEDGER, files::LOG] {
         set_aside(home, &home.file(name), &mut repair.set_aside)?;
     }
@@ -199,11 +209,9 @@ fn other_copies(home: &Home) -> Vec<Source> {
 /// A source that cannot be read is passed over.
 fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, home: &Home) {
     for (number, source) in sources.iter_mut().enumerate() {
-        let copy = workshop.0.file(&format!("migrated-{number}.db"));
-        if migrate_copy(source, &copy, home)
-            .or_else(|_| migrate_copy(source, &copy, home))
-            .unwrap_or(false)
-        {
+        let migrated =
+            |attempt| migrated_copy(source, workshop, &format!("{number}-{attempt}"), home);
+        if let Ok(Some(copy)) = migrated(1).or_else(|_| migrated(2)) {
             source.files = vec![copy];
         }
         if let Err(error) = source
@@ -217,26 +225,28 @@ fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, hom
     }
 }
 
-/// Makes a copy in the newest format, if the source is a sound one of an older format.
-fn migrate_copy(source: &Source, copy: &Path, home: &Home) -> Result<bool> {
+/// A copy in the newest format, if the source is a sound one of an older format.
+fn migrated_copy(
+    source: &Source,
+    workshop: &Workshop,
+    name: &str,
+    home: &Home,
+) -> Result<Option<PathBuf>> {
     if connect::version_in_header(&source.path)? >= VERSION {
-        return Ok(false);
+        return Ok(None);
     }
-    for extension in ["db", "db-wal", "db-shm"] {
-        let _ = fs::remove_file(copy.with_extension(extension));
-    }
+    // Opening the source itself could change its log.
+    let old = workshop.folder.file(&format!("{name}.db"));
     for file in &source.files {
         fs::copy(
             file,
-            copy.with_extension(file.extension().unwrap_or_default()),
+            old.with_extension(file.extension().unwrap_or_default()),
         )?;
     }
-    connect::check_header(copy)?;
-    let (db, _) = connect::open(copy, Patience::NONE)?;
-    migrate::in_place(&db, home)?;
-    // This leaves no row of the old format in the file, and nothing in its log.
-    db.execute_batch("PRAGMA journal_mode = DELETE; VACUUM;")?;
-    Ok(true)
+    connect::check_header(&old)?;
+    let mut new = workshop.empty_ledger(name)?;
+    migrate::rewrite(&connect::open(&old, Patience::NONE)?.0, &mut new, home)?;
+    Ok(Some(new.finish()?.path))
 }
 
 /// Intact rows first, then the logs, and last the doubtful rows that nothing better has replaced.
@@ -258,7 +268,10 @@ fn fill(
                 ledger.tidy_bulk()
             },
         )?;
+        // The later sources have mostly the same rows.
+        *replies += ledger.end_loading()?.new_replies;
     }
+    ledger.end_loading()?;
     let replies_from_logs = read_logs(ledger)?;
     for Source { files, replies, .. } in &mut sources {
         in_chunks(
@@ -268,7 +281,7 @@ fn fill(
             },
             |events| {
                 *replies += ledger
-                    .store(|writer| writer.store_doubtful(&events))?
+                    .store(|writer, _| writer.store_from(store::Source::Doubtful, &events, None))?
                     .new_replies;
                 ledger.tidy_bulk()
             },

@@ -28,7 +28,6 @@ use super::tables::{
     side_calls, tags, tool_calls,
 };
 use super::transaction::{AllFacts, Reader, Writer};
-use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::gap::GapKind;
 use crate::model::totals::Name;
@@ -167,14 +166,14 @@ impl Salvage {
                 .into_reading(self)
                 .ok()
         };
-        self.event::<replies::ReplyRow>(record, Item::Reply)
-            .or_else(|| self.event::<tool_calls::ToolCallRow>(record, Item::ToolCall))
-            .or_else(|| self.event::<tags::TagRow>(record, Item::Tag))
-            .or_else(|| self.event::<compactions::CompactionRow>(record, Item::Compaction))
-            .or_else(|| self.event::<side_calls::SideCallRow>(record, Item::SideCall))
-            .or_else(|| self.event::<hits::HitRow>(record, Item::Hit))
-            .or_else(|| self.event::<places::MoveRow>(record, Item::Move))
-            .or_else(|| self.event::<places::PullRequestRow>(record, Item::PullRequest))
+        self.event::<replies::ReplyRow>(record)
+            .or_else(|| self.event::<tool_calls::ToolCallRow>(record))
+            .or_else(|| self.event::<tags::TagRow>(record))
+            .or_else(|| self.event::<compactions::CompactionRow>(record))
+            .or_else(|| self.event::<side_calls::SideCallRow>(record))
+            .or_else(|| self.event::<hits::HitRow>(record))
+            .or_else(|| self.event::<places::MoveRow>(record))
+            .or_else(|| self.event::<places::PullRequestRow>(record))
             .or_else(session)
             .or_else(|| reading().map(Item::Reading))
             .or_else(|| {
@@ -190,12 +189,8 @@ impl Salvage {
             })
     }
 
-    fn event<R: EventRow>(
-        &self,
-        record: &[ValueRef],
-        item: fn(Event<R::Body>) -> Item,
-    ) -> Option<Item> {
-        row::<R>(0, record)?.into_event(self).ok().map(item)
+    fn event<R: EventRow>(&self, record: &[ValueRef]) -> Option<Item> {
+        row::<R>(0, record)?.into_event(self).ok().map(R::ITEM)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::store::Loading;
 use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
@@ -16,7 +17,9 @@ pub const VERSION: i64 = 3;
 pub fn statements() -> Result<Vec<String>> {
     fn add_events<R: EventRow>(statements: &mut Vec<String>) -> Result<()> {
         statements.push(R::definition());
-        statements.push(format!("CREATE INDEX {0}_by_slot ON {0} (slot)", R::NAME));
+        if !Loading::TABLES.contains(&R::NAME) {
+            statements.push(slot_index(R::NAME));
+        }
         Ok(())
     }
 
@@ -47,7 +50,12 @@ pub fn statements() -> Result<Vec<String>> {
         SessionKey::definition(),
         SessionTagKey::definition(),
     ]);
+    statements.extend(Loading::TABLES.map(slot_index));
     Ok(statements)
+}
+
+pub fn slot_index(table: &str) -> String {
+    format!("CREATE INDEX {table}_by_slot ON {table} (slot)")
 }
 
 pub fn create(db: &rusqlite::Connection) -> Result<()> {

@@ -62,7 +62,7 @@ pub fn write_values(columns: &impl Columns, bytes: &mut Vec<u8>) {
 }
 
 pub struct Sql {
-    /// Gives the rowid, the checksum and the columns.
+    /// Gives the rowid, the checksum and the columns. Those that an older format lacks at the end are read as NULL.
     pub select: String,
     /// Takes the checksum and the columns.
     pub insert: String,
@@ -70,10 +70,10 @@ pub struct Sql {
 
 impl Sql {
     pub fn of<T: Table>() -> Self {
-        let (table, names, values) = (T::NAME, T::names(), placeholders(T::columns().len() + 1));
+        let (table, values) = (T::NAME, placeholders(T::columns().len() + 1));
         Self {
-            select: format!("SELECT rowid,checksum,{names} FROM {table}"),
-            insert: format!("INSERT OR REPLACE INTO {table} (checksum,{names}) VALUES ({values})"),
+            select: format!("SELECT rowid,* FROM {table}"),
+            insert: format!("INSERT OR REPLACE INTO {table} VALUES ({values})"),
         }
     }
 }

@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use rusqlite::{CachedStatement, Connection, Params, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Params, Transaction, TransactionBehavior};
 
-use super::columns::{self, Columns};
+use super::columns::{self, Columns, placeholders};
 use super::fault::damaged;
 use super::ids::{AgentId, FactsId, NameId};
 use super::table::Table;
 use crate::model::facts::Facts;
 use crate::model::totals::Name;
+
+const ROWS_AT_ONCE: usize = 32;
 
 /// An event's facts, with those of a reply that decide its price.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +35,8 @@ pub(super) struct Known {
     pub facts_ids: HashMap<AllFacts, FactsId>,
     /// Whether changes are noted for the user's other machines, once that has been looked up.
     pub fills_outbox: Option<bool>,
+    /// What the last event had, with its ids. The next one nearly always has the same.
+    pub last_facts: Option<(AllFacts, FactsId)>,
     pub agent_types: HashMap<AgentId, Option<NameId>>,
     pub typed_facts: HashMap<(FactsId, NameId), Arc<AllFacts>>,
 }
@@ -81,19 +85,11 @@ impl Reader<'_> {
         &self,
         clause: &str,
         parameters: impl Params,
-        visit: impl FnMut(T, RowId) -> Result<()>,
-    ) -> Result<()> {
-        self.each_selected(&format!("{} {clause}", T::sql().select), parameters, visit)
-    }
-
-    /// The query gives a rowid, a checksum and the columns. Those that it lacks at the end are NULL.
-    pub(super) fn each_selected<T: Table>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
         mut visit: impl FnMut(T, RowId) -> Result<()>,
     ) -> Result<()> {
-        let mut select = self.db.prepare_cached(sql)?;
+        let mut select = self
+            .db
+            .prepare_cached(&format!("{} {clause}", T::sql().select))?;
         let mut rows = select.query(parameters)?;
         while let Some(row) = rows.next()? {
             let checksum = columns::decode::<i32>(row, 1);
@@ -148,26 +144,35 @@ impl Reader<'_> {
     }
 }
 
-/// A prepared insert, for many rows.
-pub(super) struct Insert<'db>(CachedStatement<'db>);
-
-impl Insert<'_> {
-    pub fn put<T: Table>(&mut self, row: &T) -> Result<()> {
-        self.0.raw_bind_parameter(1, row.checksum())?;
-        columns::bind(&mut self.0, 2, row)?;
-        self.0.raw_execute()?;
-        Ok(())
-    }
-}
-
-impl<'db> Writer<'db> {
-    pub(super) fn insert<T: Table>(&self) -> Result<Insert<'db>> {
-        Ok(Insert(self.db.prepare_cached(&T::sql().insert)?))
+impl Writer<'_> {
+    /// Adds new rows, many to a statement.
+    pub(super) fn put_many<T: Table>(&self, rows: &[T]) -> Result<()> {
+        let (full, rest) = rows.as_chunks::<ROWS_AT_ONCE>();
+        if !full.is_empty() {
+            let values = vec![placeholders(T::columns().len() + 1); ROWS_AT_ONCE].join("),(");
+            let mut insert = self.db.prepare_cached(&format!(
+                "INSERT OR FAIL INTO {} VALUES ({values})",
+                T::NAME
+            ))?;
+            for rows in full {
+                let mut index = 1;
+                for row in rows {
+                    insert.raw_bind_parameter(index, row.checksum())?;
+                    index = columns::bind(&mut insert, index + 1, row)?;
+                }
+                insert.raw_execute()?;
+            }
+        }
+        rest.iter().try_for_each(|row| self.put(row))
     }
 
     /// Adds a row, in place of any with the same key.
     pub(super) fn put<T: Table>(&self, row: &T) -> Result<()> {
-        self.insert::<T>()?.put(row)
+        let mut insert = self.db.prepare_cached(&T::sql().insert)?;
+        insert.raw_bind_parameter(1, row.checksum())?;
+        columns::bind(&mut insert, 2, row)?;
+        insert.raw_execute()?;
+        Ok(())
     }
 
     pub(super) fn delete<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<()> {

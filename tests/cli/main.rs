@@ -17,6 +17,7 @@ mod exchange;
 mod facts;
 mod faults;
 mod files;
+mod first_count;
 mod forecast;
 mod forget;
 mod formats;

@@ -8,29 +8,17 @@ use serde_json::json;
 use super::chunks::{Sink, in_chunks};
 use super::columns::Columns;
 use super::fault::damaged;
+use super::handle::Ledger;
 use super::ids::SessionId;
 use super::own_sessions::OwnSessions;
 use super::tables::gaps::RecordedGap;
 use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
-use super::{check, schema};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::totals::{Name, Totals};
 use crate::os;
 use crate::transcript::repository;
 use rows::{OldCompaction, OldEvent, OldIds, OldName, OldReply, OldSession, OldTag, OldTie};
-
-const READ_TABLES: [&str; 8] = [
-    "names",
-    "sessions",
-    "replies",
-    "tags",
-    "compactions",
-    "ties",
-    "cursors",
-    "gaps",
-];
-const RUNNING_TOTALS: [&str; 3] = ["rollup", "tag_rollup", "session_tags"];
 
 columns! {
     struct OldGap {
@@ -70,28 +58,17 @@ pub fn totals(reader: &Reader, session: &str) -> Result<Totals> {
     Ok(totals)
 }
 
-/// Stores all of the old tables anew, and drops them. Their rows have no checksums and are about to
-/// get some, so they must first add up to the old running totals.
-pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
-    check::pages(writer.db)?;
-    let before = totals(writer, "")?;
-    for table in RUNNING_TOTALS {
-        writer.db.execute_batch(&format!("DROP TABLE {table}"))?;
-    }
-    for table in READ_TABLES {
-        writer
-            .db
-            .execute_batch(&format!("ALTER TABLE {table} RENAME TO old_{table}"))?;
-    }
-    schema::create(writer.db)?;
-
-    let ids = read_ids(writer)?;
-    writer.each_result("SELECT path FROM old_cursors", [], |path: Vec<u8>| {
-        let path = os::path_from_bytes(&path);
-        own.add_cursor(&path, None);
-        writer.read_again(&path)
+/// The rows have no checksums and are about to get some, so they must add up to the old running totals.
+pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {
+    let (before, ids) = (totals(old, "")?, read_ids(old)?);
+    new.write(|writer| {
+        old.each_result("SELECT path FROM cursors", [], |path: Vec<u8>| {
+            let path = os::path_from_bytes(&path);
+            own.add_cursor(&path, None);
+            writer.read_again(&path)
+        })
     })?;
-    each_old(writer, "sessions", |row: OldSession| {
+    each_old(old, "sessions", |row: OldSession| {
         if row.told_xp.is_some() {
             own.add_told(SessionId::of(&row.name));
         }
@@ -99,22 +76,17 @@ pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
     })?;
     let mut repositories = repository::Finder::default();
     in_chunks(
-        |sink| read_items(writer, &ids, sink),
+        |sink| read_items(old, &ids, sink),
         |mut events| {
             repositories.complete(&mut events);
-            events
-                .replies
-                .iter_mut()
-                .for_each(|sighting| own.mark(&mut sighting.reply));
-            events.tags.iter_mut().for_each(|tag| own.mark(tag));
-            events
-                .compactions
-                .iter_mut()
-                .for_each(|compaction| own.mark(compaction));
-            writer.store_events(&events).map(drop)
+            own.complete(&mut events);
+            new.store_events(&events).map(drop)
         },
     )?;
-    let after = writer.standing(SessionId::LIFETIME)?.totals;
+    new.end_loading()?;
+    let after = new
+        .read(|reader| reader.standing(SessionId::LIFETIME))?
+        .totals;
     let sums = |totals: &Totals| {
         (
             totals.replies,
@@ -126,13 +98,7 @@ pub fn rewrite(writer: &Writer, mut own: OwnSessions) -> Result<()> {
     if sums(&after) != sums(&before) {
         return Err(damaged("the running totals differ from their rows"));
     }
-    copy_notes(writer, &ids)?;
-    for table in READ_TABLES {
-        writer
-            .db
-            .execute_batch(&format!("DROP TABLE old_{table}"))?;
-    }
-    Ok(())
+    new.write(|writer| copy_notes(old, writer, &ids))
 }
 
 fn each_old<T: Columns>(
@@ -140,11 +106,7 @@ fn each_old<T: Columns>(
     table: &str,
     visit: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    reader.each_result(
-        &format!("SELECT {} FROM old_{table}", T::names()),
-        [],
-        visit,
-    )
+    reader.each_result(&format!("SELECT {} FROM {table}", T::names()), [], visit)
 }
 
 fn read_ids(reader: &Reader) -> Result<OldIds> {
@@ -184,8 +146,8 @@ fn read_items(reader: &Reader, ids: &OldIds, sink: Sink) -> Result<()> {
 }
 
 /// What the user was told, and the gaps.
-fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
-    each_old(writer, "sessions", |row: OldSession| {
+fn copy_notes(old: &Reader, writer: &Writer, ids: &OldIds) -> Result<()> {
+    each_old(old, "sessions", |row: OldSession| {
         let session = if row.name.is_empty() {
             SessionId::LIFETIME
         } else {
@@ -202,7 +164,7 @@ fn copy_notes(writer: &Writer, ids: &OldIds) -> Result<()> {
             json: told.to_string(),
         })
     })?;
-    each_old(writer, "gaps", |row: OldGap| {
+    each_old(old, "gaps", |row: OldGap| {
         let gap = Gap::new(row.kind, row.line, &*ids.name_or(row.detail, ""));
         let gap = FileGap {
             file: ids.name_or(row.file, "").to_string(),

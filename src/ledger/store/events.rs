@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
+use super::loading::Loading;
 use crate::ledger::ids::{MarkId, NameId, SessionId};
 use crate::ledger::tables::event::{EventRow, slot_of};
 use crate::ledger::tables::key::StoredKey;
@@ -25,12 +26,14 @@ pub const SAME_KEY: &str = "WHERE slot = ?1 AND key = ?2 AND part = ?3";
 pub enum Source {
     Log,
     Ledger,
+    /// Rows that may not be intact. Only those count that the ledger has no copy of.
     Doubtful,
 }
 
 pub struct Store<'w> {
     pub writer: &'w Writer<'w>,
     pub source: Source,
+    pub loading: Option<&'w mut Loading>,
     pub running: Running,
     /// The XP that moved to or from each session.
     pub inherited: HashMap<SessionId, i64>,
@@ -48,10 +51,15 @@ pub struct Held<R: EventRow> {
 }
 
 impl<'w> Store<'w> {
-    pub fn new(writer: &'w Writer<'w>, source: Source) -> Result<Self> {
+    pub fn new(
+        writer: &'w Writer<'w>,
+        source: Source,
+        loading: Option<&'w mut Loading>,
+    ) -> Result<Self> {
         Ok(Self {
             writer,
             source,
+            loading,
             running: Running::default(),
             inherited: HashMap::default(),
             has_marks: writer.has_marks()?,
@@ -64,27 +72,31 @@ impl<'w> Store<'w> {
         &mut self,
         events: impl Iterator<Item = &'e Event<R::Body>>,
     ) -> Result<()> {
-        self.add_or_else::<R, _>(
-            events.map(|event| (event, ())),
-            |store, copy, ()| match store
-                .held::<R>(
-                    SAME_KEY,
-                    (
-                        slot_of(&copy.key, copy.part),
-                        StoredKey::new(&copy.key),
-                        copy.part,
-                    ),
-                )?
-                .pop()
-            {
+        self.add_or_else::<R, _>(events.map(|event| (event, ())), |store, copy, ()| {
+            if let Some(loading) = store.loading_of::<R>() {
+                loading.room(None).add(R::ITEM(copy.clone()));
+                return Ok(());
+            }
+            let key = (
+                slot_of(&copy.key, copy.part),
+                StoredKey::new(&copy.key),
+                copy.part,
+            );
+            match store.held::<R>(SAME_KEY, key)?.pop() {
                 None => store.add::<R>(copy),
                 Some(_) if store.source == Source::Doubtful => Ok(()),
                 Some(held) => {
                     let merged = store.merged(&held.event, copy)?;
                     store.replace(held, &merged)
                 }
-            },
-        )
+            }
+        })
+    }
+
+    fn loading_of<R: EventRow>(&mut self) -> Option<&mut Loading> {
+        self.loading
+            .as_deref_mut()
+            .filter(|_| Loading::TABLES.contains(&R::NAME))
     }
 
     /// Adds each event whose slot is free, which nearly all are, and hands the others to `in_taken_slot`.
@@ -96,22 +108,32 @@ impl<'w> Store<'w> {
         let mut events: Vec<_> = events
             .map(|(event, extra)| (slot_of(&event.key, event.part), event, extra))
             .collect();
-        if events.is_empty() {
-            return Ok(());
+        let loaded = self
+            .loading_of::<R>()
+            .map(|loading| loading.slots.remove(R::NAME));
+        let mut loaded_slots = loaded.map(Option::unwrap_or_default);
+        if loaded_slots.is_some() {
+            // As they came, with the copies of an event behind it.
+            let mut places: HashMap<i32, usize> = HashMap::default();
+            events.sort_by_cached_key(|(slot, ..)| {
+                let next = places.len();
+                *places.entry(*slot).or_insert(next)
+            });
+        } else {
+            // In this order, each page of the index is visited once.
+            events.sort_by_key(|(slot, ..)| *slot);
         }
-        // In this order, each page of the index is visited once.
-        events.sort_by_key(|(slot, ..)| *slot);
-        let mut taken = self
-            .writer
-            .db
-            .prepare_cached(&format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME))?;
-        let mut insert = self.writer.insert::<R>()?;
-        let mut events = events.into_iter().peekable();
+        let has_slot = format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME);
+        let (mut events, mut loaded_rows) = (events.into_iter().peekable(), Vec::new());
         while let Some((slot, event, extra)) = events.next() {
             let Some(mut event) = self.admitted(R::arriving(event))? else {
                 continue;
             };
-            if taken.exists([slot])? {
+            let is_taken = match &mut loaded_slots {
+                Some(slots) => !slots.insert(slot),
+                None => self.writer.exists(&has_slot, [slot])?,
+            };
+            if is_taken {
                 in_taken_slot(self, &event, extra)?;
                 continue;
             }
@@ -122,11 +144,16 @@ impl<'w> Store<'w> {
                 self.absorb::<R>(&mut event, copy)?;
             }
             let row = R::new(&event, self.writer)?;
-            insert.put(&row)?;
-            self.writer.share_last::<R>()?;
             row.tally(&mut self.running, 1);
+            match loaded_slots {
+                Some(_) => loaded_rows.push(row),
+                None => self.writer.put_shared(&row)?,
+            }
         }
-        Ok(())
+        if let Some((loading, slots)) = self.loading.as_deref_mut().zip(loaded_slots) {
+            loading.slots.insert(R::NAME, slots);
+        }
+        self.writer.put_many(&loaded_rows)
     }
 
     /// Merges a copy into an event that has no row yet, just as if it had one.

@@ -1,7 +1,5 @@
 //! Stores what a batch says of its file: the cursor and the gaps.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::events::Store;
@@ -39,11 +37,13 @@ impl Store<'_> {
         self.writer.add_gaps_of(batch, follows_on)
     }
 
-    pub fn add_conflict_gap(
-        &self,
-        file: &Path,
-        Conflict { line, key, .. }: Conflict,
-    ) -> Result<()> {
+    pub fn add_conflict_gap(&self, Conflict { file, line, key }: Conflict) -> Result<()> {
+        let Some(file) = file else {
+            return Ok(());
+        };
+        if self.writer.names_forgotten(file)? {
+            return Ok(());
+        }
         let gap = Gap::new(
             GapKind::IdConflict,
             line,

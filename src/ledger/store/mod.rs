@@ -3,20 +3,23 @@
 mod events;
 mod files;
 mod forgotten;
+mod loading;
 mod replies;
 mod sessions;
 
-use anyhow::Result;
-use foldhash::HashMap;
+use std::path::PathBuf;
 
-use super::ids::SessionId;
+use anyhow::Result;
+
 use super::tables::told::Own;
-use super::tables::totals::Running;
 use super::transaction::Writer;
 use crate::model::events::Events;
 use crate::model::totals::Tokens;
 use crate::transcript::scan::Batch;
-use events::{Source, Store};
+pub(super) use events::Source;
+use events::Store;
+pub(super) use loading::Loading;
+use replies::Conflict;
 
 /// What a transaction added.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,60 +37,78 @@ impl std::ops::AddAssign for Stored {
 
 impl Writer<'_> {
     /// Stores the batches' events, gaps and cursors.
-    pub fn store_batches(&self, batches: &[Batch]) -> Result<Stored> {
-        let mut store = Store::new(self, Source::Log)?;
-        let conflicts = store.all(
-            &batches
-                .iter()
-                .map(|batch| &batch.found.events)
-                .collect::<Vec<_>>(),
-        )?;
+    pub(super) fn store_batches(
+        &self,
+        batches: &[Batch],
+        loading: Option<&mut Loading>,
+    ) -> Result<Stored> {
+        let mut store = Store::new(self, Source::Log, loading)?;
+        let parts = batches
+            .iter()
+            .map(|batch| (Some(&batch.path), &batch.found.events));
+        let conflicts = store.all(&Vec::from_iter(parts))?;
         for batch in batches {
             store.advance(batch)?;
         }
-        for conflict in conflicts {
-            store.add_conflict_gap(&batches[conflict.batch].path, conflict)?;
-        }
-        finish(self, store.running, store.inherited)
+        store.finish(conflicts)
     }
 
     /// Stores events that come from another ledger, or from the client's own memory.
     pub fn store_events(&self, events: &Events) -> Result<Stored> {
-        self.store_from(Source::Ledger, events)
+        self.store_from(Source::Ledger, events, None)
     }
 
-    /// Stores only those of the events that the ledger has no copy of, since they may not be intact.
-    pub(super) fn store_doubtful(&self, events: &Events) -> Result<Stored> {
-        self.store_from(Source::Doubtful, events)
+    pub(super) fn store_from(
+        &self,
+        source: Source,
+        events: &Events,
+        loading: Option<&mut Loading>,
+    ) -> Result<Stored> {
+        let mut store = Store::new(self, source, loading)?;
+        let conflicts = store.all(&[(None, events)])?;
+        store.finish(conflicts)
     }
 
-    fn store_from(&self, source: Source, events: &Events) -> Result<Stored> {
-        let mut store = Store::new(self, source)?;
-        store.all(&[events])?;
-        finish(self, store.running, store.inherited)
+    /// For when the indexes have been built.
+    pub(super) fn store_waiting(&self, loading: Loading) -> Result<Stored> {
+        let mut store = Store::new(self, Source::Ledger, None)?;
+        let parts = loading
+            .waiting
+            .iter()
+            .map(|(file, events)| (file.as_ref(), events));
+        let conflicts = store.all(&Vec::from_iter(parts))?;
+        store.finish(conflicts)
     }
 }
 
-fn finish(writer: &Writer, running: Running, inherited: HashMap<SessionId, i64>) -> Result<Stored> {
-    let gain = running.lifetime_gain();
-    running.apply(writer)?;
-    for (session, xp) in inherited {
-        writer.tell(session, |own: &mut Own| own.inherited_xp += xp)?;
-    }
-    Ok(Stored {
-        new_replies: gain.replies,
-        tokens: gain.tokens,
-    })
-}
+/// Events, with the transcript that they are from if they are.
+type Part<'e> = (Option<&'e PathBuf>, &'e Events);
 
 impl Store<'_> {
+    fn finish(self, conflicts: Vec<Conflict>) -> Result<Stored> {
+        conflicts
+            .into_iter()
+            .try_for_each(|conflict| self.add_conflict_gap(conflict))?;
+        let gain = self.running.lifetime_gain();
+        self.running.apply(self.writer)?;
+        for (session, xp) in self.inherited {
+            self.writer
+                .tell(session, |own: &mut Own| own.inherited_xp += xp)?;
+        }
+        Ok(Stored {
+            new_replies: gain.replies,
+            tokens: gain.tokens,
+        })
+    }
+
     /// Sessions come first, since ties depend on which are forks. Returns the conflicts that are new.
-    fn all<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<replies::Conflict<'e>>> {
+    fn all<'e>(&mut self, parts: &[Part<'e>]) -> Result<Vec<Conflict<'e>>> {
         use super::tables::{compactions, hits, places, side_calls, tool_calls};
 
+        let all: Vec<&Events> = parts.iter().map(|(_, events)| *events).collect();
         self.sessions(all.iter().flat_map(|events| &events.sessions))?;
         self.moves(all.iter().flat_map(|events| &events.moves))?;
-        let conflicts = self.replies(all)?;
+        let conflicts = self.replies(parts)?;
         self.tags(all.iter().flat_map(|events| &events.tags))?;
         self.events::<compactions::CompactionRow>(
             all.iter().flat_map(|events| &events.compactions),

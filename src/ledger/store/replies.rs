@@ -1,5 +1,7 @@
 //! Stores replies. Each input side of a key has a row, and the rows of one key contest which count.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::events::{Held, SAME_KEY, Source, Store};
@@ -7,14 +9,13 @@ use crate::ledger::tables::event::slot_of;
 use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::replies::ReplyRow;
 use crate::model::event::Event;
-use crate::model::events::Events;
+use crate::model::events::{Events, Sighting};
 use crate::model::reply::Reply;
 
 /// Where a key was first met with a second input side.
 #[derive(Clone, Copy)]
 pub struct Conflict<'e> {
-    /// Which of the batches held it.
-    pub batch: usize,
+    pub file: Option<&'e PathBuf>,
     pub line: i64,
     pub key: &'e str,
 }
@@ -22,11 +23,14 @@ pub struct Conflict<'e> {
 type HeldReply = Held<ReplyRow>;
 
 impl Store<'_> {
-    pub fn replies<'e>(&mut self, all: &[&'e Events]) -> Result<Vec<Conflict<'e>>> {
-        let replies = all.iter().enumerate().flat_map(|(batch, events)| {
+    pub fn replies<'e>(
+        &mut self,
+        parts: &[(Option<&'e PathBuf>, &'e Events)],
+    ) -> Result<Vec<Conflict<'e>>> {
+        let replies = parts.iter().flat_map(|&(file, events)| {
             events.replies.iter().map(move |sighting| {
                 let conflict = Conflict {
-                    batch,
+                    file,
                     line: sighting.line,
                     key: &sighting.reply.key,
                 };
@@ -35,7 +39,13 @@ impl Store<'_> {
         });
         let mut conflicts = Vec::new();
         self.add_or_else::<ReplyRow, _>(replies, |store, copy, conflict| {
-            if store.merge_reply(copy)? {
+            if let Some(loading) = &mut store.loading {
+                let sighting = Sighting {
+                    reply: copy.clone(),
+                    line: conflict.line,
+                };
+                loading.room(conflict.file).replies.push(sighting);
+            } else if store.merge_reply(copy)? {
                 conflicts.push(conflict);
             }
             Ok(())

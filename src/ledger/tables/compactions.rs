@@ -9,6 +9,7 @@ use crate::ledger::ids::{AgentId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::compaction::Compaction;
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::totals::Name;
 
 columns! {
@@ -25,6 +26,7 @@ table!(CompactionRow, "compactions", has_id: false);
 
 impl EventRow for CompactionRow {
     type Body = Compaction;
+    const ITEM: fn(Event<Compaction>) -> Item = Item::Compaction;
 
     fn new(event: &Event<Compaction>, writer: &Writer) -> Result<Self> {
         let Compaction {

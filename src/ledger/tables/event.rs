@@ -13,6 +13,7 @@ use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
 use crate::model::event::{Body, Claim, Event, Time, TimeSource};
+use crate::model::events::Item;
 use crate::model::facts::Facts;
 use crate::model::reply::{STANDARD_SPEED, UNKNOWN_MODEL, Usage};
 use crate::model::totals::{Name, Tokens};
@@ -57,15 +58,32 @@ fn with_agent(facts: &Arc<Facts>, agent_id: Option<Name>) -> Arc<Facts> {
     })
 }
 
+fn facts_id(facts: &Arc<Facts>, usage: Option<&Usage>, writer: &Writer) -> Result<FactsId> {
+    let (model, speed) = usage.map(|usage| (&usage.model, &usage.speed)).unzip();
+    let geo = usage.and_then(|usage| usage.geo.as_ref());
+    if let Some((last, id)) = &writer.known.borrow().last_facts
+        && last.facts == *facts
+        && (last.model.as_ref(), last.speed.as_ref(), last.geo.as_ref()) == (model, speed, geo)
+    {
+        return Ok(*id);
+    }
+    let all = AllFacts {
+        facts: facts.clone(),
+        model: model.cloned(),
+        speed: speed.cloned(),
+        geo: geo.cloned(),
+    };
+    let id = writer.facts_id(AllFacts {
+        facts: with_agent(facts, None),
+        ..all.clone()
+    })?;
+    writer.known.borrow_mut().last_facts = Some((all, id));
+    Ok(id)
+}
+
 impl Head {
     /// `usage` is given for an event that has a price.
     pub fn new<B>(event: &Event<B>, usage: Option<&Usage>, writer: &Writer) -> Result<Self> {
-        let facts = AllFacts {
-            facts: with_agent(&event.facts, None),
-            model: usage.map(|usage| usage.model.clone()),
-            speed: usage.map(|usage| usage.speed.clone()),
-            geo: usage.and_then(|usage| usage.geo.clone()),
-        };
         let mut rivals = Vec::new();
         for rival in &event.claim.rivals {
             rivals.extend(writer.name_id(rival)?.0.to_be_bytes());
@@ -74,7 +92,7 @@ impl Head {
             slot: slot_of(&event.key, event.part),
             at: event.time.at,
             session: writer.session_id(&event.claim.session)?,
-            facts: writer.facts_id(facts)?,
+            facts: facts_id(&event.facts, usage, writer)?,
             key: StoredKey::new(&event.key),
             part: event.part,
             time_source: event.time.source,
@@ -158,6 +176,7 @@ impl UsageColumns {
 
 pub trait EventRow: Table + Clone {
     type Body: Body;
+    const ITEM: fn(Event<Self::Body>) -> Item;
 
     fn new(event: &Event<Self::Body>, writer: &Writer) -> Result<Self>;
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Self::Body>>;

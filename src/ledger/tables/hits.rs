@@ -9,6 +9,7 @@ use super::event::{EventRow, Head};
 use crate::ledger::ids::AgentId;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::limit::Hit;
 use crate::model::totals::Name;
 
@@ -29,6 +30,7 @@ table!(HitRow, "hits", has_id: false);
 
 impl EventRow for HitRow {
     type Body = Hit;
+    const ITEM: fn(Event<Hit>) -> Item = Item::Hit;
 
     fn new(event: &Event<Hit>, writer: &Writer) -> Result<Self> {
         let hit = &event.body;

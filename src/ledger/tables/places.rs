@@ -6,6 +6,7 @@ use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::place::{Move, PullRequest};
 use crate::model::totals::Name;
 
@@ -22,6 +23,7 @@ table!(MoveRow, "moves", has_id: false);
 
 impl EventRow for MoveRow {
     type Body = Move;
+    const ITEM: fn(Event<Move>) -> Item = Item::Move;
 
     fn new(event: &Event<Move>, writer: &Writer) -> Result<Self> {
         let Move {
@@ -66,6 +68,7 @@ table!(PullRequestRow, "pull_requests", has_id: false);
 
 impl EventRow for PullRequestRow {
     type Body = PullRequest;
+    const ITEM: fn(Event<PullRequest>) -> Item = Item::PullRequest;
 
     fn new(event: &Event<PullRequest>, writer: &Writer) -> Result<Self> {
         let link = event.body.clone();

@@ -10,6 +10,7 @@ use super::totals::{OrNone, ReplyKey, ReplySums, Running};
 use crate::ledger::ids::{AgentId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::group::Band;
 use crate::model::reply::{Cache, Reply, miss_tokens_1h};
 
@@ -72,6 +73,7 @@ impl ReplyRow {
 
 impl EventRow for ReplyRow {
     type Body = Reply;
+    const ITEM: fn(Event<Reply>) -> Item = Item::Reply;
 
     fn new(event: &Event<Reply>, writer: &Writer) -> Result<Self> {
         let reply = &event.body;

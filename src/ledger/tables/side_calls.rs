@@ -7,6 +7,7 @@ use super::event::{EventRow, Head, UsageColumns};
 use crate::ledger::ids::AgentId;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::reply::SideCall;
 
 columns! {
@@ -21,6 +22,7 @@ table!(SideCallRow, "side_calls", has_id: false);
 
 impl EventRow for SideCallRow {
     type Body = SideCall;
+    const ITEM: fn(Event<SideCall>) -> Item = Item::SideCall;
 
     fn new(event: &Event<SideCall>, writer: &Writer) -> Result<Self> {
         let usage = &event.body.usage;

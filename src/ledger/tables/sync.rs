@@ -127,7 +127,7 @@ impl Reader<'_> {
                 self.session(id)?.unwrap_or_default(),
             ))?;
         }
-        self.dump_after_sessions(&picks, sink)
+        self.dump_after_sessions(&picks, false, sink)
     }
 }
 
@@ -135,10 +135,6 @@ impl Writer<'_> {
     /// Stores a row that is part of the history, and so is for the other machines too.
     pub(in crate::ledger) fn put_shared<T: Table>(&self, row: &T) -> Result<()> {
         self.put(row)?;
-        self.share_last::<T>()
-    }
-
-    pub(in crate::ledger) fn share_last<T: Table>(&self) -> Result<()> {
         let row = self.db.last_insert_rowid();
         let known = self.known.borrow().fills_outbox;
         let fills = known.map_or_else(|| self.is_linked(), Ok)?;

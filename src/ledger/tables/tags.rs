@@ -8,6 +8,7 @@ use super::totals::{OrNone, Running, TagKey, TagSums};
 use crate::ledger::ids::{AgentId, NameId};
 use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::tag::Tag;
 
 columns! {
@@ -55,6 +56,7 @@ impl TagRow {
 
 impl EventRow for TagRow {
     type Body = Tag;
+    const ITEM: fn(Event<Tag>) -> Item = Item::Tag;
 
     fn new(event: &Event<Tag>, writer: &Writer) -> Result<Self> {
         let tag = &event.body;

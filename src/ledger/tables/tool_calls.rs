@@ -8,6 +8,7 @@ use super::totals::{OrNone, Running, ToolKey, ToolSums};
 use crate::ledger::ids::{AgentId, NameId};
 use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
+use crate::model::events::Item;
 use crate::model::tool::{ToolCall, ToolResult};
 
 columns! {
@@ -53,6 +54,7 @@ impl ToolCallRow {
 
 impl EventRow for ToolCallRow {
     type Body = ToolCall;
+    const ITEM: fn(Event<ToolCall>) -> Item = Item::ToolCall;
 
     fn new(event: &Event<ToolCall>, writer: &Writer) -> Result<Self> {
         let call = &event.body;

@@ -1,0 +1,63 @@
+//! Opens the user's ledger, in whatever state it is.
+
+use anyhow::{Context, Result};
+
+use super::fault::{self, Fault};
+use super::handle::Ledger;
+use super::ids::SessionId;
+use super::lock::{self, Patience};
+use super::{connect, format_1, lost, migrate, transaction, witness};
+use crate::home::Home;
+use crate::model::totals::Totals;
+
+impl Ledger {
+    /// Opens the ledger, making it if there has never been one. Where it cannot be written, it opens
+    /// for reading. A command migrates an older format; for anything less patient that is a fault.
+    pub fn open(home: &Home, patience: Patience) -> Result<Self> {
+        let opened = match Self::open_as_it_is(home, patience) {
+            Err(error)
+                if patience == Patience::Command && Fault::of(&error) == Some(Fault::Outdated) =>
+            {
+                let migrated = migrate::ledger(home).context("cannot upgrade it to the new format");
+                migrated.and_then(|()| Self::open_as_it_is(home, patience))
+            }
+            opened => opened,
+        };
+        opened.with_context(|| format!("cannot open {}", home.ledger().display()))
+    }
+
+    fn open_as_it_is(home: &Home, patience: Patience) -> Result<Self> {
+        let shared = lock::share(home, patience, || connect::create(home))?;
+        fault::check_marker(home)?;
+        let committed = witness::read(home);
+        let mut ledger = Self::open_unlocked(home, patience)?;
+        ledger.shared = shared;
+        lost::recover(&ledger.db, home, committed, patience)?;
+        Ok(ledger)
+    }
+
+    /// For reading a ledger of an older format where there is no room, or no right, to migrate it.
+    pub fn open_migrated_copy(home: &Home) -> Result<Self> {
+        migrate::in_memory(home)
+    }
+
+    /// The lifetime's totals and a session's, from a ledger that is not up to date.
+    pub fn outdated_totals(home: &Home, session: &str, patience: Patience) -> Result<[Totals; 2]> {
+        let _shared = lock::share(home, patience, || Ok(()))?;
+        let (db, version) = connect::open(&home.ledger(), patience)?;
+        transaction::read(&db, |reader| {
+            if version == 1 {
+                return Ok([
+                    format_1::totals(reader, "")?,
+                    format_1::totals(reader, session)?,
+                ]);
+            }
+            // From format 2 on, the running totals by session have not changed.
+            let lifetime = reader.standing(SessionId::LIFETIME)?;
+            Ok([
+                lifetime.totals,
+                reader.standing(SessionId::of(session))?.totals,
+            ])
+        })
+    }
+}
