@@ -17,7 +17,7 @@ use crate::calendar::{self, Calendar};
 use crate::claude::folders;
 use crate::exchange;
 use crate::game::{earlier, review};
-use crate::ingest::backfill::{self, Plan, Summary};
+use crate::ingest::backfill::{self, Plan, Summary, Walk};
 use crate::ledger::{self, Fault, Ledger, Patience, Reader, SessionId};
 use crate::model::level::Level;
 use crate::news::advice;
@@ -86,6 +86,11 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let plan = Plan {
         roots,
         rescan: args.rescan,
+        walk: if args.paths.is_empty() {
+            Walk::Full
+        } else {
+            Walk::Named
+        },
         ..usual_plan(&home, &config)
     };
     let mut ledger = Ledger::open(&home, Patience::Command)?;

@@ -33,6 +33,7 @@ const OWN_PREFIXES: &[&str] = &[
     "rebuilding",
     "sync.folder",
     "upgrade.stamp",
+    "walk.stamp",
 ];
 
 const LARGEST_SMALL_FILE: u64 = 64 << 10;

@@ -8,6 +8,7 @@ use std::thread;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::full_walk;
 use super::readers::{self, Survey};
 use super::settings::Settings;
 use super::tidy::Tidy;
@@ -47,6 +48,8 @@ pub struct Summary {
     /// The first lines and files that could not be counted.
     pub problems: Vec<FileGap>,
     pub problem_count: usize,
+    #[serde(skip)]
+    is_partial: bool,
 }
 
 impl Summary {
@@ -67,6 +70,16 @@ impl Summary {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Walk {
+    /// Folders that the user named.
+    Named,
+    /// All under the usual roots.
+    Full,
+    /// The same, but it may leave out the subagents of sessions that are at rest.
+    Quick,
+}
+
 /// What to count.
 pub struct Plan {
     /// The user's, also while a ledger is built beside it.
@@ -75,6 +88,7 @@ pub struct Plan {
     pub roots: Vec<PathBuf>,
     /// Read every file from its start.
     pub rescan: bool,
+    pub walk: Walk,
     /// None if the config cannot be read. Its defaults must not rename or delete anything.
     pub settings: Option<Settings>,
 }
@@ -83,17 +97,31 @@ pub struct Plan {
 /// again. `progress` is told of the bytes read.
 pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<Summary> {
     os::share_heap_if_capped();
-    if ledger.is_nearly_empty()?
-        && has_much_to_read(ledger, plan)?
-        && let Some((summary, gained)) = ledger.load_beside(|new| count(new, plan, &progress))?
-    {
-        return Ok(Summary {
-            new_replies: gained.new_replies,
-            added: gained.tokens,
-            ..summary
-        });
+    let stamp = full_walk::Stamp::take(&plan.home);
+    let rests_before = stamp.rests_before().filter(|_| plan.walk == Walk::Quick);
+    let summary = match count_beside(ledger, plan, &progress)? {
+        Some(summary) => summary,
+        None => count(ledger, plan, rests_before, &progress)?,
+    };
+    stamp.put_back(plan.walk != Walk::Named && !summary.is_partial);
+    Ok(summary)
+}
+
+/// A first count of much is faster in a new ledger. None if this is not one.
+fn count_beside(
+    ledger: &mut Ledger,
+    plan: &Plan,
+    progress: &impl Fn(u64),
+) -> Result<Option<Summary>> {
+    if !ledger.is_nearly_empty()? || !has_much_to_read(ledger, plan)? {
+        return Ok(None);
     }
-    count(ledger, plan, &progress)
+    let loaded = ledger.load_beside(|new| count(new, plan, None, progress))?;
+    Ok(loaded.map(|(summary, gained)| Summary {
+        new_replies: gained.new_replies,
+        added: gained.tokens,
+        ..summary
+    }))
 }
 
 fn has_much_to_read(ledger: &Ledger, plan: &Plan) -> Result<bool> {
@@ -105,7 +133,12 @@ fn has_much_to_read(ledger: &Ledger, plan: &Plan) -> Result<bool> {
     Ok(unread >= WORTH_A_NEW_LEDGER)
 }
 
-fn count(ledger: &mut Ledger, plan: &Plan, progress: &impl Fn(u64)) -> Result<Summary> {
+fn count(
+    ledger: &mut Ledger,
+    plan: &Plan,
+    rests_before: Option<i64>,
+    progress: &impl Fn(u64),
+) -> Result<Summary> {
     ledger.begin_bulk()?;
     let machine = plan.home.machine()?;
     if let Some(settings) = &plan.settings {
@@ -140,7 +173,11 @@ fn count(ledger: &mut Ledger, plan: &Plan, progress: &impl Fn(u64)) -> Result<Su
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     };
-    let mut survey = read(ledger, &plan.roots, Survey::new(ledger)?)?;
+    let mut survey = read(ledger, &plan.roots, Survey::new(ledger, rests_before)?)?;
+    if survey.is_partial {
+        // What was not met is not known to be gone. The next full walk tidies up.
+        survey.unmet.clear();
+    }
     let unmet: Vec<(PathBuf, Cursor)> = ledger.read(|reader| {
         survey
             .unmet
@@ -160,13 +197,14 @@ fn count(ledger: &mut Ledger, plan: &Plan, progress: &impl Fn(u64)) -> Result<Su
         .conditions
         .retain(|condition| !is_followed_link(Path::new(&condition.file), &plan.roots));
     Tidy {
-        roots: &plan.roots,
+        roots: if survey.is_partial { &[] } else { &plan.roots },
         rescan: plan.rescan,
     }
     .run(ledger, &unmet, &survey.conditions)?;
     if let Some(settings) = &plan.settings {
         settings.apply_to_titles(ledger)?;
     }
+    summary.is_partial = survey.is_partial;
     summary.files = survey.files;
     summary.new_replies = stored.new_replies;
     summary.added = stored.tokens;

@@ -7,7 +7,7 @@ use super::output::warn;
 use crate::claude::{folders, versions};
 use crate::config::Config;
 use crate::home::Home;
-use crate::ingest::backfill::{self, Plan};
+use crate::ingest::backfill::{self, Plan, Walk};
 use crate::ingest::settings::Settings;
 use crate::ledger::{Fault, Ledger, Patience, Reader};
 
@@ -59,7 +59,11 @@ impl BackfillFirst {
         };
         warn_of_older_plugin();
         if !self.no_sync {
-            match backfill::run(&mut ledger, &usual_plan(home, config), |_| {}) {
+            let plan = Plan {
+                walk: Walk::Quick,
+                ..usual_plan(home, config)
+            };
+            match backfill::run(&mut ledger, &plan, |_| {}) {
                 Err(error) if Fault::is_damage(&error) => return Err(error),
                 Err(error) => warn_of(error),
                 Ok(_) => {}
@@ -83,6 +87,7 @@ pub fn usual_plan(home: &Home, config: &Config) -> Plan {
     Plan {
         roots: folders::existing_roots(config),
         rescan: false,
+        walk: Walk::Full,
         home: home.clone(),
         // The caller's config may be the defaults that stand in for a broken one.
         settings: Config::load(&home.config).ok().map(|config| Settings {
