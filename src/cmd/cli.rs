@@ -133,7 +133,8 @@ impl Cli {
         words: impl Iterator<Item = impl Into<OsString> + Clone>,
     ) -> Result<Self, clap::Error> {
         let words: Vec<OsString> = words.map(Into::into).collect();
-        let mut command = help::with_grouped_verbs(Self::command());
+        let asks_short_help = words.get(1).is_some_and(|word| word == "-h");
+        let mut command = help::with_grouped_verbs(Self::command(), asks_short_help);
         match command.try_get_matches_from_mut(&words) {
             Ok(matches) => Self::from_arg_matches(&matches),
             Err(error)

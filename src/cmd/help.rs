@@ -1,28 +1,27 @@
-//! The top of `--help`. `clap` has no headings for verbs, so the list is laid out here.
+//! The top of the help. `-h` shows the everyday verbs, and `help` and `--help` all of them. `clap` has no headings for
+//! verbs, so the list is laid out here.
 
 use std::fmt::Write;
 
 use clap::Command;
 
-const GROUPS: [(&str, &[&str]); 5] = [
+const GROUPS: [(&str, &[&str]); 6] = [
     (
         "Every day",
-        &["card", "report", "session", "limits", "advise", "page"],
+        &["report", "session", "advise", "limits", "page"],
     ),
+    ("Share", &["card", "sync", "export", "import"]),
     ("Look closer", &["audit", "compare", "replay", "brief"]),
-    (
-        "Keep the history",
-        &["doctor", "backfill", "sync", "export", "import", "forget"],
-    ),
+    ("Keep the history", &["doctor", "backfill", "forget"]),
     ("Set up", &["install", "uninstall", "completions"]),
     ("Run by Claude Code", &["statusline", "hook"]),
 ];
 
-pub fn with_grouped_verbs(command: Command) -> Command {
+pub fn with_grouped_verbs(command: Command, only_everyday: bool) -> Command {
     let styles = command.get_styles();
     let (heading, literal) = (styles.get_header(), styles.get_literal());
     let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
-    for (title, verbs) in GROUPS {
+    for (title, verbs) in &GROUPS[..if only_everyday { 1 } else { GROUPS.len() }] {
         let _ = writeln!(template, "\n{heading}{title}:{heading:#}");
         for verb in verbs
             .iter()
@@ -32,9 +31,11 @@ pub fn with_grouped_verbs(command: Command) -> Command {
             let _ = writeln!(template, "  {literal}{name:12}{literal:#} {about}");
         }
     }
-    let _ = write!(
-        template,
-        "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"
-    );
+    template += &match only_everyday {
+        true => {
+            "\n`xptally help` lists all commands, and `xptally help COMMAND` explains one.".into()
+        }
+        false => format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"),
+    };
     command.help_template(template)
 }

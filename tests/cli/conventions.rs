@@ -9,6 +9,8 @@ fn every_verb_has_help_with_an_example() {
     let sandbox = Sandbox::new();
     let help = sandbox.text(&["--help"]);
     insta::assert_snapshot!(help);
+    assert_eq!(sandbox.text(&["help"]), help);
+    insta::assert_snapshot!("short_help", sandbox.text(&["-h"]));
     // Completions know every verb, also one that the groups in the help might lack.
     let script = sandbox.text(&["completions", "fish"]);
     let verbs = script.lines().filter(|line| line.contains("needs_command"));
