@@ -52,7 +52,7 @@ pub use entries::{SessionEntry, Stay};
 pub use fault::Fault;
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
-pub use ids::{AgentId, FileId, SessionId};
+pub use ids::{FileId, SessionId};
 pub use lock::Patience;
 pub use repair::{confirm_damage, repair};
 pub use standing::Standing;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head, UsageColumns};
 use super::totals::{OrNone, ReplyKey, ReplySums, Running};
-use crate::ledger::ids::{AgentId, NameId, SessionId};
-use crate::ledger::transaction::{Reader, Writer};
+use crate::ledger::ids::{AgentId, NameId};
+use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::group::Band;
@@ -136,15 +136,5 @@ impl EventRow for ReplyRow {
         if let Some((key, sums)) = self.share() {
             running.add_replies(key, sums, sign);
         }
-    }
-}
-
-impl Reader<'_> {
-    /// A session's replies in order of time. This passes over every reply, so it is not for a hook.
-    pub fn replies_of(&self, session: SessionId) -> Result<Vec<Event<Reply>>> {
-        self.events::<ReplyRow>(
-            "WHERE session = ? AND NOT dropped ORDER BY at, key, part",
-            [session],
-        )
     }
 }
