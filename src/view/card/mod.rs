@@ -61,16 +61,12 @@ pub fn first_steps() -> Block {
 }
 
 /// How far the next level is.
-pub fn way_ahead(profile: &Profile) -> String {
+pub fn way_ahead(profile: &Profile) -> Vec<String> {
     let level = profile.level;
     let next = format!("{} XP to Lv {}", short(level.remaining()), level.level + 1);
-    match profile.days_to_next_level() {
-        Some(days) => format!(
-            "{next} · about {} at your recent pace",
-            counted(days, "day")
-        ),
-        None => next,
-    }
+    let days = profile.days_to_next_level();
+    let pace = days.map(|days| format!("about {} at your recent pace", counted(days, "day")));
+    [next].into_iter().chain(pace).collect()
 }
 
 fn heading(profile: &Profile) -> Vec<Block> {
@@ -81,7 +77,7 @@ fn heading(profile: &Profile) -> Vec<Block> {
         note: percent_done(level).into(),
     }];
     if profile.is_lifetime() {
-        blocks.push(Block::sentence(way_ahead(profile)));
+        blocks.push(Block::sentence(way_ahead(profile).join(" · ")));
     } else {
         blocks.push(Block::sentence(period(profile)));
     }

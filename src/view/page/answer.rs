@@ -62,7 +62,7 @@ pub fn level(profile: &Profile) -> Markup {
             h2 { "Level" }
             p.figure { (level.level) " " small { (level.title()) } }
             .meter { (table::bar(level.progress())) }
-            p { (card::way_ahead(profile)) }
+            div { @for line in card::way_ahead(profile) { p { (line) } } }
             p.quiet { (short(level.xp)) " XP · " (counted(profile.days.len() as i64, "active day")) }
         }
     }

@@ -37,7 +37,7 @@ fn block(block: &Block) -> Markup {
 }
 
 pub fn items(items: &[Text]) -> Markup {
-    html! { @for item in items { span.item { (text(item)) } " " } }
+    html! { span.items { @for item in items { span { (text(item)) } " " } } }
 }
 
 pub fn text(text: &Text) -> Markup {
