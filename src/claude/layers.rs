@@ -128,6 +128,12 @@ fn project_files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+pub fn organisation_sets(key: &str) -> bool {
+    let files = managed_files().into_iter();
+    let mut all = files.filter_map(|path| Settings::read(&path).ok());
+    all.any(|settings| !settings.get(key).is_null())
+}
+
 fn managed_files() -> Vec<PathBuf> {
     let folder = env::var_os("XPTALLY_MANAGED_SETTINGS_DIR")
         .map_or_else(os::managed_settings_dir, PathBuf::from);

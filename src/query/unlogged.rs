@@ -7,8 +7,10 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use crate::calendar::Window;
+use crate::claude::layers;
 use crate::ledger::groups::Metered;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
+use crate::model::group::Requests;
 use crate::model::totals::Tokens;
 use crate::price::{Price, Prices, settled};
 
@@ -27,8 +29,16 @@ struct Excess {
     of: Metered,
     tokens: Tokens,
     replies: i64,
-    /// How many of those replies have been priced, and what they cost.
-    seen: (i64, f64),
+    seen: Seen,
+}
+
+/// Those of a session's replies that have been priced.
+#[derive(Default)]
+struct Seen {
+    replies: i64,
+    usd: f64,
+    /// The excess tokens at the rates of the latest of these replies.
+    excess_usd: f64,
 }
 
 /// The meters and side calls of some sessions in a window.
@@ -69,7 +79,7 @@ impl Meters {
             let (replies, used) = ledger.used_by(of.session)?;
             let tokens = (of.meter.tokens - used).map(|count| count.max(0));
             if tokens.sum() > 0 {
-                let seen = (0, 0.0);
+                let seen = Seen::default();
                 meters.excesses.insert(
                     of.session,
                     Excess {
@@ -97,17 +107,24 @@ impl Meters {
 
     /// A session whose replies have all been shown here need not be read again.
     pub fn see(&mut self, group: &ReplyGroup) {
-        if let Some(Excess { seen, .. }) = self.excesses.get_mut(&group.session) {
-            seen.0 += group.replies;
-            seen.1 += self.list.usd(group).unwrap_or(f64::INFINITY);
+        if let Some(Excess { seen, tokens, .. }) = self.excesses.get_mut(&group.session) {
+            seen.replies += group.replies;
+            seen.usd += self.list.usd(group).unwrap_or(f64::INFINITY);
+            let excess = Requests {
+                tokens: *tokens,
+                cache_write_1h: 0,
+                web_searches: 0,
+                ..group.into()
+            };
+            seen.excess_usd = self.list.usd(excess).unwrap_or(0.0);
         }
     }
 
     pub fn unlogged(mut self, ledger: &Reader) -> Result<Unlogged> {
         let mut unread = Vec::new();
         for excess in self.excesses.values_mut() {
-            if excess.seen.0 != excess.replies {
-                excess.seen = (0, 0.0);
+            if excess.seen.replies != excess.replies {
+                excess.seen = Seen::default();
                 unread.push(excess.of);
             }
         }
@@ -116,16 +133,16 @@ impl Meters {
         }
 
         let mut amounts = self.side_calls;
-        for (
-            session,
-            Excess {
-                of, tokens, seen, ..
-            },
-        ) in self.excesses
-        {
+        // An organisation can give the meter its own prices, from which list prices cannot be subtracted.
+        let is_repriced = !self.excesses.is_empty() && layers::organisation_sets("modelPricing");
+        for (session, excess) in self.excesses {
+            let usd = match is_repriced {
+                true => excess.seen.excess_usd,
+                false => excess.of.meter.micro_usd as f64 / 1e6 - excess.seen.usd,
+            };
             let least = amounts.entry(session).or_default();
-            least.tokens += (tokens - least.tokens).map(|more| more.max(0));
-            least.usd = least.usd.max(of.meter.micro_usd as f64 / 1e6 - seen.1);
+            least.tokens += (excess.tokens - least.tokens).map(|more| more.max(0));
+            least.usd = least.usd.max(usd);
         }
         let mut sum = Unlogged::default();
         for amount in amounts.values() {

@@ -381,6 +381,17 @@ fn neither_a_leading_sidechain_nor_a_line_read_twice_moves_a_project() {
 }
 
 #[test]
+fn unlogged_tokens_are_priced_by_the_list_where_an_organisation_reprices_the_meter() {
+    let sandbox = Sandbox::with(&[reply("a", 5), meter("s1", 7, [1010, 205, 100, 1000], 9.0)]);
+    append(
+        &sandbox.path("managed/managed-settings.json"),
+        json!({"modelPricing": {"multiplier": 2}}).to_string(),
+    );
+    // 1,000 tokens of input at $5 a million, and 200 of output at $25.
+    assert_eq!(sandbox.json(&["report"])["unlogged_cost_usd"], 0.01);
+}
+
+#[test]
 fn unlogged_usage_goes_to_the_meters_first_owner_and_never_to_a_fork() {
     let sandbox = Sandbox::with(&[
         reply("a", 5),
