@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Audit;
 use super::location::MAIN;
 use super::source::Source;
-use super::usage::UNKNOWN_AGENT;
+use crate::model::facts::UNKNOWN;
 use crate::model::reply::UNKNOWN_MODEL;
 use crate::model::tag::OTHER_TAGS;
 use crate::model::totals::SYSTEM_REMINDER;
@@ -21,7 +21,7 @@ const PUBLIC_TAGS: [&str; 4] = [
 ];
 const PUBLIC_AGENT_TYPES: [&str; 6] = [
     MAIN,
-    UNKNOWN_AGENT,
+    UNKNOWN,
     "general-purpose",
     "Explore",
     "Plan",

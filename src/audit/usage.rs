@@ -10,6 +10,7 @@ use crate::calendar::{Window, timestamp};
 use crate::model::compaction::Compaction;
 use crate::model::event::{Body, Event};
 use crate::model::events::Events;
+use crate::model::facts::UNKNOWN;
 use crate::model::key::Key;
 use crate::model::reply::{Cache, Cause, Reply};
 use crate::model::tag::Tag;
@@ -18,8 +19,6 @@ use crate::transcript::extract::Seen;
 use crate::transcript::record::{Kind, Record};
 use crate::transcript::usage::RawUsage;
 
-/// A subagent whose type nothing tells.
-pub const UNKNOWN_AGENT: &str = "(unknown)";
 const LARGEST_LISTED: usize = 20;
 
 #[derive(Clone, Debug, Serialize)]
@@ -342,7 +341,7 @@ fn agent_of(Event { facts, body, .. }: &Event<Reply>, asked_types: &HashMap<Name
         .as_ref()
         .or(asked)
         .cloned()
-        .unwrap_or_else(|| UNKNOWN_AGENT.into())
+        .unwrap_or_else(|| UNKNOWN.into())
 }
 
 impl UsageEvidence {

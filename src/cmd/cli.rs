@@ -40,7 +40,7 @@ enum Verb {
         after_help = "Examples:\n  xptally report today\n  xptally report month --by repo,branch\n  \
         xptally report --by session --search refund\n  xptally report --by model --project . --csv"
     )]
-    Report(report::Args),
+    Report(Box<report::Args>),
     /// Explain one session: its context, turns, subagents, tools and reminders
     #[command(after_help = "Examples:\n  xptally session\n  xptally session 2f3afc56")]
     Session(session::Args),

@@ -17,14 +17,6 @@ impl Reader<'_> {
         self.name(agent.name())
     }
 
-    /// The type of an event's subagent, by its own records or else by its parent's call.
-    pub fn agent_type(&self, facts: &Facts) -> Result<Option<Name>> {
-        match (&facts.agent_type, &facts.agent_id) {
-            (None, Some(agent)) => self.optional_name(self.type_by_parent(AgentId::of(agent))?),
-            (own, _) => Ok(own.clone()),
-        }
-    }
-
     /// The facts of a row, with the type from the parent's call where they have none.
     pub(super) fn facts_of(&self, id: FactsId, agent: Option<AgentId>) -> Result<Arc<AllFacts>> {
         let all = self.facts(id)?;

@@ -80,10 +80,6 @@ impl SessionId {
 }
 
 impl AgentId {
-    pub fn of(agent: &str) -> Self {
-        Self(NameId::of(agent).0)
-    }
-
     pub(super) fn name(self) -> NameId {
         NameId(self.0)
     }

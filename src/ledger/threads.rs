@@ -252,7 +252,6 @@ impl Reader<'_> {
             at: reply.at,
             session: key.session,
             facts: all.facts.clone(),
-            agent: key.agent,
             model: usage.model,
             speed: usage.speed,
             geo: usage.geo,

@@ -7,6 +7,8 @@ use super::totals::Name;
 /// By a hook or the status line of its own session.
 pub const LIVE: &str = "live";
 pub const BACKFILL: &str = "backfill";
+/// How a fact is shown that an old ledger or an old client does not give.
+pub const UNKNOWN: &str = "(unknown)";
 
 macro_rules! facts {
     ($($(#[$meta:meta])* $name:ident,)*) => {

@@ -124,11 +124,6 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// What the context held when it was written.
-    pub fn context_tokens(&self) -> i64 {
-        self.context.unwrap_or(self.usage.tokens.request_size())
-    }
-
     /// Decides between this side and another side of its key that counts so far. Every settled side
     /// is a reply; while there is none, the largest is the one reply.
     pub fn contest(&mut self, counted: &mut Self) {

@@ -1,12 +1,10 @@
 //! Whatever is added up, as the keys see it, and the one name under which each of its facts is shown.
 
 use crate::ledger::{ReplyGroup, SessionId, TagGroup, ToolGroup};
-use crate::model::facts::Facts;
+use crate::model::facts::{Facts, UNKNOWN};
 use crate::model::reply::Cache;
 use crate::model::totals::Name;
 
-/// For what an old ledger or an old client does not say.
-pub const UNKNOWN: &str = "(unknown)";
 pub const NONE: &str = "(none)";
 const MAIN_THREAD: &str = "(main)";
 

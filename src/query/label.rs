@@ -4,11 +4,12 @@ use foldhash::HashMap;
 use jiff::civil::DateTime;
 
 use super::context::Context;
-use super::group::{Group, NONE, UNKNOWN};
+use super::group::{Group, NONE};
 use super::key::By;
 use crate::calendar::monday_of;
 use crate::ledger::SessionId;
 use crate::model::billing::Billing;
+use crate::model::facts::UNKNOWN;
 use crate::model::totals::Name;
 
 pub const NO_BLOCK: &str = "(no block)";

@@ -22,7 +22,7 @@ use foldhash::HashSet;
 
 pub use about::{About, Branches};
 pub use filter::{Filter, Matched};
-pub use group::{Group, Reminder, UNKNOWN};
+pub use group::{Group, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
 pub use label::{NO_BLOCK, NO_REMINDER, NO_TOOL};
 pub use lookup::NoMatch;

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use crate::model::facts::UNKNOWN;
 use crate::money::{self, Charged, Part, Source};
 use crate::price::Prices;
-use crate::query::{By, Group, Query, Reminder, Rows, Subject, UNKNOWN};
+use crate::query::{By, Group, Query, Reminder, Rows, Subject};
 
 pub fn add(
     query: &Query,

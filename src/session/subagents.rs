@@ -6,9 +6,10 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::ledger::threads::Thread;
+use crate::model::facts::UNKNOWN;
 use crate::model::totals::Name;
 use crate::price::Prices;
-use crate::query::{Group, Sum, UNKNOWN};
+use crate::query::{Group, Sum};
 use crate::transcript::agent::AgentNote;
 
 #[derive(Serialize)]

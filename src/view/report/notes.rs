@@ -1,7 +1,8 @@
 //! What stands under a table to explain it, or in place of an empty one.
 
+use crate::model::facts::UNKNOWN;
 use crate::model::reply::Cause;
-use crate::query::{By, Subject, UNKNOWN};
+use crate::query::{By, Subject};
 use crate::report::Listing;
 use crate::view::document::Block;
 
