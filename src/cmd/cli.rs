@@ -153,7 +153,7 @@ impl Cli {
             return card::run(&self.card, out);
         };
         match verb {
-            Verb::Report(args) => report::run(args, out)?,
+            Verb::Report(args) => report::run(*args, out)?,
             Verb::Session(args) => session::run(&args, out)?,
             Verb::Advise(args) => advise::run(&args, out)?,
             Verb::Page(args) => page::run(&args, out)?,
