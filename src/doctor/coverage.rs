@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 
-use super::{Area, Check, Finding, Status};
+use super::finding::{Area, Check, Finding, Status};
 use crate::calendar::{DAY, HOUR};
 use crate::home::changed_within;
 use crate::ingest::backfill::{self, Plan};

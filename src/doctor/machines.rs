@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Area, Check, Finding};
+use super::finding::{Area, Check, Finding};
 use crate::calendar;
 use crate::home::Home;
 use crate::ledger::Reader;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Area, Check, Finding, coverage, machines};
+use super::finding::{Area, Check, Finding};
+use super::{coverage, machines};
 use crate::calendar::DAY;
 use crate::home::Home;
 use crate::ingest::backfill::Plan;

@@ -1,4 +1,4 @@
-//! The ledger as JSON Lines, for merging between machines. The format is in `docs/machines.md`.
+//! The ledger as JSON Lines, for merging between machines. The format is in `docs/export.md`.
 
 mod bodies;
 mod check;

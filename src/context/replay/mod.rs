@@ -19,15 +19,7 @@ use crate::audit::{Audit, Request};
 use crate::claude::folders;
 use crate::model::totals::Tokens;
 use crate::transcript::files;
-use plan::{Condition, Plan};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-pub enum Side {
-    /// With the change.
-    A,
-    /// Without it.
-    B,
-}
+use plan::{Condition, Plan, Side};
 
 /// What is kept of one session.
 #[derive(Serialize)]

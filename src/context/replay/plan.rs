@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Side;
 use crate::config::toml_file;
 use crate::{os, text};
 
@@ -29,6 +28,14 @@ const OUR_FLAGS: [&str; 9] = [
     "--output-format",
 ];
 const NEW_SESSION_COMMANDS: [&str; 3] = ["/clear", "/new", "/reset"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+pub enum Side {
+    /// With the change.
+    A,
+    /// Without it.
+    B,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Pair, Run, Side};
+use super::plan::Side;
+use super::{Pair, Run};
 use crate::audit::compare::{self, Row};
 
 /// The two rows of a comparison in which A must be lower to save.

@@ -6,7 +6,7 @@ use super::client::{Client, INSTALL, check};
 use crate::claude::settings::Settings;
 use crate::claude::versions::{self, Older};
 use crate::claude::{binary, plugin};
-use crate::doctor::Finding;
+use crate::doctor::finding::Finding;
 use crate::os;
 
 pub fn examine(client: &Client) -> Finding {

@@ -9,7 +9,7 @@ use semver::Version;
 use crate::claude::layers::{Layers, PluginEntry};
 use crate::claude::settings::Settings;
 use crate::claude::{folders, plugin};
-use crate::doctor::{Area, Check};
+use crate::doctor::finding::{Area, Check};
 
 pub const INSTALL: &str = "Run `xptally install`, then restart Claude Code.";
 pub const ASK_ADMINISTRATOR: &str = "Only your administrator can change that. \

@@ -4,7 +4,7 @@ use super::client::{Client, INSTALL, check};
 use crate::claude::layers::{self, PluginEntry};
 use crate::claude::policy;
 use crate::claude::settings::Settings;
-use crate::doctor::{Check, Finding};
+use crate::doctor::finding::{Check, Finding};
 
 pub fn examine(client: &Client) -> Finding {
     let check = check("hooks");

@@ -5,7 +5,7 @@ mod client;
 mod hooks;
 mod plugin;
 
-use super::Finding;
+use super::finding::Finding;
 use crate::config::Config;
 use crate::home::Home;
 use client::{Client, check};

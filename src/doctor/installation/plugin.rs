@@ -6,7 +6,7 @@ use super::client::{ASK_ADMINISTRATOR, Client, INSTALL, check};
 use crate::claude::layers::PluginEntry;
 use crate::claude::settings::Settings;
 use crate::claude::{plugin, policy};
-use crate::doctor::Finding;
+use crate::doctor::finding::Finding;
 
 pub fn examine(client: &Client) -> Finding {
     let check = check("plugin");
