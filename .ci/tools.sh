@@ -6,7 +6,8 @@ CLIENT_VERSION=2.1.358
 OLDEST_CLIENT_VERSION=2.1.227
 # The toolchain for other systems. conda-forge has it with their standard libraries, or the sources of one.
 CROSS_RUST=1.94.0
-FIRST_RELEASE=be02768
+# The commits of 0.1.0 and 0.2.0.
+OLD_RELEASES=(be02768 321c302)
 DEBIAN_PACKAGES=(
     chromium gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64-win32 git iproute2 jq libc6-dev-arm64-cross procps qemu-user
     shellcheck strace tmux tzdata util-linux wine wine64
@@ -74,10 +75,12 @@ install_tools() {
     done
 }
 
-# The tests of the real client build without a network, the first release too.
+# The system tests build without a network, the old releases too.
 fetch_crates() {
     cargo fetch --locked
-    mkdir "$HOME/first-release"
-    git archive "$FIRST_RELEASE" | tar -x -C "$HOME/first-release"
-    cargo fetch --locked --manifest-path "$HOME/first-release/Cargo.toml"
+    for commit in "${OLD_RELEASES[@]}"; do
+        mkdir "$HOME/$commit"
+        git archive "$commit" | tar -x -C "$HOME/$commit"
+        cargo fetch --locked --manifest-path "$HOME/$commit/Cargo.toml"
+    done
 }
