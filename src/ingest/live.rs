@@ -169,21 +169,16 @@ impl Live<'_> {
         changed: &mut Vec<PathBuf>,
     ) -> Result<()> {
         ledger.read(|reader| {
-            for (path, stamp) in &files.agents {
-                if !reader.is_read(path, *stamp)? {
-                    changed.push(path.clone());
-                }
-            }
+            changed.extend(reader.unread(&files.agents)?.into_iter().cloned());
             if self.look_beside {
-                for (path, meta) in
-                    files::agent_files_beside(&files.main).take_while(|_| !self.budget.is_spent())
-                {
-                    if !reader.is_read(&path, Stamp::of(&meta))?
-                        && files::begins_with_session(&path, self.session)
-                    {
-                        changed.push(path);
-                    }
-                }
+                let beside: Vec<(PathBuf, Stamp)> = files::agent_files_beside(&files.main)
+                    .take_while(|_| !self.budget.is_spent())
+                    .map(|(path, meta)| (path, Stamp::of(&meta)))
+                    .collect();
+                let unread = reader.unread(&beside)?.into_iter();
+                let in_time = unread.take_while(|_| !self.budget.is_spent());
+                let own = in_time.filter(|path| files::begins_with_session(path, self.session));
+                changed.extend(own.cloned());
             }
             Ok(())
         })

@@ -87,10 +87,16 @@ impl AgentId {
 
 impl FileId {
     /// The first 16 bits are the folder's, so that the cursors of one folder share their pages.
+    const OWN_BITS: i64 = (1 << 48) - 1;
+
     pub fn of(path: &Path) -> Self {
-        const OWN_BITS: i64 = (1 << 48) - 1;
         let hash_of = |path: &Path| hash(os::path_bytes(path));
         let folder = path.parent().map_or(0, hash_of);
-        Self((folder & !OWN_BITS) | (hash_of(path) & OWN_BITS))
+        Self((folder & !Self::OWN_BITS) | (hash_of(path) & Self::OWN_BITS))
+    }
+
+    /// The first and the last id that a file in the same folder can have.
+    pub(super) fn folder(self) -> [Self; 2] {
+        [self.0 & !Self::OWN_BITS, self.0 | Self::OWN_BITS].map(Self)
     }
 }

@@ -106,35 +106,42 @@ impl Reader<'_> {
         self.row("WHERE id = ?", [file])
     }
 
-    /// Whether the file was read to its end when it had this stamp. Quicker than its cursor.
-    pub fn is_read(&self, path: &Path, stamp: Stamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM cursors WHERE id = ? AND size = ? AND changed = ? AND progress IN (?, ?)";
-        let (size, [done, waiting]) = (
-            stamp.size as i64,
-            [Progress::Done, Progress::Waiting].map(|end| end as i64),
-        );
-        self.exists(sql, (FileId::of(path), size, stamp.changed, done, waiting))
+    /// Those of these files that have not been read to their end with this stamp. It takes one query for each folder.
+    pub fn unread<'p>(&self, files: &'p [(PathBuf, Stamp)]) -> Result<Vec<&'p PathBuf>> {
+        let ids: Vec<FileId> = files.iter().map(|(path, _)| FileId::of(path)).collect();
+        let mut read = HashMap::default();
+        for range in ids.iter().map(|id| id.folder()).collect::<BTreeSet<_>>() {
+            self.each_summary(range, |id, stamp, progress| {
+                if matches!(progress, Progress::Done | Progress::Waiting) {
+                    read.insert(id, stamp);
+                }
+            })?;
+        }
+        let files = files.iter().zip(ids);
+        let unread = files.filter(|((_, stamp), id)| read.get(id) != Some(stamp));
+        Ok(unread.map(|((path, _), _)| path).collect())
     }
 
     /// Every file that has a cursor, with its stamp if it was read to its end and no line waits.
     pub fn known_files(&self) -> Result<HashMap<FileId, Option<Stamp>>> {
         let mut files = HashMap::default();
-        self.each_result(
-            "SELECT id, size, changed, progress FROM cursors",
-            [],
-            |row: Summary| {
-                let stamp = Stamp {
-                    size: row.size,
-                    changed: row.changed,
-                };
-                files.insert(
-                    row.id,
-                    Some(stamp).filter(|_| row.progress == Progress::Done),
-                );
-                Ok(())
-            },
-        )?;
+        self.each_summary([i64::MIN, i64::MAX].map(FileId), |id, stamp, progress| {
+            files.insert(id, Some(stamp).filter(|_| progress == Progress::Done));
+        })?;
         Ok(files)
+    }
+
+    fn each_summary(
+        &self,
+        range: [FileId; 2],
+        mut visit: impl FnMut(FileId, Stamp, Progress),
+    ) -> Result<()> {
+        let sql = "SELECT id, size, changed, progress FROM cursors WHERE id BETWEEN ? AND ?";
+        self.each_result(sql, range, |row: Summary| {
+            let (size, changed) = (row.size, row.changed);
+            visit(row.id, Stamp { size, changed }, row.progress);
+            Ok(())
+        })
     }
 
     /// None for a file of something forgotten.
