@@ -33,6 +33,8 @@ HISTORIES = {
     "10k-files": "--seed 8 --files 10000 --lean --active-mb 0.01",
     "100k-files": "--seed 9 --files 100000 --lean --active-mb 0.01",
 }
+# Longer than the status line waits before it trusts that the ledger has not changed.
+SETTLING_SECONDS = 0.2
 CCUSAGE = "20.0.24"
 TOKENUSAGE = "1.5.2"
 # Release 0.2.0, which makes the ledgers of format 2 whose migration is timed.

@@ -24,6 +24,7 @@ from agreement import check_days
 from machine import (
     DATA,
     ROOT,
+    SETTLING_SECONDS,
     Machine,
     Session,
     ccusage,
@@ -39,8 +40,6 @@ from timing import Case, race
 KEYS = "day hour block repo branch model agent skill version session tool hook reminder miss machine remote day,model"
 ALL_SEGMENTS = "level,bar,xp,session,reminders,context,today,streak,model,cost,limits,cold,cache,burn,folder,branch"
 TRUE = "`/bin/true`"
-# Longer than the status line waits before it trusts that the ledger has not changed.
-SETTLING_SECONDS = 0.2
 # Each part, with the programs that it has to fetch or build.
 PARTS = {
     "live": [],

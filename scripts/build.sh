@@ -18,9 +18,9 @@ build() {
     printf '%s\n' "$messages" | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' | sed 's|\\\\|/|g'
 }
 
-# Loading shared libraries would be a third of a status line's time.
+# Loading shared libraries would be a third of a status line's time. order.ld spares it page faults.
 build_static() {
-    build -C target-feature=+crt-static -C relocation-model=static
+    build -C target-feature=+crt-static -C relocation-model=static -C link-arg=-Tscripts/order.ld
 }
 
 case $target in
