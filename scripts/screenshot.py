@@ -26,7 +26,6 @@ sys.path.append(str(ROOT / "tests/system"))
 
 from browser import chromium, opened  # noqa: E402
 from history import Names, write_history  # noqa: E402
-
 from home import Home  # noqa: E402
 
 IS_LIGHT = "--light" in sys.argv
