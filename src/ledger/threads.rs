@@ -19,8 +19,8 @@ use crate::model::group::Band;
 use crate::model::reply::{Cache, miss_tokens_1h};
 use crate::model::totals::Name;
 
-/// About 50 MB, with their calls and reminders.
-const REPLIES_IN_BATCH: i64 = 150_000;
+/// About 65 MB, with their calls and reminders.
+const REPLIES_IN_BATCH: i64 = 200_000;
 /// Past this the batches grow, so that the time stays in proportion to the history.
 const MOST_BATCHES: i64 = 8;
 
