@@ -59,7 +59,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         });
     }
     if !is_as_asked {
-        out.say("This folder has no session, so here is the latest of all.\n")?;
+        out.say("This folder has no session, so here is the latest of all.")?;
+        out.say("")?;
     }
     out.show(view::session::document(&story, unlogged, &calendar))
 }

@@ -201,3 +201,9 @@ fn a_session_that_moved_is_resumed_where_it_went() {
         json!(["cd /w/api", "claude --resume s1"])
     );
 }
+
+#[test]
+fn a_folder_without_a_session_says_so_on_a_line_of_its_own() {
+    let text = Sandbox::with(&[reply("a", 5)]).text(&["session"]);
+    assert_has(&text, "so here is the latest of all.\n\n");
+}
