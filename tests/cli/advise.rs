@@ -121,6 +121,17 @@ fn a_fresh_start_is_advised_until_it_is_a_habit() {
     assert_eq!(verdict(&sandbox, "fresh_start"), "already_taken");
 }
 
+/// They make a history longer, and cost next to nothing.
+fn add_free_replies(sandbox: &Sandbox, count: usize) {
+    let session = format!("free{count}");
+    let free = |number| {
+        let usage = json!({"input_tokens": 0, "output_tokens": 1});
+        let record = reply(&format!("{session}-{number}"), 0).with("message.usage", usage);
+        record.model("claude-haiku-4-5").session(&session)
+    };
+    sandbox.add(&session, &Vec::from_iter((0..count).map(free)));
+}
+
 /// Ten pauses of ten minutes, at 80k.
 fn with_pauses(mut talk: Talk) -> Talk {
     talk.reply(80_000);
@@ -137,6 +148,16 @@ fn the_longer_cache_is_advised_for_pauses_and_the_shorter_without() {
     let mut agent = Talk::of_subagent("s1", "a1", 4);
     agent.for_an_hour = true;
     agent.replies(5, 80_000).save(&sandbox);
+    add_free_replies(&sandbox, 199 - 16);
+    for id in ["cache_1h", "subagent_cache_5m"] {
+        assert_eq!(verdict(&sandbox, id), "too_little_history");
+    }
+    assert_has(
+        &sandbox.text(&["advise"]),
+        "With 199 replies there is too little history to tell; it takes 200.",
+    );
+
+    add_free_replies(&sandbox, 1);
     let saved = 0.08 * (10.0 * 0.9 * 9.5 - 11.0 * 3.75);
     let item = assert_saves(&sandbox, "cache_1h", [saved; 2]);
     assert_eq!(item["setting"], json!({"promptCacheTtl": "1h"}));
@@ -273,6 +294,7 @@ fn four_changes_fit_one_screen_and_no_setting_is_changed() {
         .replies(30, 10_000)
         .save(&sandbox);
     with_pauses(Talk::of_subagent("s1", "a1", 3)).save(&sandbox);
+    add_free_replies(&sandbox, 100);
     set(&sandbox, &json!({"theme": "dark"}));
     let text = sandbox.portable(&sandbox.narrow(80, &["advise"]));
     assert!(

@@ -84,6 +84,7 @@ pub enum Rejection {
     AlreadyTaken,
     CostsMore,
     TooSmall,
+    TooLittleHistory,
     /// Five others save more.
     Outranked,
 }

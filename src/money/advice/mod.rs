@@ -42,7 +42,9 @@ use timeline::Timeline;
 /// A change is advised if its low end is at least this share of the cost, and this many dollars.
 const SMALLEST_SHARE: f64 = 0.02;
 const SMALLEST_USD: f64 = 1.0;
-const MOST_ADVICE: usize = 5;
+pub const MOST_ADVICE: usize = 5;
+/// Fewer replies have too few pauses to judge a cache's lifetime by, and are too few to rule any change out.
+pub const ENOUGH_REPLIES: i64 = 200;
 
 pub struct Advice {
     pub spent: Spent,
@@ -74,6 +76,10 @@ impl Spent {
     /// That is worth advising.
     pub fn smallest_saving(&self) -> f64 {
         SMALLEST_USD.max(SMALLEST_SHARE * self.usd())
+    }
+
+    pub fn is_enough_history(&self) -> bool {
+        self.replies >= ENOUGH_REPLIES
     }
 
     pub fn on_listing_skills(&self) -> f64 {
@@ -220,6 +226,9 @@ fn ranked(spent: Spent, mut items: Vec<Item>) -> Advice {
         item.rejection = item.rejection.or(match item.saved_usd {
             Range { high, .. } if high < 0.0 => Some(Rejection::CostsMore),
             Range { low, .. } if low < smallest => Some(Rejection::TooSmall),
+            _ if matches!(item.change, Change::Cache { .. }) && !spent.is_enough_history() => {
+                Some(Rejection::TooLittleHistory)
+            }
             _ if advice.len() == MOST_ADVICE => Some(Rejection::Outranked),
             _ => None,
         });

@@ -11,12 +11,9 @@ pub use words::Words;
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::number::{counted, one_decimal, usd};
 use crate::calendar::{Calendar, Window};
-use crate::money::advice::{Advice, Basis, Item, Range, Rejection, Spent};
+use crate::money::advice::{Advice, Basis, ENOUGH_REPLIES, Item, Range, Rejection, Spent};
 use crate::money::{BySource, Part, Source};
 
-/// With less than both of these, finding nothing to change says little.
-const ENOUGH_REPLIES: i64 = 200;
-const ENOUGH_USD: f64 = 20.0;
 const LISTED_SOURCES: usize = 5;
 
 /// `span` follows a figure, as in "in the last 30 days". The more changes there are, the tighter it is set, so as to
@@ -178,17 +175,17 @@ fn saving(saved: Range, spent: &Spent) -> String {
     }
 }
 
-fn has_too_little_history(advice: &Advice) -> bool {
-    let spent = &advice.spent;
-    advice.advice.is_empty() && spent.replies < ENOUGH_REPLIES && spent.usd() < ENOUGH_USD
-}
-
 /// Where the settings go, or why there is no advice.
 fn verdict(advice: &Advice) -> Option<Text> {
     let (spent, items) = (&advice.spent, &advice.advice);
-    if has_too_little_history(advice) {
+    if items.is_empty() && !spent.is_enough_history() {
         let replies = counted(spent.replies, "reply");
-        return Some(format!("With {replies}, there is too little history to advise on.").into());
+        return Some(
+            format!(
+                "With {replies} there is too little history to tell; it takes {ENOUGH_REPLIES}."
+            )
+            .into(),
+        );
     }
     if items.is_empty() {
         let smallest = usd(spent.smallest_saving());
@@ -231,7 +228,7 @@ fn tried(advice: &Advice) -> Option<Text> {
         let (name, saved) = (Words::of(&item.change).name, item.saved_usd.low);
         let share = saved / spent.usd();
         match item.rejection {
-            _ if share.abs() < 0.001 || has_too_little_history(advice) => {}
+            _ if share.abs() < 0.001 || !spent.is_enough_history() => {}
             Some(Rejection::AlreadyTaken) if saved >= spent.smallest_saving() => taken.push(name),
             Some(Rejection::CostsMore | Rejection::TooSmall) if saved < 0.0 => {
                 losing.push(format!("{name} (costs {} more)", percent(-share)));
