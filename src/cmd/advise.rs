@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
-use super::common::span::{Span, Times};
-use crate::calendar::{self, Calendar, Day, When};
+use super::common::span::Span;
+use crate::calendar::{self, Calendar, Day, When, Window};
 use crate::config::Config;
 use crate::ledger::{Reader, ReplyGroup};
 use crate::money::advice::{Advice, Setup, advise};
@@ -16,7 +16,7 @@ use crate::price::Prices;
 use crate::query::{Filter, Query};
 use crate::view;
 
-pub(super) const USUAL_SPAN: When = When::DaysBack(Day::Ago(29));
+const USUAL_SPAN: When = When::DaysBack(Day::Ago(29));
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,30 +32,46 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let filter = args.span.filter(Some(USUAL_SPAN), &calendar)?;
-    let advice = args.sync.read(&home, &config, |ledger| {
+    let filter = args.span.filter(&calendar)?;
+    let (advice, span) = args.sync.read(&home, &config, |ledger| {
         let progress = &mut progress_bar("Tracing the cost");
-        of(ledger, &config, &calendar, &filter, progress)
+        with_span(ledger, &config, &calendar, &filter, progress)
     })?;
     if args.json {
         return out.json(&view::advise::Json::of(&advice));
     }
-    let Times { since, until } = args.span.times;
-    let span = match since.or(until) {
-        None => "in the last 30 days".into(),
-        Some(_) => view::advise::span(filter.window, &calendar),
-    };
     out.show(view::advise::document(&advice, &span))
 }
 
-/// What `xptally advise` gives with no flags.
+/// Of the filter's window, or without one of the last 30 days if they had any use. It comes with that time in words.
+pub(super) fn with_span(
+    ledger: &Reader,
+    config: &Config,
+    calendar: &Calendar,
+    filter: &Filter,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<(Advice, String)> {
+    let mut advise = |filter: &Filter| of(ledger, config, calendar, filter, progress);
+    if filter.window != Window::default() {
+        return Ok((advise(filter)?, view::advise::span(filter.window, calendar)));
+    }
+    let recent = advise(&Filter {
+        window: calendar.span(Some(USUAL_SPAN), None),
+        ..filter.clone()
+    })?;
+    if recent.spent.replies > 0 {
+        return Ok((recent, "in the last 30 days".into()));
+    }
+    Ok((advise(filter)?, "in your whole history".into()))
+}
+
 pub fn of_last_30_days(ledger: &Reader, config: &Config) -> Result<Advice> {
     let calendar = Calendar::new(None, calendar::now());
-    let filter = Span::default().filter(Some(USUAL_SPAN), &calendar)?;
+    let filter = calendar.span(Some(USUAL_SPAN), None).into();
     of(ledger, config, &calendar, &filter, &mut |_, _| {})
 }
 
-pub(super) fn of(
+fn of(
     ledger: &Reader,
     config: &Config,
     calendar: &Calendar,

@@ -11,7 +11,7 @@ use super::common::failure::wrong_call;
 use super::common::output::Output;
 use super::common::setup::set_up;
 use super::common::span::Times;
-use crate::calendar::{self, Calendar, When, parse_when};
+use crate::calendar::{self, Calendar};
 use crate::game::profile::Profile;
 use crate::game::{earlier, review};
 use crate::os;
@@ -24,9 +24,6 @@ const SVG_PREAMBLE: u64 = 4096;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The time to review, such as month, 2026-11 or 2026; any form of --since
-    #[arg(value_parser = parse_when, conflicts_with_all = ["since", "until"])]
-    when: Option<When>,
     #[command(flatten)]
     times: Times,
     /// Leave out paths, projects and dollars
@@ -43,12 +40,12 @@ pub struct Args {
 }
 
 pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
-    let profile = profile(sync, Times::default(), None, out)?;
+    let profile = profile(sync, &Times::default(), out)?;
     show(&profile, out)
 }
 
 pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
-    let mut profile = profile(&args.sync, args.times, args.when, out)?;
+    let mut profile = profile(&args.sync, &args.times, out)?;
     if args.private || args.svg.is_some() {
         profile = profile.into_private();
     }
@@ -93,16 +90,11 @@ fn check_picture_file(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn profile(
-    sync: &BackfillFirst,
-    times: Times,
-    when: Option<When>,
-    out: &mut Output,
-) -> Result<Profile> {
+fn profile(sync: &BackfillFirst, times: &Times, out: &mut Output) -> Result<Profile> {
     let (home, config) = set_up(out)?;
     let now = calendar::now();
     let calendar = Calendar::new(None, now);
-    let span = times.window(when, &calendar)?;
+    let span = times.window(&calendar)?;
     if span.from.is_some_and(|from| from > now) {
         return Err(wrong_call(anyhow!("--since is after today")));
     }

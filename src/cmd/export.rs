@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let filter = args.span.filter(None, &calendar)?;
+    let filter = args.span.filter(&calendar)?;
     args.sync.read(&home, &config, |ledger| {
         let query = Query::new(ledger, &calendar, &filter)?;
         let in_project = |session| query.has(session);

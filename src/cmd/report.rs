@@ -8,7 +8,7 @@ use super::common::failure::WrongCall;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar, When, parse_when, parse_zone};
+use crate::calendar::{self, Calendar, parse_zone};
 use crate::price::Prices;
 use crate::query::{By, Filter, Query, Subject, check_keys};
 use crate::report::{Layout, Report, Sort, Wanted, Weight};
@@ -19,9 +19,6 @@ const FEWEST_ROWS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The time to cover, such as today, week, last-month or 2026-11; any form of --since
-    #[arg(value_parser = parse_when, conflicts_with_all = ["since", "until"])]
-    when: Option<When>,
     /// Add a row for each of these; two keys go as in day,model, and JSON and CSV take four
     #[arg(long, value_name = "KEY", value_delimiter = ',')]
     by: Vec<By>,
@@ -132,7 +129,7 @@ impl Args {
             session: self.session.clone(),
             search: self.search.clone(),
             values: given.collect(),
-            ..self.span.filter(self.when, calendar)?
+            ..self.span.filter(calendar)?
         })
     }
 }
@@ -144,7 +141,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let filter = args.filter(&calendar)?;
     let wanted = Wanted {
         layouts: layout.into_iter().collect(),
-        when: args.when,
+        when: args.span.times.when()?,
         plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
     };
     let report = args.sync.read(&home, &config, |ledger| {

@@ -276,7 +276,7 @@ fn only_skills_that_were_long_listed_never_used_and_can_be_switched_off_are_name
 fn with_little_or_no_history_it_says_so() {
     assert_has(
         &november().text(&["advise"]),
-        "no replies in the last 30 days",
+        "no replies in your whole history",
     );
     assert_has(&sources::example().text(&["advise"]), "too little history");
     let sandbox = november();
@@ -305,4 +305,28 @@ fn four_changes_fit_one_screen_and_no_setting_is_changed() {
     assert_snapshot!(text);
     let settings = fs::read_to_string(sandbox.client("settings.json"));
     assert_eq!(settings.unwrap(), r#"{"theme":"dark"}"#);
+}
+
+#[test]
+fn after_30_idle_days_it_covers_the_whole_history_unless_a_time_is_named() {
+    let sandbox = november();
+    long_session("s1", 3).save(&sandbox);
+    sandbox.set_clock("2026-12-20T12:00:00Z");
+    assert_has(&sandbox.text(&["advise"]), "in your whole history");
+    assert_eq!(sandbox.json(&["advise"])["replies"], 102);
+    assert_eq!(sandbox.json(&["advise", "last-month"])["replies"], 102);
+    assert_has(
+        &sandbox.text(&["advise", "month"]),
+        "no replies since 2026-12-01",
+    );
+    for verb in [&["export"][..], &["page", "--out", "-"]] {
+        let of = |when| sandbox.text(&[verb, &[when]].concat());
+        assert_has(&of("last-month"), "/work/app");
+        assert_lacks(&of("month"), "/work/app");
+    }
+    assert_has(
+        &sandbox.run(&["report", "last", "week"]).exits(2).stderr,
+        "write `last-week`",
+    );
+    sandbox.run(&["export", "today", "week"]).exits(2);
 }

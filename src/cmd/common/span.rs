@@ -1,4 +1,4 @@
-//! The one way to take `--since`, `--until` and `--project`.
+//! The one way to take a time, `--since`, `--until` and `--project`.
 
 use std::path::Path;
 
@@ -9,14 +9,20 @@ use crate::calendar::{Calendar, When, Window, parse_when};
 use crate::os;
 use crate::query::Filter;
 
-#[derive(Clone, Copy, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Times {
+    /// The time to cover, such as today, week, last-month or 2026-11; any form of --since
+    #[arg(conflicts_with_all = ["since", "until"])]
+    when: Option<String>,
+    /// Taken only so that a slip such as `last week` can be explained.
+    #[arg(hide = true)]
+    further_words: Vec<String>,
     /// From when: 2026-11-03, 2026-11, 2026, 14:30, today, week, month, last-week, last-month, 5h, 7d or 4w
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
-    pub since: Option<When>,
+    since: Option<When>,
     /// Up to when, in the same forms; a day or a month is included
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
-    pub until: Option<When>,
+    until: Option<When>,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -29,9 +35,29 @@ pub struct Span {
 }
 
 impl Times {
-    /// `otherwise` is the time to cover if neither flag is given, such as the `week` of `report week`.
-    pub fn window(self, otherwise: Option<When>, calendar: &Calendar) -> Result<Window, WrongCall> {
-        let window = match (self.since, self.until, otherwise) {
+    /// What was given without a flag.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.when
+            .iter()
+            .chain(&self.further_words)
+            .map(String::as_str)
+    }
+
+    /// The time that is named without a flag, such as the `week` of `report week`.
+    pub fn when(&self) -> Result<Option<When>, WrongCall> {
+        let words = Vec::from_iter(self.words());
+        let (given, joined) = (words.join(" "), words.join("-"));
+        let problem = match (words.len(), parse_when(&joined)) {
+            (0, _) => return Ok(None),
+            (1, Ok(when)) => return Ok(Some(when)),
+            (_, Ok(_)) => format!("write `{joined}`"),
+            (_, Err(forms)) => forms,
+        };
+        Err(WrongCall(format!("`{given}` is not a time; {problem}")))
+    }
+
+    pub fn window(&self, calendar: &Calendar) -> Result<Window, WrongCall> {
+        let window = match (self.since, self.until, self.when()?) {
             (None, None, Some(when)) => calendar.span(Some(when), when.own_end()),
             (since, until, _) => calendar.span(since, until),
         };
@@ -44,14 +70,10 @@ impl Times {
 }
 
 impl Span {
-    pub fn filter(
-        &self,
-        otherwise: Option<When>,
-        calendar: &Calendar,
-    ) -> Result<Filter, WrongCall> {
+    pub fn filter(&self, calendar: &Calendar) -> Result<Filter, WrongCall> {
         Ok(Filter {
             project: self.project.as_deref().map(absolute_if_dotted),
-            ..self.times.window(otherwise, calendar)?.into()
+            ..self.times.window(calendar)?.into()
         })
     }
 }

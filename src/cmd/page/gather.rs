@@ -5,19 +5,17 @@ use std::mem;
 
 use anyhow::Result;
 
-use crate::calendar::{Calendar, When, Window};
+use crate::calendar::{Calendar, When};
 use crate::cmd::common::output::progress_bar;
 use crate::cmd::{advise, limits};
 use crate::config::Config;
 use crate::game::profile::Profile;
 use crate::home::Home;
 use crate::ledger::{Reader, SessionEntry};
-use crate::money::advice::Advice;
 use crate::price::{self, Prices};
 use crate::query::{By, Filter, Query};
 use crate::report::{Listing, Report, Wanted};
 use crate::session::Story;
-use crate::view;
 use crate::view::page::{Page, SESSIONS_THAT_OPEN, layouts};
 
 pub struct Gatherer<'a, 'l> {
@@ -41,14 +39,24 @@ impl<'a> Gatherer<'a, '_> {
             plan_usd: self.config.plan_usd.filter(|_| filter.is_only_of_time()),
             ..Wanted::default()
         };
-        let month = self.report(&self.since(When::ThisMonth, filter), &this_month, prices)?;
+        let month = Filter {
+            window: self.calendar.span(this_month.when, None),
+            ..filter.clone()
+        };
+        let month = self.report(&month, &this_month, prices)?;
         let mut profile =
             Profile::new(self.ledger, self.calendar, filter.window, None, prices)?.into_private();
         // A gateway's own name for a model can be a company's.
         profile
             .models
             .retain(|model| !is_private || price::shown_name(&model.name).is_some());
-        let (advice, advice_span) = self.advice(filter)?;
+        let (advice, advice_span) = advise::with_span(
+            self.ledger,
+            self.config,
+            self.calendar,
+            filter,
+            &mut progress_bar("Trying changes"),
+        )?;
         let stories = match listings.iter().find(|one| one.rows.keys == [By::Session]) {
             Some(sessions) => self.stories(sessions, prices)?,
             None => Vec::new(),
@@ -71,31 +79,6 @@ impl<'a> Gatherer<'a, '_> {
     fn report(&self, filter: &Filter, wanted: &Wanted, prices: &mut Prices) -> Result<Report> {
         let query = Query::new(self.ledger, self.calendar, filter)?;
         Report::new(query, wanted, prices, &mut progress_bar("Tracing the cost"))
-    }
-
-    fn since(&self, when: When, filter: &Filter) -> Filter {
-        Filter {
-            window: self.calendar.span(Some(when), None),
-            ..filter.clone()
-        }
-    }
-
-    /// Of the span that was asked for, or else of the last 30 days if they had any use. It comes with that time in words.
-    fn advice(&self, filter: &Filter) -> Result<(Advice, String)> {
-        let advise = |filter: &Filter| {
-            let progress = &mut progress_bar("Trying changes");
-            advise::of(self.ledger, self.config, self.calendar, filter, progress)
-        };
-        if filter.window == Window::default() {
-            let recent = advise(&self.since(advise::USUAL_SPAN, filter))?;
-            if recent.spent.replies > 0 {
-                return Ok((recent, "in the last 30 days".into()));
-            }
-        }
-        Ok((
-            advise(filter)?,
-            view::advise::span(filter.window, self.calendar),
-        ))
     }
 
     /// Of the costliest sessions in the listing, and of the latest. Each is whole, whatever the filter.

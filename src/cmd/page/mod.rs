@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let filter = args.span.filter(None, &calendar)?;
+    let filter = args.span.filter(&calendar)?;
     let page = args.sync.open(&home, &config, |ledger| {
         // The page is still right on a ledger that cannot be written.
         if args.sync.syncs() {
