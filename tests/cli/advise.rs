@@ -154,7 +154,7 @@ fn the_longer_cache_is_advised_for_pauses_and_the_shorter_without() {
     }
     assert_has(
         &sandbox.text(&["advise"]),
-        "With 199 replies there is too little history to tell; it takes 200.",
+        "With 199 replies there is too little history to say more; it takes 200.",
     );
 
     add_free_replies(&sandbox, 1);
@@ -285,7 +285,7 @@ fn with_little_or_no_history_it_says_so() {
 }
 
 #[test]
-fn four_changes_fit_one_screen_and_no_setting_is_changed() {
+fn four_or_five_changes_fit_one_screen_and_no_setting_is_changed() {
     let sandbox = november();
     let mut talk = long_session("s1", 3);
     talk.pause(90)
@@ -305,6 +305,19 @@ fn four_changes_fit_one_screen_and_no_setting_is_changed() {
     assert_snapshot!(text);
     let settings = fs::read_to_string(sandbox.client("settings.json"));
     assert_eq!(settings.unwrap(), r#"{"theme":"dark"}"#);
+
+    let mut fast = Talk::new("s2", 4);
+    fast.each_reply = |reply| reply.usage("speed", "fast");
+    fast.reply(80_000).replies(19, 0).save(&sandbox);
+    assert_eq!(
+        sandbox.json(&["advise"])["advice"]
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
+    let text = sandbox.narrow(80, &["advise"]);
+    assert!(text.lines().count() <= 22, "{text}");
 }
 
 #[test]
@@ -329,4 +342,22 @@ fn after_30_idle_days_it_covers_the_whole_history_unless_a_time_is_named() {
         "write `last-week`",
     );
     sandbox.run(&["export", "today", "week"]).exits(2);
+}
+
+#[test]
+fn without_advice_start_up_and_a_costly_list_of_skills_are_explained() {
+    let sandbox = november();
+    listing("s1", 3, &["one", "two", "three"])
+        .replies(200, 0)
+        .save(&sandbox);
+    Talk::new("s2", 4)
+        .reply(90_000)
+        .replies(50, 0)
+        .save(&sandbox);
+    let text = sandbox.text(&["advise"]);
+    assert_has(&text, "Start-up is the system prompt and tools");
+    assert_has(
+        &text,
+        "that you do not need.\nNo other change would have saved $1.00.",
+    );
 }

@@ -20,7 +20,6 @@ use foldhash::HashMap;
 
 pub use item::{Basis, Change, Item, Range, Rejection, Sender};
 pub use setup::Setup;
-pub use shorter::COMPACTS_AT;
 pub use step::Lifetime;
 
 use super::charge::Charged;

@@ -14,7 +14,7 @@ use crate::money::compaction::{
 /// Below this, whether a smaller window pays depends on how much rework is assumed.
 const WINDOW: i64 = 200_000;
 /// The client compacts 33,000 tokens below its window.
-pub const COMPACTS_AT: f64 = WINDOW as f64 - 33_000.0;
+const COMPACTS_AT: f64 = WINDOW as f64 - 33_000.0;
 const WINDOW_KEY: Key = Key {
     name: "autoCompactWindow",
     variable: "CLAUDE_CODE_AUTO_COMPACT_WINDOW",

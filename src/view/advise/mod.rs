@@ -11,7 +11,9 @@ pub use words::Words;
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::number::{counted, one_decimal, usd};
 use crate::calendar::{Calendar, Window};
-use crate::money::advice::{Advice, Basis, ENOUGH_REPLIES, Item, Range, Rejection, Spent};
+use crate::money::advice::{
+    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Range, Rejection, Spent,
+};
 use crate::money::{BySource, Part, Source};
 
 const LISTED_SOURCES: usize = 5;
@@ -28,15 +30,17 @@ pub fn document(advice: &Advice, span: &str) -> Document {
         document.section([Block::sentence(text)]);
         return document;
     }
-    let opening = Block::sentence(opening(spent, span));
-    let mut changes = changes(advice).sections;
-    match advice.advice.len() {
-        ..=2 => document.section([opening, Block::Table(sources(spent).keep(LISTED_SOURCES))]),
-        3 => document.section([opening, shares(spent.sources)]),
-        _ => {
-            document.section([opening, shares(spent.sources)]);
-            document.section(changes.drain(..advice.advice.len()).flatten());
-        }
+    let count = advice.advice.len();
+    let by_source = match count {
+        ..=2 => Block::Table(sources(spent).keep(LISTED_SOURCES)),
+        _ => shares(spent.sources),
+    };
+    let rereading = (count <= 3).then(|| rereading(spent));
+    let head = [opening(spent, span), by_source].into_iter();
+    document.section(head.chain(rereading).chain(start_up(spent)));
+    let mut changes = changes(advice, count < MOST_ADVICE).sections;
+    if count > 3 {
+        document.section(changes.drain(..count).flatten());
     }
     document.sections.extend(changes);
     document
@@ -54,33 +58,43 @@ pub fn span(window: Window, calendar: &Calendar) -> String {
     }
 }
 
-/// The changes that would have paid, and then those that would not.
-pub fn changes(advice: &Advice) -> Document {
+/// The changes that would have paid, and then those that would not. Without room, one clause says what they all assume.
+pub fn changes(advice: &Advice, has_room: bool) -> Document {
     let mut document = Document::default();
     for (place, item) in advice.advice.iter().enumerate() {
-        document.section(change(place + 1, item, &advice.spent));
+        document.section(change(place + 1, item, &advice.spent, has_room));
     }
-    let closing = [verdict(advice), skill_list(advice), tried(advice)]
-        .into_iter()
-        .flatten();
+    let closing = match advice.advice[..] {
+        [] => why_none(&advice.spent),
+        _ => Vec::from_iter(how_to_apply(&advice.advice, has_room)),
+    };
+    let closing = closing.into_iter().map(Text::from).chain(tried(advice));
     document.section(closing.map(Block::Sentence));
     document
 }
 
-pub fn opening(spent: &Spent, span: &str) -> Text {
-    let unpriced = if spent.unpriced_models.is_empty() {
-        ""
-    } else {
-        "+"
+pub fn opening(spent: &Spent, span: &str) -> Block {
+    let cost = Value::cost(Some(spent.usd()), !spent.unpriced_models.is_empty());
+    let verb = match spent.is_mostly_subscription() {
+        true => "would have cost",
+        false => "cost",
     };
-    let cost = Tone::Strong.of(usd(spent.usd()) + unpriced);
-    let rereading = percent(spent.rereading_usd / spent.usd());
-    if spent.is_mostly_subscription() {
-        let share = format!("{rereading} of your usage {span} went on re-reading context. ");
-        Text::from(share) + "At list prices it would all have cost " + cost + "."
-    } else {
-        cost + format!(" at list prices {span}; {rereading} went on re-reading context.")
-    }
+    let usage = Text::from(format!("Your usage {span} {verb} "));
+    Block::sentence(usage + Tone::Strong.of(cost.shown(false)) + " at list prices.")
+}
+
+pub fn rereading(spent: &Spent) -> Block {
+    let share = percent(spent.rereading_usd / spent.usd());
+    Block::sentence(format!(
+        "Across all sources, {share} of the cost went on re-reading context."
+    ))
+}
+
+/// No change that is tried makes it smaller, so it needs a word of its own where it is the largest source.
+pub fn start_up(spent: &Spent) -> Option<Block> {
+    let (largest, _) = *spent.sources.largest_first().first()?;
+    let what = "Start-up is the system prompt and tools; fewer MCP servers or plugins shrink it.";
+    (largest == Source::StartUp).then(|| Block::sentence(what))
 }
 
 /// Each source with its cost and share, the costliest first.
@@ -140,7 +154,7 @@ fn shares(cost: BySource) -> Block {
     Block::fact("By source", largest.map(share))
 }
 
-fn change(number: usize, item: &Item, spent: &Spent) -> Vec<Block> {
+fn change(number: usize, item: &Item, spent: &Spent, has_room: bool) -> Vec<Block> {
     let words = Words::of(&item.change);
     let saving = Tone::Good.of(saving(item.saved_usd, spent));
     let ranked = Tone::Strong.of(format!("{number}. {}", words.title));
@@ -153,12 +167,9 @@ fn change(number: usize, item: &Item, spent: &Spent) -> Vec<Block> {
         Some(setting) => Block::Paste(words::one_line(&setting.json)),
         None => Block::sentence(words.habit.unwrap_or_default()),
     };
-    vec![
-        Block::sentence(headline),
-        Block::sentence(words.evidence),
-        Block::sentence(Tone::Quiet.of(format!("Assumes {}.", words.assumes))),
-        action,
-    ]
+    let assumes = has_room.then(|| Tone::Quiet.of(format!("Assumes {}.", words.assumes)));
+    let sentences = [headline, words.evidence.into()].into_iter().chain(assumes);
+    sentences.map(Block::Sentence).chain([action]).collect()
 }
 
 /// A subscriber pays no list prices, so for them the share comes first.
@@ -175,27 +186,36 @@ fn saving(saved: Range, spent: &Spent) -> String {
     }
 }
 
-/// Where the settings go, or why there is no advice.
-fn verdict(advice: &Advice) -> Option<Text> {
-    let (spent, items) = (&advice.spent, &advice.advice);
-    if items.is_empty() && !spent.is_enough_history() {
+/// A figure alone, in the unit that savings have.
+fn amount(dollars: f64, spent: &Spent) -> String {
+    match spent.is_mostly_subscription() {
+        true => saving(Range::exactly(dollars), spent),
+        false => usd(dollars),
+    }
+}
+
+/// Where there is no advice, a costly list of skills is still worth a look.
+fn why_none(spent: &Spent) -> Vec<String> {
+    let (listing, smallest) = (spent.on_listing_skills(), spent.smallest_saving());
+    let skills = (listing >= smallest).then(|| {
+        let cost = amount(listing, spent);
+        format!("Listing your skills cost {cost}; /skills switches off any that you do not need.")
+    });
+    let smallest = amount(smallest, spent);
+    let verdict = if !spent.is_enough_history() {
         let replies = counted(spent.replies, "reply");
-        return Some(
-            format!(
-                "With {replies} there is too little history to tell; it takes {ENOUGH_REPLIES}."
-            )
-            .into(),
-        );
-    }
-    if items.is_empty() {
-        let smallest = usd(spent.smallest_saving());
-        return Some(
-            format!(
-                "Nothing is clearly worth changing: no further change would have saved {smallest}."
-            )
-            .into(),
-        );
-    }
+        format!(
+            "With {replies} there is too little history to say more; it takes {ENOUGH_REPLIES}."
+        )
+    } else if skills.is_some() {
+        format!("No other change would have saved {smallest}.")
+    } else {
+        format!("Nothing is clearly worth changing: no further change would have saved {smallest}.")
+    };
+    skills.into_iter().chain([verdict]).collect()
+}
+
+fn how_to_apply(items: &[Item], has_room: bool) -> Option<String> {
     let settings = items.iter().filter_map(|item| item.setting.as_ref());
     let files: BTreeSet<&str> = settings.map(|setting| &*setting.file).collect();
     let merge = match Vec::from_iter(files).as_slice() {
@@ -206,19 +226,13 @@ fn verdict(advice: &Advice) -> Option<Text> {
             files.join(", ")
         )),
     };
-    let overlap = (items.len() > 1).then(|| "The savings overlap.".into());
+    let overlap = match has_room {
+        true => "The savings overlap.",
+        false => "The savings overlap, and assume that the work stays the same.",
+    };
+    let overlap = (items.len() > 1).then(|| overlap.into());
     let sentences: Vec<String> = merge.into_iter().chain(overlap).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" ").into())
-}
-
-/// Where there is no advice, a costly list of skills is still worth a look.
-fn skill_list(advice: &Advice) -> Option<Text> {
-    let cost = advice.spent.on_listing_skills();
-    (advice.advice.is_empty() && cost >= advice.spent.smallest_saving()).then(|| {
-        let cost = usd(cost);
-        format!("Listing your skills cost {cost}; /skills switches off any that you do not need.")
-            .into()
-    })
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 /// Changes that would have made no difference are left out, and so is a cache lifetime that was in use all along.
@@ -233,7 +247,9 @@ fn tried(advice: &Advice) -> Option<Text> {
             Some(Rejection::CostsMore | Rejection::TooSmall) if saved < 0.0 => {
                 losing.push(format!("{name} (costs {} more)", percent(-share)));
             }
-            Some(Rejection::TooSmall) => losing.push(format!("{name} (saves {})", usd(saved))),
+            Some(Rejection::TooSmall) => {
+                losing.push(format!("{name} (saves {})", amount(saved, spent)))
+            }
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! What is said of each change.
 
-use crate::money::advice::{COMPACTS_AT, Change, Item, Lifetime, Sender};
+use crate::money::advice::{Change, Item, Lifetime, Sender};
 use crate::money::compaction::{HEAVY_REWORK, USUAL_REWORK};
 use crate::view::number::{counted, short};
 
@@ -34,9 +34,8 @@ impl Words {
                 name: "a 200k window".into(),
                 title: "Compact at a window of 200k".into(),
                 evidence: format!(
-                    "{} grew past the {} at which it would compact, as far as {}.",
+                    "{} would have been compacted; the largest context was {} tokens.",
                     many(sessions, "session"),
-                    tokens(COMPACTS_AT),
                     tokens(peak_tokens)
                 ),
                 assumes: format!("the same work, with {rework} read again after each compaction"),
@@ -46,14 +45,10 @@ impl Words {
                 name: "/clear after a break".into(),
                 title: "Start afresh after a break".into(),
                 evidence: format!(
-                    "You went on {} after the cache had expired, with {} tokens{}.",
-                    if times == 1 {
-                        "once".into()
-                    } else {
-                        many(times, "time")
-                    },
-                    tokens(mean_tokens),
-                    if times == 1 { "" } else { " on average" }
+                    "The cache expired in {}, and {}{} tokens were reloaded.",
+                    many(times, "break"),
+                    if times == 1 { "" } else { "each time about " },
+                    tokens(mean_tokens)
                 ),
                 assumes: format!("the same work, after a recap and {rework} read again"),
                 habit: Some(
@@ -147,8 +142,11 @@ impl Words {
             Lifetime::FiveMinutes => (
                 "5-minute",
                 format!(
-                    "You pay extra to cache for an hour, which bridged {}.",
-                    counted(pauses, "pause")
+                    "You pay extra to cache for an hour, and {} needed it.",
+                    match pauses {
+                        0 => "no pause".into(),
+                        _ => format!("only {}", counted(pauses, "pause")),
+                    }
                 ),
             ),
         };
