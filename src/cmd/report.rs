@@ -30,10 +30,10 @@ pub struct Args {
     /// Only this git branch
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// Only this remote: host/owner/name, or its end
+    /// Only this remote: host/owner/name, its end, or its URL
     #[arg(long, value_name = "NAME")]
     remote: Option<String>,
-    /// Only the work on this pull request: 1280, or owner/name#1280
+    /// Only the work on this pull request: 1280, name#1280, or its URL
     #[arg(long, value_name = "NUMBER")]
     pr: Option<String>,
     /// Only what this machine counted
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     account: Option<String>,
     /// Only what was billed this way
-    #[arg(long, value_name = "KIND", value_parser = ["subscription", "api", "bedrock", "vertex", "unknown"])]
+    #[arg(long, value_name = "KIND", ignore_case = true, value_parser = ["subscription", "api", "bedrock", "vertex", "unknown"])]
     billing: Option<String>,
     /// Only the models that have this in their name
     #[arg(long, value_name = "NAME")]

@@ -9,6 +9,7 @@ use super::label::Labeler;
 use super::lookup::ProjectMatch;
 use crate::calendar::Window;
 use crate::model::totals::Name;
+use crate::transcript::remote;
 
 /// As the user gives it.
 #[derive(Clone, Default)]
@@ -48,6 +49,8 @@ pub struct Matched {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub models: Option<Vec<Name>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub machines: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub accounts: Option<Vec<Name>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remotes: Option<Vec<Name>>,
@@ -61,6 +64,8 @@ pub struct Matched {
 /// One of a filter's values, with its verdict on each name that it has met.
 pub struct Test {
     pub wanted: String,
+    /// In lower case, and in the form that the key's values have.
+    normal: String,
     labeler: Labeler,
     verdicts: Vec<bool>,
 }
@@ -69,6 +74,7 @@ impl Test {
     pub fn new(by: By, wanted: &str) -> Self {
         Self {
             wanted: wanted.into(),
+            normal: normal_form(by, &wanted.to_lowercase()),
             labeler: Labeler::new(by),
             verdicts: Vec::new(),
         }
@@ -90,14 +96,14 @@ impl Test {
     }
 
     fn fits(&self, name: &str) -> bool {
-        let (lower, wanted) = (name.to_lowercase(), self.wanted.to_lowercase());
+        let (lower, wanted) = (name.to_lowercase(), &*self.normal);
         match self.by() {
             By::Branch => name == self.wanted,
-            By::Model | By::Account => lower.contains(&wanted),
-            By::Remote if lower.ends_with(&format!("/{wanted}")) => true,
-            By::Pr => {
-                lower == wanted || lower.ends_with(&format!("#{}", wanted.trim_start_matches('#')))
-            }
+            By::Model | By::Account => lower.contains(wanted),
+            By::Remote | By::Pr if lower.ends_with(&format!("/{wanted}")) => true,
+            By::Pr if lower.ends_with(&format!("#{}", wanted.trim_start_matches('#'))) => true,
+            // Machines that share a name have their ids after it.
+            By::Machine if lower.starts_with(&format!("{wanted} (")) => true,
             // A shell needs no quotes for `main`, as it does for `(main)`.
             _ => lower == wanted || lower == format!("({wanted})"),
         }
@@ -111,4 +117,19 @@ impl Test {
         names.sort();
         names
     }
+}
+
+/// People paste a remote or a pull request as its URL.
+fn normal_form(by: By, wanted: &str) -> String {
+    let pasted = match by {
+        By::Remote => remote::of_url(wanted).map(|remote| remote.to_string()),
+        By::Pr => wanted.split_once("/pull/").and_then(|(repository, rest)| {
+            let mut folders = repository.rsplit('/');
+            let (name, owner) = (folders.next()?, folders.next()?);
+            let number = rest.split(['/', '?', '#']).next()?;
+            Some(format!("{owner}/{name}#{number}"))
+        }),
+        _ => None,
+    };
+    pasted.unwrap_or_else(|| wanted.into())
 }

@@ -231,6 +231,7 @@ impl<'a> Query<'a> {
             let by = test.by();
             match by {
                 By::Model => matched.models = Some(test.passed()),
+                By::Machine => matched.machines = Some(test.passed()),
                 By::Account => matched.accounts = Some(test.passed()),
                 By::Remote => matched.remotes = Some(test.passed()),
                 By::Pr => matched.pull_requests = Some(test.passed()),

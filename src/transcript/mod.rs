@@ -14,7 +14,7 @@ pub mod lines;
 pub mod message;
 pub mod record;
 pub mod reminders;
-mod remote;
+pub mod remote;
 pub mod repository;
 pub mod said;
 pub mod scan;

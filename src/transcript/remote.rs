@@ -17,7 +17,11 @@ pub fn origin_in(config: &str) -> Option<Name> {
     let section = lines.skip(1).take_while(|line| !line.starts_with('['));
     let mut settings = section.filter_map(|line| line.split_once('='));
     let (_, url) = settings.find(|(key, _)| key.trim().eq_ignore_ascii_case("url"))?;
-    let (host, path) = host_and_path(url.split_whitespace().next()?.trim_matches('"'))?;
+    of_url(url.split_whitespace().next()?.trim_matches('"'))
+}
+
+pub fn of_url(url: &str) -> Option<Name> {
+    let (host, path) = host_and_path(url)?;
     let remote = format!("{host}/{path}").to_lowercase();
     Some(cut(remote.strip_suffix(".git").unwrap_or(&remote), LONGEST_NAME).into())
 }

@@ -80,6 +80,7 @@ fn matched(report: &Report) -> Vec<Block> {
     }
     for (label, names) in [
         ("Model", &matched.models),
+        ("Machine", &matched.machines),
         ("Account", &matched.accounts),
         ("Remote", &matched.remotes),
         ("Pull request", &matched.pull_requests),

@@ -68,6 +68,10 @@ fn a_pull_request_gets_its_branch_from_any_session_and_on_main_only_its_own() {
         ["1280", "#7", "me/app#1281"].map(|pr| xp(&sandbox, &["--pr", pr])),
         [5000, 300, 10_000]
     );
+    for pr in ["app#1280", "https://github.com/Me/app/pull/1280/files#top"] {
+        assert_eq!(xp(&sandbox, &["--pr", pr]), 5000, "{pr}");
+    }
+    sandbox.run(&["report", "--pr", "pp#1280"]).exits(2);
     assert_has(
         &sandbox.run(&["report", "--pr", "280"]).exits(2).stderr,
         "--by pr",
@@ -108,7 +112,13 @@ fn a_teams_month_has_one_row_for_all_clones_and_no_path() {
     assert_has(&csv, "2026-11-03,(none),claude-opus-4-6,(unknown),2,");
     assert_has(&csv, ",2.002350,");
     assert_lacks(&csv, "secret");
-    assert_eq!(xp(&sandbox, &["--remote", "me/app"]), 80_220);
+    for remote in [
+        "me/app",
+        "git@github.com:me/app.git",
+        "https://github.com/Me/app/",
+    ] {
+        assert_eq!(xp(&sandbox, &["--remote", remote]), 80_220, "{remote}");
+    }
 }
 
 #[test]
@@ -132,6 +142,7 @@ fn billing_machine_and_account_split_and_filter() {
     );
     for (filter, expected) in [
         (["--billing", "api"], 1000),
+        (["--billing", "API"], 1000),
         (["--billing", "unknown"], 4000),
         (["--machine", "Laptop"], 7000),
         (["--account", "client"], 7000),
@@ -145,6 +156,21 @@ fn billing_machine_and_account_split_and_filter() {
             .stderr,
         "--by machine",
     );
+}
+
+#[test]
+fn a_name_that_two_machines_share_takes_both() {
+    let [here, there] = [("a", 1000), ("b", 2000)].map(|(session, xp)| {
+        let sandbox = Sandbox::new();
+        sandbox.configure("machine_name = \"vm\"");
+        sandbox.add(session, &[work(session, 1, "main", xp)]);
+        sandbox.backfill();
+        sandbox
+    });
+    run(here.command(&["import", "-"]), there.export()).exits(0);
+    let report = here.json(&["report", "--machine", "vm"]);
+    assert_eq!(report["totals"]["xp"], 3000);
+    assert_eq!(report["matched"]["machines"].as_array().unwrap().len(), 2);
 }
 
 #[test]
