@@ -15,6 +15,7 @@ pub use usual::{Period, Usual};
 use crate::calendar::When;
 use crate::limits::blocks;
 use crate::model::billing::Billing;
+use crate::model::facts::UNKNOWN;
 use crate::model::gap::GapKind;
 use crate::model::level::Level;
 use crate::model::totals::Name;
@@ -52,16 +53,19 @@ pub struct Plan {
     pub price_usd: f64,
     /// What the subscription's replies would have cost at list prices.
     pub used_usd: f64,
+    /// The cost of the replies whose logs do not say how they were billed.
+    pub unknown_usd: f64,
 }
 
 impl Plan {
     /// Of the query's window.
     pub fn new(price_usd: f64, query: &Query, prices: &mut Prices) -> Result<Self> {
         let (_, [billings]) = query.ask([&[By::Billing]], prices)?;
-        let used = billings.sum_of(Billing::Subscription.name());
+        let usd = |billing| billings.sum_of(billing).map_or(0.0, Sum::usd);
         Ok(Self {
             price_usd,
-            used_usd: used.map_or(0.0, Sum::usd),
+            used_usd: usd(Billing::Subscription.name()),
+            unknown_usd: usd(UNKNOWN),
         })
     }
 }

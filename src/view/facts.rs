@@ -5,6 +5,7 @@ use super::number::{counted, exact, percent, share, usd};
 use crate::model::totals::{TagCounts, Tokens};
 use crate::price;
 use crate::query::{Sum, Unlogged};
+use crate::report::Plan;
 
 pub const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
 const TAGS_LISTED: usize = 8;
@@ -51,16 +52,22 @@ pub fn cost_parts(sum: &Sum) -> Block {
     Block::fact("Spent on", items)
 }
 
-/// `used_usd` is the cost of a month's replies on the subscription.
-pub fn plan(used_usd: f64, price_usd: f64) -> String {
-    let price = usd(price_usd);
+pub fn plan(plan: Plan) -> String {
+    let (used_usd, price) = (plan.used_usd, usd(plan.price_usd));
     let price = price.trim_end_matches(".00");
-    match used_usd {
+    let known = match used_usd {
         0.0 => format!("no priced reply is known to be on your {price} plan"),
         ..100.0 => format!("{} of use at list prices, on a {price} plan", usd(used_usd)),
         _ => format!(
             "${} of use at list prices, on a {price} plan",
             exact(used_usd.round() as i64)
+        ),
+    };
+    match plan.unknown_usd {
+        ..0.005 => known,
+        unknown => format!(
+            "{known}; {} is of unknown billing, since older logs do not tell",
+            usd(unknown)
         ),
     }
 }

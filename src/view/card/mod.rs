@@ -124,8 +124,7 @@ fn figures(profile: &Profile) -> [Block; 7] {
     } else {
         ""
     };
-    let plan =
-        (profile.plan).map(|plan| month.to_owned() + &facts::plan(plan.used_usd, plan.price_usd));
+    let plan = (profile.plan).map(|plan| month.to_owned() + &facts::plan(plan));
     let best_day = profile.best_day();
     let best_day = best_day.map(|(day, xp)| format!("{} XP on {day}", short(xp)));
     [

@@ -48,7 +48,7 @@ pub fn month(month: &Report, totals: &Report, calendar: &Calendar, is_private: b
                 p { "There are too few earlier months to say what is usual." }
             }
             @match report.plan.filter(|_| !is_private) {
-                Some(plan) => p.quiet { (facts::plan(plan.used_usd, plan.price_usd)) },
+                Some(plan) => p.quiet { (facts::plan(plan)) },
                 None => p.quiet { (counted(whole.replies, "reply")) @if is_in_dollars { " · " (short(whole.xp())) " XP" } },
             }
         }

@@ -23,12 +23,7 @@ pub fn main(report: &Report, filter: &Filter) -> Vec<Block> {
         facts::cost(whole),
         facts::cost_parts(whole),
         Block::fact("Compared", report.usual.iter().flat_map(against_the_usual)),
-        Block::fact(
-            "Plan",
-            report
-                .plan
-                .map(|plan| facts::plan(plan.used_usd, plan.price_usd)),
-        ),
+        Block::fact("Plan", report.plan.map(facts::plan)),
         Block::fact("Cache misses", misses),
         Block::fact("XP", [Tone::Strong.of(exact(whole.xp()))]),
         Block::fact("Too low", too_low(report, filter)),
