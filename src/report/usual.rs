@@ -45,6 +45,9 @@ pub struct Change {
     pub by: By,
     pub key: Name,
     pub usd: f64,
+    /// All the values that were compared.
+    #[serde(skip)]
+    pub among: Vec<Name>,
 }
 
 impl Period {
@@ -210,5 +213,6 @@ fn largest_change(now: &Rows, before: &Rows, scale: f64, is_more: bool) -> Optio
         by: now.keys[0],
         key: (*key).clone(),
         usd,
+        among: changes.keys().copied().cloned().collect(),
     })
 }

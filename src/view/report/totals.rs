@@ -5,7 +5,7 @@ use crate::query::{By, Filter};
 use crate::report::{Report, Usual};
 use crate::view::document::{Block, Text, Tone};
 use crate::view::facts;
-use crate::view::names::last_folder;
+use crate::view::names::distinct_ends;
 use crate::view::number::{counted, exact, one_decimal, share, short, usd};
 
 /// Those that stand under any table.
@@ -114,7 +114,7 @@ pub fn against_the_usual(usual: &Usual) -> Vec<Text> {
     ];
     if let Some(change) = &usual.change {
         let name = match change.by {
-            By::Repo => last_folder(&change.key),
+            By::Repo => distinct_ends(change.among.iter().map(|path| &**path))[&*change.key],
             _ => &change.key,
         };
         let direction = if change.usd > 0.0 { "more" } else { "less" };

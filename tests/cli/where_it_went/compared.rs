@@ -114,3 +114,13 @@ fn a_plan_says_how_much_is_of_unknown_billing() {
         "on your $200 plan; $78.00 is of unknown billing, since older logs do not tell",
     );
 }
+
+#[test]
+fn the_repository_that_changed_is_told_from_its_namesake() {
+    let sandbox = weeks();
+    spend(&sandbox, "2026-03-23T11", "old/site", 20);
+    assert_has(
+        &sandbox.text(&["report", "week"]),
+        "repo old/site, with $20.00 more",
+    );
+}
