@@ -4,6 +4,7 @@ use crate::ledger::{ReplyGroup, SessionId, TagGroup, ToolGroup};
 use crate::model::facts::{Facts, UNKNOWN};
 use crate::model::reply::Cache;
 use crate::model::totals::Name;
+use crate::money::Source;
 
 pub const NONE: &str = "(none)";
 const MAIN_THREAD: &str = "(main)";
@@ -126,6 +127,14 @@ impl<'a> Group<'a> {
 
     pub(super) fn miss(&self) -> Option<&'static str> {
         match self.replies?.cache {
+            _ if self
+                .source
+                .is_some_and(|source| source != Source::CacheMisses.name()) =>
+            {
+                None
+            }
+            // That source also has the rewrites that are too small to count as a miss.
+            Cache::Kept if self.source.is_some() => Some("(small)"),
             Cache::Missed(cause) => Some(cause.into()),
             Cache::Unknown => Some(UNKNOWN),
             Cache::Kept => None,

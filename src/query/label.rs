@@ -13,6 +13,7 @@ use crate::model::facts::UNKNOWN;
 use crate::model::totals::Name;
 
 pub const NO_BLOCK: &str = "(no block)";
+pub const NO_MISS: &str = "(no miss)";
 pub const NO_TOOL: &str = "(no tool)";
 pub const NO_REMINDER: &str = "(no reminder)";
 
@@ -91,7 +92,7 @@ impl Labeler {
             By::Source => group.source,
             By::Tool => Some(group.tool.unwrap_or(NO_TOOL)),
             By::Hook => Some(group.hook().unwrap_or_else(|| no_reminder(group))),
-            By::Miss => Some(group.miss().unwrap_or("(no miss)")),
+            By::Miss => Some(group.miss().unwrap_or(NO_MISS)),
         };
         self.names.label(name.unwrap_or(UNKNOWN))
     }

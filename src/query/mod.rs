@@ -22,9 +22,9 @@ use foldhash::HashSet;
 
 pub use about::{About, Branches};
 pub use filter::{Filter, Matched};
-pub use group::{Group, Reminder};
+pub use group::{Group, NONE, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
-pub use label::{NO_BLOCK, NO_REMINDER, NO_TOOL};
+pub use label::{NO_BLOCK, NO_MISS, NO_REMINDER, NO_TOOL};
 pub use lookup::NoMatch;
 pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};

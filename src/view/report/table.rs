@@ -116,7 +116,7 @@ impl Labels<'_> {
         let rows = &self.listing.rows;
         let is_pair = rows.keys.len() > 1;
         let has_no_part = rows.subject == Subject::Sources
-            && matches!(value, query::NO_TOOL | query::NO_REMINDER);
+            && matches!(value, query::NO_MISS | query::NO_TOOL | query::NO_REMINDER);
         match (by, about.and_then(|about| self.repository(about))) {
             _ if has_no_part => Value::Empty,
             (By::Session, Some(repository)) if is_pair => {

@@ -1,5 +1,6 @@
 //! Cost by source, and what tools and reminders cost while they stay in the context.
 
+use crate::advise::talk::Talk;
 use crate::demo;
 use crate::support::*;
 
@@ -70,5 +71,22 @@ fn without_a_price_there_is_nothing_to_split() {
     assert_eq!(
         sandbox.text(&["report", "--by", "source", "--csv"]),
         "key,cost_usd\n"
+    );
+}
+
+#[test]
+fn only_cache_misses_are_split_by_their_cause() {
+    let sandbox = Sandbox::new();
+    Talk::new("s1", 3)
+        .reply(80_000)
+        .pause(30)
+        .reply(2000)
+        .save(&sandbox);
+    let csv = sandbox.text(&["report", "--by", "source,miss", "--csv"]);
+    assert_has(&csv, "cache misses,expired,");
+    assert_eq!(csv.matches("expired").count(), 1, "{csv}");
+    assert_lacks(
+        &sandbox.text(&["report", "--by", "source,miss"]),
+        "(no miss)",
     );
 }
