@@ -18,6 +18,7 @@ pub fn add(
     if tables.is_empty() {
         return Ok(());
     }
+    let counted: Vec<usize> = tables.iter().map(|rows| rows.list.len()).collect();
     let (ledger, scope) = (query.context.ledger, query.scope());
     let takes = |group: &_| query.takes(group);
     money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
@@ -28,7 +29,14 @@ pub fn add(
                 _ => split(charged, rows, query),
             }
         }
-    })
+    })?;
+    // A list of tools or reminders has only rows in which some were counted.
+    for (rows, length) in tables.into_iter().zip(counted) {
+        if rows.subject != Subject::Sources {
+            rows.list.truncate(length);
+        }
+    }
+    Ok(())
 }
 
 /// Any other key has the value of the reply that pays, such as its day.

@@ -90,3 +90,12 @@ fn only_cache_misses_are_split_by_their_cause() {
         "(no miss)",
     );
 }
+
+#[test]
+fn a_list_of_tools_has_no_row_without_calls() {
+    let sandbox = Sandbox::new();
+    Talk::new("s1", 3).reply(20_000).reply(9000).save(&sandbox);
+    let csv = |by| sandbox.text(&["report", "--by", by, "--csv"]);
+    assert_has(&csv("source,tool"), "tool results,(unknown),");
+    assert_lacks(&csv("tool"), "(unknown)");
+}
