@@ -22,6 +22,11 @@ pub struct Document {
 pub enum Block {
     Heading(Text),
     Sentence(Text),
+    /// What a word in a table means. It goes if the rows that have the word are left out.
+    Gloss {
+        word: &'static str,
+        meaning: &'static str,
+    },
     /// A label, and a few short items that say it.
     Fact {
         label: String,
@@ -48,6 +53,19 @@ impl Document {
         if !section.is_empty() {
             self.sections.push(section);
         }
+    }
+
+    /// For after a table has lost rows.
+    pub fn drop_idle_glosses(&mut self) {
+        let is_idle = |block: &Block| {
+            let mut rows = self.tables().flat_map(|table| &table.rows);
+            matches!(block, Block::Gloss { word, .. } if !rows.any(|row| row.cells.contains(&Value::text(word))))
+        };
+        let mut kept = Self::default();
+        for section in &self.sections {
+            kept.section(section.iter().filter(|block| !is_idle(block)).cloned());
+        }
+        *self = kept;
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {

@@ -19,6 +19,7 @@ fn block(block: &Block) -> Markup {
         @match block {
             Block::Heading(heading) => h3 { (text(heading)) },
             Block::Sentence(sentence) => p { (text(sentence)) },
+            Block::Gloss { word, meaning } => p { (word) " is " (meaning) "." },
             Block::Fact { label, items: all } => dl.fact {
                 dt { (escape(label)) }
                 dd { (items(all)) }

@@ -2,7 +2,7 @@
 
 use crate::model::facts::UNKNOWN;
 use crate::model::reply::Cause;
-use crate::query::{By, Subject};
+use crate::query::{By, NONE, Subject};
 use crate::report::Listing;
 use crate::view::document::Block;
 
@@ -11,16 +11,18 @@ pub fn of(listing: &Listing) -> Vec<Block> {
     if listing.shown().next().is_none() {
         return nothing(listing).map(Block::sentence).into_iter().collect();
     }
-    let mut values = listing.shown().flat_map(|(row, _)| rows.values(row));
+    let none_means = rows.keys.iter().find_map(|by| match by {
+        By::Hook => Some((NONE, "what Claude Code sent by itself")),
+        By::Pr => Some((NONE, "work that no session linked to a pull request")),
+        _ => None,
+    });
+    let glosses = [(UNKNOWN, "what the logs or an older ledger did not record")];
+    let glosses = glosses.into_iter().chain(none_means).filter(|(word, _)| {
+        let mut values = listing.shown().flat_map(|(row, _)| rows.values(row));
+        values.any(|value| **value == **word)
+    });
+    let glosses = glosses.map(|(word, meaning)| Block::Gloss { word, meaning });
     let notes = [
-        (
-            values.any(|value| &**value == UNKNOWN),
-            "(unknown) is what the logs or an older ledger did not record.",
-        ),
-        (
-            rows.has(By::Hook),
-            "(none) is what Claude Code sent by itself.",
-        ),
         (
             matches!(rows.subject, Subject::Reminders | Subject::Tools),
             "The cost includes what later replies paid to read them again.",
@@ -31,7 +33,9 @@ pub fn of(listing: &Listing) -> Vec<Block> {
         ),
     ];
     let notes = notes.into_iter().filter(|(holds, _)| *holds);
-    let mut blocks: Vec<Block> = notes.map(|(_, note)| Block::sentence(note)).collect();
+    let mut blocks: Vec<Block> = glosses
+        .chain(notes.map(|(_, note)| Block::sentence(note)))
+        .collect();
     if rows.subject == Subject::Misses {
         let mut causes: Vec<_> = listing.total.misses.causes.iter().collect();
         causes.sort_by_key(|(_, count)| -**count);

@@ -24,6 +24,7 @@ pub fn render(mut document: Document, paint: Paint, height: Option<usize>) -> St
         if excess == 0 || !shorten(&mut document, excess) {
             return text;
         }
+        document.drop_idle_glosses();
     }
 }
 
@@ -55,6 +56,7 @@ fn section(blocks: &[Block], paint: Paint) -> String {
             paint.cut_end(&styled(text, Tone::Strong, paint), paint.width) + "\n"
         }
         Block::Sentence(text) => paint.paragraph(0, &styled(text, Tone::Plain, paint)),
+        Block::Gloss { word, meaning } => paint.paragraph(0, &format!("{word} is {meaning}.")),
         Block::Fact { label, items } => {
             let items = items.iter().map(|item| styled(item, Tone::Plain, paint));
             paint.labelled(&escape(label), indent, items)

@@ -202,3 +202,18 @@ fn an_mcp_server_has_one_name() {
     );
     assert_has(&sandbox.text(&["report", "--by", "mcp"]), "claude.ai Mail");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_word_is_explained_only_while_its_row_is_shown() {
+    let mut records = vec![work("s1", 0, "", 200).with("gitBranch", Value::Null)];
+    records.extend((1..20).map(|minute| work("s1", minute, &format!("b{minute}"), 9000)));
+    let sandbox = Sandbox::with(&records);
+    let on_screen = |height| sandbox.on_terminal(height, &["report", "--by", "branch"]);
+    assert_has(&on_screen(60), "(unknown) is what the logs");
+    assert_lacks(&on_screen(24), "(unknown)");
+    assert_has(
+        &sandbox.text(&["report", "--by", "pr"]),
+        "(none) is work that no session linked",
+    );
+}
