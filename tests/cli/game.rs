@@ -404,3 +404,12 @@ fn odd_files_of_the_clients_are_no_error() {
         assert_eq!(sandbox.json(&["card"])["before_logs"], Value::Null);
     }
 }
+
+#[test]
+fn the_card_of_a_single_day_names_its_month_and_claude_code() {
+    let sandbox = Sandbox::with(&[reply("a", 5).at("2026-04-09T10:00:00Z")]);
+    sandbox.set_clock("2026-04-20T22:00:00Z");
+    let card = sandbox.text(&["card"]);
+    assert_has(&card, "\n    Apr\nMon");
+    assert_has(&card, "Claude Code usage");
+}

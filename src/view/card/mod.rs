@@ -76,11 +76,11 @@ fn heading(profile: &Profile) -> Vec<Block> {
         share: level.progress(),
         note: percent_done(level).into(),
     }];
-    if profile.is_lifetime() {
-        blocks.push(Block::sentence(way_ahead(profile).join(" · ")));
-    } else {
-        blocks.push(Block::sentence(period(profile)));
-    }
+    let about = match profile.is_lifetime() {
+        true => way_ahead(profile).join(" · "),
+        false => period(profile),
+    };
+    blocks.push(Block::sentence(format!("Claude Code usage · {about}")));
     if let Some(before) = &profile.before_logs {
         let tokens = before.tokens.map(short);
         let tokens = tokens.map(|tokens| {

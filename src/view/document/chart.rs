@@ -77,12 +77,18 @@ pub enum Shade {
 }
 
 impl HeatMap {
-    /// The name of each month, with the week of its first Monday, where there is room after it.
+    /// The name of each month, with the week of its first Monday, where there is room after it. A calendar that has
+    /// no such week is named by its first day.
     pub fn months(&self) -> impl Iterator<Item = (usize, String)> {
         let named = self.weeks.iter().take(self.weeks.len().saturating_sub(2));
-        named.enumerate().filter_map(|(column, week)| {
-            let monday = week[0].filter(|day| day.date.day() <= 7)?;
-            Some((column, monday.date.strftime("%b").to_string()))
-        })
+        let mondays = named.enumerate().filter_map(|(column, week)| {
+            Some((column, week[0].filter(|day| day.date.day() <= 7)?))
+        });
+        let mut days = Vec::from_iter(mondays);
+        if days.is_empty() {
+            days.extend(self.weeks.iter().flatten().find_map(|&day| Some((0, day?))));
+        }
+        days.into_iter()
+            .map(|(column, day)| (column, day.date.strftime("%b").to_string()))
     }
 }
