@@ -1,6 +1,7 @@
 //! `xptally report`.
 
 use anyhow::Result;
+use clap::ValueEnum;
 use jiff::tz::TimeZone;
 
 use super::common::backfill_first::BackfillFirst;
@@ -8,7 +9,7 @@ use super::common::failure::WrongCall;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar, parse_zone};
+use crate::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::price::Prices;
 use crate::query::{By, Filter, Query, Subject, check_keys};
 use crate::report::{Layout, Report, Sort, Wanted, Weight};
@@ -78,6 +79,24 @@ impl Args {
         self.json || self.csv
     }
 
+    /// A key is easily given without `--by`, or after a space in place of a comma.
+    fn check_for_stray_keys(&self) -> Result<(), WrongCall> {
+        let words = self
+            .span
+            .times
+            .words()
+            .filter(|word| parse_when(word).is_err());
+        let words = words.flat_map(|word| word.split(','));
+        let stray = Vec::from_iter(words.filter_map(|word| By::from_str(word, true).ok()));
+        let Some(first) = stray.first() else {
+            return Ok(());
+        };
+        let keys = Vec::from_iter(self.by.iter().chain(&stray).map(By::to_string)).join(",");
+        Err(WrongCall(format!(
+            "`{first}` is a key; write `--by {keys}`"
+        )))
+    }
+
     fn layout(&self, screen_height: Option<usize>) -> Result<Option<Layout>, String> {
         // Whoever searches wants to see what was found.
         let keys = match self.by[..] {
@@ -135,6 +154,7 @@ impl Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result<()> {
+    args.check_for_stray_keys()?;
     let layout = args.layout(out.height()).map_err(WrongCall)?;
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone.clone(), calendar::now());

@@ -148,6 +148,11 @@ fn it_opens_with_why_it_cost_what_it_did() {
         .reply(76_000)
         .save(&sandbox);
     assert_eq!(why(&sandbox, "team"), "$0.50 of $0.55 went on 1 subagent.");
+    assert_has(&sandbox.text(&["session", "idle"]), "· 2 after a break");
+
+    let only_output = reply("short", 4400).session("short");
+    sandbox.add("short", &[only_output]);
+    assert_has(&why(&sandbox, "short"), "All of the $0.11 went on writing");
 }
 
 #[test]

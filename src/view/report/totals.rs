@@ -19,20 +19,34 @@ pub fn main(report: &Report, filter: &Filter) -> Vec<Block> {
     let misses = facts::cache_misses(whole)
         .into_iter()
         .filter(|_| !is_by_source);
+    let nothing = match (
+        filter.is_only_of_time(),
+        filter.window == Default::default(),
+    ) {
+        (true, true) => "No replies have been counted yet.",
+        (true, false) => "There are no replies in that time.",
+        (false, _) => "No replies match.",
+    };
     vec![
-        facts::cost(whole),
+        match whole.replies {
+            0 => Block::sentence(nothing),
+            _ => facts::cost(whole),
+        },
         facts::cost_parts(whole),
         Block::fact("Compared", report.usual.iter().flat_map(against_the_usual)),
         Block::fact("Plan", report.plan.map(facts::plan)),
         Block::fact("Cache misses", misses),
-        Block::fact("XP", [Tone::Strong.of(exact(whole.xp()))]),
+        Block::fact(
+            "XP",
+            (whole.replies > 0).then(|| Tone::Strong.of(exact(whole.xp()))),
+        ),
         Block::fact("Too low", too_low(report, filter)),
     ]
 }
 
 pub fn further(report: &Report) -> Vec<Block> {
     let (whole, level, totals) = (&report.whole, report.level, report.whole.totals());
-    let mut replies = vec![exact(whole.replies)];
+    let mut replies = Vec::from_iter((whole.replies > 0).then(|| exact(whole.replies)));
     if whole.web_searches > 0 {
         replies.push(format!("web searches {}", exact(whole.web_searches)));
     }
@@ -110,7 +124,7 @@ pub fn against_the_usual(usual: &Usual) -> Vec<Text> {
     };
     let mut items = vec![
         Tone::Strong.of(size) + format!(" your usual {figure} {point} a {period}"),
-        format!("median of {}", usual.periods).into(),
+        format!("median of {}", counted(usual.periods as i64, period)).into(),
     ];
     if let Some(change) = &usual.change {
         let name = match change.by {

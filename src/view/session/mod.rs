@@ -56,7 +56,12 @@ fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block>
     });
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
-    misses.extend(causes.map(|(&cause, count)| format!("{} {count}", <&str>::from(cause))));
+    misses.extend(
+        causes.map(|(&cause, count)| match why::what_came_before(cause) {
+            Some(event) => format!("{count} after {event}"),
+            None => format!("{count} of unknown cause"),
+        }),
+    );
     vec![
         Block::fact("Session", [&*story.id]),
         Block::fact("Where", project.chain(moves).chain(branches)),

@@ -20,11 +20,10 @@ pub fn sentences(story: &Story) -> Option<Text> {
     let mut reasons = reasons(story);
     reasons.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     let [(most, first), (next, second), ..] = reasons;
-    let of_all = format!(
-        "{} of {}",
-        usd(most),
-        facts::cost_of(&story.whole).shown(false)
-    );
+    let of_all = match [usd(most), facts::cost_of(&story.whole).shown(false)] {
+        [part, whole] if part == whole => format!("All of the {whole}"),
+        [part, whole] => format!("{part} of {whole}"),
+    };
     let mut text = Tone::Strong.of(of_all) + format!(" went on {first}.");
     if next >= NOTABLE_SHARE * total && next >= 0.005 {
         text = text + format!(" Another {} went on {second}.", usd(next));
@@ -73,23 +72,30 @@ fn rereading(story: &Story) -> String {
     format!("re-reading a context that grew to {}{end}", short(peak))
 }
 
-/// With their most frequent cause, where a user can make something of it.
+/// With their most frequent cause, if any is known.
 fn missing(story: &Story) -> String {
     let misses = &story.main.sum.misses;
     let named = misses
         .causes
         .iter()
-        .filter_map(|(cause, &count)| match cause {
-            Cause::Expired => Some((count, "a break")),
-            Cause::ModelChanged => Some((count, "a change of model")),
-            Cause::ToolsChanged => Some((count, "a change of tools")),
-            Cause::ClientUpdated => Some((count, "an update of Claude Code")),
-            _ => None,
-        });
+        .filter_map(|(&cause, &count)| Some((count, what_came_before(cause)?)));
     let all = counted(misses.count, "cache miss");
     match named.max() {
         None => all,
         Some((count, cause)) if count == misses.count => format!("{all} after {cause}"),
         Some((count, cause)) => format!("{all}, {count} of them after {cause}"),
     }
+}
+
+/// Of a cache miss, to follow "after".
+pub fn what_came_before(cause: Cause) -> Option<&'static str> {
+    Some(match cause {
+        Cause::Expired => "a break",
+        Cause::ModelChanged => "a change of model",
+        Cause::ToolsChanged => "a change of tools",
+        Cause::SystemChanged => "a change of the system prompt",
+        Cause::MessagesChanged => "a change of earlier messages",
+        Cause::ClientUpdated => "an update of Claude Code",
+        Cause::Unknown => return None,
+    })
 }

@@ -39,6 +39,7 @@ fn a_week_is_set_against_the_median_of_earlier_ones_up_to_the_same_point() {
     );
     let text = sandbox.text(&["report", "week"]);
     assert_has(&text, "3× your usual $4.00 by this point of a week");
+    assert_has(&text, "median of 3 weeks");
     assert_has(&text, "repo site, with $8.00 more");
     assert_has(
         &sandbox.text(&["report", "week", "--project", "shop"]),
@@ -123,4 +124,22 @@ fn the_repository_that_changed_is_told_from_its_namesake() {
         &sandbox.text(&["report", "week"]),
         "repo old/site, with $20.00 more",
     );
+}
+
+#[test]
+fn an_empty_day_is_a_sentence_and_a_stray_key_is_put_right() {
+    let sandbox = weeks();
+    let today = sandbox.text(&["report", "today"]);
+    assert!(
+        today.starts_with("There are no replies in that time.\n"),
+        "{today}"
+    );
+    assert_lacks(&today, "Replies");
+    for (args, right) in [
+        (&["report", "source"][..], "`--by source`"),
+        (&["report", "month", "source"], "`--by source`"),
+        (&["report", "--by", "source", "tool"], "`--by source,tool`"),
+    ] {
+        assert_has(&sandbox.run(args).exits(2).stderr, right);
+    }
 }
