@@ -1,6 +1,8 @@
-//! The short forms of ids and paths.
+//! The short forms of ids, paths and titles.
 
 use foldhash::{HashMap, HashSet};
+
+use crate::model::key::LONGEST_NAME;
 
 /// The first part of a UUID, which commands take for the whole. Any other id stays as it is.
 pub fn short_id(id: &str) -> &str {
@@ -30,4 +32,13 @@ pub fn distinct_ends<'a>(paths: impl Iterator<Item = &'a str>) -> HashMap<&'a st
     }
     let shortest = |path| ends(path).find(|end| sharers[end] == 1).unwrap_or(path);
     paths.iter().map(|&path| (path, shortest(path))).collect()
+}
+
+/// A title that is as long as titles are kept was most likely cut, so it ends after its last whole word.
+pub fn title(kept: &str) -> String {
+    if kept.len() + char::MAX.len_utf8() <= LONGEST_NAME {
+        return kept.into();
+    }
+    let space = kept.rfind(' ').filter(|&at| at > LONGEST_NAME / 2);
+    format!("{}…", &kept[..space.unwrap_or(kept.len())])
 }

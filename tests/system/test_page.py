@@ -25,7 +25,7 @@ HOSTILE = Names(
 )
 TABLES = {
     "Repositories": "repo",
-    "Branches": "branch",
+    "Branches": "branch,repo",
     "Pull requests": "pr",
     "Models": "model",
     "Tools": "tool",
@@ -132,13 +132,15 @@ def test_every_table_has_the_reports_figures_and_sorts(page, written):
         assert shown == [about(usd) for usd in sorted((row[field] for row in rows if row[field]), reverse=True)], title
 
     page.get_by_label("Branches").check()
-    table, replies = page.locator("#detail table:visible"), written.report("--by", "branch")["rows"]
+    table, replies = page.locator("#detail table:visible"), written.report("--by", "branch,repo")["rows"]
     for is_descending in (True, False):
         table.get_by_role("button", name="replies").press("Enter")
         ordered = sorted((row["replies"] for row in replies), reverse=is_descending)
         assert column(table, "replies") == [f"{count:,}" for count in ordered]
     table.get_by_role("button", name="branch").click()
-    assert column(table, "branch") == ["main", "secret-refunds", f"secret{MARKUP}"]
+    names = table.locator("tbody .name").all_text_contents()
+    assert list(dict.fromkeys(names)) == ["main", "secret-refunds", f"secret{MARKUP}"]
+    assert sorted(column(table, "branch")) == sorted(" ".join(row["keys"]) for row in replies)
 
 
 def test_sessions_unfold_are_found_and_open(page, written):
@@ -154,6 +156,9 @@ def test_sessions_unfold_are_found_and_open(page, written):
     found = [row for row in sessions if (row["title"], row["branch"]) == ("Secret plans", "secret-refunds")]
     expect(rows).to_have_count(len(found))
     expect(page.locator("#found")).to_have_text(f"{len(found)} of {len(sessions)}")
+    search.fill("nowhere")
+    expect(page.locator("#sessions > .table")).to_be_hidden()
+    expect(page.locator("#none-found")).to_be_visible()
     search.fill(costliest["key"])
     rows.get_by_role("button").press("Enter")
     story = page.get_by_role("dialog")

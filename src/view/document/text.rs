@@ -12,6 +12,8 @@ pub enum Tone {
     Good,
     Notable,
     Alarm,
+    /// Something to type.
+    Command,
 }
 
 /// Built with `+`, as in `Text::from("today ") + Tone::Strong.of("1.2M")`.

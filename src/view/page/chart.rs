@@ -18,12 +18,24 @@ const FEWEST_BARS_TO_FILL: usize = 10;
 const PITCH: usize = 100;
 const HEIGHT: f64 = 1000.0;
 
-/// `has_sums` says that the columns add up to something, as days do and a context's sizes do not.
-pub fn render(chart: &Chart, has_sums: bool) -> Markup {
+/// `period` is what a column stands for, such as a day, if the columns add up. A context's sizes do not.
+pub fn render(chart: &Chart, period: Option<&str>) -> Markup {
     let bars = Bars::new(chart);
     let colours = colour::of_series(chart.series.iter().map(|series| &*series.name));
     let ticks = ticks(bars.tallest());
-    let paths = bars.paths(ticks[ticks.len() - 1]);
+    let top = ticks[ticks.len() - 1];
+    let paths = bars.paths(top);
+    let end = |bar: usize| {
+        format!(
+            "{:.2}%",
+            100.0 * (1.0 - chart.total(bars.columns[bar]) / top)
+        )
+    };
+    let lead = if period == Some("week") {
+        "Week of "
+    } else {
+        ""
+    };
     let count = bars.columns.len();
     let middle = |bar: usize| format!("{:.2}%", (bar as f64 + 0.5) * 100.0 / count as f64);
     let mut labels: Vec<(usize, &String)> = (0..count)
@@ -35,7 +47,7 @@ pub fn render(chart: &Chart, has_sums: bool) -> Markup {
         figure.chart {
             .scale aria-hidden="true" { @for &tick in &ticks { span { (tick_label(chart.unit, tick)) } } }
             .plot tabindex="0" role="group" aria-label="Chart. The arrow keys show each bar's values."
-                data-columns=(bars.values()) {
+                data-columns=(bars.values(lead)) {
                 svg aria-hidden="true" {
                     @for line in 0..ticks.len() {
                         @let y = format!("{:.2}%", line as f64 * 100.0 / (ticks.len() - 1) as f64);
@@ -46,7 +58,7 @@ pub fn render(chart: &Chart, has_sums: bool) -> Markup {
                         @for (path, colour) in paths.iter().zip(&colours) { path.(colour) d=(path) {} }
                     }
                     @for bar in 0..count {
-                        @if let Some((symbol, _)) = bars.marks(bar).next() { text x=(middle(bar)) y="-4" { (symbol) } }
+                        @if let Some((symbol, _)) = bars.marks(bar).next() { text x=(middle(bar)) y=(end(bar)) dy="-4" { (symbol) } }
                     }
                 }
                 .tip role="status" {}
@@ -58,7 +70,7 @@ pub fn render(chart: &Chart, has_sums: bool) -> Markup {
                 @for (series, colour) in chart.series.iter().zip(&colours) {
                     li data-name=(escape(&series.name)) {
                         span.swatch.(colour) {} (escape(&series.name))
-                        @if has_sums { span.quiet { (chart.unit.of(series.values.iter().sum()).shown(true)) } }
+                        @if period.is_some() { span.quiet { (chart.unit.of(series.values.iter().sum()).shown(true)) } }
                     }
                 }
                 @for mark in chart.marks.iter().filter(|mark| !mark.columns.is_empty()) {
@@ -123,11 +135,11 @@ impl<'a> Bars<'a> {
     }
 
     /// For the script: a line for each bar, with tabs between its label, its total and each series' value. Escaped text
-    /// holds neither a tab nor a line's end.
-    fn values(&self) -> String {
+    /// holds neither a tab nor a line's end. `lead` goes before each label.
+    fn values(&self, lead: &str) -> String {
         let shown = |amount: f64| self.chart.unit.of(amount).shown(false);
         let line = |(bar, &column): (usize, &usize)| {
-            let mut label = escape(&self.chart.labels[column]);
+            let mut label = lead.to_owned() + &escape(&self.chart.labels[column]);
             label.extend(self.marks(bar).map(|(_, noun)| format!(", {noun}")));
             let series = self.chart.series.iter();
             let values = series.map(|series| match series.values[column] {

@@ -30,7 +30,7 @@ fn block(block: &Block) -> Markup {
             },
             Block::Paste(line) => .paste { code { (escape(line)) } button.button.control { "Copy" } },
             Block::Table(rows) => (table::render(rows, &[])),
-            Block::Chart(columns) => (chart::render(columns, false)),
+            Block::Chart(columns) => (chart::render(columns, None)),
             // Only the card has one, and the page shows the card as its picture.
             Block::HeatMap(_) => {},
         }
@@ -49,6 +49,7 @@ pub fn text(text: &Text) -> Markup {
                 Tone::Strong => strong { (escape(words)) },
                 Tone::Quiet => span.quiet { (escape(words)) },
                 Tone::Accent | Tone::Good => span.accent { (escape(words)) },
+                Tone::Command => code { (escape(words)) },
                 Tone::Notable => span.notable { (escape(words)) },
                 Tone::Alarm => span.alarm { (escape(words)) },
             }

@@ -6,6 +6,7 @@ use super::controls::choices;
 use super::document;
 use super::table::{self, Link};
 use crate::calendar::Calendar;
+use crate::price;
 use crate::query::{By, Unlogged};
 use crate::report::Listing;
 use crate::session::Story;
@@ -13,14 +14,14 @@ use crate::view::document::{Block, Kind, Table, Value};
 use crate::view::number::exact;
 use crate::view::{report, session};
 
-pub const KEYS: [(By, &str); 7] = [
-    (By::Repo, "Repositories"),
-    (By::Branch, "Branches"),
-    (By::Pr, "Pull requests"),
-    (By::Model, "Models"),
-    (By::Tool, "Tools"),
-    (By::Agent, "Agents"),
-    (By::Hook, "Hooks"),
+pub const KEYS: [(&[By], &str); 7] = [
+    (&[By::Repo], "Repositories"),
+    (&[By::Branch, By::Repo], "Branches"),
+    (&[By::Pr], "Pull requests"),
+    (&[By::Model], "Models"),
+    (&[By::Tool], "Tools"),
+    (&[By::Agent], "Agents"),
+    (&[By::Hook], "Hooks"),
 ];
 /// The costliest rows of a table are listed, and the others added up.
 pub const MOST_ROWS: usize = 200;
@@ -38,7 +39,7 @@ pub fn by_key(listings: &[(&str, &Listing)], calendar: &Calendar) -> Markup {
         section.panel #detail {
             header { h2 { "What used it" } (choices("List", listings.iter().map(|(title, _)| *title), 0)) }
             @for (place, (title, listing)) in listings.iter().enumerate() {
-                @let whole = report::table(listing, calendar);
+                @let whole = with_details(listing, report::table(listing, calendar));
                 @let shown = (0..whole.columns.len()).filter(|&column| whole.columns[column].spare <= MOST_SPARE);
                 .document data-view=(title) hidden[place > 0] {
                     @if !whole.rows.is_empty() { (table::render(&with_columns(&whole, shown.collect()), &[])) }
@@ -48,6 +49,26 @@ pub fn by_key(listings: &[(&str, &Listing)], calendar: &Calendar) -> Markup {
             }
         }
     }
+}
+
+/// A branch has its repository under it, and a model goes by the name that the chart gives it, over its id.
+fn with_details(listing: &Listing, mut table: Table) -> Table {
+    match listing.rows.keys[..] {
+        [By::Branch, By::Repo] => table.columns[1].kind = Kind::Detail,
+        [By::Model] => {
+            let columns = [0].into_iter().chain(0..table.columns.len());
+            table = with_columns(&table, columns.collect());
+            table.columns[1].kind = Kind::Detail;
+            for row in &mut table.rows {
+                match price::shown_name(&row.cells[0].shown(false)) {
+                    Some(name) => row.cells[0] = Value::Text(name),
+                    None => row.cells[1] = Value::Empty,
+                }
+            }
+        }
+        _ => {}
+    }
+    table
 }
 
 pub fn sessions(listing: &Listing, stories: &[Story], calendar: &Calendar) -> Markup {
@@ -70,6 +91,7 @@ pub fn sessions(listing: &Listing, stories: &[Story], calendar: &Calendar) -> Ma
                     placeholder="Search by title, folder, branch or id";
             }
             (table::render(&by_title(report::table(listing, calendar)), &links))
+            p.quiet #none-found hidden { "No listed session has all of those words." }
             @if links.len() > stories.len() {
                 p.small {
                     @if listing.rest.is_some() { "The " (exact(MOST_SESSIONS as i64)) " costliest are listed. " }

@@ -26,7 +26,7 @@ use crate::game::profile::Profile;
 use crate::limits::overview::Overview;
 use crate::money::advice::Advice;
 use crate::query::{By, Filter};
-use crate::report::{Layout, Listing, Report};
+use crate::report::{Layout, Listing, Report, Sort};
 use crate::session::Story;
 use crate::text::escape;
 use timeline::Timeline;
@@ -56,16 +56,17 @@ pub fn layouts(is_private: bool) -> Vec<Layout> {
     if is_private {
         return vec![Layout::new(&[By::Day, By::Model])];
     }
-    let cut = |by, top| Layout {
+    let cut = |keys, top| Layout {
         top: Some(top),
-        ..Layout::new(&[by])
+        sort: Some(Sort::Cost),
+        ..Layout::new(keys)
     };
     let over_time = timeline::KEYS.map(|(by, _)| Layout::new(&[By::Day, by]));
-    let tables = lists::KEYS.map(|(by, _)| cut(by, lists::MOST_ROWS));
+    let tables = lists::KEYS.map(|(keys, _)| cut(keys, lists::MOST_ROWS));
     [
         &over_time[..],
         &tables,
-        &[cut(By::Session, lists::MOST_SESSIONS)],
+        &[cut(&[By::Session], lists::MOST_SESSIONS)],
     ]
     .concat()
 }
@@ -123,7 +124,7 @@ impl Page<'_> {
             ("money", "Money", self.money()),
         ];
         if let Some(sessions) = self.listing(&[By::Session]) {
-            let titled = |&(by, title)| Some((title, self.listing(&[by])?));
+            let titled = |&(keys, title)| Some((title, self.listing(keys)?));
             let listings: Vec<_> = lists::KEYS.iter().filter_map(titled).collect();
             parts.push((
                 "detail",

@@ -99,6 +99,8 @@ function search(box) {
   for (const sums of all(frame, "tfoot", HTMLElement)) sums.hidden = isSearching;
   const found = rows.filter((row) => !row.hidden).length;
   one(document, "#found", HTMLElement).textContent = isSearching ? `${found} of ${rows.length}` : "";
+  frame.hidden = found === 0;
+  one(document, "#none-found", HTMLElement).hidden = found > 0;
   labelFold(frame);
 }
 

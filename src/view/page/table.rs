@@ -89,8 +89,8 @@ fn name(columns: &[Column], values: &[Value], link: &Link) -> Markup {
     details.retain(|detail| !detail.is_empty());
     html! {
         @match &link.opens {
-            Some(id) => button.opener data-opens=(id) { (shown(&values[0])) },
-            None => (shown(&values[0])),
+            Some(id) => button.opener data-opens=(id) { span.name { (shown(&values[0])) } },
+            None => span.name { (shown(&values[0])) },
         }
         @if !details.is_empty() { " " small { (details.join(" · ")) } }
     }

@@ -84,7 +84,7 @@ impl Timeline<'_> {
                             @if chart.series.is_empty() {
                                 p.quiet { "Nothing from " (first) " to " (last) "." }
                             } @else {
-                                (chart::render(&chart, true))
+                                (chart::render(&chart, Some(periods.noun)))
                                 @if periods.noun != "day" { p.small { "Each bar is a " (periods.noun) "." } }
                             }
                         }

@@ -7,7 +7,7 @@ use crate::calendar::Calendar;
 use crate::query::{self, About, By, Subject, Sum};
 use crate::report::Listing;
 use crate::view::document::{Column, Kind, Rest, Row, Table, Value};
-use crate::view::names::{distinct_ends, short_id};
+use crate::view::names::{distinct_ends, short_id, title};
 
 /// What tells sessions apart, in a table by session alone.
 const ABOUT: [(&str, Kind); 4] = [
@@ -101,11 +101,12 @@ impl Labels<'_> {
             let date = about
                 .last_at
                 .map(|at| self.calendar.date(at.as_millisecond()).to_string());
+            let title = about.title.as_deref().map(title);
             let details = [
                 date.as_deref(),
                 self.repository(about),
                 about.branch.as_deref(),
-                about.title.as_deref(),
+                title.as_deref(),
             ];
             cells.extend(details.map(|detail| detail.map_or(Value::Empty, Value::text)));
         }

@@ -72,7 +72,9 @@ pub fn further(report: &Report) -> Vec<Block> {
         Block::fact("Lifetime", lifetime),
         Block::fact(
             "Gaps",
-            gaps.map(|lines| format!("{lines}; `xptally doctor` lists them")),
+            gaps.map(|lines| {
+                Text::from(lines) + "; " + Tone::Command.of("xptally doctor") + " lists them"
+            }),
         ),
     ]
 }

@@ -5,8 +5,8 @@ mod lists;
 mod why;
 
 use super::document::{Block, Document, Text, Tone};
-use super::facts;
 use super::number::{counted, exact, percent, share, short};
+use super::{facts, names};
 use crate::calendar::Calendar;
 use crate::model::totals::Name;
 use crate::query::{Sum, Unlogged};
@@ -14,7 +14,12 @@ use crate::session::Story;
 
 pub fn document(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Document {
     let mut document = Document::default();
-    let title = story.about.title.as_deref().map(Block::heading);
+    let title = story
+        .about
+        .title
+        .as_deref()
+        .map(names::title)
+        .map(Block::heading);
     document.section(
         title
             .into_iter()

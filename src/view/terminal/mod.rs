@@ -90,6 +90,7 @@ fn styled(text: &Text, usual: Tone, paint: Paint) -> String {
             Tone::Quiet => paint.dim(words),
             Tone::Accent => paint.accent(words),
             Tone::Good => paint.good(words),
+            Tone::Command => format!("`{words}`"),
             Tone::Notable => paint.notable(words),
             Tone::Alarm => paint.alarm(words),
         }
