@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::common::failure::wrong_call;
+use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::exchange;
@@ -32,6 +32,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     } else {
         args.file.to_string_lossy()
     };
+    ensure!(
+        from_stdin || !args.file.is_dir(),
+        WrongCall(format!(
+            "{name} is a folder, and import takes one export; `xptally sync` takes a shared folder, \
+             and `xptally backfill` a folder of transcripts"
+        ))
+    );
     let mut input: Box<dyn Read> = if from_stdin {
         Box::new(io::stdin())
     } else {

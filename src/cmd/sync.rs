@@ -1,6 +1,6 @@
 //! `xptally sync`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -50,21 +50,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         return switch_off(&home, out);
     }
     if let Some(folder) = &args.folder {
-        let folder = std::path::absolute(os::expand_tilde(folder))?;
-        ensure!(
-            !home.dir.starts_with(&folder),
-            WrongCall(format!(
-                "the ledger lies in {}, and must not be shared itself; name another folder",
-                folder.display()
-            ))
-        );
-        let folder = sync::switch_on(&home, &folder).map_err(wrong_call)?;
-        out.say(format!(
-            "This machine now shares its history through {}.",
-            folder.display()
-        ))?;
-        out.write(WHAT_GOES_THERE)?;
-        out.writer.flush()?;
+        switch_on(&home, &os::expand_tilde(folder), out)?;
     }
     let is_off =
         || WrongCall("sync is off; `xptally sync DIR` names the folder to share through".into());
@@ -74,15 +60,53 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     report(&home, &outcome, out)
 }
 
+fn switch_on(home: &Home, named: &Path, out: &mut Output) -> Result<()> {
+    let word = named.to_string_lossy();
+    ensure!(
+        word.contains(std::path::is_separator) || named.exists(),
+        WrongCall(format!(
+            "there is no folder `{word}` here; `xptally sync ./{word}` makes it, \
+             `xptally sync --off` stops syncing, and `xptally doctor` shows how it is going"
+        ))
+    );
+    let folder = std::path::absolute(named)?;
+    ensure!(
+        !home.dir.starts_with(&folder),
+        WrongCall(format!(
+            "the ledger lies in {}, and must not be shared itself; name another folder",
+            folder.display()
+        ))
+    );
+    let earlier = sync::remembered(home);
+    let folder = sync::switch_on(home, &folder).map_err(wrong_call)?;
+    if let Some(earlier) = earlier.filter(|earlier| *earlier != folder) {
+        out.say(format!("Sync no longer uses {}.", earlier.display()))?;
+        say_what_stays(home, &earlier, out)?;
+    }
+    out.say(format!(
+        "This machine now shares its history through {}.",
+        folder.display()
+    ))?;
+    out.write(WHAT_GOES_THERE)?;
+    Ok(out.writer.flush()?)
+}
+
 fn switch_off(home: &Home, out: &mut Output) -> Result<()> {
     let Some(folder) = sync::remembered(home) else {
         return out.say("Sync is off already.");
     };
     sync::switch_off(home)?;
     out.say("Sync is off. The history that came from your other machines stays.")?;
+    say_what_stays(home, &folder, out)
+}
+
+fn say_what_stays(home: &Home, folder: &Path, out: &mut Output) -> Result<()> {
+    out.say(
+        "This machine's files stay in that folder, where `xptally forget` no longer reaches them.",
+    )?;
     out.say(format!(
-        "This machine's files are still in {}.",
-        folder.display()
+        "To remove them, delete {}.",
+        folder.join(sync::subfolder_of(&home.machine()?)).display()
     ))
 }
 

@@ -49,6 +49,14 @@ pub fn machine_of(name: &str) -> &str {
         .unwrap_or_default()
 }
 
+pub fn subfolder_of(machine: &str) -> String {
+    format!("{PREFIX}{machine}")
+}
+
+fn is_subfolder(name: &str) -> bool {
+    name.starts_with(PREFIX) && machine_of(name).len() == 16
+}
+
 /// Room for one of the folder's files on this machine.
 pub fn local_file(home: &Home) -> SpooledTempFile {
     tempfile::spooled_tempfile_in(HELD_IN_MEMORY, &home.dir)
@@ -59,9 +67,21 @@ impl Folder {
     pub fn create(path: PathBuf) -> io::Result<Self> {
         in_time(0, move || {
             if !path.is_dir() {
-                fs::create_dir(&path)?;
+                fs::create_dir(&path).map_err(|error| match error.kind() {
+                    io::ErrorKind::AlreadyExists => io::Error::other("it is not a folder"),
+                    io::ErrorKind::NotFound => io::Error::other(
+                        "the folder above it does not exist; create or mount that first",
+                    ),
+                    _ => error,
+                })?;
             }
-            os::canonicalize(path).map(Self)
+            let path = os::canonicalize(path)?;
+            if is_subfolder(&path.file_name().unwrap_or_default().to_string_lossy()) {
+                return Err(io::Error::other(
+                    "it is one machine's part of a shared folder; name the folder above it",
+                ));
+            }
+            Ok(Self(path))
         })
     }
 
@@ -72,9 +92,10 @@ impl Folder {
                 files: Vec::new(),
                 unreadable: Vec::new(),
             };
-            let is_a_machines =
-                |name: &String| name.starts_with(PREFIX) && machine_of(name).len() == 16;
-            for machine in names_in(&root)?.into_iter().filter(is_a_machines) {
+            for machine in names_in(&root)?
+                .into_iter()
+                .filter(|name| is_subfolder(name))
+            {
                 match names_in(&root.join(&machine)) {
                     Ok(names) => listing
                         .files
@@ -123,7 +144,7 @@ impl Folder {
             "{time}-{:08x}.jsonl.gz",
             getrandom::u32().map_err(io::Error::other)?
         );
-        let own = format!("{PREFIX}{machine}");
+        let own = subfolder_of(machine);
         let (folder, whole_name) = (self.0.join(&own), format!("{own}/{name}"));
         let size = content.stream_position()?;
         content.rewind()?;

@@ -22,6 +22,7 @@ use crate::home::Home;
 use crate::ledger::{Ledger, Patience, Stored, SyncFile, Writer, lock};
 use crate::model::totals::Name;
 use folder::Folder;
+pub use folder::subfolder_of;
 
 /// Holds the shared folder's path.
 const REMEMBERED: &str = "sync.folder";

@@ -233,15 +233,43 @@ fn a_missing_folder_is_named_and_not_made_and_nothing_is_lost_meanwhile() {
     assert_has(&laptop.text(&["sync"]), "Sent 3 replies");
     assert_eq!(machines(&laptop)[0]["status"], "ok");
     assert_has(&desktop.text(&["sync"]), "3 new replies");
+}
 
-    assert_has(
-        &laptop.run(&["sync", "no/such/folder"]).exits(2).stderr,
-        "cannot use",
-    );
-    assert_has(
-        &laptop.run(&["sync", "."]).exits(2).stderr,
-        "the ledger lies in",
-    );
+#[test]
+fn what_is_no_shared_folder_is_refused_and_sync_goes_on_as_it_was() {
+    let (laptop, _desktop, cloud) = pair();
+    append(&laptop.path("notes"), "x");
+    let too_deep = files_in(&cloud.home)[0].parent().unwrap().to_owned();
+    for (args, said) in [
+        (["sync", "off"], "`xptally sync --off` stops"),
+        (["sync", "status"], "`xptally sync ./status` makes it"),
+        (["sync", "notes"], "it is not a folder"),
+        (["sync", "no/such"], "the folder above it does not exist"),
+        (
+            ["sync", too_deep.to_str().unwrap()],
+            "name the folder above it",
+        ),
+        (["sync", "."], "the ledger lies in"),
+        (["import", cloud.home.to_str().unwrap()], "`xptally sync`"),
+    ] {
+        assert_has(&laptop.run(&args).exits(2).stderr, said);
+    }
+    assert!(!laptop.path("off").exists());
+    work(&laptop, "s1", 0..1);
+    send(&laptop, &cloud.home);
+}
+
+#[test]
+fn leaving_a_folder_says_where_this_machines_files_stay() {
+    let laptop = Sandbox::new();
+    assert_lacks(&laptop.text(&["sync", "./first"]), "no longer");
+    assert_lacks(&laptop.text(&["sync", "first"]), "no longer");
+    let id = fs::read_to_string(laptop.own("machine.id")).unwrap();
+    let delete = |folder| format!("To remove them, delete ~/{folder}/xptally-{}.", id.trim());
+    let said = laptop.text(&["sync", "./second"]);
+    assert_has(&said, "Sync no longer uses ~/first.");
+    assert_has(&said, &delete("first"));
+    assert_has(&laptop.text(&["sync", "--off"]), &delete("second"));
 }
 
 #[cfg(unix)]
