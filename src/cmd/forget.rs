@@ -1,6 +1,6 @@
 //! `xptally forget`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::home::Home;
 use crate::home::errorlog;
 use crate::ingest::backfill::{self, Summary};
 use crate::ledger::forget::{self, Named};
-use crate::ledger::{Ledger, Patience, SessionEntry};
+use crate::ledger::{Ledger, Patience, Reader, SessionEntry, Stay};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
@@ -48,18 +48,22 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.undo {
         return undo(args, &home, &config, out);
     }
-    let all = BackfillFirst::default().read(&home, &config, |reader| reader.sessions())?;
-    let named = match (&args.project, &args.session) {
-        (Some(project), _) => Named::Project(one_project(&all, project)?),
-        (None, session) => {
-            Named::Session(one_session(&all, session.as_deref().unwrap_or_default())?)
-        }
-    };
+    let (all, named, moved) = BackfillFirst::default().read(&home, &config, |reader| {
+        let all = reader.sessions()?;
+        let named = match (&args.project, &args.session) {
+            (Some(project), _) => Named::Project(one_project(&all, project)?),
+            (None, session) => {
+                Named::Session(one_session(&all, session.as_deref().unwrap_or_default())?)
+            }
+        };
+        let moved = Moved::of(reader, &all, &named)?;
+        Ok((all, named, moved))
+    })?;
     let going: Vec<&SessionEntry> = all
         .iter()
         .filter(|session| belongs(session, &named))
         .collect();
-    preview(&named, &going, &all, &home, out)?;
+    preview(&named, &going, &moved, &home, out)?;
     if !args.yes && !confirmed(out)? {
         return out.say("Nothing was forgotten.");
     }
@@ -120,11 +124,47 @@ fn folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
 
 /// Where it went by `/cd`.
 fn later_folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
-    let places = session
-        .moves
-        .iter()
-        .flat_map(|stay| [&stay.project, &stay.repository]);
-    places.flat_map(|folder| folder_and_ancestors(folder))
+    session.moves.iter().flat_map(folders_of_stay)
+}
+
+fn folders_of_stay(stay: &Stay) -> impl Iterator<Item = &str> {
+    folder_and_ancestors(&stay.project).chain(folder_and_ancestors(&stay.repository))
+}
+
+/// The replies that go although they were not made where their session began.
+#[derive(Default)]
+struct Moved {
+    /// Those that other sessions made in the project.
+    replies_in: i64,
+    xp_in: i64,
+    /// Those that its own sessions made elsewhere, by folder.
+    replies_out: BTreeMap<Name, i64>,
+}
+
+impl Moved {
+    fn of(reader: &Reader, all: &[SessionEntry], named: &Named) -> Result<Self> {
+        let mut moved = Self::default();
+        let Named::Project(path) = named else {
+            return Ok(moved);
+        };
+        let movers = all.iter().filter(|session| !session.moves.is_empty());
+        let movers: foldhash::HashMap<_, _> = movers.map(|session| (session.id, session)).collect();
+        for (id, at, xp) in reader.replies_in(&Vec::from_iter(movers.keys().copied()))? {
+            let Some(stay) = movers[&id].place_at(at) else {
+                continue;
+            };
+            let is_there = folders_of_stay(&stay).any(|folder| folder == &**path);
+            match (belongs(movers[&id], named), is_there) {
+                (false, true) => {
+                    moved.replies_in += 1;
+                    moved.xp_in += xp;
+                }
+                (true, false) => *moved.replies_out.entry(stay.project).or_default() += 1,
+                _ => {}
+            }
+        }
+        Ok(moved)
+    }
 }
 
 fn belongs(session: &SessionEntry, named: &Named) -> bool {
@@ -196,16 +236,21 @@ fn one_session(all: &[SessionEntry], id: &str) -> Result<Name> {
 fn preview(
     named: &Named,
     going: &[&SessionEntry],
-    all: &[SessionEntry],
+    moved: &Moved,
     home: &Home,
     out: &mut Output,
 ) -> Result<()> {
     let (Named::Project(name) | Named::Session(name)) = named;
+    let sessions = match going.len() {
+        0 => String::new(),
+        count => counted(count as i64, "session") + ", ",
+    };
+    let replies: i64 = going.iter().map(|session| session.replies).sum();
+    let xp: i64 = going.iter().map(|session| session.tokens.xp()).sum();
     out.say(format!(
-        "This removes {name} for good: {}, {}, {} XP.",
-        counted(going.len() as i64, "session"),
-        counted(going.iter().map(|session| session.replies).sum(), "reply"),
-        exact(going.iter().map(|session| session.tokens.xp()).sum())
+        "This removes {name} for good: {sessions}{}, {} XP.",
+        counted(replies + moved.replies_in, "reply"),
+        exact(xp + moved.xp_in)
     ))?;
     let projects: BTreeSet<&Name> = going
         .iter()
@@ -221,16 +266,19 @@ fn preview(
             projects.len() - PROJECTS_LISTED
         ))?;
     }
-    if let Named::Project(path) = named {
-        let others = all.iter().filter(|session| !belongs(session, named));
-        let visitors =
-            others.filter(|session| later_folders(session).any(|folder| folder == &**path));
-        if let count @ 1.. = visitors.count() {
-            out.say(format!(
-                "So goes what {} did there after a /cd.",
-                counted(count as i64, "other session")
-            ))?;
-        }
+    if moved.replies_in > 0 {
+        out.say(format!(
+            "That includes {} made there after a /cd from another project. The rest of such a session stays.",
+            counted(moved.replies_in, "reply")
+        ))?;
+    }
+    for (folder, &replies) in &moved.replies_out {
+        out.say(format!(
+            "That includes {} made in {folder} after a /cd, because a session that began in {name} goes as a whole.",
+            counted(replies, "reply")
+        ))?;
+    }
+    if let Named::Project(_) = named {
         out.say("Later sessions there will not be counted either.")?;
     }
     out.say("The backups are made anew, and the error log is emptied.")?;

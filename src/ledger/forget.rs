@@ -15,6 +15,7 @@ use super::rebuild::Workshop;
 use super::repair::gather;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::forgotten::MarkRow;
+use super::tables::replies::ReplyRow;
 use super::transaction::Reader;
 use super::{connect, files};
 use crate::home::Home;
@@ -100,6 +101,21 @@ pub fn old_copies(home: &Home) -> Vec<PathBuf> {
         .into_iter()
         .chain(files::set_aside_folders(home))
         .collect()
+}
+
+impl Reader<'_> {
+    /// The session, the time and the XP of each of these sessions' replies. This passes over all replies.
+    pub fn replies_in(&self, sessions: &[SessionId]) -> Result<Vec<(SessionId, i64, i64)>> {
+        let ids = Vec::from_iter(sessions.iter().map(|id| id.0.to_string()));
+        let clause = format!("WHERE session IN ({}) AND NOT dropped", ids.join(","));
+        let mut replies = Vec::new();
+        self.each_row(&clause, [], |row: ReplyRow, _| {
+            let (session, reply) = (row.head().session, row.into_event(self)?);
+            replies.push((session, reply.time.at, reply.body.usage.tokens.xp()));
+            Ok(())
+        })?;
+        Ok(replies)
+    }
 }
 
 fn mark_events<R: EventRow>(

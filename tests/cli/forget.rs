@@ -241,7 +241,8 @@ fn what_a_session_did_there_after_a_cd_goes_and_the_rest_of_it_stays() {
     };
     sandbox.add("s1", &visit(0));
     let said = sandbox.text(&["forget", "--project", "acme", "--yes"]);
-    assert_has(&said, "what 1 other session did there");
+    assert_has(&said, "This removes /work/acme for good: 1 reply, 115 XP.");
+    assert_has(&said, "That includes 1 reply made there after a /cd");
     sandbox.add("s1", &visit(10));
     sandbox.add("s1", &[at("last", 20)]);
     sandbox.hook("session-end");
@@ -249,6 +250,19 @@ fn what_a_session_did_there_after_a_cd_goes_and_the_rest_of_it_stays() {
     assert_no_file_names_it(&sandbox);
     sandbox.text(&["forget", "--undo"]);
     assert_eq!(sandbox.totals()["replies"], 5);
+}
+
+#[test]
+fn the_project_that_a_session_went_on_to_is_named_before_the_question() {
+    let sandbox = Sandbox::with(&[
+        reply("a", 5),
+        Record(json!({"type": "relocated", "sessionId": "s1", "relocatedCwd": "/work/other"})),
+        reply("b", 5).at("2026-11-03T10:01:00Z"),
+        reply("c", 5).at("2026-11-03T10:02:00Z"),
+    ]);
+    let said = sandbox.run(&["forget", "--project", "app"]).exits(2).stdout;
+    assert_has(&said, "for good: 1 session, 3 replies, 345 XP.");
+    assert_has(&said, "That includes 2 replies made in /work/other");
 }
 
 /// Each step is something that a user or the client may do next, about a new session in the forgotten project.
