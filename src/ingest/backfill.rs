@@ -8,10 +8,10 @@ use std::thread;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::full_walk;
 use super::readers::{self, Survey};
 use super::settings::Settings;
 use super::tidy::Tidy;
+use super::{first_count, full_walk};
 use crate::home::Home;
 use crate::ledger::{Ledger, Stored, chunk_size};
 use crate::model::facts::BACKFILL;
@@ -99,23 +99,26 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<S
     os::share_heap_if_capped();
     let stamp = full_walk::Stamp::take(&plan.home);
     let rests_before = stamp.rests_before().filter(|_| plan.walk == Walk::Quick);
-    let summary = match count_beside(ledger, plan, &progress)? {
-        Some(summary) => summary,
-        None => count(ledger, plan, rests_before, &progress)?,
-    };
+    let is_first_count = ledger.is_nearly_empty()? && has_much_to_read(ledger, plan)?;
+    let mut beside = None;
+    if is_first_count {
+        first_count::begin(&plan.home);
+        beside = count_beside(ledger, plan, &progress)?;
+    }
+    let summary = beside.map_or_else(|| count(ledger, plan, rests_before, &progress), Ok)?;
+    if is_first_count || plan.walk != Walk::Named {
+        first_count::end(&plan.home);
+    }
     stamp.put_back(plan.walk != Walk::Named && !summary.is_partial);
     Ok(summary)
 }
 
-/// A first count of much is faster in a new ledger. None if this is not one.
+/// A first count of much is faster in a new ledger. None if it has to be done in the old one after all.
 fn count_beside(
     ledger: &mut Ledger,
     plan: &Plan,
     progress: &impl Fn(u64),
 ) -> Result<Option<Summary>> {
-    if !ledger.is_nearly_empty()? || !has_much_to_read(ledger, plan)? {
-        return Ok(None);
-    }
     let loaded = ledger.load_beside(|new| count(new, plan, None, progress))?;
     Ok(loaded.map(|(summary, gained)| Summary {
         new_replies: gained.new_replies,

@@ -1,6 +1,7 @@
 //! Runs the scanner into the ledger: for one session on a budget, or for whole folders on all cores.
 
 pub mod backfill;
+pub mod first_count;
 mod full_walk;
 pub mod live;
 mod readers;

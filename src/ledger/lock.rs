@@ -16,6 +16,7 @@ use crate::os;
 
 const LEDGER: &str = "ledger.lock";
 const BULK: &str = "locks/bulk";
+const REBUILD: &str = "locks/rebuild";
 const SESSION_LOCKS: u32 = 64;
 const POLL: Duration = Duration::from_millis(1);
 const COMMAND_WAIT: Duration = Duration::from_secs(60);
@@ -146,7 +147,15 @@ pub(super) fn announce_bulk(home: &Home) -> Option<File> {
 }
 
 pub(super) fn bulk_is_running(home: &Home) -> bool {
-    open(home, BULK).is_ok_and(|file| !taken(FileExt::try_lock_exclusive(&file)))
+    is_held(home, BULK)
+}
+
+pub fn is_rebuilding(home: &Home) -> bool {
+    is_held(home, REBUILD)
+}
+
+fn is_held(home: &Home, name: &str) -> bool {
+    open(home, name).is_ok_and(|file| !taken(FileExt::try_lock_exclusive(&file)))
 }
 
 /// Held while the ledger is copied for a backup.
@@ -160,5 +169,5 @@ pub fn syncing(home: &Home, wait: Duration) -> Result<File> {
 }
 
 pub(super) fn rebuilding(home: &Home) -> Result<File> {
-    exclusive(home, "locks/rebuild", Patience::Command)
+    exclusive(home, REBUILD, Patience::Command)
 }

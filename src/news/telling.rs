@@ -23,6 +23,8 @@ const LIMIT_WARNING_PERCENT: f64 = 50.0;
 #[derive(Clone, Debug, Default)]
 pub struct State {
     pub lifetime_xp: i64,
+    /// Until the first count ends, the lifetime is only a part of the history, so levels and achievements wait.
+    pub is_counting_history: bool,
     pub lifetime_told: Told,
     pub session_told: SessionTold,
     pub session: Standing,
@@ -99,10 +101,10 @@ impl Telling {
             When::Never => false,
         };
         let level = Level::at(state.lifetime_xp);
-        let level_up = may_announce && self.note_level(level);
+        let level_up = may_announce && self.note_level(level, state);
         if config.greeting.shows(level_up) && (level_up || !after_compaction) {
             self.news.push(News::Greeting { level, level_up });
-            self.announce_achievements();
+            self.announce_achievements(state);
         }
         if config.greeting.shows(false) && !after_compaction {
             let cold = start
@@ -126,7 +128,7 @@ impl Telling {
             .since(&before)
             .filter(|turn| turn.xp == gained);
         let level = Level::at(state.lifetime_xp);
-        let level_up = config.summary != When::Never && self.note_level(level);
+        let level_up = config.summary != When::Never && self.note_level(level, state);
         self.note_firsts(state);
         if config.summary.shows(level_up) {
             self.news.push(News::Summary {
@@ -135,7 +137,7 @@ impl Telling {
                 level,
                 level_up,
             });
-            self.announce_achievements();
+            self.announce_achievements(state);
         }
         if config.summary.shows(false) {
             if let Some(miss) = state.spending.whole.miss_since(&before.whole)
@@ -189,7 +191,10 @@ impl Telling {
         }
     }
 
-    fn announce_achievements(&mut self) {
+    fn announce_achievements(&mut self, state: &State) {
+        if state.is_counting_history {
+            return;
+        }
         let told = &mut self.lifetime_told;
         let all = achievements::ALL.iter();
         let new: Vec<_> = all
@@ -232,8 +237,8 @@ impl Telling {
     }
 
     /// Tells whether the level is news.
-    fn note_level(&mut self, level: Level) -> bool {
-        let is_news = level.level > self.lifetime_told.level.max(1);
+    fn note_level(&mut self, level: Level, state: &State) -> bool {
+        let is_news = !state.is_counting_history && level.level > self.lifetime_told.level.max(1);
         if is_news {
             self.lifetime_told.level = level.level;
         }

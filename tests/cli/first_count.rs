@@ -1,6 +1,6 @@
 //! The first count of a large history, which builds a new ledger beside the one that hooks use.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::support::*;
 
@@ -99,4 +99,40 @@ fn two_at_once_count_once_and_what_was_forgotten_stays_out() {
     }
     assert_eq!(sandbox.totals()["replies"], 301);
     assert_lacks(&sandbox.export(), "acme");
+}
+
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_so() {
+        assert!(Instant::now() < deadline);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn until_it_ends_no_level_is_news_and_the_next_session_takes_up_a_killed_one() {
+    let sandbox = large_history();
+    sandbox.hook("session-start");
+    // An open ledger keeps the count from ending.
+    let open = std::fs::File::open(sandbox.own("ledger.lock")).unwrap();
+    open.lock_shared().unwrap();
+    let mut count = sandbox.spawn(&["backfill", "--background"], &Value::Null);
+    wait_until(|| sandbox.own("rebuilding").exists());
+    assert_has(&sandbox.hook("session-start"), "counting your history");
+    count.kill().unwrap();
+    count.wait().unwrap();
+    drop(open);
+
+    assert_has(&sandbox.badge(), "catching up");
+    sandbox.add("s1", &[reply("live", 2000)]);
+    let said = sandbox.hook("stop");
+    assert_has(&said, "catching up");
+    assert_lacks(&said, "Lv ");
+    assert_eq!(said.lines().count(), 1, "{said}");
+
+    assert_has(&sandbox.hook("session-start"), "counting your history");
+    wait_until(|| !sandbox.badge().contains("catching up"));
+    assert_eq!(sandbox.totals()["replies"], 302);
+    assert_has(&sandbox.hook("stop"), "Level up!");
 }

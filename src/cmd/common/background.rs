@@ -7,11 +7,17 @@ use anyhow::{Context, Result};
 
 use crate::calendar::{HOUR, MINUTE};
 use crate::home::{Home, changed_within};
+use crate::ingest::first_count;
 use crate::{os, sync};
 
-/// Counts what no hook saw, and makes the backup. None if it is not yet due.
+/// Counts what no hook saw, and makes the backup. None if it is not yet due. A first count that was killed is due at once.
 pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {
-    backfill(home, "catch-up.stamp", HOUR)
+    let pause = if first_count::has_stopped(home) {
+        0
+    } else {
+        HOUR
+    };
+    backfill(home, "catch-up.stamp", pause)
 }
 
 /// Migrates the ledger, and reads the logs again.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::running::{Hook, POLL, READING};
 use crate::claude::folders;
 use crate::cmd::common::background;
+use crate::ingest::first_count;
 use crate::news::telling::{Moment, Start};
 use crate::transcript::files;
 use crate::view::badge::Notice;
@@ -27,10 +28,11 @@ impl Hook<'_> {
         let backfill = self
             .silent
             .logged(background::backfill_hourly(&self.silent.home));
-        if let Some(backfill) = backfill.flatten()
-            && is_first_start
-            && self.history_takes_longer(backfill)?
-        {
+        let takes_longer = match backfill.flatten() {
+            Some(backfill) if is_first_start => self.history_takes_longer(backfill)?,
+            _ => false,
+        };
+        if takes_longer || !after_compaction && first_count::is_unfinished(&self.silent.home) {
             let greets = self.silent.config.greeting.shows(false);
             return Ok(Vec::from_iter(
                 greets.then(|| messages::counting_history(self.paint)),

@@ -7,6 +7,7 @@ use super::running::Hook;
 use crate::calendar::{self, Calendar};
 use crate::cmd::common::silent::account;
 use crate::config::When;
+use crate::ingest::first_count;
 use crate::ledger::{Reader, SessionId, Standing};
 use crate::limits::trail::Account;
 use crate::limits::usage;
@@ -50,6 +51,7 @@ impl Hook<'_> {
         }
         Ok(State {
             lifetime_xp: reader.lifetime()?.xp(),
+            is_counting_history: first_count::is_unfinished(&self.silent.home),
             spending: self.spending(reader, id, &session, session_told.spending.as_ref())?,
             lifetime_told,
             session_told,
@@ -103,6 +105,7 @@ impl Hook<'_> {
                 .logged(noted)
                 .unwrap_or((telling.without_one_time_news(), state));
         }
+        let notice = notice.or(state.is_counting_history.then_some(Notice::CatchingUp));
         let lines = telling
             .news
             .iter()

@@ -23,12 +23,13 @@ use crate::cmd::common::output::{client_paint, is_east_asian};
 use crate::cmd::common::silent::{Silent, print};
 use crate::config::Config;
 use crate::config::segment::Segment;
+use crate::ingest::first_count;
 use crate::ledger::Ledger;
 use crate::model::level::Level;
 use crate::model::totals::Totals;
 use crate::news::ahead;
 use crate::text::escape;
-use crate::view::badge::{Badge, ContextUse};
+use crate::view::badge::{Badge, ContextUse, Notice};
 use answer::Answer;
 use question::Question;
 
@@ -54,10 +55,13 @@ pub fn run(command: StatusCommand) {
     let now = calendar::now();
     let question = Question::new(&silent, &payload, &segments, now);
     let mut ledger = None;
+    // This is no part of the answer, because a first count leaves the ledger as it is until its end.
+    let counting = first_count::is_unfinished(&silent.home).then_some(Notice::CatchingUp);
     let answer = answer(&question, &silent, &mut ledger);
     let subagent_wrote = question.files.map_or(0, |files| files.subagent_wrote);
     let mut badge = Badge {
         working: answer.activity.is_working(now, subagent_wrote),
+        notice: answer.notice.or(counting),
         unknown_segments,
         is_east_asian: is_east_asian(),
         ..badge(&payload, answer, &silent.config, now)
@@ -142,7 +146,6 @@ fn badge(payload: &Payload, answer: Answer, config: &Config, now: i64) -> Badge 
             reminders,
             ..Totals::default()
         }),
-        notice: answer.notice,
         today: answer.today,
         streak: answer.streak,
         burn: answer.recent.map(per_hour),
