@@ -81,7 +81,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         Named::Project(path) => ("--project", path),
         Named::Session(id) => ("--session", id),
     };
-    out.say("Forgotten. Its transcripts, and exports that you made earlier, are yours to delete.")?;
+    out.say("Forgotten. Its transcripts, earlier exports, and folders that sync used earlier are yours to delete.")?;
     let shared = forget_in_shared_folder(&home, out);
     out.say(format!(
         "To count it again from its transcripts: xptally forget --undo {flag} {}",
@@ -108,7 +108,7 @@ fn forget_in_shared_folder(home: &Home, out: &mut Output) -> Result<()> {
     match &status.others()[..] {
         [] => Ok(()),
         others => out.say(format!(
-            "These machines hold it until you forget it there too: {}.",
+            "These machines may still hold it, until you forget it there too: {}.",
             others.join(", ")
         )),
     }

@@ -330,7 +330,10 @@ fn forget_clears_this_machines_files_and_gets_nothing_back() {
     let own_folder = send(&laptop, &cloud.home).parent().unwrap().to_owned();
     desktop.text(&["sync"]);
     let said = laptop.text(&["forget", "--project", "acme", "--yes"]);
-    assert_has(&said, "until you forget it there too: desktop.");
+    assert_has(
+        &said,
+        "may still hold it, until you forget it there too: desktop.",
+    );
     desktop.add("c", &[secret("c")]);
     desktop.text(&["sync"]);
     laptop.text(&["sync"]);
