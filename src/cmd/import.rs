@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::Output;
 use super::common::setup::set_up;
-use crate::exchange;
+use crate::exchange::{self, Contents};
 use crate::ledger::{Ledger, Patience};
 use crate::model::level::Level;
 use crate::view::messages::greeting;
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
-    let (home, _) = set_up(out)?;
+    let (home, config) = set_up(out)?;
     let from_stdin = args.file.as_os_str() == "-";
     let name = if from_stdin {
         "stdin".into()
@@ -56,13 +56,19 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     io::copy(&mut input, &mut copy)
         .with_context(|| format!("cannot copy {name} to {}", home.dir.display()))?;
     copy.rewind()?;
-    let rows = exchange::check(BufReader::new(&copy))
+    let Contents { rows, titles } = exchange::check(BufReader::new(&copy))
         .with_context(|| format!("nothing was imported from {name}"))?;
 
     let mut ledger = Ledger::open(&home, Patience::Command)?;
+    let store = if config.keep_titles {
+        ledger.write(|writer| writer.note_keeps_titles(true))?;
+        Ledger::store_events
+    } else {
+        Ledger::store_untitled
+    };
     let merge = |ledger: &mut Ledger| {
         (&copy).rewind()?;
-        exchange::merge(ledger, [BufReader::new(&copy)], Ledger::store_events)
+        exchange::merge(ledger, [BufReader::new(&copy)], store)
     };
     let is_first_load = rows >= WORTH_A_NEW_LEDGER && ledger.is_nearly_empty()?;
     let loaded = if is_first_load {
@@ -83,6 +89,12 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         counted(stored.new_replies, "new reply"),
         exact(stored.tokens.xp())
     ))?;
+    if titles > 0 && !config.keep_titles {
+        out.say(format!(
+            "Left out {}. To keep titles, set `keep_titles = true` and import again.",
+            counted(titles, "session title")
+        ))?;
+    }
     if has_forgotten {
         out.say("Whatever you asked to forget stays out, until `xptally forget --undo`.")?;
     }

@@ -63,9 +63,24 @@ pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Res
     write(Row::End { rows }).map(|()| rows)
 }
 
-/// Reads an export to its end without storing anything, and returns the number of its rows.
-pub fn check(input: impl BufRead) -> Result<i64> {
-    read(input, |_| Ok(()))
+/// What an export holds.
+#[derive(Default)]
+pub struct Contents {
+    pub rows: i64,
+    pub titles: i64,
+}
+
+/// Reads an export to its end without storing anything.
+pub fn check(input: impl BufRead) -> Result<Contents> {
+    let mut contents = Contents::default();
+    read(input, |item| {
+        contents.rows += 1;
+        if let Item::Session(_, session) = item {
+            contents.titles += i64::from(session.title.is_some_and(|title| title.text.is_some()));
+        }
+        Ok(())
+    })?;
+    Ok(contents)
 }
 
 /// Merges exports that have passed [`check`], in several transactions, so that hooks get their turns.
@@ -80,7 +95,7 @@ pub fn merge(
         |sink| {
             inputs
                 .into_iter()
-                .try_for_each(|input| read(input, &mut *sink).map(drop))
+                .try_for_each(|input| read(input, &mut *sink))
         },
         |events| {
             stored += store(ledger, &events)?;
@@ -98,8 +113,8 @@ enum State {
     Closed,
 }
 
-fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<i64> {
-    let (mut state, mut total, mut number, mut line) = (State::Start, 0, 0, Vec::new());
+fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+    let (mut state, mut number, mut line) = (State::Start, 0, Vec::new());
     while input
         .by_ref()
         .take(LONGEST_LINE)
@@ -108,7 +123,6 @@ fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> R
     {
         number += 1;
         if let Some(item) = step(&mut state, &line).with_context(|| format!("line {number}"))? {
-            total += 1;
             visit(item)?;
         }
         line.clear();
@@ -118,7 +132,7 @@ fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> R
         State::Inside { .. } => {
             bail!("line {number}: the export is cut short, its closing count is missing")
         }
-        State::Closed => Ok(total),
+        State::Closed => Ok(()),
     }
 }
 

@@ -85,11 +85,16 @@ impl Ledger {
         self.store(|writer, loading| writer.store_from(Source::Ledger, events, loading))
     }
 
+    /// The same, without the text of their titles.
+    pub fn store_untitled(&self, events: &Events) -> Result<Stored> {
+        self.store(|writer, loading| writer.store_from(Source::Untitled, events, loading))
+    }
+
     /// Stores events from the shared folder, which need not be sent there.
     pub fn store_received(&self, events: &Events) -> Result<Stored> {
         self.store(|writer, loading| {
             writer.share_nothing();
-            writer.store_from(Source::Ledger, events, loading)
+            writer.store_from(Source::Untitled, events, loading)
         })
     }
 

@@ -54,6 +54,7 @@ fn every_released_format_opens_whole() {
             &opened.own("ledger.db"),
             fs::read(version.join("ledger.db")).unwrap(),
         );
+        imported.configure("keep_titles = true");
         imported.text(&["import", version.join("export.jsonl").to_str().unwrap()]);
         let report: Value =
             serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();

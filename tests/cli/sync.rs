@@ -134,6 +134,31 @@ fn a_file_holds_only_what_is_new_and_no_title() {
 }
 
 #[test]
+fn an_exports_titles_are_stored_only_by_an_import_with_keep_titles() {
+    let (laptop, desktop, cloud) = pair();
+    let title = json!({"type": "custom-title", "customTitle": "Secret title", "sessionId": "s1"});
+    laptop.add("s1", &[reply("a", 5), Record(title)]);
+    let export = laptop.export();
+    let by_hand = send(&laptop, &cloud.home).with_file_name("by-hand.gz");
+    fs::write(by_hand, packed(&export)).unwrap();
+    desktop.text(&["sync"]);
+    assert_lacks(&desktop.export(), "Secret");
+
+    let other = Sandbox::new();
+    let import = || run(other.command(&["import", "-"]), &export);
+    let stored = || other.text(&["export", "--no-sync"]);
+    assert_has(&import().exits(0).stdout, "Left out 1 session title.");
+    assert_lacks(&stored(), "Secret");
+    other.configure("keep_titles = yes");
+    assert_ne!(import().code, 0);
+    other.configure("keep_titles = true");
+    assert_lacks(&import().exits(0).stdout, "Left out");
+    assert_has(&stored(), "Secret");
+    other.configure("keep_titles = false");
+    assert_lacks(&stored(), "Secret");
+}
+
+#[test]
 fn a_sessions_end_and_start_exchange_without_a_command() {
     let (laptop, desktop, cloud) = pair();
     let before = files_in(&cloud.home).len();

@@ -58,16 +58,21 @@ impl BackfillFirst {
             }
         };
         warn_of_older_plugin();
-        if !self.no_sync {
+        let caught_up = if self.no_sync {
+            // Titles that are no longer wanted must not be shown or exported.
+            let unwanted = settings(home).filter(|settings| settings.keep_titles == Some(false));
+            unwanted.map_or(Ok(()), |settings| settings.apply_to_titles(&ledger))
+        } else {
             let plan = Plan {
                 walk: Walk::Quick,
                 ..usual_plan(home, config)
             };
-            match backfill::run(&mut ledger, &plan, |_| {}) {
-                Err(error) if Fault::is_damage(&error) => return Err(error),
-                Err(error) => warn_of(error),
-                Ok(_) => {}
-            }
+            backfill::run(&mut ledger, &plan, |_| {}).map(drop)
+        };
+        match caught_up {
+            Err(error) if Fault::is_damage(&error) => return Err(error),
+            Err(error) => warn_of(error),
+            Ok(()) => {}
         }
         let result = work(&ledger)?;
         ledger.close();
@@ -89,10 +94,14 @@ pub fn usual_plan(home: &Home, config: &Config) -> Plan {
         rescan: false,
         walk: Walk::Full,
         home: home.clone(),
-        // The caller's config may be the defaults that stand in for a broken one.
-        settings: Config::load(&home.config).ok().map(|config| Settings {
-            keep_titles: home.config.exists().then_some(config.keep_titles),
-            machine_name: config.machine_name,
-        }),
+        settings: settings(home),
     }
+}
+
+/// They are read anew, since the caller's config may be the defaults that stand in for a broken one.
+fn settings(home: &Home) -> Option<Settings> {
+    Config::load(&home.config).ok().map(|config| Settings {
+        keep_titles: home.config.exists().then_some(config.keep_titles),
+        machine_name: config.machine_name,
+    })
 }

@@ -20,7 +20,10 @@ impl Store<'_> {
             merged.entry(name).or_default().merge(session);
         }
         let mut new_forks = Vec::new();
-        for (name, session) in merged {
+        for (name, mut session) in merged {
+            if self.source == Source::Untitled {
+                session.title.iter_mut().for_each(|title| title.text = None);
+            }
             let id = SessionId::of(name);
             let old = self.writer.session(id)?;
             if self.source == Source::Doubtful && old.is_some() {
