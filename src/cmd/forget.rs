@@ -315,7 +315,7 @@ fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<(
         summary.added += outcome.received.tokens;
     }
     out.say(format!(
-        "Counted again from the logs: {}, +{} XP.",
+        "Counted again: {}, +{} XP.",
         counted(summary.new_replies, "reply"),
         exact(summary.added.xp())
     ))

@@ -131,22 +131,30 @@ fn report(home: &Home, outcome: &Outcome, out: &mut Output) -> Result<()> {
             unread.len() - UNREAD_SHOWN
         ));
     }
-    let received = match &status.others()[..] {
-        [] if outcome.received.new_replies == 0 => "No other machine has written there yet.".into(),
-        others => format!(
-            "Received {}, +{} XP{}.",
+    out.say(exchanged(outcome, &status))?;
+    out.write(greeting(Level::at(xp), false, out.paint) + "\n")
+}
+
+fn exchanged(outcome: &Outcome, status: &Status) -> String {
+    let machines = status.machines.iter();
+    let senders = machines.filter(|machine| outcome.senders.contains(&machine.id));
+    let senders = Vec::from_iter(senders.map(|machine| &*machine.name));
+    let received = if !senders.is_empty() {
+        format!(
+            "Received {}, +{} XP, from {}.",
             counted(outcome.received.new_replies, "new reply"),
             exact(outcome.received.tokens.xp()),
-            if others.is_empty() {
-                String::new()
-            } else {
-                format!(", from {}", others.join(", "))
-            },
-        ),
+            senders.join(", ")
+        )
+    } else if status.others().is_empty() {
+        "No other machine has written there yet.".into()
+    } else if outcome.sent_replies == 0 {
+        return "Nothing is new: no replies were sent or received.".into();
+    } else {
+        "Received no new replies.".into()
     };
-    out.say(format!(
+    format!(
         "Sent {}. {received}",
         counted(outcome.sent_replies, "reply")
-    ))?;
-    out.write(greeting(Level::at(xp), false, out.paint) + "\n")
+    )
 }

@@ -3,13 +3,14 @@
 use anyhow::Result;
 
 use super::finding::{Area, Check, Finding};
-use crate::calendar;
+use crate::calendar::{self, DAY};
 use crate::home::Home;
 use crate::ledger::Reader;
 use crate::sync;
 use crate::sync::status::{Machine, Status};
 
 const FILES_LISTED: usize = 100;
+const LONG_SILENCE: i64 = 30 * DAY;
 
 pub fn examine(home: &Home, ledger: &Reader) -> Result<Vec<Finding>> {
     let Some(folder) = sync::remembered(home) else {
@@ -42,7 +43,14 @@ fn of_machine(machine: &Machine) -> Finding {
         (None, _) => format!("{name} has not been heard from"),
     };
     if machine.unread.is_empty() {
-        return check.ok(message);
+        let is_silent = machine
+            .heard
+            .is_some_and(|at| calendar::now() - at > LONG_SILENCE);
+        return if is_silent && !machine.is_this {
+            check.note(message, "That is over 30 days ago. If you still work on that machine, run `xptally doctor` there.")
+        } else {
+            check.ok(message)
+        };
     }
     let message = format!(
         "{message}; files that could not be read: {}",

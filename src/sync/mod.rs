@@ -10,7 +10,7 @@ mod review;
 mod send;
 pub mod status;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,6 +33,8 @@ const WAIT_FOR_ANOTHER_RUN: Duration = Duration::from_secs(60);
 pub struct Outcome {
     pub sent_replies: i64,
     pub received: Stored,
+    /// The ids of the machines whose files added to the totals.
+    pub senders: BTreeSet<Name>,
 }
 
 /// The shared folder, if sync is on.
@@ -106,10 +108,10 @@ impl Run<'_> {
         let unread = self.review()?;
         let (own, others): (Vec<_>, Vec<_>) =
             unread.into_iter().partition(|name| self.is_own(name));
-        self.receive(own)?;
+        self.receive(&own)?;
         let sent = self.send();
         if !sent.as_ref().is_err_and(is_timeout) {
-            self.receive(others)?;
+            self.receive(&others)?;
         }
         sent
     }

@@ -7,11 +7,12 @@ use anyhow::{Context, Error, Result};
 use flate2::read::MultiGzDecoder;
 use tempfile::SpooledTempFile;
 
-use super::{Run, folder};
+use super::Run;
+use super::folder::{self, machine_of};
 use crate::ledger::{FileState, Ledger, SyncFile};
 use crate::{calendar, exchange};
 
-/// Files are merged together until they have this many compressed bytes.
+/// One machine's files are merged together until they have this many compressed bytes.
 const BYTES_AT_ONCE: u64 = 8 << 20;
 
 /// Files that have been checked and wait to be merged, and what to note of them and of those that failed.
@@ -23,16 +24,19 @@ struct Waiting {
 }
 
 impl Run<'_> {
-    pub(super) fn receive(&mut self, names: Vec<String>) -> Result<()> {
-        let mut waiting = Waiting::default();
-        for name in names {
-            let fetched = self.fetch(&name, &mut waiting);
-            if fetched.is_err() || waiting.bytes >= BYTES_AT_ONCE {
-                self.merge(std::mem::take(&mut waiting))?;
+    pub(super) fn receive(&mut self, names: &[String]) -> Result<()> {
+        for names in names.chunk_by(|a, b| machine_of(a) == machine_of(b)) {
+            let (sender, mut waiting) = (machine_of(&names[0]), Waiting::default());
+            for name in names {
+                let fetched = self.fetch(name, &mut waiting);
+                if fetched.is_err() || waiting.bytes >= BYTES_AT_ONCE {
+                    self.merge(sender, std::mem::take(&mut waiting))?;
+                }
+                fetched.with_context(|| self.cannot("read"))?;
             }
-            fetched.with_context(|| self.cannot("read"))?;
+            self.merge(sender, waiting)?;
         }
-        self.merge(waiting)
+        Ok(())
     }
 
     /// Fails only if the folder hangs.
@@ -78,6 +82,7 @@ impl Run<'_> {
 
     fn merge(
         &mut self,
+        sender: &str,
         Waiting {
             copies, mut files, ..
         }: Waiting,
@@ -85,7 +90,11 @@ impl Run<'_> {
         if !copies.is_empty() {
             let mut ledger = self.open()?;
             let exports = copies.into_iter().map(unpacked);
-            self.outcome.received += exchange::merge(&mut ledger, exports, Ledger::store_received)?;
+            let stored = exchange::merge(&mut ledger, exports, Ledger::store_received)?;
+            if stored.new_replies != 0 || stored.tokens.xp() != 0 {
+                self.outcome.senders.insert(sender.into());
+            }
+            self.outcome.received += stored;
             ledger.close();
         }
         files.retain(|file| self.files.get(&file.name) != Some(file));

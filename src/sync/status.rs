@@ -16,6 +16,7 @@ pub struct Status {
 }
 
 pub struct Machine {
+    pub id: Name,
     pub name: Name,
     pub is_this: bool,
     /// The time of its latest file that could be read.
@@ -31,6 +32,7 @@ impl Status {
         for file in files.values() {
             let id = machine_of(&file.name);
             let machine = machines.entry(id).or_insert_with(|| Machine {
+                id: id.into(),
                 name: names.get(id).cloned().unwrap_or_else(|| id.into()),
                 is_this: id == this,
                 heard: None,

@@ -111,6 +111,23 @@ fn two_machines_get_one_history_and_a_new_one_gets_all_of_it() {
 }
 
 #[test]
+fn only_a_machine_that_sent_something_is_named_and_a_silent_one_is_noted() {
+    let (laptop, desktop, cloud) = pair();
+    let server = machine("server", &cloud.home);
+    work(&laptop, "s1", 0..3);
+    work(&server, "s2", 0..2);
+    laptop.text(&["sync"]);
+    fs::write(send(&server, &cloud.home), "noise").unwrap();
+    assert_has(&desktop.text(&["sync"]), "+345 XP, from laptop.");
+
+    for (days, status) in [(29, "ok"), (31, "note")] {
+        desktop.set_clock(jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * days));
+        let found = machines(&desktop);
+        assert_eq!([&found[1]["status"], &found[2]["status"]], ["ok", status]);
+    }
+}
+
+#[test]
 fn a_file_holds_only_what_is_new_and_no_title() {
     let (laptop, desktop, cloud) = pair();
     work(&laptop, "s1", 0..50);
@@ -126,8 +143,9 @@ fn a_file_holds_only_what_is_new_and_no_title() {
     assert_lacks(&text, "Secret");
 
     let before = files_in(&cloud.home);
-    for sandbox in [&desktop, &laptop, &desktop] {
-        assert_has(&sandbox.text(&["sync"]), "Sent 0 replies");
+    assert_has(&desktop.text(&["sync"]), "Sent 0 replies. Received 51");
+    for sandbox in [&laptop, &desktop] {
+        assert_has(&sandbox.text(&["sync"]), "Nothing is new");
     }
     assert_eq!(files_in(&cloud.home), before);
     assert_eq!(desktop.totals(), totals_of_turns(51));
@@ -215,7 +233,7 @@ fn a_file_that_is_not_whole_waits_and_a_conflicted_copy_adds_nothing() {
         &desktop.run(&["sync"]).exits(0).stderr,
         "not been downloaded yet",
     );
-    assert_has(&laptop.text(&["sync"]), "Sent 0 replies");
+    assert_has(&laptop.text(&["sync"]), "Nothing is new");
 
     fs::remove_file(path.with_file_name(format!(".{name}.icloud"))).unwrap();
     fs::write(&path, &whole).unwrap();
@@ -367,7 +385,10 @@ fn forget_clears_this_machines_files_and_gets_nothing_back() {
         .iter()
         .for_each(|path| assert_lacks(&unpacked(path), "acme"));
     assert_eq!(desktop.totals()["replies"], 5);
-    assert_has(&laptop.text(&["forget", "--undo"]), "3 replies");
+    assert_has(
+        &laptop.text(&["forget", "--undo"]),
+        "Counted again: 3 replies",
+    );
 }
 
 /// Each machine has a copy of the folder of its own, which a slow and careless service keeps in step.
