@@ -15,6 +15,7 @@ use crate::{calendar, os};
 
 const PREFIX: &str = "xptally-";
 const UNFINISHED: &str = ".unfinished";
+const STAND_IN: &str = ".icloud";
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// A large file is given more time, at this many bytes a second.
 const SLOWEST_SPEED: u64 = 100_000;
@@ -176,11 +177,20 @@ impl Folder {
         })
     }
 
+    /// Deletes the file, or what stands in for it.
     pub fn delete(&self, name: &str) -> io::Result<()> {
-        let path = self.0.join(name);
-        in_time(0, move || match fs::remove_file(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed,
+        let paths = [
+            name.into(),
+            format!("{}{STAND_IN}", name.replace('/', "/.")),
+        ];
+        let paths = paths.map(|name| self.0.join(name));
+        in_time(0, move || {
+            paths
+                .iter()
+                .try_for_each(|path| match fs::remove_file(path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+                    removed => removed,
+                })
         })
     }
 }
@@ -201,7 +211,7 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 fn listed(machine: &str, name: &str) -> Option<Listed> {
     let stood_for = name
         .strip_prefix('.')
-        .and_then(|name| name.strip_suffix(".icloud"));
+        .and_then(|name| name.strip_suffix(STAND_IN));
     let name = stood_for.unwrap_or(name);
     (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| Listed {
         name: format!("{machine}/{name}"),

@@ -23,12 +23,13 @@ impl Run<'_> {
             let has_news = link.send_all || end.is_some();
             Ok(Some((
                 end,
+                link.send_all,
                 has_news
                     .then(|| self.pack(reader, link.send_all))
                     .transpose()?,
             )))
         })?;
-        let Some((end, news)) = packed else {
+        let Some((end, is_everything, news)) = packed else {
             return Ok(());
         };
         if let Some((content, replies)) = news {
@@ -41,13 +42,27 @@ impl Run<'_> {
                 size: facts.size,
                 problem: None,
             };
-            self.note(vec![file], |writer| {
+            let mut files = vec![file];
+            if is_everything {
+                files.extend(self.superseded());
+            }
+            self.note(files, |writer| {
                 end.map_or(Ok(()), |end| writer.empty_outbox(end))?;
                 writer.change_link(|link| (link.send_all, link.has_sent) = (false, true))
             })?;
             self.outcome.sent_replies = replies;
         }
         self.delete_replaced()
+    }
+
+    /// The files that a file of everything makes needless: those that this ledger sent, since it still has all of that.
+    /// Another machine with the same id keeps its own, or the two would replace each other's for ever.
+    fn superseded(&self) -> impl Iterator<Item = SyncFile> {
+        let is_ours = |file: &&SyncFile| file.state == FileState::Sent && file.problem.is_none();
+        self.files.values().filter(is_ours).map(|file| SyncFile {
+            state: FileState::Replaced,
+            ..file.clone()
+        })
     }
 
     /// Gives the number of its replies too.

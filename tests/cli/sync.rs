@@ -255,10 +255,15 @@ fn a_machine_sends_again_what_was_damaged_or_deleted_there() {
     ] {
         let (laptop, desktop, cloud) = pair();
         work(&laptop, "s1", 0..4);
+        let earlier = send(&laptop, &cloud.home);
+        let name = earlier.file_name().unwrap().to_str().unwrap();
+        fs::rename(&earlier, earlier.with_file_name(format!(".{name}.icloud"))).unwrap();
+        work(&laptop, "s1", 4..6);
         damage(&send(&laptop, &cloud.home)).unwrap();
         assert_eq!(laptop.run(&["sync"]).exits(0).stderr, "");
+        assert_eq!(files_in(earlier.parent().unwrap()).len(), 1);
         assert_eq!(desktop.run(&["sync"]).exits(0).stderr, "");
-        assert_eq!(desktop.totals(), totals_of_turns(4));
+        assert_eq!(desktop.totals(), totals_of_turns(6));
     }
 }
 
@@ -351,14 +356,19 @@ fn two_machines_restored_from_one_home_lose_nothing_and_come_to_rest() {
     // A repair makes the laptop replace every file under its id, the twin's too.
     fs::write(laptop.own("ledger.db"), "").unwrap();
     laptop.text(&["doctor", "--repair"]);
+    laptop.text(&["sync"]);
+    // A lost file makes the twin replace those that it sent.
+    work(&twin, "s3", 4..5);
+    fs::remove_file(send(&twin, &cloud.home)).unwrap();
     let all = [&laptop, &twin, &desktop];
+    twin.text(&["sync"]);
     all.repeat(2)
         .iter()
         .for_each(|sandbox| drop(sandbox.text(&["sync"])));
     let at_rest = files_in(&cloud.home);
     for sandbox in all {
         sandbox.text(&["sync"]);
-        assert_eq!(sandbox.totals(), totals_of_turns(9));
+        assert_eq!(sandbox.totals(), totals_of_turns(10));
     }
     assert_eq!(files_in(&cloud.home), at_rest);
 }
