@@ -30,7 +30,11 @@ pub enum Weight {
 
 impl Weight {
     pub fn of(self, text: String) -> Part {
-        Part { text, weight: self }
+        Part {
+            text,
+            short: None,
+            weight: self,
+        }
     }
 
     fn is_rank(self) -> bool {
@@ -40,7 +44,18 @@ impl Weight {
 
 pub struct Part {
     text: String,
+    /// It takes the text's place before a limit that is half used, or anything weightier, is left out.
+    short: Option<String>,
     weight: Weight,
+}
+
+impl Part {
+    pub fn or_short(self, short: String) -> Self {
+        Self {
+            short: Some(short),
+            ..self
+        }
+    }
 }
 
 /// `is_east_asian` tells whether the terminal may draw characters of ambiguous width two cells wide.
@@ -50,6 +65,14 @@ pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
         let line = join(&parts, paint);
         if fits(&line) {
             return line;
+        }
+        if parts
+            .iter()
+            .all(|part| part.weight >= Weight::HalfUsedLimit)
+            && let Some(part) = parts.iter_mut().find(|part| part.short.is_some())
+        {
+            part.text = part.short.take().unwrap_or_default();
+            continue;
         }
         let last_first = (0..parts.len()).rev();
         match last_first.min_by_key(|&index| parts[index].weight) {
@@ -67,7 +90,7 @@ pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
 fn join(parts: &[Part], paint: Paint) -> String {
     let mut line = String::new();
     let mut previous: Option<Weight> = None;
-    for Part { text, weight } in parts {
+    for Part { text, weight, .. } in parts {
         match previous.replace(*weight) {
             None => {}
             Some(_) if *weight == Weight::Reset => line += " ",

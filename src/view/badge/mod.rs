@@ -142,7 +142,7 @@ impl Badge {
                 let limits = self.limits.iter();
                 limits.flat_map(|limit| self.limit(limit, paint)).collect()
             }
-            Segment::Cold => one(Weight::Warning, self.cold(paint)),
+            Segment::Cold => Vec::from_iter(self.cold(paint)),
             Segment::Today => extra(self.today.map(|xp| gain("today", xp, paint))),
             Segment::Streak => extra(
                 self.streak
@@ -169,15 +169,19 @@ impl Badge {
     }
 
     /// While Claude works, the next request is not the user's to hold back.
-    fn cold(&self, paint: Paint) -> Option<String> {
+    fn cold(&self, paint: Paint) -> Option<Part> {
         let cost = self.cold_usd.filter(|_| !self.working)?;
-        let prompt = format!("next prompt {}{}", paint.glyph("≈", "~"), usd(cost));
-        Some(paint.notable(match self.cache?.expires_at {
-            Some(at) if at > self.now => {
-                format!("cache cold in {}, then {prompt}", duration(at - self.now))
-            }
-            _ => format!("cache cold: {prompt}"),
-        }))
+        let cost = format!("{}{}", paint.glyph("≈", "~"), usd(cost));
+        let (state, link) = match self.cache?.expires_at {
+            Some(at) if at > self.now => (format!("cold in {}", duration(at - self.now)), ", then"),
+            _ => ("cold".into(), ":"),
+        };
+        let long = paint.notable(format!("cache {state}{link} next prompt {cost}"));
+        Some(
+            Weight::Warning
+                .of(long)
+                .or_short(paint.notable(format!("{state} {cost}"))),
+        )
     }
 
     fn limit(&self, LimitUse { limit, full_at }: &LimitUse, paint: Paint) -> Vec<Part> {

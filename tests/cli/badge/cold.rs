@@ -44,6 +44,31 @@ fn it_speaks_in_the_caches_last_minutes_and_after_them_from_50_cents() {
 }
 
 #[test]
+fn it_is_shortened_before_a_half_used_limit_is_left_out() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.set_clock("2026-11-03T10:00:00Z");
+    let mut payload = sandbox.payload("statusline", "s1");
+    payload["model"]["id"] = json!("claude-opus-4-6");
+    payload["prompt_cache"] = cache("5m", "10:02", 245_000);
+    payload["rate_limits"] = json!({
+        "five_hour": {"used_percentage": 62, "resets_at": "2026-11-03T12:10:00Z"},
+        "seven_day": {"used_percentage": 78, "resets_at": "2026-11-06T11:00:00Z"},
+    });
+    for (columns, line) in [
+        (
+            "72",
+            "⚔ Lv 1 │ 5h 62% │ 7d 78% │ cache cold in 2m, then next prompt ≈$1.53\n",
+        ),
+        ("71", "⚔ Lv 1 │ 5h 62% │ 7d 78% │ cold in 2m ≈$1.53\n"),
+    ] {
+        assert_eq!(
+            super::badge_with(&sandbox, &payload, &[], ("COLUMNS", columns)),
+            line
+        );
+    }
+}
+
+#[test]
 fn it_is_silent_while_claude_works_and_after_a_compaction() {
     for last in [prompt("u", "go"), compaction("k", 245_000, 6000)] {
         let sandbox = Sandbox::with(&[reply("a", 5), last]);
