@@ -26,6 +26,8 @@ pub struct Overview {
     pub windows: Vec<Current>,
     /// Only where no reading shows the current 5-hour window.
     pub block: Option<Block>,
+    /// Whether another machine has read a window that is still open.
+    pub is_read_elsewhere: bool,
     /// The latest first.
     pub past: Vec<Past>,
 }
@@ -73,6 +75,9 @@ impl Overview {
         let span = now - HISTORY - 7 * DAY..=now + CLOCK_SKEW;
         let mut readings = ledger.readings_since(*span.start())?;
         readings.retain(|reading| span.contains(&reading.at));
+        let is_read_elsewhere = readings.iter().any(|reading| {
+            !is_here(&reading.machine, &whose.machine) && reading.resets_at > Some(now)
+        });
         let client = whose.accounts.first().cloned().unwrap_or_default();
         let mut hits = ledger.hits()?;
         hits.retain(|hit| span.contains(&hit.time.at));
@@ -122,6 +127,7 @@ impl Overview {
             now,
             windows,
             block,
+            is_read_elsewhere,
             past,
         })
     }

@@ -16,6 +16,8 @@ const USERS_SHOWN: usize = 3;
 const PAST_SHOWN: usize = 8;
 const NO_READING: &str = "No reading shows how full the limits are now, so there is no forecast. \
     Claude Code gives that only to the status line, after a reply, and only on a subscription.";
+const READ_ELSEWHERE: &str = "Only another machine has read how full the limits are now. Its reading counts here once \
+    this machine's status line has seen the same window, which shows that both use one subscription.";
 
 /// `5h`, `7d opus` or `spend`, not yet escaped.
 pub fn label(name: &str) -> String {
@@ -72,7 +74,11 @@ pub fn document(overview: &Overview, calendar: &Calendar) -> Document {
                 "No 5-hour block is open. The next reply begins one.",
             )]);
         }
-        document.section([Block::sentence(NO_READING)]);
+        document.section([Block::sentence(if overview.is_read_elsewhere {
+            READ_ELSEWHERE
+        } else {
+            NO_READING
+        })]);
     }
     if !overview.past.is_empty() {
         document.section(past(&overview.past, calendar));

@@ -235,6 +235,18 @@ fn a_window_that_only_the_logins_other_machine_has_read_is_shown() {
 }
 
 #[test]
+fn a_machine_without_a_reading_says_when_the_others_will_count() {
+    let [here, laptop] = [(); 2].map(|()| Account::new("five_hour"));
+    laptop.spend("laptop", -5, 1000, &[("five_hour", 45.0, 120)]);
+    assert_has(&here.sandbox.text(&["limits"]), "No reading shows");
+    here.import_from(&laptop);
+    assert_has(
+        &here.sandbox.text(&["limits"]),
+        "Only another machine has read",
+    );
+}
+
+#[test]
 fn the_same_folder_on_another_machine_may_be_another_login() {
     let [here, other] = [(); 2].map(|()| Account::new("five_hour"));
     here.spend("here", -20, 200, &[("five_hour", 30.0, 120)]);
