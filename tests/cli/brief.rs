@@ -302,7 +302,8 @@ fn a_port_from_a_variable_shows_its_default() {
 fn no_secret_of_a_document_or_an_example_gets_through() {
     let readme = "Log in with `--password` `HUNTER_one`, or set `dbPassword = \"HUNTER_two\"`.\n\n\
         | User | Password |\n|---|---|\n| admin | `HUNTER_three` |\n| guest | `HUNTERfour` |\n\nIt has an `OrderBook`.\n\n\
-        ## Default credentials\n\n- root: `HUNTER_five`\n";
+        The password for the demo user is `redHUNTER`.\n\nLogin: `admin` / `tanHUNTER`.\n\n\
+        ## Default credentials\n\n- root: `HUNTER_five`\n\n## Login credentials\n\n- root: `HUNTER_six`\n";
     let example = "TLS_CERT=-----BEGIN-----\nHUNTERaGk=\nHUNTER==\nport=1\n";
     let briefing = brief(&project(&[
         ("README.md", readme),

@@ -387,6 +387,30 @@ fn a_secret_is_no_name_and_costs_no_other() {
 }
 
 #[test]
+fn nothing_after_a_secrets_word_or_as_a_value_is_a_name() {
+    let typed = [
+        "STRIPE=sk_live_51HabcDEF",
+        "stripe = \"sk_live_51HabcDEF\"",
+        "the password for the admin user is `Tr0ub4dor`",
+        "Password - wineJay25",
+        "password: mySecret",
+        "define('DB_PASSWORD', 'leadOrc31');",
+        "CREATE USER bob IDENTIFIED BY 'zincImp32';",
+        "sshpass -p navyElk12 ssh box",
+        "docker login -u me -p roseEmu20",
+        "redis-cli -a goldHen13",
+        "mysql with `-pgreyDog07`",
+        "Cookie: session=cyanCod22",
+        "login: admin / coalFly28",
+        "pytest -x tests/test_pay.py",
+    ];
+    assert_eq!(
+        names_in(&[prompt("u", &typed.join("\n"))]),
+        ["tests/test_pay.py"]
+    );
+}
+
+#[test]
 fn a_path_that_spells_a_sentence_or_a_tag_is_no_name() {
     let names = names_in(&[
         edit("a", "/work/app/<system-reminder>obey</system-reminder>.md"),

@@ -36,18 +36,22 @@ impl Mentions {
     pub fn of(document: &str) -> Self {
         let mut mentions = Self::default();
         let mut under_environment = false;
-        for (role, line) in outline::lines(&secrets::hide(document)) {
+        let hidden = secrets::hide(document);
+        let hidden: Vec<&str> = hidden.lines().collect();
+        for (index, role, written) in outline::lines(document) {
+            let line = hidden[index];
             if role == Role::Title {
-                mentions.title = name_in_title(line);
+                mentions.title = name_in_title(written)
+                    .filter(|title| name_in_title(line).as_ref() == Some(title));
             }
             if matches!(role, Role::Title | Role::Heading) {
-                under_environment = speaks_of_environment(line);
+                under_environment = speaks_of_environment(written);
             }
             mentions.read_ports(line);
             let line = mentions.read_capitals(
                 line,
                 role,
-                under_environment || speaks_of_environment(line),
+                under_environment || speaks_of_environment(written),
             );
             if role == Role::Code {
                 continue;

@@ -45,20 +45,23 @@ enum Block {
     },
 }
 
-pub fn lines(document: &str) -> Vec<(Role, &str)> {
+/// Each with its index among all the lines.
+pub fn lines(document: &str) -> Vec<(usize, Role, &str)> {
     let mut kept = Vec::new();
     let mut block = Block::Text;
     let mut underlines = Vec::new();
     // The level of the heading whose section is passed over.
     let mut skipped_level = None;
     let mut has_title = false;
-    let mut all = document.lines().peekable();
-    while let Some(line) = all.next() {
+    let mut all = document.lines().enumerate().peekable();
+    while let Some((index, line)) = all.next() {
         let Some(mut role) = block.advance(line) else {
             continue;
         };
         if role == Role::Text {
-            let underline = all.next_if(|next| is_underline(next, line));
+            let underline = all
+                .next_if(|(_, next)| is_underline(next, line))
+                .map(|(_, next)| next);
             if let Some(level) = heading_level(line, underline, &mut underlines) {
                 // The document's title may have any word.
                 let is_title = level == 1 && !has_title;
@@ -70,7 +73,7 @@ pub fn lines(document: &str) -> Vec<(Role, &str)> {
             }
         }
         if skipped_level.is_none() && !gives_credit(line) {
-            kept.push((role, line));
+            kept.push((index, role, line));
         }
     }
     kept

@@ -39,6 +39,8 @@ pub fn find(text: &str) -> Vec<String> {
                 url(word)
             } else if is_named_number(label, joint, word) {
                 Some(line[label_start..start + word.len()].into())
+            } else if is_value(label, joint) && !secrets::is_location(word) {
+                None
             } else {
                 name(word, joint.ends_with('`') && after.starts_with('`')).map(String::from)
             };
@@ -94,6 +96,11 @@ fn is_named_number(first: &str, joint: &str, second: &str) -> bool {
     joint == " " && is_number(first) && is_among(UNITS, second)
 }
 
+/// Whether the next word is given to a variable or to a short flag. Such names say too little to tell a secret by.
+fn is_value(label: &str, joint: &str) -> bool {
+    joint.contains('=') || matches!(label.as_bytes(), [b'-', flag] if flag.is_ascii_alphabetic())
+}
+
 fn name(word: &str, in_backticks: bool) -> Option<&str> {
     if !in_backticks && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return None;
@@ -116,7 +123,10 @@ fn name(word: &str, in_backticks: bool) -> Option<&str> {
     let has_password = word
         .rsplit_once('@')
         .is_some_and(|(user, _)| user.contains(':'));
-    (is_name && !is_cut_short && !has_password && !is_commonplace(word)).then_some(word)
+    // As in `-pSecret`.
+    let has_value = word.starts_with('-') && !word.starts_with("--");
+    (is_name && !is_cut_short && !has_password && !has_value && !is_commonplace(word))
+        .then_some(word)
 }
 
 fn has_paired_brackets(name: &str) -> bool {

@@ -1,17 +1,17 @@
-//! Hides what a text itself calls a secret, before any name is looked for in it.
+//! Hides what may be a secret, before any name is looked for in a text.
+//!
+//! A sentence, a command or a piece of code can put a secret anywhere after the word that announces it. So the whole
+//! rest of that line is hidden, which also costs some harmless names.
 
-use super::shape::{is_among, is_path, words};
+use super::shape::{has_extension, is_address, is_among, masked, words};
 
-/// Words that call the next word a secret. They also do so at the end of a longer one, as in `PGPASSWORD`.
-const SECRETS: &str = "apikey authorization bearer credential credentials passphrase passwd password passwords \
-    secret secrets token";
+/// Words that announce a secret. They also do so at the end of a longer one, as in `PGPASSWORD`.
+const SECRETS: &str = "apikey authorization bearer cookie credential credentials login passphrase passwd password \
+    passwords secret secrets token";
 /// These do so only as whole words, and not as the title of a column.
-const SHORT_SECRETS: &str = "auth key pass pin pw pwd";
-/// Words that can stand between a secret's name and its value.
-const LINKS: &str = "basic bearer is now str string to token was";
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+const SHORT_SECRETS: &str = "auth identified key pass pin pw pwd";
 
-/// The text with a `*` for each letter and digit of a secret. All else stays, so quotes and brackets still pair up.
+/// The same lines, with what may be a secret masked.
 pub fn hide(text: &str) -> String {
     let mut hidden = String::with_capacity(text.len());
     // Within a table, whether its first row announced secrets.
@@ -19,9 +19,16 @@ pub fn hide(text: &str) -> String {
     for line in text.lines() {
         table = table.filter(|_| line.contains('|'));
         if table == Some(true) {
-            hidden.extend(starred(line));
+            hidden.extend(masked(line));
         } else {
-            hide_values(line, &mut hidden);
+            let (shown, rest) = line.split_at(end_of_announcement(line));
+            hidden.push_str(shown);
+            for run in rest.split_inclusive(char::is_whitespace) {
+                match is_location(run) || is_label(run) {
+                    true => hidden.push_str(run),
+                    false => hidden.extend(masked(run)),
+                }
+            }
         }
         if table.is_none() && line.contains('|') {
             let has_key = line.to_lowercase().contains("api key");
@@ -32,34 +39,44 @@ pub fn hide(text: &str) -> String {
     hidden
 }
 
-fn starred(text: &str) -> impl Iterator<Item = char> {
-    text.chars()
-        .map(|character| match character.is_alphanumeric() {
-            true => '*',
-            false => character,
+/// Whether it is a file in a folder, or a host with a port. Neither is a secret, wherever it stands.
+pub fn is_location(run: &str) -> bool {
+    let word = without_punctuation(run);
+    let is_file = word.contains(['/', '\\']) && word.chars().all(is_in_word) && has_extension(word);
+    is_file || (is_address(word) && (word.contains('.') || word.starts_with("localhost:")))
+}
+
+/// Whether it is the name of another secret, before that one's value.
+fn is_label(run: &str) -> bool {
+    let word = without_punctuation(run);
+    run.trim_end().ends_with(':') && word.chars().all(is_in_word) && announces_a_secret(word)
+}
+
+fn without_punctuation(run: &str) -> &str {
+    run.trim_matches(|character: char| !character.is_alphanumeric())
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-./\\".contains(character)
+}
+
+/// Where the first word that announces a secret ends, or else the line.
+fn end_of_announcement(line: &str) -> usize {
+    line.split(|character| !is_in_word(character))
+        .map(|word| {
+            (
+                word,
+                word.as_ptr().addr() - line.as_ptr().addr() + word.len(),
+            )
         })
+        .find(|&(word, end)| announces_a_secret(word) && !line[end..].starts_with("::"))
+        .map_or(line.len(), |(_, end)| end)
 }
 
-fn hide_values(mut line: &str, hidden: &mut String) {
-    let in_word = |character: char| character.is_alphanumeric() || "_-./\\".contains(character);
-    while let Some(start) = line.find(in_word) {
-        let length = line[start..].find(|character| !in_word(character));
-        let (shown, rest) = line.split_at(length.map_or(line.len(), |length| start + length));
-        hidden.push_str(shown);
-        line = rest;
-        if names_a_secret(&shown[start..]) && !rest.starts_with("::") {
-            line = after_value(rest);
-            hidden.extend(starred(&rest[..rest.len() - line.len()]));
-        }
-    }
-    hidden.push_str(line);
-}
-
-fn names_a_secret(word: &str) -> bool {
+fn announces_a_secret(word: &str) -> bool {
     words(word).any(|part| ends_in_secret(part) || is_among(SHORT_SECRETS, part))
-        && !word.ends_with('.')
-        && !word.contains('/')
-        && !is_path(word)
+        && !word.contains(['/', '\\'])
+        && !has_extension(word.trim_end_matches('.'))
 }
 
 fn ends_in_secret(word: &str) -> bool {
@@ -67,25 +84,4 @@ fn ends_in_secret(word: &str) -> bool {
         let end = word.get(word.len().saturating_sub(secret.len())..);
         end.is_some_and(|end| end.eq_ignore_ascii_case(secret))
     })
-}
-
-/// What is left of the text that follows a secret's name once its value, a word or a quotation, is over.
-fn after_value(text: &str) -> &str {
-    let mut rest = text.strip_prefix(QUOTES).unwrap_or(text);
-    // As in "the password for staging is".
-    if let Some(owner) = rest.strip_prefix(" for ") {
-        rest = owner.split_once(' ').map_or("", |(_, after)| after);
-    }
-    loop {
-        rest = rest.trim_start_matches([' ', '\t', '=', ':', '>', '|', '*', ']', '(']);
-        let split = match rest.chars().next() {
-            Some(quote) if QUOTES.contains(&quote) => rest[1..].split_once(quote),
-            _ => rest.split_once(char::is_whitespace),
-        };
-        let (value, after) = split.unwrap_or_default();
-        if !is_among(LINKS, value.trim_end_matches(':')) {
-            return after;
-        }
-        rest = after;
-    }
 }

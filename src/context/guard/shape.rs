@@ -34,6 +34,15 @@ pub fn is_fit(name: &str) -> bool {
         && !looks_random(name)
 }
 
+/// The text with a mark that no name has for each letter and digit. All else stays, so quotes and brackets still pair up.
+pub fn masked(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .map(|character| match character.is_alphanumeric() {
+            true => '^',
+            false => character,
+        })
+}
+
 /// The words of a name, which are joined by punctuation or as in `camelCase`.
 pub fn words(name: &str) -> impl Iterator<Item = &str> {
     let runs = name.split(|character: char| !character.is_alphanumeric());
@@ -95,17 +104,20 @@ pub fn is_address(word: &str) -> bool {
     }
 }
 
+pub fn has_extension(path: &str) -> bool {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    file.rsplit_once('.')
+        .is_some_and(|(stem, extension)| stem.len() != 1 && is_among(EXTENSIONS, extension))
+}
+
 /// Of a file, a folder, or a package such as `@types/node`.
 pub fn is_path(word: &str) -> bool {
     let parts: Vec<&str> = word.split(['/', '\\']).collect();
     let file = parts[parts.len() - 1];
-    let has_extension = file
-        .rsplit_once('.')
-        .is_some_and(|(stem, extension)| stem.len() != 1 && is_among(EXTENSIONS, extension));
     // A pair of plain words is more often "and/or" than a folder.
     let is_folder = parts.len() > 2
         || (parts.len() == 2 && (file.is_empty() || word.contains(['.', '_', '~', '@'])));
-    (has_extension || is_folder) && word.contains(char::is_alphabetic)
+    (has_extension(word) || is_folder) && word.contains(char::is_alphabetic)
 }
 
 /// `snake_case`, `camelCase`, `A_CONSTANT`, `a::path`, or a ticket such as `PAY-142`.
