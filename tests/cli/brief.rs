@@ -248,7 +248,7 @@ fn people_examples_and_scraps_are_no_names() {
         ```console\n$ SHOP_MODE=1 shop\nEnvironment: PRINTED_URL PRINTED_SIZE=3 http://localhost:9\n```\n\n\
         ```js\nIN_CODE + IN_CODE\n```\n\n\
         **Contributors:**\n\nWith Bo Chen and Bo Chen.\n\n<h2>Sponsors</h2>\n\nWith Cy Dunn and Cy Dunn.\n\n\
-        Credits\n-------\n\nWith Di East and Di East.\n\n# Use\n\nCall `settle_all`.\n";
+        Credits\n-------\n\nWith Di East and Di East.\n\n# Use\n\nCall `settle_all` for the `totals` in `model/`.\n";
     let guide = "Guide\n=====\n\nSee :doc:`/intro`, :doc:`/intro`, :class:`Basket` and :class:`Basket`::\n\n  \
         with Ed Frost and Ed Frost\n\nAuthors\n~~~~~~~\n\nWith Flo Gray and Flo Gray.\n";
     let people = "With Gus Hale and Gus Hale.";
@@ -261,7 +261,7 @@ fn people_examples_and_scraps_are_no_names() {
     assert_eq!(
         brief(&sandbox),
         "Project: project\nEnvironment: SHOP_MODE\nLayout: docs/\nDocs: README.md, docs/guide.rst\n\
-         Names: Team Shop, OrderBook, --dry-run, settle_all, Basket\n"
+         Names: Team Shop, OrderBook, settle_all, Basket\n"
     );
 }
 

@@ -299,8 +299,7 @@ fn a_name_counts_once_in_its_fullest_form() {
 
 #[test]
 fn well_known_words_and_scraps_are_no_names() {
-    let typed =
-        "Port syncRepo to TypeScript on macOS w/ GitHub, in .../tools/ for each `proc-` file.";
+    let typed = "Port syncRepo to TypeScript on macOS w/ GitHub, in .../tools/ for each `proc-` file with read/write/execute in version 2.";
     let sandbox = Sandbox::with(&[prompt("u", typed)]);
     sandbox.add("s1", &compacted("k", "Nothing."));
     assert_eq!(
@@ -366,6 +365,30 @@ fn a_name_stands_whole_in_its_source_less_a_urls_credentials_and_query() {
     expected.retain(|name| !name.is_empty());
     expected.sort();
     assert_eq!(names_in(&[prompt("u", &text)]), expected);
+}
+
+#[test]
+fn a_path_with_a_space_is_left_out_and_not_cut_in_two() {
+    let typed = [
+        r#"Open "/Users/me/Library/Application Support/Code/settings.json" and a/first.rs"#,
+        r"Don't run `C:\Program Files (x86)\Acme\app.exe` or 'My Notes/old plan.md'",
+        r"It's /home/me/My\ Project/src/a.rs, or /home/me/My Big Project/src/b.rs",
+        r#"Run `cat a/second.rs "old notes/c.md"` in /srv/shop/web and see"#,
+    ];
+    assert_eq!(
+        names_in(&[prompt("u", &typed.join("\n"))]),
+        ["/srv/shop/web", "a/first.rs", "a/second.rs"]
+    );
+}
+
+#[test]
+fn a_sentence_without_spaces_is_no_part_of_a_name() {
+    let typed = "请修改src/pay.rs文件，然后调用retryCharge函数。src/main.tsを修正して、\
+        文档/a_b.md，src/支付.rs，看lib/c.rs和lib/d.rs，`docs/支付.md`";
+    assert_eq!(
+        names_in(&[prompt("u", typed)]),
+        ["docs/支付.md", "retryCharge", "src/main.ts", "src/pay.rs"]
+    );
 }
 
 #[test]

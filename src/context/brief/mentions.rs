@@ -140,9 +140,10 @@ impl Mentions {
         let is_one_name = name.contains(char::is_alphabetic)
             && !name.contains([' ', '@'])
             && !name.contains("://");
-        // A pattern, or how a word is pronounced.
-        let is_between_slashes = name.starts_with('/') && name.ends_with('/');
-        if is_one_name && name.len() > 3 && !is_between_slashes {
+        // A plain word or a flag says nothing by itself, and the layout has the folders.
+        let is_telling =
+            !name.chars().all(char::is_lowercase) && !name.starts_with('-') && !name.ends_with('/');
+        if is_one_name && name.len() > 3 && is_telling {
             self.names.push(Mention::Quoted(name.into()));
         }
     }

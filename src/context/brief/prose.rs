@@ -138,10 +138,6 @@ impl Prose {
         };
         match mention {
             Mention::Variable(_) => Some(score),
-            // A plain word between backticks says less than an identifier.
-            Mention::Quoted(name) if score >= 2 && name.chars().all(char::is_lowercase) => {
-                Some(score / 2)
-            }
             Mention::Quoted(_) | Mention::Port(_) if score >= 2 => Some(score),
             Mention::Identifier(_) if mentions >= 2 => Some(score),
             Mention::ProperNoun(name) if mentions >= 2 && mentions > plain_uses(name) => {

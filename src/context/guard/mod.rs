@@ -7,6 +7,7 @@ pub mod handover;
 mod names;
 pub mod secrets;
 pub mod shape;
+mod spaced;
 mod tally;
 
 use std::io;

@@ -3,16 +3,16 @@
 //! It goes by shape alone, so a plain word is a name only between backticks. A word is taken whole or not at all,
 //! since a part of a name would be an invention.
 
-use super::secrets;
 use super::shape::{
-    is_address, is_among, is_commonplace, is_fit, is_identifier, is_number, is_path,
+    is_address, is_among, is_commonplace, is_fit, is_identifier, is_number, is_path, is_unspaced,
 };
+use super::{secrets, spaced};
 
 /// What follows is not searched, so that one huge paste cannot hold up a hook.
 const LONGEST_TEXT: usize = 512 << 10;
 /// Plain words that name the number after them.
 const NUMBER_WORDS: &str = "budget bug build id issue limit max maximum min minimum port pr retries seed size status \
-    threshold ticket timeout ttl version";
+    threshold ticket timeout ttl";
 /// Plain words that name the number before them.
 const UNITS: &str = "bytes connections days gb gib hours kb kib mb mib minutes ms px replicas retries rows seconds \
     threads tokens workers";
@@ -28,6 +28,7 @@ pub fn find(text: &str) -> Vec<String> {
     };
     let mut names = Vec::new();
     for line in secrets::hide(text).lines().filter(|line| !is_pasted(line)) {
+        let line = &spaced::hide(line);
         let mut previous = (0, "");
         for (start, word) in words(line) {
             let (label_start, label) = previous;
@@ -35,17 +36,23 @@ pub fn find(text: &str) -> Vec<String> {
                 &line[label_start + label.len()..start],
                 &line[start + word.len()..],
             );
+            let in_backticks = joint.ends_with('`') && after.starts_with('`');
+            previous = (start, word);
+            let word = if in_backticks {
+                word
+            } else {
+                without_sentence(word)
+            };
             let name = if word.contains("://") {
                 url(word)
-            } else if is_named_number(label, joint, word) {
-                Some(line[label_start..start + word.len()].into())
+            } else if is_named_number(label, joint, word) && !label.contains(is_unspaced) {
+                Some(format!("{label}{joint}{word}"))
             } else if is_value(label, joint) && !secrets::is_location(word) {
                 None
             } else {
-                name(word, joint.ends_with('`') && after.starts_with('`')).map(String::from)
+                name(word, in_backticks).map(String::from)
             };
             names.extend(name.filter(|name| is_fit(name) && has_paired_brackets(name)));
-            previous = (start, word);
         }
     }
     names
@@ -84,6 +91,16 @@ fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
         })
         .filter(|word| !word.is_empty())
         .map(move |word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
+}
+
+/// Chinese and Japanese put no space between a sentence and a name in it. Empty unless it is clear where the name is.
+fn without_sentence(word: &str) -> &str {
+    let name = word.trim_matches(is_unspaced);
+    let is_edge = |character: char| character.is_ascii_alphanumeric();
+    let is_clear = (word.starts_with(name) || name.starts_with(is_edge))
+        && (word.ends_with(name) || name.ends_with(is_edge))
+        && !name.contains(is_unspaced);
+    if is_clear { name } else { "" }
 }
 
 /// `port 8443`, `MAX_RETRIES=5` or `30 seconds`.
@@ -173,7 +190,9 @@ pub fn occurs_in(name: &str, text: &str) -> bool {
 
 /// Whether `part` stands in the text with no letter, digit or one of `joiners` next to it.
 fn has_whole(text: &str, part: &str, joiners: &str) -> bool {
-    let joins = |character: char| character.is_alphanumeric() || joiners.contains(character);
+    let joins = |character: char| {
+        (character.is_alphanumeric() && !is_unspaced(character)) || joiners.contains(character)
+    };
     !part.is_empty()
         && memchr::memmem::find_iter(text.as_bytes(), part).any(|start| {
             !text[..start].ends_with(joins) && !text[start + part.len()..].starts_with(joins)
@@ -228,6 +247,7 @@ mod tests {
         assert!(occurs_in("src/a.rs", "Edited /work/app/src/a.rs."));
         assert!(occurs_in("core/src/a.rs", "Edited `src/a.rs`."));
         assert!(!occurs_in("core/src/a.rs", "Edited web/src/a.rs and a.rs."));
+        assert!(occurs_in("src/a.rs", "修改了src/a.rs文件"));
         assert!(occurs_in("port 8443", "It listens on 8443."));
         assert!(!occurs_in("port 844", "It listens on port 8443."));
         assert!(!occurs_in("MAX_RETRIES=7", "MAX_RETRIES was raised."));

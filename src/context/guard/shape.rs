@@ -60,13 +60,17 @@ fn is_hump(first: u8, second: u8) -> bool {
     first.is_ascii_lowercase() && second.is_ascii_uppercase()
 }
 
+/// Whether it is of a script that puts nothing between words: Thai, Lao, Tibetan, Burmese and those of East Asia.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{e00}'..='\u{109f}' | '\u{2e80}'..)
+}
+
 fn spells_a_sentence(name: &str) -> bool {
     let is_sentence_word = |word: &str| is_among(SENTENCE_WORDS, word);
     let weight = |word: &str| match word {
         _ if is_number(word) || is_among(EXTENSIONS, word) => 0,
         _ if is_sentence_word(word) => 4,
-        // From here on are the scripts of East Asia, which put nothing between words.
-        _ => 1 + word.chars().filter(|&each| each >= '\u{2e80}').count() / 2,
+        _ => 1 + word.chars().filter(|&each| is_unspaced(each)).count() / 2,
     };
     let length = |text: &str| words(text).map(weight).sum::<usize>();
     length(name) > MOST_WORDS_IN_A_PATH
@@ -112,11 +116,10 @@ pub fn has_extension(path: &str) -> bool {
 
 /// Of a file, a folder, or a package such as `@types/node`.
 pub fn is_path(word: &str) -> bool {
-    let parts: Vec<&str> = word.split(['/', '\\']).collect();
-    let file = parts[parts.len() - 1];
-    // A pair of plain words is more often "and/or" than a folder.
-    let is_folder = parts.len() > 2
-        || (parts.len() == 2 && (file.is_empty() || word.contains(['.', '_', '~', '@'])));
+    let slashes = word.matches(['/', '\\']).count();
+    // Plain words between slashes are as often "and/or" or "read/write/execute" as a folder.
+    let is_folder = (slashes > 0 && (word.ends_with('/') || word.contains(['.', '_', '~', '@'])))
+        || (slashes > 1 && (word.starts_with('/') || word.contains(['\\', '-', '[', ':'])));
     (has_extension(word) || is_folder) && word.contains(char::is_alphabetic)
 }
 
