@@ -25,6 +25,7 @@ pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
             advice,
         ));
     }
+    findings.extend(unusable_files(home));
     if !Ledger::was_created(home) {
         findings.push(integrity.action(
             format!("there is no ledger at {} yet", path.display()),
@@ -52,6 +53,19 @@ pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
         )]
     }));
     findings
+}
+
+/// Our files that are neither a file nor a folder, and a machine id that cannot be read, which stops all counting.
+fn unusable_files(home: &Home) -> impl Iterator<Item = Finding> {
+    home.own_files().into_iter().filter_map(|path| {
+        let is_odd = path.exists() && !path.is_file() && !path.is_dir();
+        let is_suspect = is_odd || path == home.machine_file();
+        let error = is_suspect.then(|| os::open_regular(&path))?.err()?;
+        Some(Check(Area::Ledger, "own_file").action(
+            format!("cannot use {}: {error}", path.display()),
+            "Make it a readable file or remove it, then run `xptally backfill`.",
+        ))
+    })
 }
 
 fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {

@@ -1,6 +1,7 @@
 //! This machine's id. It has a file of its own, so that a ledger which is copied to another machine does not bring it.
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -23,6 +24,10 @@ impl Home {
             Err(error) => Err(error.into()),
         };
         id.with_context(|| format!("cannot use {}", self.file(FILE).display()))
+    }
+
+    pub fn machine_file(&self) -> PathBuf {
+        self.file(FILE)
     }
 
     fn read_machine(&self) -> io::Result<Option<Name>> {

@@ -19,7 +19,10 @@ impl Ledger {
     pub fn last_backup(&self) -> Option<SystemTime> {
         BACKUPS
             .iter()
-            .find_map(|name| fs::metadata(self.home.file(name)).ok()?.modified().ok())
+            .filter_map(|name| fs::metadata(self.home.file(name)).ok())
+            .find(fs::Metadata::is_file)?
+            .modified()
+            .ok()
     }
 
     /// Backs up once a day, and at once when `new_replies` have doubled the ledger.

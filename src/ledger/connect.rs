@@ -80,15 +80,7 @@ pub fn copy(db: &Connection, target: &mut Connection) -> Result<()> {
 /// whose first page is in the log. Call this only while the process has no connection: closing any handle on a file
 /// drops all the process's locks on it.
 pub fn check_header(path: &Path) -> Result<()> {
-    for extension in ["db-wal", "db-shm", "db-journal"] {
-        // SQLite would wait for ever on a FIFO.
-        let beside = path.with_extension(extension);
-        ensure!(
-            fs::metadata(&beside).map_or(true, |meta| meta.is_file()),
-            "{} is not a regular file",
-            beside.display()
-        );
-    }
+    check_regular(path)?;
     let (file, meta) = os::open_regular(path)?;
     let mut header = [0; HEADER.len()];
     os::read_at(&file, &mut header, 0)?;
@@ -97,6 +89,19 @@ pub fn check_header(path: &Path) -> Result<()> {
     }
     if header != *HEADER {
         return Err(damaged("the file is not a database"));
+    }
+    Ok(())
+}
+
+/// SQLite would wait for ever on a FIFO, at the database or beside it.
+fn check_regular(path: &Path) -> Result<()> {
+    let beside = ["db-wal", "db-shm", "db-journal"].map(|extension| path.with_extension(extension));
+    for path in [path.into()].iter().chain(&beside) {
+        ensure!(
+            fs::metadata(path).map_or(true, |meta| meta.is_file()),
+            "{} is not a regular file",
+            path.display()
+        );
     }
     Ok(())
 }
@@ -121,6 +126,7 @@ pub fn open(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
 
 /// Makes no file beside the database, so it works on a full disk, in a read-only folder, and on a backup.
 pub fn open_read_only(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
+    check_regular(path)?;
     let has_log = fs::metadata(path.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
     let encoded: String = os::path_bytes(path)
         .iter()

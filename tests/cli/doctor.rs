@@ -421,3 +421,27 @@ fn the_slash_command_shows_findings_that_need_action_and_how_to_run_the_binary()
         "there is no `xptally` on the PATH; in its place, run ",
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_fifo_in_place_of_one_of_our_files_is_named_as_the_thing_to_fix() {
+    for name in [
+        "ledger.backup-1.db",
+        "ledger.backup-2.db",
+        "ledger.before-migration.db",
+        "machine.id",
+    ] {
+        let sandbox = installed();
+        let _ = fs::remove_file(sandbox.own(name));
+        let mut mkfifo = sandbox.program("mkfifo");
+        mkfifo.arg(sandbox.own(name));
+        run(mkfifo, "").exits(0);
+        assert_has(
+            &shown(&sandbox, 1),
+            &format!("FIX   cannot use ~/tally/{name}: not a regular file"),
+        );
+        fs::remove_file(sandbox.own(name)).unwrap();
+        sandbox.backfill();
+        shown(&sandbox, 0);
+    }
+}
