@@ -11,6 +11,7 @@ use super::common::setup::set_up;
 use crate::claude::wiring::{Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
 use crate::home::Home;
+use crate::{doctor, view};
 
 pub fn run(out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;
@@ -29,7 +30,8 @@ pub fn run(out: &mut Output) -> Result<()> {
 
     let settings = edit.new.path().display();
     if !(copied || plugin_changed || edit.changed_something()) {
-        return out.say(format!("Already installed in {settings}; nothing changed."));
+        out.say(format!("Already installed in {settings}; nothing changed."))?;
+        return tell_about_faults(&home, out);
     }
     out.say(format!("Installed the plugin and the badge in {settings}."))?;
     if let Some(earlier) = earlier_version {
@@ -50,6 +52,7 @@ pub fn run(out: &mut Output) -> Result<()> {
     if !home.ledger().exists() && config_dir.join("projects").exists() {
         count_history(&binary, out)?;
     }
+    tell_about_faults(&home, out)?;
     tell_what_is_next(&home, &config_dir, out)
 }
 
@@ -88,13 +91,17 @@ fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {
             "Your status line `{script}` has the badge already, and stays as it is."
         ))?;
     }
-    if !edit.new.own_hook_events().is_empty() {
-        out.say(
-            "The settings also run xptally under `hooks`. \
-             Remove it there, or every message shows twice.",
-        )?;
-    }
     Ok(())
+}
+
+fn tell_about_faults(home: &Home, out: &mut Output) -> Result<()> {
+    let faults = doctor::installation_faults(home);
+    if !faults.is_empty() {
+        out.say("This still needs action:")?;
+    }
+    faults
+        .iter()
+        .try_for_each(|fault| out.write(view::doctor::finding(fault, out.paint)))
 }
 
 fn tell_what_is_next(home: &Home, config_dir: &Path, out: &mut Output) -> Result<()> {

@@ -30,11 +30,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     take_out_of_client(&running, out)?;
     if args.purge {
         purge(&home, &running, out)
-    } else {
+    } else if home.ledger().exists() {
         out.say(format!(
             "Your history stays in {}.",
             home.ledger().display()
         ))
+    } else {
+        Ok(())
     }
 }
 

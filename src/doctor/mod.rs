@@ -19,6 +19,13 @@ pub use recovery::Recovery;
 
 const ERRORS_SHOWN: usize = 5;
 
+/// What keeps the plugin or the badge from working in the current folder.
+pub fn installation_faults(home: &Home) -> Vec<Finding> {
+    let mut findings = installation::examine(home);
+    findings.retain(|finding| finding.status == Status::Action);
+    findings
+}
+
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub ok: bool,

@@ -8,6 +8,7 @@ use crate::calendar::DAY;
 use crate::home::Home;
 use crate::ingest::backfill::Plan;
 use crate::ledger::{self, Fault, Ledger, Patience};
+use crate::transcript::files;
 use crate::{calendar, os};
 
 const STALE_BACKUP_DAYS: i64 = 7;
@@ -27,10 +28,15 @@ pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
     }
     findings.extend(unusable_files(home));
     if !Ledger::was_created(home) {
-        findings.push(integrity.action(
-            format!("there is no ledger at {} yet", path.display()),
-            "Run `xptally backfill`.",
-        ));
+        let message = format!("there is no ledger at {} yet", path.display());
+        let mut transcripts = plan.roots.iter().flat_map(|root| files::transcripts(root));
+        findings.push(match transcripts.next() {
+            Some(_) => integrity.action(message, "Run `xptally backfill`."),
+            None => integrity.note(
+                message,
+                "There are no transcripts to count. Counting begins with your first session in Claude Code.",
+            ),
+        });
         return findings;
     }
     // One failed read looks like damage, so look twice.

@@ -30,7 +30,7 @@ pub fn render(diagnosis: &Diagnosis, paint: Paint) -> String {
     }
 }
 
-fn finding(finding: &Finding, paint: Paint) -> String {
+pub fn finding(finding: &Finding, paint: Paint) -> String {
     let mark = match finding.status {
         Status::Ok => paint.good("ok  "),
         Status::Note => paint.notable("note"),

@@ -118,6 +118,35 @@ fn a_client_that_drops_a_hooks_arguments_still_gets_a_hook() {
 }
 
 #[test]
+fn with_nothing_to_count_the_doctor_is_content_and_no_history_is_said_to_stay() {
+    let sandbox = Sandbox::new();
+    assert_lacks(&sandbox.text(&["install"]), "needs action");
+    assert_has(&sandbox.text(&["doctor"]), "note  there is no ledger");
+    assert_lacks(&sandbox.text(&["uninstall"]), "history");
+    sandbox.add("s1", &[reply("a", 5)]);
+    assert_eq!(sandbox.finding("integrity")["status"], "action");
+}
+
+#[test]
+fn install_passes_on_what_the_doctor_would_find() {
+    for (settings, fault) in [
+        (
+            json!({"disableAllHooks": true}),
+            "the hooks are switched off by `disableAllHooks`",
+        ),
+        (
+            json!({"extraKnownMarketplaces": {}, "additionalMarketplaces": {"mine": {}}}),
+            "Claude Code ignores `additionalMarketplaces`",
+        ),
+    ] {
+        let sandbox = with_settings(settings.to_string());
+        for _first_and_again in 0..2 {
+            assert_has(&sandbox.text(&["install"]), &format!("FIX   {fault}"));
+        }
+    }
+}
+
+#[test]
 fn a_first_install_counts_the_history() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     assert_has(&sandbox.text(&["install"]), "1 new reply");
