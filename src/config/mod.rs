@@ -126,19 +126,7 @@ impl Config {
                 .is_none_or(|name| (1..=64).contains(&name.trim().len())),
             "machine_name must have 1 to 64 letters, as in machine_name = \"laptop\""
         );
-        for root in &config.roots {
-            // "C:\temp" is valid TOML, and holds a tab.
-            ensure!(
-                !root.to_string_lossy().contains(char::is_control),
-                r#"roots: {}, as in roots = ["C:\\temp\\logs"]"#,
-                toml_file::BACKSLASHES
-            );
-            ensure!(
-                root.has_root() || root.starts_with("~"),
-                "roots must be full paths or begin with ~, unlike {}",
-                root.display()
-            );
-        }
+        check_roots(source)?;
         config
             .prices
             .iter()
@@ -154,4 +142,27 @@ impl Config {
     pub fn context_is_high(&self, percent: f64) -> bool {
         self.watches_context() && percent >= self.context_warning_percent.into()
     }
+}
+
+/// Reads them again, this time with their places in the file.
+fn check_roots(source: &str) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Written {
+        #[serde(default)]
+        roots: Vec<toml::Spanned<String>>,
+    }
+    for root in toml_file::parse::<Written>(source)?.roots {
+        let path = Path::new(root.get_ref());
+        ensure!(
+            !root.get_ref().contains(char::is_control),
+            toml_file::single_backslash(source, root.span())
+        );
+        ensure!(
+            path.has_root() || path.starts_with("~"),
+            "line {}: roots must be full paths or begin with ~, unlike {}",
+            text::line_at(source.as_bytes(), root.span().start),
+            path.display()
+        );
+    }
+    Ok(())
 }

@@ -4,12 +4,15 @@
 //! So a line that fails is written anew in the ways that it was likely meant, and the first that the
 //! parser takes is shown.
 
-use anyhow::{Result, anyhow};
+use std::ops::Range;
+
+use anyhow::{Error, Result, anyhow};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::text;
 
-pub const BACKSLASHES: &str = "between double quotes, each backslash must be doubled";
+const BACKSLASHES: &str = "between double quotes, each backslash must be doubled";
+const JOINT: &str = "a key and its value are joined by =";
 const QUOTES: &str = "text needs quotation marks";
 const DOUBLE_TYPOGRAPHIC: [char; 3] = ['“', '”', '„'];
 const SINGLE_TYPOGRAPHIC: [char; 2] = ['‘', '’'];
@@ -24,6 +27,12 @@ const NUMBER_TYPES: [(&str, &str); 4] = [
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
     toml::from_str(source).map_err(|error| {
         let line = Line::of(&error, source);
+        if error.message() == "duplicate key" {
+            let key = source
+                .get(error.span().unwrap_or_default())
+                .unwrap_or_default();
+            return anyhow!("line {}: duplicate key `{key}`; keep only one", line.number);
+        }
         let fault = line
             .wrong_character()
             .or_else(|| line.wrong_table::<T>())
@@ -33,11 +42,36 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
     })
 }
 
+/// For the text at `span`, in which a backslash was taken for an escape. `"C:\temp"` is valid TOML, and holds a tab.
+pub fn single_backslash(source: &str, span: Range<usize>) -> Error {
+    let line = Line::at(span.start, source);
+    let value = &source[span];
+    let right = line.text.replace(value, &value.replace('\\', r"\\"));
+    anyhow!("line {}: {BACKSLASHES}; write: {right}", line.number)
+}
+
 fn in_plain_words(message: &str) -> String {
+    for (jargon, plain) in [("unknown field", "key"), ("unknown variant", "value")] {
+        if let Some(rest) = message.strip_prefix(jargon) {
+            let mut names = rest.split('`').skip(1).step_by(2);
+            let given = names.next().unwrap_or_default();
+            return match names.find(|name| letters(name) == letters(given)) {
+                Some(meant) => format!("unknown {plain} `{given}`; did you mean `{meant}`?"),
+                None => format!("unknown {plain}{rest}"),
+            };
+        }
+    }
     let known = NUMBER_TYPES
         .iter()
         .find_map(|(name, plain)| Some(message.strip_suffix(name)?.to_owned() + plain));
     known.unwrap_or_else(|| message.into())
+}
+
+/// The same for `keep_titles`, `keep-titles`, `keepTitles` and `keep_title`.
+fn letters(name: &str) -> String {
+    name.trim_end_matches('s')
+        .replace(['_', '-', ' '], "")
+        .to_lowercase()
 }
 
 /// The line that has the fault, and the text around it.
@@ -50,7 +84,11 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn of(error: &toml::de::Error, source: &'a str) -> Self {
-        let at = source.floor_char_boundary(error.span().unwrap_or_default().start);
+        Self::at(error.span().unwrap_or_default().start, source)
+    }
+
+    fn at(offset: usize, source: &'a str) -> Self {
+        let at = source.floor_char_boundary(offset);
         let (before, rest) = source.split_at(source[..at].rfind('\n').map_or(0, |end| end + 1));
         let (text, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
         Self {
@@ -105,6 +143,7 @@ impl<'a> Line<'a> {
     /// A fault of a line that holds a key and all of its value.
     fn wrong_value<T: DeserializeOwned>(&self) -> Option<String> {
         let (key, value) = self.text.split_once(['=', ':'])?;
+        let has_colon = self.text[key.len()..].starts_with(':');
         let (key, value) = (key.trim(), value.split(" #").next()?.trim());
         let is_whole = value.starts_with('[') == value.ends_with(']') && !value.starts_with('{');
         let lacks_comma = value.contains("\" \"") || value.contains("' '");
@@ -114,7 +153,7 @@ impl<'a> Line<'a> {
         let mut above = self.before.lines().map(str::trim);
         let table = above.rfind(|line| line.starts_with('[')).unwrap_or("");
         let refusal_of = |line: &str| refusal::<T>(&format!("{table}\n{line}"));
-        // A line that is right by itself is a repeated key, which the parser says well.
+        // A line that is right by itself has its fault in what stands around it.
         refusal_of(self.text)?;
         if refusal::<T>(self.text).is_none() {
             return Some(format!("`{key}` must stand above {table}"));
@@ -122,6 +161,7 @@ impl<'a> Line<'a> {
         let mut guesses = guesses(value).into_iter();
         let right = guesses.find_map(|(cause, value)| {
             let line = format!("{key} = {value}");
+            let cause = if has_colon { JOINT } else { cause };
             refusal_of(&line)
                 .is_none()
                 .then(|| format!("{cause}; write: {line}"))
@@ -144,12 +184,19 @@ fn guesses(value: &str) -> Vec<(&'static str, String)> {
         other => other,
     };
     let number = lower.trim_matches(['$', '%', ' ']).trim_end_matches("ms");
-    let mut guesses = vec![("a key and its value are joined by =", value.into())];
+    let mut guesses = vec![(JOINT, value.into())];
     if ["true", "false"].contains(&switch) {
         guesses.push(("this key is true or false", switch.into()));
     }
     if number.trim().parse::<f64>().is_ok() {
         guesses.push(("this key is a plain number", number.trim().into()));
+    }
+    if let Some((whole, rest)) = number.split_once(',') {
+        // Before three digits, a comma marks the thousands.
+        let number = format!("{whole}{}{rest}", if rest.len() == 3 { "" } else { "." });
+        if number.parse::<f64>().is_ok() {
+            guesses.push(("a number has no comma", number));
+        }
     }
     let list_cause = "this key is a list of texts, each in quotation marks";
     guesses.extend([
@@ -157,6 +204,10 @@ fn guesses(value: &str) -> Vec<(&'static str, String)> {
         ("this key's words are in lower case", quoted(&lower)),
         (list_cause, list(value)),
     ]);
+    if let Ok(is_on) = switch.parse() {
+        let when = quoted(if is_on { "always" } else { "never" });
+        guesses.push(("this key says when, and is not true or false", when));
+    }
     guesses
 }
 

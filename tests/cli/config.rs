@@ -23,6 +23,16 @@ fn a_mistyped_line_gets_its_cause_and_the_right_line() {
         ("summary = 'Never'", "lower case", r#"summary = "never""#),
         ("summary = “never”", "straight", r#"summary = "never""#),
         ("summary: 'never'", "joined by =", "summary = 'never'"),
+        ("summary: never", "joined by =", r#"summary = "never""#),
+        ("summary = false", "says when", r#"summary = "never""#),
+        ("greeting = on", "says when", r#"greeting = "always""#),
+        ("plan_usd = 17,50", "no comma", "plan_usd = 17.50"),
+        ("plan_usd = 1,000", "no comma", "plan_usd = 1000"),
+        (
+            r#"roots = ["~/a\backup"]"#,
+            "backslash",
+            r#"roots = ["~/a\\backup"]"#,
+        ),
         ("keep_titles = yes", switch, "keep_titles = true"),
         ("keep_titles = False", switch, "keep_titles = false"),
         ("keep_titles = 'true'", switch, "keep_titles = true"),
@@ -93,14 +103,28 @@ fn a_fault_is_named_wherever_it_stands() {
         ("roots = ~/a\nsummary = never", r#"write: roots = ["~/a"]"#),
         ("summary = nevr", "`nevr`, expected one of `always`"),
         ("segments = [lvl]", "`lvl`, expected one of `level`"),
-        ("style = 'ascii'\nstyle = 'ascii'", "line 2: duplicate key"),
+        (
+            "style = 'ascii'\nstyle = 'ascii'",
+            "line 2: duplicate key `style`",
+        ),
         ("style = 'ascii'\nsummary", "line 2: "),
-        ("summary = false", "`false`, expected one of `always`"),
+        (
+            "keep-titles = true",
+            "unknown key `keep-titles`; did you mean `keep_titles`?",
+        ),
+        (
+            "summary = level_up",
+            "unknown value `level_up`; did you mean `level-up`?",
+        ),
+        (
+            "roots = [\n  \"D:\\backup\",\n]",
+            r#"line 2: between double quotes, each backslash must be doubled; write: "D:\\backup","#,
+        ),
         (
             "[prices.gpt-4.1]\ninput = 3",
             r#"write: [prices."gpt-4.1"]"#,
         ),
-        ("plan_usd = 17,50", "expected a number, such as 17.5"),
+        ("plan_usd = lots", "expected a number, such as 17.5"),
         (
             "wrapped_timeout_ms = 100000",
             "expected a whole number up to 65535",
