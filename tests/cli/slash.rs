@@ -32,6 +32,20 @@ fn arguments_are_taken_as_typed_and_quotation_marks_keep_words_together() {
 }
 
 #[test]
+fn a_list_of_keys_may_have_a_space_after_each_comma() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.backfill();
+    let expected = slash(&sandbox, "report", "--by repo,branch,model --csv");
+    assert_has(&expected, "repo,branch,model");
+    for typed in [
+        "--by repo, branch, model --csv",
+        "--by=repo, branch,model --csv",
+    ] {
+        assert_eq!(slash(&sandbox, "report", typed), expected);
+    }
+}
+
+#[test]
 fn every_command_of_the_plugin_is_installed_and_runs_its_verb() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.text(&["install"]);

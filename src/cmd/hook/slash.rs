@@ -81,7 +81,7 @@ fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
 }
 
 fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Result<String> {
-    let mut arguments = split(arguments);
+    let mut arguments = join_keys(split(arguments));
     if matches!(words[0].as_str(), "card" | "page") {
         spell_out_private(&mut arguments);
     }
@@ -98,6 +98,22 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Res
         Err(error) if !error.is::<AlreadyShown>() => Err(error),
         _ => Ok(String::from_utf8_lossy(&text).into_owned()),
     }
+}
+
+/// Makes one word of the list in `--by repo, branch`.
+fn join_keys(words: Vec<String>) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    for word in words {
+        let is_in_keys = matches!(&joined[..], [.., option, _] if option == "--by")
+            || joined.last().is_some_and(|last| last.starts_with("--by="));
+        match joined.last_mut() {
+            Some(keys) if is_in_keys && keys.ends_with(',') && !word.starts_with('-') => {
+                *keys += &word
+            }
+            _ => joined.push(word),
+        }
+    }
+    joined
 }
 
 /// `private` is short for `--private`, except as an option's value.
