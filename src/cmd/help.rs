@@ -32,9 +32,9 @@ pub fn with_grouped_verbs(command: Command, only_everyday: bool) -> Command {
         }
     }
     template += &match only_everyday {
-        true => {
-            "\n`xptally help` lists all commands, and `xptally help COMMAND` explains one.".into()
-        }
+        true => "\n`xptally install` sets it up, and `xptally doctor` checks that it works.\n\
+            `xptally help` lists all commands, and `xptally help COMMAND` explains one."
+            .into(),
         false => format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"),
     };
     command.help_template(template)
