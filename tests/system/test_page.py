@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from browser import chromium, opened
 from history import Names, write_history
-from playwright.sync_api import expect
-
 from home import Home
+from playwright.sync_api import expect
 
 MARKUP = "</script><img src=//hostile.invalid onerror=alert(1)>\"'&amp;"
 HOSTILE = Names(
