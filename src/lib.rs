@@ -23,6 +23,7 @@ mod news;
 mod os;
 mod price;
 mod query;
+mod replay;
 mod report;
 mod session;
 mod sync;

@@ -30,8 +30,8 @@ use std::process::ExitCode;
 use anyhow::Error;
 
 use crate::claude::status_command::StatusCommand;
-use crate::context::replay::interrupt::Interrupted;
 use crate::query::NoMatch;
+use crate::replay::interrupt::Interrupted;
 use crate::{os, text};
 use common::failure::{AlreadyShown, WrongCall, describe};
 use common::output::Output;

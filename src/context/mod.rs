@@ -1,5 +1,4 @@
-//! Guarding the context: what a compaction drops, what a new subagent is told, and whether that saves tokens.
+//! Guarding the context: what a compaction drops, and what a new subagent is told.
 
 pub mod brief;
 pub mod guard;
-pub mod replay;

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::Paint;
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, exact};
-use crate::context::replay::client;
-use crate::context::replay::plan::Plan;
-use crate::context::replay::plan::Side;
-use crate::context::replay::verdict::{Conclusion, Measure, Verdict};
+use crate::replay::client;
+use crate::replay::plan::Plan;
+use crate::replay::plan::Side;
+use crate::replay::verdict::{Conclusion, Measure, Verdict};
 use crate::text::escape;
 
 const QUESTION_WIDTH: usize = 100;
