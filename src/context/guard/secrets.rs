@@ -23,8 +23,9 @@ pub fn hide(text: &str) -> String {
         } else {
             let (shown, rest) = line.split_at(end_of_announcement(line));
             hidden.push_str(shown);
-            for run in rest.split_inclusive(char::is_whitespace) {
-                match is_location(run) || is_label(run) {
+            let mut runs = rest.split_inclusive(char::is_whitespace).peekable();
+            while let Some(run) = runs.next() {
+                match is_location(run) || is_label(run, runs.peek().copied()) {
                     true => hidden.push_str(run),
                     false => hidden.extend(masked(run)),
                 }
@@ -47,9 +48,10 @@ pub fn is_location(run: &str) -> bool {
 }
 
 /// Whether it is the name of another secret, before that one's value.
-fn is_label(run: &str) -> bool {
+fn is_label(run: &str, next: Option<&str>) -> bool {
     let word = without_punctuation(run);
-    run.trim_end().ends_with(':') && word.chars().all(is_in_word) && announces_a_secret(word)
+    let has_value = run.trim_end().ends_with(':') || next == Some("= ");
+    has_value && word.chars().all(is_in_word) && announces_a_secret(word)
 }
 
 fn without_punctuation(run: &str) -> &str {
