@@ -2,7 +2,7 @@
 
 use super::Paint;
 use super::messages::greeting;
-use super::number::{bytes, counted, exact};
+use super::number::{bytes, counted, exact, one_decimal, short};
 use crate::ingest::backfill::Summary;
 use crate::model::gap::FileGap;
 use crate::model::level::Level;
@@ -11,8 +11,12 @@ use crate::text::escape;
 const PROBLEMS_SHOWN: usize = 5;
 
 pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
-    let (files, added) = (counted(summary.files, "transcript"), summary.added);
-    let text = match summary.new_replies {
+    let (files, added, claimed) = (
+        counted(summary.files, "transcript"),
+        summary.added,
+        summary.line_sum,
+    );
+    let mut text = match summary.new_replies {
         0 if added.sum() == 0 => format!("Found {files} and no new replies.\n"),
         new => format!(
             "Found {files} and read {}: {}, +{} XP.\n",
@@ -21,6 +25,15 @@ pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
             exact(added.xp())
         ),
     };
+    // In a later run, some of the lines read are of replies that were counted before.
+    if added.xp() > 0 && added.xp() == level.xp {
+        let factor = one_decimal(claimed.xp() as f64 / added.xp() as f64);
+        text += &format!(
+            "Adding up the lines would have claimed {} XP, {factor}{} as much.\n",
+            short(claimed.xp()),
+            paint.times()
+        );
+    }
     text + &greeting(level, false, paint) + "\n"
 }
 
