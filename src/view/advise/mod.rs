@@ -66,7 +66,10 @@ pub fn changes(advice: &Advice, has_room: bool) -> Document {
     }
     let closing = match advice.advice[..] {
         [] => why_none(&advice.spent),
-        _ => Vec::from_iter(how_to_apply(&advice.advice, has_room)),
+        _ => how_to_apply(&advice.advice, has_room)
+            .into_iter()
+            .chain(too_little_history(&advice.spent).filter(|_| has_room))
+            .collect(),
     };
     let closing = closing.into_iter().map(Text::from).chain(tried(advice));
     document.section(closing.map(Block::Sentence));
@@ -202,17 +205,24 @@ fn why_none(spent: &Spent) -> Vec<String> {
         format!("Listing your skills cost {cost}; /skills switches off any that you do not need.")
     });
     let smallest = amount(smallest, spent);
-    let verdict = if !spent.is_enough_history() {
-        let replies = counted(spent.replies, "reply");
+    let verdict = too_little_history(spent).unwrap_or_else(|| match skills {
+        Some(_) => format!("No other change would have saved {smallest}."),
+        None => {
+            format!(
+                "Nothing is clearly worth changing: no further change would have saved {smallest}."
+            )
+        }
+    });
+    skills.into_iter().chain([verdict]).collect()
+}
+
+fn too_little_history(spent: &Spent) -> Option<String> {
+    let replies = counted(spent.replies, "reply");
+    (!spent.is_enough_history()).then(|| {
         format!(
             "With {replies} there is too little history to say more; it takes {ENOUGH_REPLIES}."
         )
-    } else if skills.is_some() {
-        format!("No other change would have saved {smallest}.")
-    } else {
-        format!("Nothing is clearly worth changing: no further change would have saved {smallest}.")
-    };
-    skills.into_iter().chain([verdict]).collect()
+    })
 }
 
 fn how_to_apply(items: &[Item], has_room: bool) -> Option<String> {
