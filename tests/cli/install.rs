@@ -135,7 +135,7 @@ fn install_passes_on_what_the_doctor_would_find() {
             "the hooks are switched off by `disableAllHooks`",
         ),
         (
-            json!({"extraKnownMarketplaces": {}, "additionalMarketplaces": {"mine": {}}}),
+            json!({"extraKnownMarketplaces": {"a": {}}, "additionalMarketplaces": {"b": {}}}),
             "Claude Code ignores `additionalMarketplaces`",
         ),
     ] {

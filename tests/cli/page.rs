@@ -167,7 +167,9 @@ fn our_own_page_is_ours_alone_and_goes_with_the_history() {
 
 #[test]
 fn titles_weeks_models_and_commands_read_as_what_they_are() {
-    let spring = reply("a", 5).at("2026-03-03T10:00:00Z");
+    let spring = reply("a", 5)
+        .at("2026-03-03T10:00:00Z")
+        .with("gitBranch", "main");
     let sandbox = Sandbox::with(&[prompt("p", &"longer ".repeat(30)), spring, reply("b", 5)]);
     append(&sandbox.transcript("s1"), "a bad line\n");
     sandbox.set_clock("2026-11-04T12:00:00Z");

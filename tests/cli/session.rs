@@ -150,8 +150,8 @@ fn it_opens_with_why_it_cost_what_it_did() {
     assert_eq!(why(&sandbox, "team"), "$0.50 of $0.55 went on 1 subagent.");
     assert_has(&sandbox.text(&["session", "idle"]), "· 2 after a break");
 
-    let only_output = reply("short", 4400).session("short");
-    sandbox.add("short", &[only_output]);
+    let only_output = [prompt("ask", "Write it"), reply("short", 4400)];
+    sandbox.add("short", &only_output.map(|record| record.session("short")));
     assert_has(&why(&sandbox, "short"), "All of the $0.11 went on writing");
 }
 

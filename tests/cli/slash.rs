@@ -36,7 +36,7 @@ fn a_list_of_keys_may_have_a_space_after_each_comma() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.backfill();
     let expected = slash(&sandbox, "report", "--by repo,branch,model --csv");
-    assert_has(&expected, "repo,branch,model");
+    assert_has(&expected, "\n/work/app,(unknown),claude-opus-4-6,1,");
     for typed in [
         "--by repo, branch, model --csv",
         "--by=repo, branch,model --csv",
