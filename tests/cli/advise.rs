@@ -330,7 +330,7 @@ fn after_30_idle_days_it_covers_the_whole_history_unless_a_time_is_named() {
     assert_eq!(sandbox.json(&["advise", "last-month"])["replies"], 102);
     assert_has(
         &sandbox.text(&["advise", "month"]),
-        "no replies since 2026-12-01",
+        "no replies from 2026-12-01 to 2026-12-20",
     );
     for verb in [&["export"][..], &["page", "--out", "-"]] {
         let of = |when| sandbox.text(&[verb, &[when]].concat());

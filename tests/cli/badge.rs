@@ -90,7 +90,7 @@ fn the_configuration_picks_segments_and_style_and_a_broken_one_is_passed_over() 
     sandbox.configure("\n\nstile = 1");
     assert_has(
         &sandbox.run(&["backfill"]).exits(1).stderr,
-        "line 3: unknown field `stile`, expected one of `segments`",
+        "line 3: unknown key `stile`, expected one of `segments`",
     );
 }
 

@@ -325,7 +325,7 @@ fn slash_commands_are_answered_without_a_request() {
     };
     for (name, arguments, expected) in [
         ("xptally:card", "", "Repos "),
-        ("xptally:card", "uninstall", "invalid value 'uninstall'"),
+        ("xptally:card", "uninstall", "`uninstall` is not a time"),
         ("xptally:card", "2026-11", "November 2026 in review"),
         ("xptally:card", "--svg ~/a.svg", "Wrote "),
         ("xptally:card", "--svg=~/b.svg", "Wrote "),

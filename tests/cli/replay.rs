@@ -328,7 +328,7 @@ fn a_wrong_plan_is_refused_before_anything_runs() {
             "in [b]: the settings are not valid JSON",
         ),
         ("pairs = 3", "pairs = 0", "pairs must be from 1 to 100"),
-        ("pairs = 3", "pears = 3", "line 1: unknown field `pears`"),
+        ("pairs = 3", "pears = 3", "line 1: unknown key `pears`"),
         ("./fake", "", "client must name a program"),
         ("Where is the tax worked out?", " ", "an empty text"),
         (
