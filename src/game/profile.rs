@@ -148,7 +148,10 @@ impl Profile {
     }
 
     pub fn cost_usd(&self) -> Option<f64> {
-        self.sum.cost_usd.filter(|_| !self.is_private)
+        self.sum
+            .cost_usd
+            .filter(|_| !self.is_private)
+            .map(price::settled)
     }
 
     pub fn is_lifetime(&self) -> bool {

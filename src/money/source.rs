@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use crate::model::totals::Name;
+use crate::price::settled;
 
 /// Those that can be in a context come first, in the order in which they enter it.
 #[derive(
@@ -125,6 +126,6 @@ impl<'a> FromIterator<(&'a Part, f64)> for BySource {
 impl Serialize for BySource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let sources = self.largest_first().into_iter();
-        serializer.collect_map(sources.map(|(source, amount)| (source.name(), amount)))
+        serializer.collect_map(sources.map(|(source, amount)| (source.name(), settled(amount))))
     }
 }

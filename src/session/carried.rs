@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::ledger::threads::{Arrival, Thread};
 use crate::model::totals::Name;
 use crate::money::{Charged, Source};
+use crate::price::settled;
 use crate::query::ToolSums;
 
 #[derive(Default, Serialize)]
@@ -87,6 +88,11 @@ impl Carried {
         tools.sort_by_key(|tool| Reverse((tool.sums.result_bytes, tool.sums.calls)));
         let mut reminders: Vec<Reminder> = self.reminders.into_values().collect();
         reminders.sort_by_key(|reminder| Reverse((reminder.bytes, reminder.count)));
+        let of_tools = tools.iter_mut().map(|tool| &mut tool.carried_cost_usd);
+        let of_reminders = reminders.iter_mut().map(|each| &mut each.carried_cost_usd);
+        for usd in of_tools.chain(of_reminders) {
+            *usd = settled(*usd);
+        }
         (tools, reminders)
     }
 

@@ -8,6 +8,7 @@ use super::words::{self, Words};
 use crate::model::totals::Name;
 use crate::money::BySource;
 use crate::money::advice::{Advice, Basis, Item, Range, Rejection};
+use crate::price::settled;
 
 #[derive(Serialize)]
 pub struct Json<'a> {
@@ -41,8 +42,8 @@ impl<'a> Json<'a> {
     pub fn of(advice: &'a Advice) -> Self {
         let spent = &advice.spent;
         Self {
-            cost_usd: spent.usd(),
-            subscription_usd: spent.subscription_usd,
+            cost_usd: settled(spent.usd()),
+            subscription_usd: settled(spent.subscription_usd),
             unpriced_models: &spent.unpriced_models,
             replies: spent.replies,
             sessions: spent.sessions,
@@ -59,7 +60,10 @@ impl<'a> ItemJson<'a> {
         Self {
             id: item.change.id(),
             basis: item.change.basis(),
-            saved_usd: item.saved_usd,
+            saved_usd: Range {
+                low: settled(item.saved_usd.low),
+                high: settled(item.saved_usd.high),
+            },
             how: words::how(item),
             title: words.title,
             evidence: words.evidence,

@@ -103,13 +103,13 @@ impl<'a> Row<'a> {
             Subject::Tools => Some(OfSubject::Tool {
                 sums: sum.tools,
                 estimated_tokens: estimated_tokens(sum.tools.result_bytes),
-                carried_cost_usd: sum.carried_usd,
+                carried_cost_usd: price::settled(sum.carried_usd),
             }),
             Subject::Reminders => Some(OfSubject::Reminder {
                 bytes: sum.reminder_bytes,
                 reminders_without_size: sum.reminders_without_size,
                 estimated_tokens: estimated_tokens(sum.reminder_bytes),
-                carried_cost_usd: sum.carried_usd,
+                carried_cost_usd: price::settled(sum.carried_usd),
             }),
         };
         Self {

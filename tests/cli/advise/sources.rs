@@ -167,3 +167,47 @@ fn sources_add_up_to_the_cost_under_any_filter_and_in_any_order_of_files() {
         }
     }
 }
+
+/// Every figure under a key that names dollars.
+fn dollars(json: &Value, is_dollars: bool) -> Vec<f64> {
+    match json {
+        Value::Object(fields) => (fields.iter())
+            .flat_map(|(key, value)| {
+                dollars(
+                    value,
+                    is_dollars || key.ends_with("usd") || key == "sources",
+                )
+            })
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|item| dollars(item, is_dollars))
+            .collect(),
+        _ => json.as_f64().filter(|_| is_dollars).into_iter().collect(),
+    }
+}
+
+#[test]
+fn no_json_shows_the_noise_in_the_last_digits_of_a_cost() {
+    let sandbox = november();
+    random_talk(&mut fastrand::Rng::with_seed(1), Talk::new("s1", 3)).save(&sandbox);
+    let commands: [&[&str]; 6] = [
+        &["advise"],
+        &["card"],
+        &["session", "s1"],
+        &["report", "--by", "source"],
+        &["report", "--by", "tool"],
+        &["report", "--by", "hook"],
+    ];
+    for command in commands {
+        let figures = dollars(&sandbox.json(command), false);
+        assert!(!figures.is_empty(), "{command:?}");
+        for usd in figures {
+            assert_eq!(
+                usd,
+                format!("{usd:.10}").parse::<f64>().unwrap(),
+                "{command:?}"
+            );
+        }
+    }
+}
