@@ -2,8 +2,9 @@
 //! two transactions, however long the history.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -27,6 +28,8 @@ use crate::transcript::scan::{Batch, Options};
 const EVENTS_IN_A_BATCH: usize = 96;
 /// About one transaction's, so that the readers go on while the one before is written.
 const QUEUED_BATCHES: usize = 256;
+/// A new ledger has no indexes to rewrite, and with small transactions the readers need not wait for one.
+const EVENTS_WHILE_LOADING: usize = 6000;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
 /// Bytes of transcripts.
@@ -255,11 +258,13 @@ fn write(
     let mut repositories = repository::Finder::default();
     let (mut stored, mut written) = (Stored::default(), 0);
     loop {
-        // Without indexes to rewrite, larger transactions gain nothing.
-        let size = chunk_size(if ledger.is_loading() { 0 } else { written });
+        let size = match ledger.is_loading() {
+            true => EVENTS_WHILE_LOADING,
+            false => chunk_size(written),
+        };
         let (mut batches, mut weight) = (Vec::new(), 0);
         while weight < size
-            && let Ok(mut batch) = receiver.recv()
+            && let Some(mut batch) = next_batch(&receiver)
         {
             progress(batch.bytes_read);
             weight += batch.found.count() + BATCH_WEIGHT;
@@ -274,5 +279,16 @@ fn write(
         stored += ledger.store_batches(&batches)?;
         ledger.tidy_bulk()?;
         written += weight;
+    }
+}
+
+/// Lets some batches gather first. Waking for each small file would take a core from the readers each time.
+fn next_batch(receiver: &Receiver<Batch>) -> Option<Batch> {
+    match receiver.try_recv() {
+        Err(TryRecvError::Empty) => {
+            thread::sleep(Duration::from_millis(1));
+            receiver.recv().ok()
+        }
+        received => received.ok(),
     }
 }
