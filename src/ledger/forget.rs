@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use foldhash::HashSet;
 
 use super::handle::Ledger;
-use super::ids::{MarkId, SessionId};
+use super::ids::{MarkId, SessionId, session_in};
 use super::lock::{self, Patience};
 use super::rebuild::Workshop;
 use super::repair::gather;
@@ -106,8 +106,10 @@ pub fn old_copies(home: &Home) -> Vec<PathBuf> {
 impl Reader<'_> {
     /// The session, the time and the XP of each of these sessions' replies. This passes over all replies.
     pub fn replies_in(&self, sessions: &[SessionId]) -> Result<Vec<(SessionId, i64, i64)>> {
-        let ids = Vec::from_iter(sessions.iter().map(|id| id.0.to_string()));
-        let clause = format!("WHERE session IN ({}) AND NOT dropped", ids.join(","));
+        let clause = format!(
+            "WHERE {} AND NOT dropped",
+            session_in(sessions.iter().copied())
+        );
         let mut replies = Vec::new();
         self.each_row(&clause, [], |row: ReplyRow, _| {
             let (session, reply) = (row.head().session, row.into_event(self)?);

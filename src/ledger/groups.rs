@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::ids::{AgentId, SessionId};
+use super::ids::{AgentId, SessionId, session_in};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::EventRow;
 use super::tables::replies::ReplyRow;
@@ -157,14 +157,8 @@ impl Reader<'_> {
         let firsts = sessions.iter().filter_map(|one| one.first_at);
         let lasts = sessions.iter().filter_map(|one| one.last_at);
         let active = [firsts.min(), lasts.max()].map(|at| at.unwrap_or(0).div_euclid(QUARTER_HOUR));
-        let ids: Vec<String> = sessions
-            .iter()
-            .map(|one| one.session.0.to_string())
-            .collect();
-        let clause = format!(
-            "WHERE quarter BETWEEN ? AND ? AND session IN ({})",
-            ids.join(",")
-        );
+        let chosen = session_in(sessions.iter().map(|one| one.session));
+        let clause = format!("WHERE quarter BETWEEN ? AND ? AND {chosen}");
         let mut replies = 0;
         for one in sessions {
             replies += self.used_by(one.session)?.0;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::ids::SessionId;
+use super::ids::{SessionId, session_in};
 use super::tables::dictionary::Dictionary;
 use super::tables::told::Own;
 use super::tables::totals::SessionTagKey;
@@ -58,10 +58,9 @@ impl Reader<'_> {
 
     /// The time of the first reply of each of these sessions that has one. This reads every reply.
     pub fn first_replies(&self, sessions: &[SessionId]) -> Result<HashMap<SessionId, i64>> {
-        let ids: Vec<String> = sessions.iter().map(|id| id.0.to_string()).collect();
         let mut select = self.db.prepare(&format!(
-            "SELECT session, min(at) FROM replies WHERE session IN ({}) AND NOT dropped GROUP BY session",
-            ids.join(",")
+            "SELECT session, min(at) FROM replies WHERE {} AND NOT dropped GROUP BY session",
+            session_in(sessions.iter().copied())
         ))?;
         let rows = select.query_map([], |row| Ok((SessionId(row.get(0)?), row.get(1)?)))?;
         Ok(rows.collect::<Result<_, _>>()?)

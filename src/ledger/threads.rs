@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::columns::{self, Columns};
 use super::fault::damaged;
 use super::groups::ReplyGroup;
-use super::ids::{AgentId, FactsId, NameId, SessionId};
+use super::ids::{AgentId, FactsId, NameId, SessionId, session_in};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::UsageColumns;
 use super::transaction::Reader;
@@ -171,10 +171,10 @@ impl Reader<'_> {
 
     /// `sessions` are in order, and there is at least one.
     fn read_batch(&self, sessions: &[SessionId]) -> Result<Vec<(ThreadKey, Cells)>> {
-        let ids: Vec<String> = sessions.iter().map(|id| id.0.to_string()).collect();
         // The range rules most rows out faster than the list can.
-        let (first, last, list) = (&ids[0], &ids[ids.len() - 1], ids.join(","));
-        let chosen = format!("session BETWEEN {first} AND {last} AND session IN ({list})");
+        let (first, last) = (sessions[0].0, sessions[sessions.len() - 1].0);
+        let listed = session_in(sessions.iter().copied());
+        let chosen = format!("session BETWEEN {first} AND {last} AND {listed}");
 
         let mut threads: HashMap<ThreadKey, Cells> = HashMap::default();
         let replies = format!("replies WHERE {chosen} AND NOT dropped");
