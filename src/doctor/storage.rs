@@ -54,7 +54,7 @@ pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
             |fault| fault.remedy(),
         );
         vec![integrity.action(
-            format!("{error:#}"),
+            ledger::explain(&error),
             format!("{}{}.", advice[..1].to_uppercase(), &advice[1..]),
         )]
     }));
@@ -91,7 +91,7 @@ fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {
             ),
             Some(_) => return Err(error),
             None => Check(Area::Ledger, "writable").action(
-                format!("{error:#}"),
+                ledger::explain(&error),
                 "Free some space or mend the permissions, then run `xptally backfill`.",
             ),
         });

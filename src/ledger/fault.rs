@@ -25,6 +25,14 @@ pub enum Fault {
     Busy,
 }
 
+/// An error with its causes, but for SQLite's result code, which only repeats its message.
+pub fn explain(error: &Error) -> String {
+    let causes = error
+        .chain()
+        .filter(|cause| !cause.is::<rusqlite::ffi::Error>());
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
+}
+
 impl Fault {
     pub fn of(error: &Error) -> Option<Self> {
         error

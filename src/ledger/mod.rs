@@ -49,7 +49,7 @@ mod witness;
 
 pub use chunks::{Sink, chunk_size, in_chunks};
 pub use entries::{SessionEntry, Stay};
-pub use fault::Fault;
+pub use fault::{Fault, explain};
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
 pub use ids::{FileId, SessionId};

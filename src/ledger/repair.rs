@@ -80,11 +80,10 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
                     return Err(error);
                 }
                 Err(error) => Repair {
-                    damage: Some(format!(
-                        "{:#}",
-                        unopened
+                    damage: Some(fault::explain(
+                        &unopened
                             .filter(|_| Fault::of(&error) == Some(Fault::Outdated))
-                            .unwrap_or(error)
+                            .unwrap_or(error),
                     )),
                     ..replace(home, &workshop, committed, read_logs)?
                 },
@@ -219,7 +218,7 @@ fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, hom
             .iter()
             .try_for_each(|file| salvage.learn_from_file(file))
         {
-            source.problem = Some(format!("{error:#}"));
+            source.problem = Some(fault::explain(&error));
             source.files.clear();
         }
     }
@@ -298,7 +297,7 @@ fn fill(
 fn renew_backups(home: &Home, repair: &mut Repair) -> Result<()> {
     for backup in repair.sources.iter_mut().filter(|source| source.is_backup) {
         if let Err(error) = check_copy(&backup.path).or_else(|_| check_copy(&backup.path)) {
-            backup.problem.get_or_insert(format!("{error:#}"));
+            backup.problem.get_or_insert(fault::explain(&error));
             set_aside(home, &backup.path, &mut repair.set_aside)?;
         }
     }

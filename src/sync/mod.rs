@@ -19,7 +19,7 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use crate::home::Home;
-use crate::ledger::{Ledger, Patience, Stored, SyncFile, Writer, lock};
+use crate::ledger::{self, Ledger, Patience, Stored, SyncFile, Writer, lock};
 use crate::model::totals::Name;
 use folder::Folder;
 pub use folder::subfolder_of;
@@ -81,7 +81,7 @@ pub fn exchange(home: &Home) -> Result<Option<Outcome>> {
         outcome: Outcome::default(),
     };
     let ran = run.exchange();
-    let problem = ran.as_ref().err().map(|error| format!("{error:#}"));
+    let problem = ran.as_ref().err().map(ledger::explain);
     let ledger = Ledger::open(home, Patience::Command)?;
     let noted = ledger.write(|writer| writer.change_link(|link| link.problem = problem));
     if run.outcome.received.new_replies > 0 {

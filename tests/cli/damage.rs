@@ -164,3 +164,23 @@ fn commits_that_the_write_ahead_log_drops_come_back_or_leave_a_gap() {
         );
     }
 }
+
+#[test]
+fn a_malformed_ledger_is_called_so_once() {
+    let sandbox = Sandbox::with(&[reply("a", 10)]);
+    sandbox.backfill();
+    let ledger = rusqlite::Connection::open(sandbox.own("ledger.db")).unwrap();
+    ledger
+        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        .unwrap();
+    drop(ledger);
+    change(&sandbox.own("ledger.db"), |bytes| {
+        bytes[100..PAGE].fill(0xff)
+    });
+    let said = sandbox.run(&["report"]).exits(1).stderr;
+    assert_eq!(
+        said.matches("database disk image is malformed").count(),
+        1,
+        "{said}"
+    );
+}

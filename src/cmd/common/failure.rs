@@ -19,7 +19,7 @@ pub fn describe(error: &Error) -> String {
     let remedy = remedy
         .map(|remedy| format!("\nxptally: {remedy}"))
         .unwrap_or_default();
-    format!("xptally: {}{remedy}", text::escape(&format!("{error:#}")))
+    format!("xptally: {}{remedy}", text::escape(&ledger::explain(error)))
 }
 
 /// A wrong call or a missing input, which exits 2.

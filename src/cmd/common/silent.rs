@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::home::Home;
 use crate::home::errorlog;
 use crate::ingest::live::{self, Files, Live, Outcome};
-use crate::ledger::{Fault, Ledger};
+use crate::ledger::{self, Fault, Ledger};
 use crate::model::totals::Name;
 use crate::os;
 use crate::transcript::files;
@@ -79,7 +79,7 @@ impl Silent {
         if matches!(fault, Some(Fault::Busy | Fault::Outdated)) {
             return Notice::CatchingUp;
         }
-        errorlog::record(&self.home, self.command, &format!("{error:#}"));
+        errorlog::record(&self.home, self.command, &ledger::explain(error));
         match fault {
             None => Notice::NotCounting,
             Some(Fault::Newer(_)) => Notice::Unusable(how_to_update()),
