@@ -169,11 +169,7 @@ fn commits_that_the_write_ahead_log_drops_come_back_or_leave_a_gap() {
 fn a_malformed_ledger_is_called_so_once() {
     let sandbox = Sandbox::with(&[reply("a", 10)]);
     sandbox.backfill();
-    let ledger = rusqlite::Connection::open(sandbox.own("ledger.db")).unwrap();
-    ledger
-        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-        .unwrap();
-    drop(ledger);
+    sandbox.checkpoint();
     change(&sandbox.own("ledger.db"), |bytes| {
         bytes[100..PAGE].fill(0xff)
     });

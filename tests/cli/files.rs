@@ -111,10 +111,7 @@ fn an_append_costs_its_own_bytes_and_two_edges() {
 fn a_live_run_reads_the_same_few_bytes_whatever_the_transcript_holds() {
     for (verb, payload) in [("statusline", "statusline"), ("hook", "stop")] {
         let sandbox = counted(&turns("s1", 0..8000));
-        sandbox
-            .sql()
-            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-            .unwrap();
+        sandbox.checkpoint();
         append(&sandbox.transcript("s1"), turns("s1", 8000..8001));
         let mut shell = sandbox.program("/bin/sh");
         shell.args([

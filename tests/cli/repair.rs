@@ -13,10 +13,7 @@ fn with_history() -> Sandbox {
     fs::remove_file(sandbox.transcript("old")).unwrap();
     append(&sandbox.transcript("s1"), turns("s1", 0..20));
     sandbox.hook("session-end");
-    sandbox
-        .sql()
-        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-        .unwrap();
+    sandbox.checkpoint();
     sandbox
 }
 

@@ -390,4 +390,11 @@ impl Sandbox {
     pub fn sql(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.own("ledger.db")).unwrap()
     }
+
+    /// Moves all that the write-ahead log holds into the ledger's own file.
+    pub fn checkpoint(&self) {
+        self.sql()
+            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+            .unwrap();
+    }
 }
