@@ -79,18 +79,12 @@ impl SessionId {
     }
 }
 
-/// The SQL for whether a row is of one of these sessions. SQLite puts a Bloom filter before `VALUES`, and none before a
-/// plain list. `NULL` matches nothing, and keeps it valid without any session.
-pub(super) fn session_in(sessions: impl IntoIterator<Item = SessionId>) -> String {
-    let rows = sessions.into_iter().map(|id| format!(",({})", id.0));
-    format!("session IN (VALUES (NULL){})", String::from_iter(rows))
-}
-
 impl AgentId {
     pub(super) fn name(self) -> NameId {
         NameId(self.0)
     }
 }
+
 impl FileId {
     /// The first 16 bits are the folder's, so that the cursors of one folder share their pages.
     const OWN_BITS: i64 = (1 << 48) - 1;
@@ -105,4 +99,11 @@ impl FileId {
     pub(super) fn folder(self) -> [Self; 2] {
         [self.0 & !Self::OWN_BITS, self.0 | Self::OWN_BITS].map(Self)
     }
+}
+
+/// The SQL for whether a row is of one of these sessions. SQLite puts a Bloom filter before `VALUES`, and none before a
+/// plain list. `NULL` matches nothing, and keeps it valid without any session.
+pub(super) fn session_in(sessions: impl IntoIterator<Item = SessionId>) -> String {
+    let rows = sessions.into_iter().map(|id| format!(",({})", id.0));
+    format!("session IN (VALUES (NULL){})", String::from_iter(rows))
 }
