@@ -173,10 +173,16 @@ fn a_malformed_ledger_is_called_so_once() {
     change(&sandbox.own("ledger.db"), |bytes| {
         bytes[100..PAGE].fill(0xff)
     });
-    let said = sandbox.run(&["report"]).exits(1).stderr;
-    assert_eq!(
-        said.matches("database disk image is malformed").count(),
-        1,
-        "{said}"
-    );
+    let folder = sandbox.path("cloud");
+    fs::create_dir(&folder).unwrap();
+    for said in [
+        sandbox.run(&["report"]).exits(1).stderr,
+        sandbox.run(&["sync", folder.to_str().unwrap()]).stderr,
+    ] {
+        assert_eq!(
+            said.matches("database disk image is malformed").count(),
+            1,
+            "{said}"
+        );
+    }
 }

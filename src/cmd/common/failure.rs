@@ -28,7 +28,7 @@ pub fn describe(error: &Error) -> String {
 pub struct WrongCall(pub String);
 
 pub fn wrong_call(error: Error) -> Error {
-    WrongCall(format!("{error:#}")).into()
+    WrongCall(ledger::explain(&error)).into()
 }
 
 /// A failure that the command's own output has described.
