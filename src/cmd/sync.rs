@@ -77,8 +77,9 @@ fn switch_on(home: &Home, named: &Path, out: &mut Output) -> Result<()> {
             folder.display()
         ))
     );
+    let folder = sync::prepare_folder(&folder).map_err(wrong_call)?;
     let earlier = sync::remembered(home);
-    let folder = sync::switch_on(home, &folder).map_err(wrong_call)?;
+    sync::switch_on(home, &folder)?;
     if let Some(earlier) = earlier.filter(|earlier| *earlier != folder) {
         out.say(format!("Sync no longer uses {}.", earlier.display()))?;
         say_what_stays(home, &earlier, out)?;

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::home::Home;
 use crate::ledger::{self, Ledger, Patience, Stored, SyncFile, Writer, lock};
@@ -43,17 +43,22 @@ pub fn remembered(home: &Home) -> Option<PathBuf> {
     Some(text.trim_end_matches(['\r', '\n']).into()).filter(|path: &PathBuf| path.is_absolute())
 }
 
-/// Remembers the folder, and has the next exchange start afresh. Returns its full path.
-pub fn switch_on(home: &Home, path: &Path) -> Result<PathBuf> {
+/// Makes the folder if need be, and returns its full path if it can be used.
+pub fn prepare_folder(path: &Path) -> Result<PathBuf> {
     let Folder(path) =
         Folder::create(path.into()).with_context(|| format!("cannot use {}", path.display()))?;
-    let text = path.to_str().context("the folder's path is not Unicode")?;
-    if remembered(home).as_ref() != Some(&path) {
+    ensure!(path.to_str().is_some(), "the folder's path is not Unicode");
+    Ok(path)
+}
+
+/// Remembers a folder from [`prepare_folder`], and has the next exchange start afresh.
+pub fn switch_on(home: &Home, folder: &Path) -> Result<()> {
+    if remembered(home).as_deref() != Some(folder) {
         switch_off(home)?;
         let mut file = home.open(REMEMBERED)?;
-        writeln!(file, "{text}").and_then(|()| file.sync_all())?;
+        writeln!(file, "{}", folder.display()).and_then(|()| file.sync_all())?;
     }
-    Ok(path)
+    Ok(())
 }
 
 pub fn switch_off(home: &Home) -> Result<()> {

@@ -166,7 +166,7 @@ fn commits_that_the_write_ahead_log_drops_come_back_or_leave_a_gap() {
 }
 
 #[test]
-fn a_malformed_ledger_is_called_so_once() {
+fn a_malformed_ledger_is_called_so_once_with_its_remedy() {
     let sandbox = Sandbox::with(&[reply("a", 10)]);
     sandbox.backfill();
     sandbox.checkpoint();
@@ -175,10 +175,9 @@ fn a_malformed_ledger_is_called_so_once() {
     });
     let folder = sandbox.path("cloud");
     fs::create_dir(&folder).unwrap();
-    for said in [
-        sandbox.run(&["report"]).exits(1).stderr,
-        sandbox.run(&["sync", folder.to_str().unwrap()]).stderr,
-    ] {
+    for args in [&["report"][..], &["sync", folder.to_str().unwrap()]] {
+        let said = sandbox.run(args).exits(1).stderr;
+        assert_has(&said, "xptally doctor --repair");
         assert_eq!(
             said.matches("database disk image is malformed").count(),
             1,
