@@ -3,31 +3,16 @@
 //! This library exists for the `xptally` binary, whose command line is the supported interface.
 //! `docs/architecture.md` is the map.
 
-mod audit;
-mod calendar;
+mod analysis;
 mod claude;
 mod cmd;
 mod config;
 mod context;
-mod doctor;
-mod exchange;
-mod game;
-mod home;
 mod ingest;
-mod json;
 mod ledger;
-mod limits;
 mod model;
-mod money;
-mod news;
 mod os;
-mod price;
-mod query;
-mod replay;
-mod report;
-mod session;
 mod sync;
-mod text;
 mod transcript;
 mod view;
 

@@ -10,12 +10,12 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::audit::{Audit, Request};
-use crate::exchange;
-use crate::home::Home;
+use crate::config::home::Home;
+use crate::context::audit::{Audit, Request};
 use crate::ledger::{Ledger, Patience, SessionId};
 use crate::model::facts::BACKFILL;
 use crate::model::gap::GapKind;
+use crate::sync::exchange;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Options, Scan};
 use crate::view::{self, Paint};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 fn file_name() -> String {

@@ -10,7 +10,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::{os, text};
+use crate::os::{self, text};
 
 /// How often an edit is made anew because someone else wrote the file meanwhile.
 const TRIES: usize = 10;

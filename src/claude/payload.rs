@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::claude::context_window::ContextWindow;
-use crate::json::Json;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::totals::Name;
+use crate::os::{self, text};
+use crate::transcript::json::Json;
 use crate::transcript::usage::RawUsage;
-use crate::{os, text};
 
 const MOST_LIMITS: usize = 8;
 /// On extra usage a limit passes 100%. A figure far beyond that is some other number.

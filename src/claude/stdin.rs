@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::json::Json;
-use crate::{os, text};
+use crate::os::{self, text};
+use crate::transcript::json::Json;
 
 const LARGEST: usize = 16 << 20;
 const STDIN_WAIT: Duration = Duration::from_millis(500);

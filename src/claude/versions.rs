@@ -9,7 +9,7 @@ use semver::Version;
 
 use super::settings::Settings;
 use super::{binary, folders, plugin, plugin_lists};
-use crate::text;
+use crate::os::text;
 
 /// The folders in which a plugin's package brings a binary.
 const BINARY_FOLDERS: [&str; 2] = ["binaries", "node_modules"];

@@ -8,12 +8,12 @@ use super::common::backfill_first::BackfillFirst;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar, Day, When, Window};
+use crate::analysis::money::advice::{Advice, Setup, advise};
+use crate::analysis::query::{Filter, Query};
 use crate::config::Config;
 use crate::ledger::{Reader, ReplyGroup};
-use crate::money::advice::{Advice, Setup, advise};
-use crate::price::Prices;
-use crate::query::{Filter, Query};
+use crate::model::calendar::{self, Calendar, Day, When, Window};
+use crate::model::price::Prices;
 use crate::view;
 
 const USUAL_SPAN: When = When::DaysBack(Day::Ago(29));

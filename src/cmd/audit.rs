@@ -8,15 +8,16 @@ use clap::builder::NonEmptyStringValueParser;
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::{Output, write_private};
 use super::common::setup::set_up;
-use crate::audit::redact::Redaction;
-use crate::audit::{Audit, Request};
-use crate::calendar::{Window, parse_moment};
 use crate::claude::folders;
 use crate::config::Config;
-use crate::home::Home;
+use crate::config::home::Home;
+use crate::context::audit::redact::Redaction;
+use crate::context::audit::{Audit, Request};
+use crate::model::calendar::{Window, parse_moment};
+use crate::os;
 use crate::transcript::files;
+use crate::transcript::json;
 use crate::view::{self, Paint};
-use crate::{json, os};
 
 #[derive(clap::Args)]
 pub struct Args {

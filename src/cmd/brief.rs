@@ -8,7 +8,7 @@ use super::common::failure::wrong_call;
 use super::common::output::{Output, warn};
 use super::common::setup::set_up;
 use crate::context::brief;
-use crate::text;
+use crate::os::text;
 
 #[derive(clap::Args)]
 pub struct Args {

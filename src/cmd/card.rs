@@ -11,11 +11,11 @@ use super::common::failure::wrong_call;
 use super::common::output::Output;
 use super::common::setup::set_up;
 use super::common::span::Times;
-use crate::calendar::{self, Calendar};
-use crate::game::profile::Profile;
-use crate::game::{earlier, review};
+use crate::analysis::game::profile::Profile;
+use crate::analysis::game::{earlier, review};
+use crate::model::calendar::{self, Calendar};
+use crate::model::price::Prices;
 use crate::os;
-use crate::price::Prices;
 use crate::view;
 
 const WIDEST: usize = 80;

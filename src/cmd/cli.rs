@@ -13,7 +13,7 @@ use super::{
     install, limits, page, replay, report, session, statusline, sync, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
-use crate::text;
+use crate::os::text;
 
 /// Your lifetime Claude Code usage as level and XP. Without a command, shows the profile card.
 #[derive(Parser)]

@@ -8,9 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 use super::audit;
 use super::common::output::{Output, write_private};
 use super::common::setup::set_up;
-use crate::audit::compare::Comparison;
-use crate::audit::redact::Redaction;
-use crate::calendar::{Window, parse_moment};
+use crate::context::audit::compare::Comparison;
+use crate::context::audit::redact::Redaction;
+use crate::model::calendar::{Window, parse_moment};
 use crate::{json, os, view};
 
 #[derive(clap::Args)]

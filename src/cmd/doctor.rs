@@ -6,9 +6,9 @@ use super::common::backfill_first::usual_plan;
 use super::common::failure::AlreadyShown;
 use super::common::output::Output;
 use super::common::setup::set_up;
+use crate::analysis::doctor::Diagnosis;
 use crate::config::Config;
-use crate::doctor::Diagnosis;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::view;
 
 #[derive(clap::Args)]

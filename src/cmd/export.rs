@@ -6,9 +6,9 @@ use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar};
-use crate::exchange::{self, Part};
-use crate::query::Query;
+use crate::analysis::query::Query;
+use crate::model::calendar::{self, Calendar};
+use crate::sync::exchange::{self, Part};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, ensure};
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::Output;
 use super::common::setup::set_up;
-use crate::exchange::{self, Contents};
 use crate::ledger::{Ledger, Patience};
 use crate::model::level::Level;
+use crate::sync::exchange::{self, Contents};
 use crate::view::messages::greeting;
 use crate::view::number::{counted, exact};
 

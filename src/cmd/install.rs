@@ -8,10 +8,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::common::output::Output;
 use super::common::setup::set_up;
+use crate::analysis::doctor;
 use crate::claude::wiring::{Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
-use crate::home::Home;
-use crate::{doctor, view};
+use crate::config::home::Home;
+use crate::view;
 
 pub fn run(out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;

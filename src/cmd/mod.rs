@@ -29,10 +29,10 @@ use std::process::ExitCode;
 
 use anyhow::Error;
 
+use crate::analysis::query::NoMatch;
 use crate::claude::status_command::StatusCommand;
-use crate::query::NoMatch;
-use crate::replay::interrupt::Interrupted;
-use crate::{os, text};
+use crate::context::replay::interrupt::Interrupted;
+use crate::os::{self, text};
 use common::failure::{AlreadyShown, WrongCall, describe};
 use common::output::Output;
 

@@ -10,10 +10,11 @@ use tempfile::NamedTempFile;
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::{Output, confirm, warn};
 use super::common::setup::set_up;
-use crate::replay::plan::{self, Plan};
-use crate::replay::verdict::Conclusion;
-use crate::replay::{Pair, interrupt};
-use crate::{json, view};
+use crate::context::replay::plan::{self, Plan};
+use crate::context::replay::verdict::Conclusion;
+use crate::context::replay::{Pair, interrupt};
+use crate::transcript::json;
+use crate::view;
 
 #[derive(clap::Args)]
 pub struct Args {

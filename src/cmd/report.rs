@@ -9,10 +9,10 @@ use super::common::failure::WrongCall;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar, parse_when, parse_zone};
-use crate::price::Prices;
-use crate::query::{By, Filter, Query, Subject, check_keys};
-use crate::report::{Layout, Report, Sort, Wanted, Weight};
+use crate::analysis::query::{By, Filter, Query, Subject, check_keys};
+use crate::analysis::report::{Layout, Report, Sort, Wanted, Weight};
+use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
+use crate::model::price::Prices;
 use crate::view;
 use crate::view::report::Room;
 

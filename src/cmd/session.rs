@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
-use crate::calendar::{self, Calendar};
+use crate::analysis::query::{Filter, Query, lookup};
+use crate::analysis::session::Story;
+use crate::model::calendar::{self, Calendar};
+use crate::model::price::Prices;
 use crate::model::totals::Tokens;
-use crate::price::Prices;
-use crate::query::{Filter, Query, lookup};
-use crate::session::Story;
 use crate::transcript::repository;
 use crate::view;
 

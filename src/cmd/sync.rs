@@ -9,14 +9,14 @@ use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::{Output, warn};
 use super::common::setup::set_up;
 use super::common::silent::Silent;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{Ledger, Patience};
 use crate::model::level::Level;
+use crate::os::{self, text};
 use crate::sync::status::Status;
 use crate::sync::{self, Outcome};
 use crate::view::messages::greeting;
 use crate::view::number::{counted, exact};
-use crate::{os, text};
 
 const UNREAD_SHOWN: usize = 5;
 const WHAT_GOES_THERE: &str = "\

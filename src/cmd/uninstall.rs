@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::common::output::{Output, confirm};
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
-use crate::home::Home;
-use crate::{os, text};
+use crate::config::home::Home;
+use crate::os::{self, text};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,5 +1,6 @@
 //! `config.toml`. Every key is optional, and `docs/configuration.md` lists them.
 
+pub mod home;
 pub mod segment;
 pub mod toml_file;
 
@@ -10,9 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::os;
-use crate::price::{self, Price};
-use crate::text;
+use crate::model::price::{self, Price};
+use crate::os::{self, text};
 use segment::Segment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::{Error, Result, anyhow};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::text;
+use crate::os::text;
 
 const BACKSLASHES: &str = "between double quotes, each backslash must be doubled";
 const JOINT: &str = "a key and its value are joined by =";

@@ -13,7 +13,7 @@ use super::readers::{self, Survey};
 use super::settings::Settings;
 use super::tidy::Tidy;
 use super::{first_count, full_walk};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{Ledger, Stored, chunk_size};
 use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};

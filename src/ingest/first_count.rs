@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::lock;
 
 const STAMP: &str = "first-count.stamp";

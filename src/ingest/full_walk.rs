@@ -4,8 +4,8 @@
 use std::fs;
 use std::time::SystemTime;
 
-use crate::calendar::{self, DAY};
-use crate::home::{Home, changed_within};
+use crate::config::home::{Home, changed_within};
+use crate::model::calendar::{self, DAY};
 
 const STAMP: &str = "walk.stamp";
 

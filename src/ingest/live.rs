@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{Ledger, lock};
 use crate::model::facts::LIVE;
 use crate::os;

@@ -11,8 +11,8 @@ use anyhow::{Error, Result};
 use foldhash::{HashMap, HashSet};
 use rayon_core::{Scope, ThreadPoolBuilder};
 
-use crate::calendar::{self, DAY};
 use crate::ledger::{FileId, Ledger};
+use crate::model::calendar::{self, DAY};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::os;
 use crate::transcript::cursor::{Cursor, Progress, Stamp};

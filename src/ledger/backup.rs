@@ -12,8 +12,8 @@ use super::handle::Ledger;
 use super::lock::{self, Patience};
 use super::schema::VERSION;
 use super::{check, connect, transaction};
-use crate::calendar::DAY;
-use crate::home::changed_within;
+use crate::config::home::changed_within;
+use crate::model::calendar::DAY;
 
 impl Ledger {
     pub fn last_backup(&self) -> Option<SystemTime> {

@@ -13,8 +13,8 @@ use super::fault::{Fault, damaged};
 use super::files;
 use super::lock::Patience;
 use super::schema::{self, VERSION};
-use crate::calendar::SECOND;
-use crate::home::{Home, changed_within};
+use crate::config::home::{Home, changed_within};
+use crate::model::calendar::SECOND;
 use crate::os;
 
 pub const PAGE_SIZE: usize = 4096;

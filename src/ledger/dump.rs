@@ -14,7 +14,7 @@ use super::tables::{
     tool_calls,
 };
 use super::transaction::Reader;
-use crate::calendar::Window;
+use crate::model::calendar::Window;
 use crate::model::events::Item;
 use crate::model::session::Session;
 

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Error, Result};
 use rusqlite::ErrorCode;
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 pub(super) const MARKER: &str = "ledger.damaged";

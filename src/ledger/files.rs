@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::home::Home;
-use crate::{calendar, os};
+use crate::config::home::Home;
+use crate::model::calendar;
+use crate::os;
 
 pub const LEDGER: &str = "ledger.db";
 pub const LOG: &str = "ledger.db-wal";

@@ -12,7 +12,7 @@ use super::rebuild::Workshop;
 use super::store::Stored;
 use super::tables::told::Own;
 use super::transaction::{Reader, Writer};
-use crate::home::Home;
+use crate::config::home::Home;
 
 /// Taking over this many keeps hooks waiting for some hundredths of a second.
 const MOST_REPLIES: i64 = 2000;

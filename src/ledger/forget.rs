@@ -18,7 +18,7 @@ use super::tables::forgotten::MarkRow;
 use super::tables::replies::ReplyRow;
 use super::transaction::Reader;
 use super::{connect, files};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::model::totals::Name;
 use crate::transcript::files::log_folder;
 

@@ -15,7 +15,7 @@ use super::tables::tags::TagRow;
 use super::tables::tool_calls::ToolCallRow;
 use super::tables::totals::{ReplyKey, ReplySums, TotalKey};
 use super::transaction::Reader;
-use crate::calendar::{QUARTER_HOUR, Window};
+use crate::model::calendar::{QUARTER_HOUR, Window};
 
 use crate::model::facts::Facts;
 use crate::model::group::Band;

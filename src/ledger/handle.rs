@@ -13,7 +13,7 @@ use super::schema::VERSION;
 use super::store::{Loading, Source, Stored};
 use super::transaction::{self, Reader, Writer};
 use super::{connect, files, schema, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::model::events::Events;
 use crate::transcript::scan::Batch;
 

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use fs2::FileExt;
 
 use super::fault::Fault;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 const LEDGER: &str = "ledger.lock";

@@ -11,7 +11,7 @@ use super::lock::Patience;
 use super::salvage::Salvage;
 use super::transaction::{self, Reader, Writer};
 use super::{connect, files, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::model::gap::{FileGap, Gap, GapKind};
 
 /// `committed` is what the witness said before the ledger was opened.
@@ -117,7 +117,8 @@ pub fn note_loss(writer: &Writer, missing: i64) -> Result<()> {
     if missing <= 0 {
         return Ok(());
     }
-    let day = crate::calendar::timestamp(crate::calendar::now()).strftime("%Y-%m-%d %H:%M UTC");
+    let day = crate::model::calendar::timestamp(crate::model::calendar::now())
+        .strftime("%Y-%m-%d %H:%M UTC");
     let detail = format!("replies found missing on {day}: {missing}");
     writer.add_gap(&FileGap::of_ledger(Gap::new(GapKind::Lost, 0, detail)))
 }

@@ -14,7 +14,7 @@ use super::rebuild::Workshop;
 use super::schema::{self, VERSION};
 use super::transaction::Reader;
 use super::{check, connect, format_1, format_2};
-use crate::home::Home;
+use crate::config::home::Home;
 
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
 pub fn ledger(home: &Home) -> Result<()> {

@@ -7,7 +7,7 @@ use super::handle::Ledger;
 use super::ids::SessionId;
 use super::lock::{self, Patience};
 use super::{connect, format_1, lost, migrate, transaction, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::model::totals::Totals;
 
 impl Ledger {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::handle::Ledger;
 use super::lock::{self, Patience};
 use super::{connect, fault, files, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 /// A folder for work in progress, removed when this is dropped. One process has it at a time, and takes it before

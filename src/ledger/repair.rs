@@ -15,7 +15,7 @@ use super::rebuild::Workshop;
 use super::salvage::{self, Salvage};
 use super::schema::VERSION;
 use super::{connect, files, lost, migrate, store, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 /// What a repair did.

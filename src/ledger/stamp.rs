@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::time::{Duration, SystemTime};
 
 use super::{fault, files, witness};
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 /// A file's time moves in steps, and a commit shows a moment after its write. So a younger stamp may not be final.

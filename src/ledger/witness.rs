@@ -7,7 +7,7 @@
 use std::fs;
 use std::io::Write;
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 pub(super) const FILE: &str = "ledger.count";

@@ -1,9 +1,10 @@
-//! What a transcript says happened, and how two copies of it merge. This uses nothing else of ours.
+//! What a transcript says happened, and how two copies of it merge, with prices and the calendar. This uses nothing else of ours.
 //!
 //! Every merge here is commutative and idempotent. That is why files can be read in any order, any
 //! number of times, and why ledgers can be merged in either direction.
 
 pub mod billing;
+pub mod calendar;
 pub mod compaction;
 pub mod earlier;
 pub mod event;
@@ -16,6 +17,7 @@ pub mod level;
 pub mod limit;
 pub mod machine;
 pub mod place;
+pub mod price;
 pub mod reply;
 pub mod session;
 pub mod tag;

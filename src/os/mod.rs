@@ -1,4 +1,4 @@
-//! All that differs between systems. `unix/` and `windows/` offer the same names, so no other
+//! Files, processes and text as the system gives them. `unix/` and `windows/` offer the same names, so no other
 //! module needs a `cfg`.
 
 use std::env;
@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 mod read;
+pub mod text;
 pub use read::{is_gone, open_regular, read_fully};
 
 #[cfg(unix)]

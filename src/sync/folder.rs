@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use tempfile::SpooledTempFile;
 
-use crate::home::Home;
-use crate::{calendar, os};
+use crate::config::home::Home;
+use crate::model::calendar;
+use crate::os;
 
 const PREFIX: &str = "xptally-";
 const UNFINISHED: &str = ".unfinished";

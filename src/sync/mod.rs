@@ -4,6 +4,7 @@
 //! is cured by sending or reading again. The ledger is never open while the folder is waited for, so a folder that
 //! hangs holds up nothing else.
 
+pub mod exchange;
 mod folder;
 mod receive;
 mod review;
@@ -18,7 +19,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{self, Ledger, Patience, Stored, SyncFile, Writer, lock};
 use crate::model::totals::Name;
 use folder::Folder;

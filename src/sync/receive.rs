@@ -10,7 +10,8 @@ use tempfile::SpooledTempFile;
 use super::Run;
 use super::folder::{self, machine_of};
 use crate::ledger::{FileState, Ledger, SyncFile};
-use crate::{calendar, exchange};
+use crate::model::calendar;
+use crate::sync::exchange;
 
 /// One machine's files are merged together until they have this many compressed bytes.
 const BYTES_AT_ONCE: u64 = 8 << 20;

@@ -8,9 +8,9 @@ use flate2::write::GzEncoder;
 use tempfile::SpooledTempFile;
 
 use super::{Run, folder};
-use crate::exchange;
 use crate::ledger::{FileState, Reader, SyncFile};
 use crate::model::events::Item;
+use crate::sync::exchange;
 
 impl Run<'_> {
     pub(super) fn send(&mut self) -> Result<()> {

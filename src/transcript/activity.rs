@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::record::Record;
 use super::said::Said;
-use crate::calendar::MINUTE;
+use crate::model::calendar::MINUTE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {

@@ -3,9 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::json::Json;
-use crate::os;
-use crate::text;
+use crate::os::{self, text};
+use crate::transcript::json::Json;
 
 const LARGEST: u64 = 1 << 20;
 

@@ -6,12 +6,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::json::Parser;
+use crate::model::calendar;
 use crate::model::event::TIME_RANGE;
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::session::folder_name;
 use crate::model::totals::Name;
-use crate::{calendar, os};
+use crate::os;
+use crate::transcript::json::Parser;
 
 /// Where the client logs requests of its own, such as a compaction's.
 const SIDE_CALLS: &str = "calls.jsonl.record";

@@ -3,8 +3,8 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Json, Parser};
 use crate::model::tool::ToolResult;
+use crate::transcript::json::{Json, Parser};
 
 pub enum ToolBlock<'a> {
     Call {

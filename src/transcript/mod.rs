@@ -10,6 +10,7 @@ pub mod cursor;
 pub mod excerpt;
 pub mod extract;
 pub mod files;
+pub mod json;
 pub mod lines;
 pub mod message;
 pub mod record;

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::message::Message;
-use crate::json::{Json, Parser};
 use crate::model::event::TIME_RANGE;
 use crate::model::facts::Facts;
 use crate::model::key::{Key, hashed_key, key_of};
 use crate::model::session::TitleKind;
+use crate::transcript::json::{Json, Parser};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::record::{Kind, Record};
 use super::tags::{Opening, may_hold_tag, openings};
-use crate::json::Json;
 use crate::model::totals::SYSTEM_REMINDER;
+use crate::transcript::json::Json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]

@@ -1,7 +1,7 @@
 //! A line to its records. Two writers or a crash can leave several on one line, or a cut one before a whole one.
 
 use super::record::Record;
-use crate::text::{self, BYTE_ORDER_MARK};
+use crate::os::text::{self, BYTE_ORDER_MARK};
 
 const RECORD_START: &[u8] = b"{\"parentUuid\"";
 

@@ -14,8 +14,8 @@ use super::lines::Budget;
 use super::record::{Kind, Record};
 use super::said::Said;
 use super::split;
-use crate::json::Json;
 use crate::os;
+use crate::transcript::json::Json;
 
 const READ: u64 = 128 << 10;
 /// A longer line is a tool's output or a picture, and is passed over.

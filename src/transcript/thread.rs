@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::calendar::MINUTE;
-use crate::json::Json;
+use crate::model::calendar::MINUTE;
 use crate::model::reply::Cause;
 use crate::model::totals::{Name, Tokens};
+use crate::transcript::json::Json;
 
 /// The client's own threshold: a miss loses this many tokens, and over a twentieth of the cache.
 const SMALLEST_MISS: i64 = 2000;

@@ -1,9 +1,9 @@
 //! Reads `usage` objects and the client's meter.
 
-use crate::json::Json;
 use crate::model::event::TIME_RANGE;
 use crate::model::session::Meter;
 use crate::model::totals::{COUNTERS, LARGEST_COUNTER, LARGEST_READING, Tokens};
+use crate::transcript::json::Json;
 
 /// The further replies of one record are numbered by their kind, each kind from its own start.
 const FIRST_ADVISOR: u32 = 1;

@@ -6,7 +6,7 @@ use super::number::{bytes, counted, exact, one_decimal, short};
 use crate::ingest::backfill::Summary;
 use crate::model::gap::FileGap;
 use crate::model::level::Level;
-use crate::text::escape;
+use crate::os::text::escape;
 
 const PROBLEMS_SHOWN: usize = 5;
 

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{exact, one_decimal};
-use crate::audit::compare::{Comparison, Row, Verdict};
+use crate::context::audit::compare::{Comparison, Row, Verdict};
 
 pub fn document(comparison: &Comparison) -> Document {
     let numbers = ["A", "B", "A − B", "% of B"].map(Column::number);

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::document::{Document, Value};
-use crate::price::settled;
-use crate::text::escape;
+use crate::model::price::settled;
+use crate::os::text::escape;
 
 /// Each table begins with its titles. A total is left out, since the rows add up to it.
 pub fn render(document: &Document) -> Result<Vec<u8>> {

@@ -3,8 +3,8 @@
 use super::Paint;
 use super::backfill::gap_line;
 use super::number::{counted, exact};
-use crate::doctor::{Diagnosis, Finding, Recovery, Status};
-use crate::text::escape;
+use crate::analysis::doctor::{Diagnosis, Finding, Recovery, Status};
+use crate::os::text::escape;
 
 const EXAMPLES_SHOWN: usize = 3;
 

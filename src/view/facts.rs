@@ -2,10 +2,10 @@
 
 use super::document::{Block, Value};
 use super::number::{counted, exact, percent, share, usd};
+use crate::analysis::query::{Sum, Unlogged};
+use crate::analysis::report::Plan;
+use crate::model::price;
 use crate::model::totals::{TagCounts, Tokens};
-use crate::price;
-use crate::query::{Sum, Unlogged};
-use crate::report::Plan;
 
 pub const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
 const TAGS_LISTED: usize = 8;

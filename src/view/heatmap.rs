@@ -1,8 +1,8 @@
 //! The card's days as a calendar, which its text and its picture share.
 
 use super::document::{HeatMap, HeatMapDay, Shade};
-use crate::calendar::{add_days, monday_of};
-use crate::game::profile::Profile;
+use crate::analysis::game::profile::Profile;
+use crate::model::calendar::{add_days, monday_of};
 
 const MOST_WEEKS: i64 = 53;
 /// A new user's first days stand in a calendar, not alone. As many idle days follow a history that has ended.

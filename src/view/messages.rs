@@ -5,17 +5,17 @@ use super::badge::{Notice, reminder_counts};
 use super::facts::counters;
 use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
-use crate::calendar::Calendar;
+use crate::analysis::game::achievements::Achievement;
+use crate::analysis::news::ahead::LongContext;
+use crate::analysis::news::spending::{Miss, Spent};
 use crate::claude::payload::ColdResume;
 use crate::context::guard::Loss;
-use crate::game::achievements::Achievement;
 use crate::ledger::Standing;
+use crate::model::calendar::Calendar;
 use crate::model::compaction::Compaction;
 use crate::model::level::Level;
 use crate::model::reply::Cause;
-use crate::news::ahead::LongContext;
-use crate::news::spending::{Miss, Spent};
-use crate::text::escape;
+use crate::os::text::escape;
 
 /// What the client puts before the summary: `  ⎿  Stop says: `.
 const BEFORE_SUMMARY: usize = 16;

@@ -1,7 +1,7 @@
 //! Numbers as people read them.
 
-use crate::calendar::MINUTE;
-use crate::price::settled;
+use crate::model::calendar::MINUTE;
+use crate::model::price::settled;
 
 /// `1,234,567`
 pub fn exact(number: i64) -> String {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use console::{Color, Style, measure_text_width};
 
-use crate::text::escape;
+use crate::os::text::escape;
 
 /// The glyphs that documents use, and what stands for each in plain ASCII.
 const GLYPHS: [(char, &str); 8] = [

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::Paint;
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, exact};
-use crate::replay::client;
-use crate::replay::plan::Plan;
-use crate::replay::plan::Side;
-use crate::replay::verdict::{Conclusion, Measure, Verdict};
-use crate::text::escape;
+use crate::context::replay::client;
+use crate::context::replay::plan::Plan;
+use crate::context::replay::plan::Side;
+use crate::context::replay::verdict::{Conclusion, Measure, Verdict};
+use crate::os::text::escape;
 
 const QUESTION_WIDTH: usize = 100;
 

@@ -25,6 +25,7 @@ mod game;
 mod guard;
 mod hooks;
 mod install;
+mod layers;
 mod limits;
 mod manual;
 mod migration;

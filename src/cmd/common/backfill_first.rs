@@ -6,7 +6,7 @@ use super::failure::describe;
 use super::output::warn;
 use crate::claude::{folders, versions};
 use crate::config::Config;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ingest::backfill::{self, Plan, Walk};
 use crate::ingest::settings::Settings;
 use crate::ledger::{Fault, Ledger, Patience, Reader};

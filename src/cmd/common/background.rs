@@ -5,10 +5,11 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use crate::calendar::{HOUR, MINUTE};
-use crate::home::{Home, changed_within};
+use crate::config::home::{Home, changed_within};
 use crate::ingest::first_count;
-use crate::{os, sync};
+use crate::model::calendar::{HOUR, MINUTE};
+use crate::os;
+use crate::sync;
 
 /// Counts what no hook saw, and makes the backup. None if it is not yet due. A first count that was killed is due at once.
 pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {

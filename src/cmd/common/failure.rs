@@ -2,9 +2,9 @@
 
 use anyhow::Error;
 
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{self, Fault};
-use crate::text;
+use crate::os::text;
 
 /// An error for the user, with the remedy if it is the ledger's.
 pub fn describe(error: &Error) -> String {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output::Output;
 use crate::config::Config;
-use crate::home::Home;
+use crate::config::home::Home;
 
 /// Our folder and the configuration, which from here on styles the output.
 pub fn set_up(out: &mut Output) -> Result<(Home, Config)> {

@@ -5,9 +5,9 @@ use std::path::Path;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::failure::WrongCall;
-use crate::calendar::{Calendar, When, Window, parse_when};
+use crate::analysis::query::Filter;
+use crate::model::calendar::{Calendar, When, Window, parse_when};
 use crate::os;
-use crate::query::Filter;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Times {

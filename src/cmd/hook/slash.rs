@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 
+use crate::analysis::query::NoMatch;
 use crate::claude::payload::Payload;
 use crate::cmd::common::failure::{AlreadyShown, describe};
 use crate::cmd::common::output::{Output, client_paint};
 use crate::cmd::common::silent::Silent;
 use crate::os;
-use crate::query::NoMatch;
 use crate::view::Paint;
 use crate::view::number::counted;
 

@@ -5,10 +5,10 @@ use std::process::Child;
 use anyhow::Result;
 
 use super::running::{Hook, POLL, READING};
+use crate::analysis::news::telling::{Moment, Start};
 use crate::claude::folders;
 use crate::cmd::common::background;
 use crate::ingest::first_count;
-use crate::news::telling::{Moment, Start};
 use crate::transcript::files;
 use crate::view::badge::Notice;
 use crate::view::messages;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use super::running::{Hook, LAST_REPLY_WAIT, POLL};
+use crate::analysis::news::ahead::{self, LONG_CONTEXT, LongContext};
+use crate::analysis::news::telling::{Moment, Stop};
+use crate::analysis::news::told::SessionTold;
 use crate::claude::context_window::ContextWindow;
 use crate::config::When;
 use crate::ingest::live::Outcome;
 use crate::ledger::{SessionId, Standing};
-use crate::news::ahead::{self, LONG_CONTEXT, LongContext};
-use crate::news::telling::{Moment, Stop};
-use crate::news::told::SessionTold;
 use crate::transcript::files;
 use crate::view::badge::Notice;
 

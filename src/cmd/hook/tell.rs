@@ -4,18 +4,18 @@ use anyhow::Result;
 
 use super::guard;
 use super::running::Hook;
-use crate::calendar::{self, Calendar};
+use crate::analysis::limits::trail::Account;
+use crate::analysis::limits::usage;
+use crate::analysis::news::News;
+use crate::analysis::news::spending::Spending;
+use crate::analysis::news::telling::{self, Moment, State};
+use crate::analysis::news::told::{SessionTold, Told};
 use crate::cmd::common::silent::account;
 use crate::config::When;
 use crate::ingest::first_count;
 use crate::ledger::{Reader, SessionId, Standing};
-use crate::limits::trail::Account;
-use crate::limits::usage;
+use crate::model::calendar::{self, Calendar};
 use crate::model::session::folder_name;
-use crate::news::News;
-use crate::news::spending::Spending;
-use crate::news::telling::{self, Moment, State};
-use crate::news::told::{SessionTold, Told};
 use crate::view::badge::Notice;
 use crate::view::messages::{self, LastSession, Summary};
 

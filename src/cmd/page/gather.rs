@@ -5,17 +5,17 @@ use std::mem;
 
 use anyhow::Result;
 
-use crate::calendar::{Calendar, When};
+use crate::analysis::game::profile::Profile;
+use crate::analysis::query::{By, Filter, Query};
+use crate::analysis::report::{Listing, Report, Wanted};
+use crate::analysis::session::Story;
 use crate::cmd::common::output::progress_bar;
 use crate::cmd::{advise, limits};
 use crate::config::Config;
-use crate::game::profile::Profile;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::ledger::{Reader, SessionEntry};
-use crate::price::{self, Prices};
-use crate::query::{By, Filter, Query};
-use crate::report::{Listing, Report, Wanted};
-use crate::session::Story;
+use crate::model::calendar::{Calendar, When};
+use crate::model::price::{self, Prices};
 use crate::view::page::{Page, SESSIONS_THAT_OPEN, layouts};
 
 pub struct Gatherer<'a, 'l> {

@@ -12,8 +12,8 @@ use super::common::failure::wrong_call;
 use super::common::output::{Output, write_private};
 use super::common::setup::set_up;
 use super::common::span::Span;
-use crate::calendar::{self, Calendar};
-use crate::game::earlier;
+use crate::analysis::game::earlier;
+use crate::model::calendar::{self, Calendar};
 use crate::os;
 use gather::Gatherer;
 

@@ -4,7 +4,7 @@
 use std::io::{Read, Write};
 
 use super::answer::Answer;
-use crate::home::Home;
+use crate::config::home::Home;
 use crate::os;
 
 /// Sessions share this many files, so that none ever has to be deleted.

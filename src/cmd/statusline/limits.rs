@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::calendar::{DAY, MINUTE};
+use crate::analysis::limits::trail::{Account, Trail};
+use crate::analysis::limits::trails::{self, Trails};
+use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::claude::payload::Limit;
 use crate::ledger::Reader;
-use crate::limits::trail::{Account, Trail};
-use crate::limits::trails::{self, Trails};
-use crate::limits::window::CLOCK_SKEW;
+use crate::model::calendar::{DAY, MINUTE};
 use crate::model::limit::{Reading, is_of_subscription};
 use crate::model::totals::Name;
 use crate::view::badge::LimitUse;

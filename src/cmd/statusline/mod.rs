@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 
-use crate::calendar::{self, HOUR};
+use crate::analysis::news::ahead;
 use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
 use crate::claude::stdin;
@@ -25,10 +25,10 @@ use crate::config::Config;
 use crate::config::segment::Segment;
 use crate::ingest::first_count;
 use crate::ledger::Ledger;
+use crate::model::calendar::{self, HOUR};
 use crate::model::level::Level;
 use crate::model::totals::Totals;
-use crate::news::ahead;
-use crate::text::escape;
+use crate::os::text::escape;
 use crate::view::badge::{Badge, ContextUse, Notice};
 use answer::Answer;
 use question::Question;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::Followed;
 use super::question::Question;
+use crate::analysis::game::streak::Run;
 use crate::claude::context_window::ContextWindow;
-use crate::game::streak::Run;
 use crate::ledger::{Ledger, SessionId};
 use crate::model::limit::Reading;
 

@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::zone;
-use crate::calendar::{Calendar, MINUTE};
 use crate::claude::payload::Payload;
 use crate::cmd::common::silent::{Silent, account};
 use crate::config::segment::Segment;
 use crate::ingest::live::Files;
 use crate::ledger;
+use crate::model::calendar::{Calendar, MINUTE};
 use crate::model::totals::Name;
 
 /// All that an answer depends on, but for the ledger itself.

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::context::guard::shape::is_among;
-use crate::{os, text};
+use crate::os::{self, text};
 
 const LARGEST: usize = 256 << 10;
 

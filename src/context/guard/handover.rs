@@ -10,8 +10,8 @@ use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 
-use crate::calendar::MINUTE;
-use crate::home::{Home, changed_within};
+use crate::config::home::{Home, changed_within};
+use crate::model::calendar::MINUTE;
 
 /// An older file is of a compaction that was given up.
 const FRESH: i64 = MINUTE;

@@ -17,7 +17,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::calendar::{Window, timestamp};
+use crate::model::calendar::{Window, timestamp};
 use crate::transcript::lines::Budget;
 use crate::transcript::stretch::{self, Item, Source};
 use tally::Tally;

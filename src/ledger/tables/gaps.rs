@@ -8,10 +8,10 @@ use rusqlite::types::ValueRef;
 use serde::Serialize;
 
 use super::dictionary::Dictionary;
-use crate::calendar::{self, DAY};
 use crate::ledger::columns::Cell;
 use crate::ledger::ids::NameId;
 use crate::ledger::transaction::{Reader, Writer};
+use crate::model::calendar::{self, DAY};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::totals::Name;
 use crate::transcript::scan::Batch;

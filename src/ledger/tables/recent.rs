@@ -3,9 +3,9 @@
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
-use crate::calendar::QUARTER_HOUR;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::Reader;
+use crate::model::calendar::QUARTER_HOUR;
 
 impl Reader<'_> {
     /// The time of every reply, in order. This passes over all of them, so it is not for a hook.

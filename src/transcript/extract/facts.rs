@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Extractor;
-use crate::json::Json;
 use crate::model::billing::Billing;
 use crate::model::facts::Facts;
 use crate::model::totals::Name;
 use crate::transcript::agent::AgentNote;
 use crate::transcript::files;
+use crate::transcript::json::Json;
 use crate::transcript::record::Record;
 
 impl Extractor {

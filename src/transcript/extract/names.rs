@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::json::Json;
 use crate::model::facts::Facts;
 use crate::model::key::{LONGEST_NAME, LONGEST_PATH, cut};
 use crate::model::totals::Name;
+use crate::transcript::json::Json;
 
 const MOST_SHARED: usize = 1024;
 

@@ -2,7 +2,6 @@
 
 use super::facts::billing_by_id;
 use super::{Extractor, Seen, version_of};
-use crate::json::Json;
 use crate::model::event::{Event, TIME_RANGE, Time, TimeSource};
 use crate::model::gap::GapKind;
 use crate::model::key::{Key, key_of};
@@ -10,6 +9,7 @@ use crate::model::limit::{Hit, is_of_subscription};
 use crate::model::reply::{Cache, Reply, STANDARD_SPEED, SideCall, UNKNOWN_MODEL, Usage};
 use crate::model::session::Session;
 use crate::model::totals::Tokens;
+use crate::transcript::json::Json;
 use crate::transcript::record::{Kind, Record};
 use crate::transcript::thread::ReplyLine;
 use crate::transcript::usage::{self, RawUsage};

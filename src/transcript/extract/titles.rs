@@ -1,8 +1,8 @@
 //! Which record gives a session its title.
 
 use super::{Extractor, Seen};
-use crate::json::Json;
 use crate::model::session::{Session, Title, TitleKind};
+use crate::transcript::json::Json;
 use crate::transcript::title;
 
 const MOST_WAITING: usize = 8;

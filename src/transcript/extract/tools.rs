@@ -1,10 +1,10 @@
 //! Tool calls and their results, and the subagents that they start.
 
 use super::{Extractor, Seen};
-use crate::json::Json;
 use crate::model::event::Event;
 use crate::model::key::short_key;
 use crate::model::tool::ToolCall;
+use crate::transcript::json::Json;
 use crate::transcript::message::{ToolBlock, measure_result};
 use crate::transcript::record::Kind;
 

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::words::{self, Words};
+use crate::analysis::money::BySource;
+use crate::analysis::money::advice::{Advice, Basis, Item, Range, Rejection};
+use crate::model::price::settled;
 use crate::model::totals::Name;
-use crate::money::BySource;
-use crate::money::advice::{Advice, Basis, Item, Range, Rejection};
-use crate::price::settled;
 
 #[derive(Serialize)]
 pub struct Json<'a> {

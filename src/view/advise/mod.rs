@@ -10,11 +10,11 @@ pub use words::Words;
 
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::number::{counted, one_decimal, usd};
-use crate::calendar::{Calendar, Window};
-use crate::money::advice::{
+use crate::analysis::money::advice::{
     Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Range, Rejection, Spent,
 };
-use crate::money::{BySource, Part, Source};
+use crate::analysis::money::{BySource, Part, Source};
+use crate::model::calendar::{Calendar, Window};
 
 const LISTED_SOURCES: usize = 5;
 

@@ -1,7 +1,7 @@
 //! What is said of each change.
 
-use crate::money::advice::{Change, Item, Lifetime, Sender};
-use crate::money::compaction::{HEAVY_REWORK, USUAL_REWORK};
+use crate::analysis::money::advice::{Change, Item, Lifetime, Sender};
+use crate::analysis::money::compaction::{HEAVY_REWORK, USUAL_REWORK};
 use crate::view::number::{counted, short};
 
 pub struct Words {

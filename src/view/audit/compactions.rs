@@ -1,8 +1,8 @@
 //! An audit's compactions, and the names that they dropped.
 
 use super::parts::{FEW, at, columns, first, listing};
-use crate::audit::Audit;
-use crate::audit::usage::CompactionRow;
+use crate::context::audit::Audit;
+use crate::context::audit::usage::CompactionRow;
 use crate::context::guard::Loss;
 use crate::view::document::{Block, Document, Value};
 use crate::view::number::{counted, exact, one_decimal};

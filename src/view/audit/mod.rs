@@ -9,7 +9,7 @@ mod usage;
 
 use super::document::{Block, Document};
 use super::{Paint, terminal};
-use crate::audit::Audit;
+use crate::context::audit::Audit;
 pub use compactions::only_dropped_names;
 
 /// The text may go to a file, so it is not fitted to the screen's height.

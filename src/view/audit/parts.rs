@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::audit::location::Location;
+use crate::context::audit::location::Location;
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Column, Table, Tone, Value};
 use crate::view::facts::COUNTER_LABELS;

@@ -1,7 +1,7 @@
 //! What an audit read.
 
 use super::parts::{FEW, SOME, commonest, first};
-use crate::audit::Audit;
+use crate::context::audit::Audit;
 use crate::view::document::Block;
 use crate::view::number::{bytes, counted};
 

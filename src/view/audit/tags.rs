@@ -1,9 +1,9 @@
 //! An audit's reminders and mentions, and the replies that followed them.
 
 use super::parts::{FEW, SOME, at, columns, counter_columns, cut, listing, more, with_counters};
-use crate::audit::spread::Sample;
-use crate::audit::usage::ReminderRow;
-use crate::audit::{Audit, Evidence};
+use crate::context::audit::spread::Sample;
+use crate::context::audit::usage::ReminderRow;
+use crate::context::audit::{Audit, Evidence};
 use crate::model::totals::COUNTERS;
 use crate::transcript::reminders::Class;
 use crate::view::document::{Block, Table, Text, Tone, Value};

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::parts::{FEW, SOME, columns, commonest, listing};
-use crate::audit::Audit;
-use crate::audit::tools::Completeness;
+use crate::context::audit::Audit;
+use crate::context::audit::tools::Completeness;
 use crate::view::document::{Block, Value};
 
 const CLASSES: usize = 8;

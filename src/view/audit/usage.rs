@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::parts::{
     FEW, SOME, at, commonest, counter_columns, cut, first, listing, more, with_counters,
 };
-use crate::audit::{Audit, Evidence};
+use crate::context::audit::{Audit, Evidence};
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Table, Value};
 use crate::view::number::exact;

@@ -11,7 +11,7 @@ use crate::claude::payload::{Limit, PromptCache};
 use crate::config::segment::Segment;
 use crate::model::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
-use crate::text::escape;
+use crate::os::text::escape;
 use fit::{Part, Weight};
 
 const BAR_CELLS: usize = 10;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::game::achievements::Progress;
-use crate::game::profile::{Profile, Share};
+use crate::analysis::game::achievements::Progress;
+use crate::analysis::game::profile::{Profile, Share};
 
 pub fn of(profile: &Profile) -> Value {
     let shares = |shares: &[Share]| {

@@ -7,8 +7,8 @@ use super::badge::percent_done;
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::number::{counted, short};
 use super::{facts, heatmap};
-use crate::game::achievements;
-use crate::game::profile::{Profile, Share};
+use crate::analysis::game::achievements;
+use crate::analysis::game::profile::{Profile, Share};
 
 const TOP: usize = 3;
 

@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use maud::{Markup, html};
 
 use super::period;
-use crate::game::achievements;
-use crate::game::profile::Profile;
-use crate::text::escape;
+use crate::analysis::game::achievements;
+use crate::analysis::game::profile::Profile;
+use crate::os::text::escape;
 use crate::view::document::{HeatMap, HeatMapDay, Shade};
 use crate::view::heatmap;
 use crate::view::number::{exact, percent, short};

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::calendar::timestamp;
-use crate::limits::overview::{Block, Current, Overview, Past};
-use crate::limits::trail::Forecast;
-use crate::limits::usage::{User, Users};
-use crate::query::Sum;
+use crate::analysis::limits::overview::{Block, Current, Overview, Past};
+use crate::analysis::limits::trail::Forecast;
+use crate::analysis::limits::usage::{User, Users};
+use crate::analysis::query::Sum;
+use crate::model::calendar::timestamp;
 
 pub fn of(overview: &Overview) -> Value {
     json!({

@@ -6,11 +6,11 @@ use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::facts::cost_of;
 use super::names::{last_folder, short_id};
 use super::number::{counted, duration, one_decimal, short, usd};
-use crate::calendar::{Calendar, DAY, HOUR, MINUTE, timestamp};
-use crate::limits::overview::{self, Current, Overview, Past};
-use crate::limits::trail::Forecast;
-use crate::limits::usage::{User, Users};
-use crate::limits::window::{FIVE_HOUR, SEVEN_DAY};
+use crate::analysis::limits::overview::{self, Current, Overview, Past};
+use crate::analysis::limits::trail::Forecast;
+use crate::analysis::limits::usage::{User, Users};
+use crate::analysis::limits::window::{FIVE_HOUR, SEVEN_DAY};
+use crate::model::calendar::{Calendar, DAY, HOUR, MINUTE, timestamp};
 
 const USERS_SHOWN: usize = 3;
 const PAST_SHOWN: usize = 8;

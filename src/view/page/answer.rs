@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::{document, table};
-use crate::calendar::Calendar;
-use crate::game::profile::Profile;
-use crate::limits::overview::Overview;
-use crate::report::Report;
+use crate::analysis::game::profile::Profile;
+use crate::analysis::limits::overview::Overview;
+use crate::analysis::report::Report;
+use crate::model::calendar::Calendar;
 use crate::view::document::{Document, Value};
 use crate::view::number::{counted, short};
 use crate::view::{card, facts, limits, report};

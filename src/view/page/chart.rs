@@ -5,7 +5,7 @@ use std::iter;
 use maud::{Markup, html};
 
 use super::colour;
-use crate::text::escape;
+use crate::os::text::escape;
 use crate::view::document::{Chart, Unit};
 use crate::view::number::{short, usd};
 

@@ -1,6 +1,6 @@
 //! The colours of series, as the style sheet's classes. A source has the same one everywhere.
 
-use crate::money::Source;
+use crate::analysis::money::Source;
 
 /// For the largest series of any other chart.
 pub const RANKED: [&str; 6] = ["blue", "amber", "green", "pink", "sky", "vermilion"];

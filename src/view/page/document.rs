@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{chart, table};
-use crate::text::escape;
+use crate::os::text::escape;
 use crate::view::document::{Block, Document, Text, Tone};
 
 pub fn render(document: &Document) -> Markup {

@@ -21,14 +21,14 @@ pub use lists::SESSIONS_THAT_OPEN;
 use super::document::{Block, Column, Table, Unit, Value};
 use super::report::Room;
 use super::{advise, card};
-use crate::calendar::Calendar;
-use crate::game::profile::Profile;
-use crate::limits::overview::Overview;
-use crate::money::advice::Advice;
-use crate::query::{By, Filter};
-use crate::report::{Layout, Listing, Report, Sort};
-use crate::session::Story;
-use crate::text::escape;
+use crate::analysis::game::profile::Profile;
+use crate::analysis::limits::overview::Overview;
+use crate::analysis::money::advice::Advice;
+use crate::analysis::query::{By, Filter};
+use crate::analysis::report::{Layout, Listing, Report, Sort};
+use crate::analysis::session::Story;
+use crate::model::calendar::Calendar;
+use crate::os::text::escape;
 use timeline::Timeline;
 
 const STYLE: &str = include_str!("page.css");
@@ -201,7 +201,7 @@ impl Page<'_> {
     /// Advice is in dollars and can name a hook or a skill, so a private page has only the sources' shares.
     fn money(&self) -> Markup {
         let (spent, span) = (&self.advice.spent, &self.advice_span);
-        let share = |(source, usd): (crate::money::Source, f64)| {
+        let share = |(source, usd): (crate::analysis::money::Source, f64)| {
             vec![Value::text(source.name()), Value::Share(usd / spent.usd())]
         };
         let shares = spent.sources.largest_first().into_iter().map(share);

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::colour;
-use crate::text::escape;
+use crate::os::text::escape;
 use crate::view::document::{Column, Kind, Table, Value};
 
 /// The script and the style sheet have the same number.

@@ -1,7 +1,7 @@
 //! The columns of numbers that a table has for each subject. A new column is one line here.
 
-use crate::query::{By, Rows, Subject, Sum, estimated_tokens};
-use crate::report::Weight;
+use crate::analysis::query::{By, Rows, Subject, Sum, estimated_tokens};
+use crate::analysis::report::Weight;
 use crate::view::document::Value::{self, Count, Mean, Ratio, Share, Usd};
 use crate::view::facts::cost_of;
 

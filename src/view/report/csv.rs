@@ -4,9 +4,9 @@
 
 use jiff::Timestamp;
 
+use crate::analysis::query::{About, By, Subject, Sum};
+use crate::analysis::report::{Entry, Report};
 use crate::model::totals::COUNTERS;
-use crate::query::{About, By, Subject, Sum};
-use crate::report::{Entry, Report};
 use crate::view::document::Value::{self, Count, Usd};
 use crate::view::document::{Block, Column, Document, Table};
 

@@ -2,11 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::analysis::query::{
+    About, By, Extras, Matched, Subject, Sum, ToolSums, estimated_tokens,
+};
+use crate::analysis::report::{Entry, Listing, Plan, Report, Usual};
 use crate::model::level::Level;
+use crate::model::price;
 use crate::model::totals::{Tokens, Totals};
-use crate::price;
-use crate::query::{About, By, Extras, Matched, Subject, Sum, ToolSums, estimated_tokens};
-use crate::report::{Entry, Listing, Plan, Report, Usual};
 
 #[derive(Serialize)]
 pub struct Json<'a> {

@@ -16,9 +16,9 @@ pub use totals::against_the_usual;
 use super::document::{Block, Document, Table};
 use super::facts::first_few;
 use super::number::counted;
-use crate::calendar::Calendar;
-use crate::query::{Filter, Subject};
-use crate::report::Report;
+use crate::analysis::query::{Filter, Subject};
+use crate::analysis::report::Report;
+use crate::model::calendar::Calendar;
 
 /// Where a report goes, which decides how much it says.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! What stands under a table to explain it, or in place of an empty one.
 
+use crate::analysis::query::{By, NONE, Subject};
+use crate::analysis::report::Listing;
 use crate::model::facts::UNKNOWN;
 use crate::model::reply::Cause;
-use crate::query::{By, NONE, Subject};
-use crate::report::Listing;
 use crate::view::document::Block;
 
 pub fn of(listing: &Listing) -> Vec<Block> {

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::columns;
-use crate::calendar::Calendar;
-use crate::query::{self, About, By, Subject, Sum};
-use crate::report::Listing;
+use crate::analysis::query::{self, About, By, Subject, Sum};
+use crate::analysis::report::Listing;
+use crate::model::calendar::Calendar;
 use crate::view::document::{Column, Kind, Rest, Row, Table, Value};
 use crate::view::names::{distinct_ends, short_id, title};
 

@@ -1,8 +1,8 @@
 //! The totals of a report. A line with nothing to say is left out.
 
+use crate::analysis::query::{By, Filter};
+use crate::analysis::report::{Report, Usual};
 use crate::model::totals::Tokens;
-use crate::query::{By, Filter};
-use crate::report::{Report, Usual};
 use crate::view::document::{Block, Text, Tone};
 use crate::view::facts;
 use crate::view::names::distinct_ends;

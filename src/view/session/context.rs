@@ -1,8 +1,8 @@
 //! A session's context by source: a chart of it reply by reply, and what each source took and cost.
 
-use crate::calendar::Calendar;
-use crate::money::{BySource, Source};
-use crate::session::{MainThread, Story};
+use crate::analysis::money::{BySource, Source};
+use crate::analysis::session::{MainThread, Story};
+use crate::model::calendar::Calendar;
 use crate::view::document::{Block, Chart, Column, Mark, Series, Table, Text, Tone, Unit, Value};
 use crate::view::number::counted;
 

@@ -1,9 +1,9 @@
 //! A session's turns, subagents, tools and reminders: the costliest of each, and the rest summed.
 
-use crate::calendar::Calendar;
+use crate::analysis::query::{Sum, estimated_tokens};
+use crate::analysis::session::{Reminder, Story, Subagent, Tool, Turn};
+use crate::model::calendar::Calendar;
 use crate::model::facts::UNKNOWN;
-use crate::query::{Sum, estimated_tokens};
-use crate::session::{Reminder, Story, Subagent, Tool, Turn};
 use crate::view::document::{Column, Table, Value};
 use crate::view::facts;
 

@@ -7,10 +7,10 @@ mod why;
 use super::document::{Block, Document, Text, Tone};
 use super::number::{counted, exact, percent, share, short};
 use super::{facts, names};
-use crate::calendar::Calendar;
+use crate::analysis::query::{Sum, Unlogged};
+use crate::analysis::session::Story;
+use crate::model::calendar::Calendar;
 use crate::model::totals::Name;
-use crate::query::{Sum, Unlogged};
-use crate::session::Story;
 
 pub fn document(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Document {
     let mut document = Document::default();

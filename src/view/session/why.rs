@@ -1,7 +1,7 @@
 //! Why a session cost what it did, in a sentence or two.
 
+use crate::analysis::session::Story;
 use crate::model::reply::Cause;
-use crate::session::Story;
 use crate::view::document::{Text, Tone};
 use crate::view::facts;
 use crate::view::number::{counted, short, usd};

@@ -6,7 +6,7 @@ mod table;
 
 use super::document::{Block, Document, Text, Tone};
 use super::paint::Paint;
-use crate::text::escape;
+use crate::os::text::escape;
 
 /// The labels of facts take this much at least, so that all commands line up alike.
 const LABEL_WIDTH: usize = 13;

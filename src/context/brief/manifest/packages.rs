@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::names::Manifest;
 use crate::context::brief::entities::Kind;
-use crate::text;
+use crate::os::text;
 
 /// The parsers' own messages can quote the file, so only the line is passed on.
 fn parse_toml(source: &str) -> Result<Value> {

@@ -1,0 +1,10 @@
+//! Reads the ledger and works out figures. It lays nothing out: that is `view`'s job.
+
+pub mod doctor;
+pub mod game;
+pub mod limits;
+pub mod money;
+pub mod news;
+pub mod query;
+pub mod report;
+pub mod session;

@@ -1,0 +1,131 @@
+//! What a token in the context, or a dollar, is put down to.
+
+use std::ops::{AddAssign, Index, IndexMut};
+
+use serde::{Serialize, Serializer};
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
+use crate::model::price::settled;
+use crate::model::totals::Name;
+
+/// Those that can be in a context come first, in the order in which they enter it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumCount, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Source {
+    /// What a thread begins with: the system prompt, the tools' definitions and the first prompt.
+    #[strum(serialize = "start-up")]
+    StartUp,
+    /// What a compaction leaves.
+    Summaries,
+    Reminders,
+    /// Those after the first.
+    Prompts,
+    /// The model's own text and thinking, read again.
+    #[strum(serialize = "earlier output")]
+    EarlierOutput,
+    #[strum(serialize = "tool results")]
+    ToolResults,
+    Unexplained,
+    /// Writing the reply itself.
+    Output,
+    /// Writing again what was cached.
+    #[strum(serialize = "cache misses")]
+    CacheMisses,
+    /// Further replies in a reply's iterations.
+    Advisor,
+    Searches,
+}
+
+impl Source {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A source, or one tool's or one reminder's part of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Part {
+    pub source: Source,
+    /// The tool, if it is known. Of a reminder, the type of the attachment that carried it, or else its tag.
+    pub name: Option<Name>,
+    pub tag: Option<Name>,
+    pub hook: Option<Name>,
+}
+
+impl Part {
+    pub const fn whole(source: Source) -> Self {
+        Self {
+            source,
+            name: None,
+            tag: None,
+            hook: None,
+        }
+    }
+}
+
+/// Dollars or tokens for each source.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BySource([f64; Source::COUNT]);
+
+impl BySource {
+    /// Without those that are 0.
+    pub fn iter(self) -> impl Iterator<Item = (Source, f64)> {
+        let all = Source::ALL.iter().copied().zip(self.0);
+        all.filter(|&(_, amount)| amount != 0.0)
+    }
+
+    pub fn largest_first(self) -> Vec<(Source, f64)> {
+        let mut all: Vec<(Source, f64)> = self.iter().collect();
+        all.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        all
+    }
+
+    pub fn total(self) -> f64 {
+        self.0.iter().sum()
+    }
+
+    pub fn rounded(self) -> Self {
+        Self(self.0.map(f64::round))
+    }
+}
+
+impl Index<Source> for BySource {
+    type Output = f64;
+
+    fn index(&self, source: Source) -> &f64 {
+        &self.0[source as usize]
+    }
+}
+
+impl IndexMut<Source> for BySource {
+    fn index_mut(&mut self, source: Source) -> &mut f64 {
+        &mut self.0[source as usize]
+    }
+}
+
+impl AddAssign for BySource {
+    fn add_assign(&mut self, other: Self) {
+        other.iter().for_each(|(source, more)| self[source] += more);
+    }
+}
+
+impl<'a> FromIterator<(&'a Part, f64)> for BySource {
+    fn from_iter<I: IntoIterator<Item = (&'a Part, f64)>>(parts: I) -> Self {
+        let mut sums = Self::default();
+        for (part, amount) in parts {
+            sums[part.source] += amount;
+        }
+        sums
+    }
+}
+
+impl Serialize for BySource {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let sources = self.largest_first().into_iter();
+        serializer.collect_map(sources.map(|(source, amount)| (source.name(), settled(amount))))
+    }
+}

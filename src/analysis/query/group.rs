@@ -1,0 +1,143 @@
+//! Whatever is added up, as the keys see it, and the one name under which each of its facts is shown.
+
+use crate::analysis::money::Source;
+use crate::ledger::{ReplyGroup, SessionId, TagGroup, ToolGroup};
+use crate::model::facts::{Facts, UNKNOWN};
+use crate::model::reply::Cache;
+use crate::model::totals::Name;
+
+pub const NONE: &str = "(none)";
+const MAIN_THREAD: &str = "(main)";
+
+/// Replies, reminders, tool calls, or a part of one reply's cost.
+#[derive(Clone, Copy)]
+pub struct Group<'a> {
+    pub at: i64,
+    pub session: SessionId,
+    pub facts: &'a Facts,
+    pub is_main: bool,
+    pub replies: Option<&'a ReplyGroup>,
+    pub reminder: Option<Reminder<'a>>,
+    pub tool: Option<&'a str>,
+    pub source: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reminder<'a> {
+    pub tag: &'a Name,
+    pub attachment: Option<&'a Name>,
+    pub hook: Option<&'a Name>,
+}
+
+impl<'a> From<&'a ReplyGroup> for Group<'a> {
+    fn from(group: &'a ReplyGroup) -> Self {
+        Self {
+            replies: Some(group),
+            ..Self::new(group.at, group.session, &group.facts, !group.subagent)
+        }
+    }
+}
+
+impl<'a> From<&'a TagGroup> for Group<'a> {
+    fn from(group: &'a TagGroup) -> Self {
+        let is_main = group.agent.is_none() && group.facts.version.is_some();
+        Self {
+            reminder: Some(Reminder {
+                tag: &group.name,
+                attachment: group.attachment.as_ref(),
+                hook: group.hook.as_ref(),
+            }),
+            ..Self::new(group.at, group.session, &group.facts, is_main)
+        }
+    }
+}
+
+impl<'a> From<&'a ToolGroup> for Group<'a> {
+    fn from(group: &'a ToolGroup) -> Self {
+        Self {
+            tool: Some(&group.name),
+            ..Self::new(group.at, group.session, &group.facts, !group.subagent)
+        }
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(at: i64, session: SessionId, facts: &'a Facts, is_main: bool) -> Self {
+        Self {
+            at,
+            session,
+            facts,
+            is_main,
+            replies: None,
+            reminder: None,
+            tool: None,
+            source: None,
+        }
+    }
+
+    /// A record without a version is from an old ledger, which kept no facts at all.
+    pub(super) fn or_absent(&self, fact: Option<&'a Name>) -> &'a str {
+        match fact {
+            Some(name) => name,
+            None if self.facts.version.is_none() => UNKNOWN,
+            None => NONE,
+        }
+    }
+
+    pub fn branch(&self) -> &'a str {
+        match self.facts.branch.as_deref() {
+            Some("") => NONE,
+            branch => branch.unwrap_or(UNKNOWN),
+        }
+    }
+
+    pub fn agent(&self) -> &'a str {
+        let kind = self.facts.agent_type.as_deref();
+        if self.is_main {
+            self.facts
+                .teammate
+                .as_deref()
+                .or(kind)
+                .unwrap_or(MAIN_THREAD)
+        } else {
+            kind.unwrap_or(UNKNOWN)
+        }
+    }
+
+    /// For calls it is the server that has the tool, and otherwise the one that the client names.
+    pub(super) fn mcp_server(&self) -> &'a str {
+        let Some(tool) = self.tool else {
+            return self.or_absent(self.facts.mcp_server.as_ref());
+        };
+        let name = tool.strip_prefix("mcp__");
+        name.and_then(|name| name.split_once("__"))
+            .map_or(NONE, |(server, _)| server)
+    }
+
+    pub(super) fn hook(&self) -> Option<&'a str> {
+        let reminder = self.reminder?;
+        let is_a_hooks = reminder
+            .attachment
+            .is_some_and(|kind| kind.starts_with("hook_"));
+        Some(match reminder.hook {
+            None if is_a_hooks => UNKNOWN,
+            hook => self.or_absent(hook),
+        })
+    }
+
+    pub(super) fn miss(&self) -> Option<&'static str> {
+        match self.replies?.cache {
+            _ if self
+                .source
+                .is_some_and(|source| source != Source::CacheMisses.name()) =>
+            {
+                None
+            }
+            // That source also has the rewrites that are too small to count as a miss.
+            Cache::Kept if self.source.is_some() => Some("(small)"),
+            Cache::Missed(cause) => Some(cause.into()),
+            Cache::Unknown => Some(UNKNOWN),
+            Cache::Kept => None,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds the sessions that a user names by id or by project.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use crate::ledger::{SessionEntry, SessionId, Stay};
+use crate::model::calendar::DAY;
+use crate::model::session::{folder_and_ancestors, folder_name};
+use crate::model::totals::Name;
+
+/// The query names something that the ledger does not hold.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoMatch(pub String);
+
+impl NoMatch {
+    /// `by` is the key of the report that shows what the ledger does hold.
+    pub fn among(by: &str, problem: String) -> Self {
+        Self(format!("{problem}; `xptally report --by {by}` lists them"))
+    }
+}
+
+/// What `--project` took in.
+#[derive(Clone, Default, Serialize)]
+pub struct ProjectMatch {
+    /// The folders that it names.
+    pub folders: BTreeSet<Name>,
+    /// The working directories in and under them, and in their worktrees.
+    pub projects: BTreeSet<Name>,
+    /// The repositories that it lies in and does not take in whole.
+    pub part_of: BTreeSet<Name>,
+    #[serde(skip)]
+    pub sessions: HashSet<SessionId>,
+}
+
+/// The session with this id, or the only one whose id begins so.
+pub fn with_id<'a>(sessions: &'a [SessionEntry], id: &str) -> Result<&'a SessionEntry, NoMatch> {
+    if let Some(session) = sessions.iter().find(|session| *session.name == *id) {
+        return Ok(session);
+    }
+    let beginning: Vec<_> = sessions
+        .iter()
+        .filter(|session| session.name.starts_with(id))
+        .collect();
+    let problem = match beginning[..] {
+        [only] => return Ok(only),
+        [] => format!("the ledger has no session `{id}`"),
+        _ => format!("{} sessions begin with `{id}`", beginning.len()),
+    };
+    Err(NoMatch::among("session", problem))
+}
+
+/// The session with a reply that was active last, in and under `folder` if that has any, and whether it has.
+pub fn latest<'a>(
+    sessions: &'a [SessionEntry],
+    folder: Option<&str>,
+    now: i64,
+) -> Result<(&'a SessionEntry, bool), NoMatch> {
+    let here = folder.map(|folder| in_folder(sessions, folder).sessions);
+    let here = here.unwrap_or_default();
+    // A wrong clock can date a reply years ahead. Such a session counts from when it began.
+    let active_at = |session: &SessionEntry| {
+        let times = [session.known.last_at, session.known.first_at];
+        times.into_iter().flatten().find(|&at| at <= now + DAY)
+    };
+    let latest = sessions
+        .iter()
+        .filter(|session| session.replies > 0)
+        .max_by_key(|one| (here.contains(&one.id), active_at(one), &one.name))
+        .ok_or_else(|| NoMatch("the ledger has no sessions with a reply yet".into()))?;
+    Ok((latest, here.contains(&latest.id)))
+}
+
+/// As [`in_folder`]. Where there is no such folder, it is every repository that has the text in its
+/// path, and only then every working directory, since a worktree's name can hold any word.
+pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMatch, NoMatch> {
+    let text = project.to_lowercase();
+    let mut found = in_folder(sessions, project);
+    if found.sessions.is_empty() {
+        found = matching(sessions, |place| {
+            first_folder_with(&text, &place.repository)
+        });
+    }
+    if found.sessions.is_empty() {
+        found = matching(sessions, |place| {
+            paths(place).find_map(|path| first_folder_with(&text, path))
+        });
+    }
+    if found.sessions.is_empty() {
+        let problem = match repository_around(sessions, project) {
+            Some(repository) => {
+                format!("no session began in `{project}`, which is part of {repository}")
+            }
+            None => format!("the ledger has no project `{project}`"),
+        };
+        return Err(NoMatch::among("project", problem));
+    }
+    Ok(found)
+}
+
+/// Everything in and under the folders with this path or these last folders, and in their worktrees.
+pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
+    let wanted = folder_name(folder);
+    matching(sessions, |place| {
+        paths(place).find_map(|path| {
+            folder_and_ancestors(path)
+                .filter(|folder| is_named(folder, &wanted))
+                .last()
+        })
+    })
+}
+
+fn paths(place: &Stay) -> impl Iterator<Item = &str> {
+    [&*place.repository, &*place.project].into_iter()
+}
+
+fn first_folder_with<'a>(lowercase_text: &str, path: &'a str) -> Option<&'a str> {
+    folder_and_ancestors(path)
+        .take_while(|folder| folder.to_lowercase().contains(lowercase_text))
+        .last()
+}
+
+fn repository_around<'a>(sessions: &'a [SessionEntry], folder: &str) -> Option<&'a Name> {
+    let folder = folder_name(folder);
+    let mut repositories = sessions.iter().flat_map(|session| &session.repository);
+    repositories
+        .find(|repository| folder_and_ancestors(&folder).any(|above| above == &***repository))
+}
+
+/// `named_folder` gives the folder that the user named, if a place lies in one.
+fn matching(
+    sessions: &[SessionEntry],
+    named_folder: impl Fn(&Stay) -> Option<&str>,
+) -> ProjectMatch {
+    let mut found = ProjectMatch::default();
+    for session in sessions {
+        for place in session.place_at(0).iter().chain(&session.moves) {
+            let Some(folder) = named_folder(place) else {
+                continue;
+            };
+            if !found.folders.contains(folder) {
+                found.folders.insert(folder.into());
+            }
+            if !folder_and_ancestors(&place.repository).any(|above| above == folder) {
+                found.part_of.insert(place.repository.clone());
+            }
+            found.projects.insert(place.project.clone());
+            found.sessions.insert(session.id);
+        }
+    }
+    found
+}
+
+/// Whether `wanted` is a folder's whole path or its last folders, with either kind of separator.
+fn is_named(folder: &str, wanted: &str) -> bool {
+    const SEPARATORS: [char; 2] = ['/', '\\'];
+    let mut folders = folder.trim_end_matches(SEPARATORS).rsplit(SEPARATORS);
+    // A full path has an empty first part, which only the start of a path can equal.
+    let mut wanted = wanted.trim_end_matches(SEPARATORS).rsplit(SEPARATORS);
+    wanted.all(|part| folders.next() == Some(part))
+}

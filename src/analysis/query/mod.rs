@@ -1,0 +1,254 @@
+//! The one query: a filter and several sets of keys give rows, in one pass over the running totals.
+//!
+//! A new key is a variant of [`By`], a line in `label.rs` and, if it looks something up, a line in `context.rs`.
+
+pub mod about;
+mod context;
+mod filter;
+mod group;
+mod key;
+mod label;
+pub mod lookup;
+mod pull_requests;
+mod rows;
+mod search;
+mod sum;
+mod unlogged;
+
+use std::cell::RefCell;
+
+use anyhow::Result;
+use foldhash::HashSet;
+
+pub use about::{About, Branches};
+pub use filter::{Filter, Matched};
+pub use group::{Group, NONE, Reminder};
+pub use key::{By, MOST_KEYS, Subject, check_keys};
+pub use label::{NO_BLOCK, NO_MISS, NO_REMINDER, NO_TOOL};
+pub use lookup::NoMatch;
+pub use rows::{Row, Rows};
+pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
+pub use unlogged::{Meters, Unlogged};
+
+use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId, Stay};
+use crate::model::calendar::{Calendar, Window};
+use crate::model::price::Prices;
+use about::Transcripts;
+use context::Context;
+use filter::Test;
+
+pub struct Query<'a> {
+    /// May be changed between questions.
+    pub window: Window,
+    /// A further test of replies. With one, reminders and tool calls are left out.
+    pub only: Option<&'a dyn Fn(&ReplyGroup) -> bool>,
+    pub context: Context<'a>,
+    pub transcripts: Transcripts,
+    chosen: Option<HashSet<SessionId>>,
+    tests: RefCell<Vec<Test>>,
+    matched: Matched,
+    /// The moments inside a quarter-hour at which the filter may begin or cease to take a session's work.
+    cuts: Vec<i64>,
+}
+
+impl<'a> Query<'a> {
+    /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
+    pub fn new(ledger: &'a Reader<'a>, calendar: &'a Calendar, filter: &Filter) -> Result<Self> {
+        let values = filter.values.iter();
+        let mut query = Self {
+            window: filter.window,
+            only: None,
+            context: Context::new(ledger, calendar),
+            transcripts: Transcripts::default(),
+            chosen: None,
+            tests: RefCell::new(values.map(|(by, wanted)| Test::new(*by, wanted)).collect()),
+            matched: Matched::default(),
+            cuts: Vec::new(),
+        };
+        let keys = filter.values.iter().map(|(by, _)| *by);
+        for by in keys.chain(filter.project.as_ref().map(|_| By::Project)) {
+            query.cuts.extend(query.context.prepare(by)?);
+        }
+        if let Some(id) = &filter.session {
+            query.narrow_to([lookup::with_id(query.sessions()?, id)?.id]);
+        }
+        if let Some(project) = &filter.project {
+            let found = lookup::in_project(query.sessions()?, project)?;
+            query.narrow_to(found.sessions.iter().copied());
+            query.matched.project = Some(found);
+        }
+        if let Some(words) = &filter.search {
+            let chosen = query.sessions()?.iter().filter(|one| query.has(one.id));
+            let found = search::search(chosen, words, &query.context, &query.transcripts)?;
+            let with_replies = found.iter().filter(|one| one.replies > 0).count();
+            let ids: Vec<SessionId> = found.iter().map(|one| one.id).collect();
+            query.matched.sessions = Some(with_replies);
+            query.narrow_to(ids);
+        }
+        Ok(query)
+    }
+
+    /// Leaves out reminders and tool calls, which saves reading them.
+    pub fn replies_only(mut self) -> Self {
+        self.only.get_or_insert(&|_| true);
+        self
+    }
+
+    pub fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
+        self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
+    }
+
+    /// Whether the filter allows a session, whatever it says of the session's replies.
+    pub fn has(&self, session: SessionId) -> bool {
+        let chosen = self.chosen.as_ref();
+        chosen.is_none_or(|chosen| chosen.contains(&session))
+    }
+
+    /// Whether the filter asks for a value of this key.
+    pub fn tests(&self, by: By) -> bool {
+        self.tests.borrow().iter().any(|test| test.by() == by)
+    }
+
+    /// Whether the filter takes a group, leaving aside its time.
+    pub fn takes<'g>(&self, group: impl Into<Group<'g>>) -> bool {
+        let group = group.into();
+        let mut passes = self.has(group.session) && self.is_in_project(&group);
+        // Every test sees every group, to learn whether the ledger has what it names.
+        for test in self.tests.borrow_mut().iter_mut() {
+            passes &= test.passes(&group, &self.context);
+        }
+        passes && self.only.is_none_or(|only| group.replies.is_some_and(only))
+    }
+
+    /// A session that moved may have done only some of its work there.
+    fn is_in_project(&self, group: &Group) -> bool {
+        let Some(found) = &self.matched.project else {
+            return true;
+        };
+        let session = self.context.session(group.session);
+        let is_there = |place: Stay| found.projects.contains(&place.project);
+        session.is_some_and(|session| {
+            session.moves.is_empty() || session.place_at(group.at).is_some_and(is_there)
+        })
+    }
+
+    /// What to read from the ledger so that [`Self::takes`] can judge each group.
+    pub fn scope(&self) -> Scope {
+        Scope {
+            window: self.window,
+            cuts: self.cuts.clone(),
+        }
+    }
+
+    /// The whole, and the rows for each set of keys.
+    pub fn ask<const N: usize>(
+        &self,
+        keys: [&[By]; N],
+        prices: &mut Prices,
+    ) -> Result<(Sum, [Rows; N])> {
+        let mut tables = keys.map(Rows::new);
+        let whole = self.add_up(&mut tables, prices, |_| {})?;
+        Ok((whole, tables))
+    }
+
+    /// Fills the tables, but for those by source, and gives the whole. `see` is shown each group of
+    /// replies that counts, in order of time.
+    pub fn add_up(
+        &self,
+        tables: &mut [Rows],
+        prices: &mut Prices,
+        mut see: impl FnMut(&ReplyGroup),
+    ) -> Result<Sum> {
+        let (ledger, mut scope) = (self.context.ledger, self.scope());
+        for &by in tables.iter().flat_map(|rows| &rows.keys) {
+            scope.cuts.extend(self.context.prepare(by)?);
+        }
+        let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
+        let mut whole = Sum::default();
+        let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {
+            add_to(&mut whole);
+            let is_a_call = group.tool.is_some();
+            for rows in tables
+                .iter_mut()
+                .filter(|rows| rows.subject != Subject::Sources)
+            {
+                if !is_a_call || rows.subject == Subject::Tools {
+                    add_to(rows.sum_for(&group, &self.context));
+                }
+            }
+        };
+        ledger.each_reply_group(&scope, |group| {
+            if self.takes(&group) {
+                let cost = prices.cost(&group);
+                add((&group).into(), &|sum| sum.add_replies(&group, cost));
+                see(&group);
+            }
+        })?;
+        if self.only.is_none() {
+            ledger.each_tag_group(&scope, |group| {
+                if self.takes(&group) {
+                    add((&group).into(), &|sum| sum.add_tags(&group));
+                }
+            })?;
+        }
+        if self.only.is_none() && has_tools {
+            ledger.each_tool_group(&scope, |group| {
+                if self.takes(&group) {
+                    add((&group).into(), &|sum| sum.add_tools(&group));
+                }
+            })?;
+        }
+        Ok(whole)
+    }
+
+    /// All sessions, chosen or not. They are read on first use.
+    pub fn sessions(&self) -> Result<&[SessionEntry]> {
+        self.context.sessions()
+    }
+
+    /// The session that a row by session names.
+    pub fn session(&self, name: &str) -> Option<&SessionEntry> {
+        self.context.session(SessionId::of(name))
+    }
+
+    pub fn about(&self, session: &SessionEntry, branches: &Branches) -> Result<About> {
+        let title = self.transcripts.title(self.context.ledger, session)?;
+        Ok(About::new(session, branches, title))
+    }
+
+    /// A meter is of a whole session, so a filter on what changes within a session leaves none.
+    pub fn meters(&self) -> Result<Meters> {
+        let is_whole = self.tests.borrow().is_empty();
+        Meters::new(self.context.ledger, self.window, |session| {
+            is_whole && self.has(session)
+        })
+    }
+
+    /// For after the window has been read. It fails with [`NoMatch`] if the filter has a value that no reply ever had.
+    pub fn matched(&self) -> Result<Matched> {
+        let mut matched = self.matched.clone();
+        for test in self.tests.borrow_mut().iter_mut() {
+            let by = test.by();
+            match by {
+                By::Model => matched.models = Some(test.passed()),
+                By::Machine => matched.machines = Some(test.passed()),
+                By::Account => matched.accounts = Some(test.passed()),
+                By::Remote => matched.remotes = Some(test.passed()),
+                By::Pr => matched.pull_requests = Some(test.passed()),
+                _ => {}
+            }
+            if test.passed().is_empty() && self.window != Window::default() {
+                self.context
+                    .ledger
+                    .each_reply_group(&Scope::default(), |group| {
+                        test.passes(&(&group).into(), &self.context);
+                    })?;
+            }
+            if test.passed().is_empty() {
+                let problem = format!("the ledger has no {by} `{}`", test.wanted);
+                return Err(NoMatch::among(&by.to_string(), problem).into());
+            }
+        }
+        Ok(matched)
+    }
+}

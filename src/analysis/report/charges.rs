@@ -1,0 +1,81 @@
+//! Adds what each reply paid for its context to the rows by source, tool, reminder or hook.
+
+use anyhow::Result;
+
+use crate::analysis::money::{self, Charged, Part, Source};
+use crate::analysis::query::{By, Group, Query, Reminder, Rows, Subject};
+use crate::model::facts::UNKNOWN;
+use crate::model::price::Prices;
+
+pub fn add(
+    query: &Query,
+    tables: &mut [Rows],
+    prices: &mut Prices,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<()> {
+    let is_charged = |rows: &&mut Rows| !matches!(rows.subject, Subject::Replies | Subject::Misses);
+    let mut tables: Vec<&mut Rows> = tables.iter_mut().filter(is_charged).collect();
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let counted: Vec<usize> = tables.iter().map(|rows| rows.list.len()).collect();
+    let (ledger, scope) = (query.context.ledger, query.scope());
+    let takes = |group: &_| query.takes(group);
+    money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
+        for rows in &mut tables {
+            match rows.subject {
+                Subject::Tools => carry(Source::ToolResults, charged, rows, query),
+                Subject::Reminders => carry(Source::Reminders, charged, rows, query),
+                _ => split(charged, rows, query),
+            }
+        }
+    })?;
+    // A list of tools or reminders has only rows in which some were counted.
+    for (rows, length) in tables.into_iter().zip(counted) {
+        if rows.subject != Subject::Sources {
+            rows.list.truncate(length);
+        }
+    }
+    Ok(())
+}
+
+/// Any other key has the value of the reply that pays, such as its day.
+fn carry(source: Source, charged: &Charged, rows: &mut Rows, query: &Query) {
+    for (part, usd) in charged.parts().filter(|(part, _)| part.source == source) {
+        rows.sum_for(&of_part(charged, part), &query.context)
+            .carried_usd += usd;
+    }
+}
+
+fn split(charged: &Charged, rows: &mut Rows, query: &Query) {
+    let needs_parts = [By::Tool, By::Reminder, By::Hook]
+        .iter()
+        .any(|&by| rows.has(by));
+    if needs_parts {
+        for (part, usd) in charged.parts() {
+            rows.sum_for(&of_part(charged, part), &query.context)
+                .add_cost(usd);
+        }
+    } else {
+        let mut group = Group::from(charged.group);
+        for (source, usd) in charged.sources() {
+            group.source = Some(source.name());
+            rows.sum_for(&group, &query.context).add_cost(usd);
+        }
+    }
+}
+
+fn of_part<'a>(charged: &'a Charged, part: &'a Part) -> Group<'a> {
+    let reminder = |tag| Reminder {
+        tag,
+        attachment: part.name.as_ref().filter(|&name| name != tag),
+        hook: part.hook.as_ref(),
+    };
+    let is_a_result = part.source == Source::ToolResults;
+    Group {
+        source: Some(part.source.name()),
+        tool: is_a_result.then(|| part.name.as_deref().unwrap_or(UNKNOWN)),
+        reminder: part.tag.as_ref().map(reminder),
+        ..charged.group.into()
+    }
+}

@@ -1,0 +1,103 @@
+//! The fields that the rows of all events share.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::check;
+use crate::model::calendar::timestamp;
+use crate::model::event::{Claim, Event, MOST_RIVALS, Time, TimeSource};
+use crate::model::facts::Facts;
+use crate::model::key::Key;
+use crate::model::totals::Name;
+
+/// The fields that are particular to one kind of event.
+pub trait BodyRow {
+    type Body;
+
+    fn new(body: Self::Body) -> Self;
+    fn into_body(self) -> Result<Self::Body>;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "TimeSource", rename_all = "snake_case")]
+enum TimeSourceField {
+    Record,
+    PreviousRecord,
+    Mtime,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EventRow<B> {
+    key: Key,
+    place: u32,
+    time: Timestamp,
+    #[serde(with = "TimeSourceField")]
+    time_source: TimeSource,
+    session: Name,
+    session_named: bool,
+    session_time: Option<Timestamp>,
+    #[serde(default)]
+    session_rivals: Vec<Name>,
+    #[serde(flatten)]
+    body: B,
+    #[serde(flatten)]
+    facts: Arc<Facts>,
+}
+
+impl<B: BodyRow> EventRow<B> {
+    pub fn new(event: Event<B::Body>) -> Self {
+        let Event {
+            key,
+            part,
+            time,
+            claim,
+            facts,
+            body,
+        } = event;
+        Self {
+            key,
+            place: part,
+            time: timestamp(time.at),
+            time_source: time.source,
+            session: claim.session,
+            session_named: claim.names_origin,
+            session_time: claim.at.map(timestamp),
+            session_rivals: claim.rivals,
+            body: B::new(body),
+            facts,
+        }
+    }
+
+    pub fn into_event(self) -> Result<Event<B::Body>> {
+        let claim = Claim {
+            session: self.session,
+            names_origin: self.session_named,
+            at: check::optional_millis(self.session_time)?,
+            rivals: self.session_rivals,
+        };
+        ensure!(
+            claim.rivals.len() <= MOST_RIVALS,
+            "an event has over {MOST_RIVALS} rival sessions"
+        );
+        claim
+            .sessions()
+            .map(|session| &**session)
+            .chain([&*self.key])
+            .try_for_each(check::key)?;
+        check::facts(&self.facts)?;
+        Ok(Event {
+            key: self.key,
+            part: self.place,
+            time: Time {
+                source: self.time_source,
+                at: check::millis(self.time)?,
+            },
+            claim,
+            facts: self.facts,
+            body: self.body.into_body()?,
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! The ledger as JSON Lines, for merging between machines. The format is in `docs/export.md`.
+
+mod bodies;
+mod check;
+mod event;
+mod part;
+mod places;
+mod row;
+mod session;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use foldhash::HashSet;
+
+use crate::ledger::{Ledger, Reader, Sink, Stored, in_chunks};
+use crate::model::events::{Events, Item};
+use crate::model::totals::Name;
+use crate::os::text;
+use crate::transcript::json::{self, Json};
+pub use part::Part;
+use row::Row;
+
+const FORMAT: &str = "xptally-export";
+const LONGEST_HEADER: u64 = 4096;
+/// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
+const VERSION: i64 = 3;
+const LONGEST_LINE: u64 = 64 << 10;
+
+/// It names only the machines that its rows refer to, so that it is the same on every machine that has those rows.
+pub fn export(reader: &Reader, part: &Part, out: &mut dyn Write) -> Result<()> {
+    let mut machines: HashSet<Name> = HashSet::default();
+    write(out, |sink| {
+        reader.dump(|item| {
+            let Some(item) = part.take(item) else {
+                return Ok(());
+            };
+            match &item {
+                Item::Machine(machine) if !machines.contains(&machine.id) => return Ok(()),
+                Item::Reading(reading) => machines.extend(reading.machine.clone()),
+                _ => machines.extend(item.event().and_then(|event| event.facts.machine.clone())),
+            }
+            sink(item)
+        })
+    })
+    .map(drop)
+}
+
+/// Writes these items as an export, and returns their number.
+pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Result<i64> {
+    let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
+    write(Row::Header {
+        format: FORMAT.into(),
+        version: VERSION,
+    })?;
+    let mut rows = 0;
+    items(&mut |item| {
+        rows += 1;
+        write(item.into())
+    })?;
+    write(Row::End { rows }).map(|()| rows)
+}
+
+/// What an export holds.
+#[derive(Default)]
+pub struct Contents {
+    pub rows: i64,
+    pub titles: i64,
+}
+
+/// Reads an export to its end without storing anything.
+pub fn check(input: impl BufRead) -> Result<Contents> {
+    let mut contents = Contents::default();
+    read(input, |item| {
+        contents.rows += 1;
+        if let Item::Session(_, session) = item {
+            contents.titles += i64::from(session.title.is_some_and(|title| title.text.is_some()));
+        }
+        Ok(())
+    })?;
+    Ok(contents)
+}
+
+/// Merges exports that have passed [`check`], in several transactions, so that hooks get their turns.
+pub fn merge(
+    ledger: &mut Ledger,
+    inputs: impl IntoIterator<Item = impl BufRead>,
+    store: fn(&Ledger, &Events) -> Result<Stored>,
+) -> Result<Stored> {
+    ledger.begin_bulk()?;
+    let mut stored = Stored::default();
+    in_chunks(
+        |sink| {
+            inputs
+                .into_iter()
+                .try_for_each(|input| read(input, &mut *sink))
+        },
+        |events| {
+            stored += store(ledger, &events)?;
+            ledger.tidy_bulk()
+        },
+    )?;
+    Ok(stored)
+}
+
+/// Where a reader stands. Several exports may follow each other, as `cat` joins them.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Start,
+    Inside { rows: i64 },
+    Closed,
+}
+
+fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+    let (mut state, mut number, mut line) = (State::Start, 0, Vec::new());
+    while input
+        .by_ref()
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
+        number += 1;
+        if let Some(item) = step(&mut state, &line).with_context(|| format!("line {number}"))? {
+            visit(item)?;
+        }
+        line.clear();
+    }
+    match state {
+        State::Start => bail!("line 1: it is empty, not an xptally export"),
+        State::Inside { .. } => {
+            bail!("line {number}: the export is cut short, its closing count is missing")
+        }
+        State::Closed => Ok(()),
+    }
+}
+
+fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
+    ensure!(
+        !text::is_utf16(line),
+        "it is UTF-16 text; convert it to UTF-8"
+    );
+    ensure!(
+        !line.starts_with(b"\x1f\x8b"),
+        "it is compressed; unpack it with `gunzip`"
+    );
+    let line = text::without_mark(line).trim_ascii();
+    if line.is_empty() {
+        return Ok(None);
+    }
+    let State::Inside { rows } = *state else {
+        check_header(line)?;
+        *state = State::Inside { rows: 0 };
+        return Ok(None);
+    };
+    match serde_json::from_slice(line) {
+        Err(error) if error.is_eof() => bail!("the row is cut short"),
+        Err(error) => bail!(
+            "not a row of an export: {}",
+            error.to_string().replace(" line 1 ", " ")
+        ),
+        Ok(Row::End { rows: count }) => {
+            ensure!(
+                count == rows,
+                "the closing count is {count}, but {rows} rows came before it"
+            );
+            *state = State::Closed;
+            Ok(None)
+        }
+        Ok(row) => {
+            *state = State::Inside { rows: rows + 1 };
+            row.try_into().map(Some)
+        }
+    }
+}
+
+/// Whether a file begins as an export does.
+pub fn is_export(path: &Path) -> bool {
+    let mut line = Vec::new();
+    File::open(path)
+        .and_then(|file| BufReader::new(file.take(LONGEST_HEADER)).read_until(b'\n', &mut line))
+        .is_ok_and(|_| check_header(&line).is_ok())
+}
+
+/// Read leniently, so that a newer header is known as one whatever else it holds.
+fn check_header(line: &[u8]) -> Result<()> {
+    let [format, version] = Json::parse(line)
+        .unwrap_or_default()
+        .fields(["format", "version"]);
+    ensure!(
+        format.is(FORMAT),
+        "not an xptally export, which begins with one line that names its format"
+    );
+    let version = version.number().context("the header has no version")?;
+    ensure!(
+        version <= VERSION as f64,
+        "format version {version} is newer than this xptally knows; upgrade it"
+    );
+    ensure!(
+        version >= 1.0 && version.fract() == 0.0,
+        "there is no format version {version}"
+    );
+    Ok(())
+}

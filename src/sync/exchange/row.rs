@@ -1,0 +1,192 @@
+//! The rows of an export. They are types of their own, so that the model can change without changing
+//! the format. A field that version 1 lacks is optional, and missing means unknown.
+
+use anyhow::{Error, Result, bail, ensure};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::bodies::{CompactionRow, HitRow, ReplyRow, SideCallRow, TagRow, TokensRow, ToolCallRow};
+use super::check;
+use super::event::EventRow;
+use super::places::{MoveRow, PullRequestRow};
+use super::session::SessionRow;
+use crate::model::calendar::timestamp;
+use crate::model::earlier::ClientCount;
+use crate::model::events::Item;
+use crate::model::limit::Reading;
+use crate::model::machine::Machine;
+use crate::model::totals::{LARGEST_READING, Name};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Row {
+    Header {
+        format: String,
+        version: i64,
+    },
+    Session(SessionRow),
+    Reply(EventRow<ReplyRow>),
+    /// A type of its own, so that the `reply` rows add up to the totals.
+    DroppedVersion(EventRow<ReplyRow>),
+    Reminder(EventRow<TagRow>),
+    Mention(EventRow<TagRow>),
+    Compaction(EventRow<CompactionRow>),
+    ToolCall(EventRow<ToolCallRow>),
+    SideCall(EventRow<SideCallRow>),
+    LimitHit(EventRow<HitRow>),
+    Throttle(EventRow<HitRow>),
+    Move(EventRow<MoveRow>),
+    PullRequest(EventRow<PullRequestRow>),
+    LimitReading {
+        account: Name,
+        window: Name,
+        time: Timestamp,
+        used_percentage: f64,
+        resets_at: Option<Timestamp>,
+        machine: Option<Name>,
+        session: Option<Name>,
+    },
+    Machine {
+        machine: Name,
+        name: Name,
+        revision: i64,
+    },
+    ActiveDay {
+        day: Date,
+    },
+    ClientCount {
+        account: Name,
+        first_day: Date,
+        last_day: Date,
+        #[serde(flatten)]
+        tokens: TokensRow,
+    },
+    End {
+        rows: i64,
+    },
+}
+
+impl From<Item> for Row {
+    fn from(item: Item) -> Self {
+        match item {
+            Item::Session(id, session) => Self::Session(SessionRow::new(id, session)),
+            Item::Reply(event) if event.body.dropped => Self::DroppedVersion(EventRow::new(event)),
+            Item::Reply(event) => Self::Reply(EventRow::new(event)),
+            Item::Tag(event) if event.body.mention => Self::Mention(EventRow::new(event)),
+            Item::Tag(event) => Self::Reminder(EventRow::new(event)),
+            Item::Compaction(event) => Self::Compaction(EventRow::new(event)),
+            Item::ToolCall(event) => Self::ToolCall(EventRow::new(event)),
+            Item::SideCall(event) => Self::SideCall(EventRow::new(event)),
+            Item::Hit(event) if event.body.transient => Self::Throttle(EventRow::new(event)),
+            Item::Hit(event) => Self::LimitHit(EventRow::new(event)),
+            Item::Move(event) => Self::Move(EventRow::new(event)),
+            Item::PullRequest(event) => Self::PullRequest(EventRow::new(event)),
+            Item::Reading(reading) => Self::LimitReading {
+                account: reading.account,
+                window: reading.window,
+                time: timestamp(reading.at),
+                used_percentage: reading.used_percent,
+                resets_at: reading.resets_at.map(timestamp),
+                machine: reading.machine,
+                session: reading.session,
+            },
+            Item::Machine(Machine { id, name, revision }) => Self::Machine {
+                machine: id,
+                name,
+                revision,
+            },
+            Item::ActiveDay(day) => Self::ActiveDay { day },
+            Item::ClientCount(ClientCount {
+                account,
+                first_day,
+                last_day,
+                tokens,
+            }) => Self::ClientCount {
+                account,
+                first_day,
+                last_day,
+                tokens: tokens.into(),
+            },
+        }
+    }
+}
+
+impl TryFrom<Row> for Item {
+    type Error = Error;
+
+    fn try_from(row: Row) -> Result<Self> {
+        match row {
+            Row::Session(row) => row.into_item(),
+            Row::Reply(row) | Row::DroppedVersion(row) => row.into_event().map(Self::Reply),
+            Row::Reminder(row) => row.into_event().map(Self::Tag),
+            Row::Mention(row) => {
+                let mut event = row.into_event()?;
+                event.body.mention = true;
+                Ok(Self::Tag(event))
+            }
+            Row::Compaction(row) => row.into_event().map(Self::Compaction),
+            Row::ToolCall(row) => row.into_event().map(Self::ToolCall),
+            Row::SideCall(row) => row.into_event().map(Self::SideCall),
+            Row::LimitHit(row) => row.into_event().map(Self::Hit),
+            Row::Move(row) => row.into_event().map(Self::Move),
+            Row::PullRequest(row) => row.into_event().map(Self::PullRequest),
+            Row::Throttle(row) => {
+                let mut event = row.into_event()?;
+                event.body.transient = true;
+                Ok(Self::Hit(event))
+            }
+            Row::Machine {
+                machine,
+                name,
+                revision,
+            } => {
+                check::counts([revision], LARGEST_READING)?;
+                Ok(Self::Machine(Machine {
+                    id: check::name(machine)?,
+                    name: check::name(name)?,
+                    revision,
+                }))
+            }
+            Row::LimitReading {
+                account,
+                window,
+                time,
+                used_percentage,
+                resets_at,
+                machine,
+                session,
+            } => {
+                session.as_deref().map_or(Ok(()), check::key)?;
+                ensure!(
+                    (0.0..=1000.0).contains(&used_percentage),
+                    "a percentage is out of range"
+                );
+                Ok(Self::Reading(Reading {
+                    account: check::folder(&account)?,
+                    window: check::name(window)?,
+                    at: check::millis(time)?,
+                    used_percent: used_percentage,
+                    resets_at: check::optional_millis(resets_at)?,
+                    machine: check::optional_name(machine)?,
+                    session,
+                }))
+            }
+            Row::ActiveDay { day } => Ok(Self::ActiveDay(check::day(day)?)),
+            Row::ClientCount {
+                account,
+                first_day,
+                last_day,
+                tokens,
+            } => Ok(Self::ClientCount(ClientCount {
+                account: check::folder(&account)?,
+                first_day: check::day(first_day)?,
+                last_day: check::day(last_day)?,
+                tokens: tokens.checked(LARGEST_READING)?,
+            })),
+            Row::Header { .. } | Row::End { .. } => {
+                bail!("the export is cut short: another begins before its closing count")
+            }
+        }
+    }
+}
