@@ -12,13 +12,13 @@ use tempfile::TempDir;
 
 use crate::config::home::Home;
 use crate::context::audit::{Audit, Request};
-use crate::ledger::{Ledger, Patience, SessionId};
+use crate::ledger::{Ledger, SessionId, Timeout};
 use crate::model::facts::BACKFILL;
 use crate::model::gap::GapKind;
 use crate::sync::exchange;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Options, Scan};
-use crate::view::{self, Paint};
+use crate::view::{self, Style};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     let factor: Option<u32> = std::env::var("XPTALLY_FUZZ")
@@ -100,7 +100,7 @@ impl Machine {
     fn new() -> Self {
         let dir = TempDir::new().unwrap();
         Self {
-            ledger: Ledger::open(&Home::at(dir.path().into()), Patience::Command).unwrap(),
+            ledger: Ledger::open(&Home::at(dir.path().into()), Timeout::Command).unwrap(),
             dir,
         }
     }
@@ -201,8 +201,8 @@ proptest! {
         machine.read(0, &bytes, false);
         prop_assert!(exchange::check(machine.contents().as_bytes()).is_ok());
         if let Some(audit) = audit(&machine.dir.path().join("0.jsonl")) {
-            prop_assert_eq!(&audit.totals, &machine.ledger.read(|reader| reader.standing(SessionId::LIFETIME)).unwrap().totals);
-            let text = view::audit::render(&audit, Paint { colour: false, ascii: false, width: 80 });
+            prop_assert_eq!(&audit.totals, &machine.ledger.read(|reader| reader.session_totals(SessionId::LIFETIME)).unwrap().totals);
+            let text = view::audit::render(&audit, Style { colour: false, ascii: false, width: 80 });
             prop_assert!(!text.contains('\x1b'));
         }
     }

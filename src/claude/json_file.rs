@@ -25,7 +25,7 @@ pub struct JsonFile {
 }
 
 /// A file before and after an edit.
-pub struct Change<T> {
+pub struct FileChange<T> {
     pub old: T,
     pub new: T,
 }
@@ -87,18 +87,18 @@ impl JsonFile {
     pub fn update(
         path: &Path,
         mut edit: impl FnMut(&Self) -> Result<Self>,
-    ) -> Result<Change<Self>> {
+    ) -> Result<FileChange<Self>> {
         for _ in 0..TRIES {
             let old = Self::read(path)?;
             let new = edit(&old)?;
             if new.bytes == old.bytes {
-                return Ok(Change { old, new });
+                return Ok(FileChange { old, new });
             }
             old.ensure_writable()?;
             let staged = Staged::write(path, new.bytes.as_deref().unwrap_or_default())?;
             if read_bytes(path).is_ok_and(|now| now == old.bytes) {
                 staged.put_in_place()?;
-                return Ok(Change { old, new });
+                return Ok(FileChange { old, new });
             }
         }
         bail!(

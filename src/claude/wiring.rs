@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jsonc_parser::cst::CstObject;
 use jsonc_parser::json;
 
-use super::json_file::{Change, JsonFile, remove, set};
+use super::json_file::{FileChange, JsonFile, remove, set};
 use super::plugin;
 use super::settings::{MARKETPLACES, MARKETPLACES_ALIAS, PLUGINS, STATUS_LINE, Settings};
 use super::status_command::StatusCommand;
@@ -35,7 +35,7 @@ pub struct Edit {
 }
 
 impl Edit {
-    fn of(change: Change<JsonFile>, backup: Option<PathBuf>) -> Result<Self> {
+    fn of(change: FileChange<JsonFile>, backup: Option<PathBuf>) -> Result<Self> {
         Ok(Self {
             old: Settings::of(change.old)?,
             new: Settings::of(change.new)?,

@@ -17,7 +17,7 @@ use crate::model::calendar::{Window, parse_moment};
 use crate::os;
 use crate::transcript::files;
 use crate::transcript::json;
-use crate::view::{self, Paint};
+use crate::view::{self, Style};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,16 +66,16 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     if args.redact {
         Redaction::default().apply(&mut audit);
     }
-    let paint = Paint {
-        colour: out.paint.colour && args.out.is_none(),
-        ..out.paint
+    let style = Style {
+        colour: out.style.colour && args.out.is_none(),
+        ..out.style
     };
     let report = if args.json {
         json::write::pretty(&audit)?
     } else if args.dropped {
-        view::terminal::render(view::audit::only_dropped_names(&audit), paint, None)
+        view::terminal::render(view::audit::only_dropped_names(&audit), style, None)
     } else {
-        view::audit::render(&audit, paint)
+        view::audit::render(&audit, style)
     };
     args.out
         .map_or_else(|| out.write(&report), |path| write_private(&path, &report))

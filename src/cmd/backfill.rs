@@ -17,8 +17,8 @@ use crate::analysis::game::{earlier, review};
 use crate::analysis::news::advice;
 use crate::analysis::news::told::Told;
 use crate::claude::folders;
-use crate::ingest::backfill::{self, Plan, Summary, Walk};
-use crate::ledger::{self, Fault, Ledger, Patience, Reader, SessionId};
+use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary, Walk};
+use crate::ledger::{self, Fault, Ledger, Reader, SessionId, Timeout};
 use crate::model::calendar::{self, Calendar};
 use crate::model::level::Level;
 use crate::os;
@@ -48,7 +48,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
-    summary: &'a Summary,
+    summary: &'a BackfillSummary,
     level: Level,
 }
 
@@ -83,7 +83,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         return last_missing;
     }
 
-    let plan = Plan {
+    let plan = BackfillPlan {
         roots,
         rescan: args.rescan,
         walk: if args.paths.is_empty() {
@@ -93,7 +93,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         },
         ..usual_plan(&home, &config)
     };
-    let mut ledger = Ledger::open(&home, Patience::Command)?;
+    let mut ledger = Ledger::open(&home, Timeout::Command)?;
     warn_of_older_plugin();
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
     update_game(&ledger)?;
@@ -121,7 +121,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         out.say(format!("No transcripts in {} yet.", searched.join(" or ")))?;
         out.say("Use Claude Code and they count as they come. For logs elsewhere, run `xptally backfill PATH`.")?;
     } else if !args.quiet {
-        out.write(view::backfill::render(&summary, level, out.paint))?;
+        out.write(view::backfill::render(&summary, level, out.style))?;
     }
     last_missing
 }
@@ -129,7 +129,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 fn in_background() -> Result<()> {
     let silent = Silent::begin("backfill", None)?;
     let plan = usual_plan(&silent.home, &silent.config);
-    let counted = Ledger::open(&silent.home, Patience::Command).and_then(|mut ledger| {
+    let counted = Ledger::open(&silent.home, Timeout::Command).and_then(|mut ledger| {
         let summary = backfill::run(&mut ledger, &plan, |_| {})?;
         update_game(&ledger)?;
         ledger.back_up_if_due(summary.new_replies)?;
@@ -157,7 +157,7 @@ fn update_game(ledger: &Ledger) -> Result<()> {
     review::run(ledger, now)
 }
 
-fn with_progress(ledger: &mut Ledger, plan: &Plan, show: bool) -> Result<Summary> {
+fn with_progress(ledger: &mut Ledger, plan: &BackfillPlan, show: bool) -> Result<BackfillSummary> {
     let mut bar = ProgressBar::hidden();
     if show && io::stderr().is_terminal() && io::stdout().is_terminal() {
         let mut total = 0;

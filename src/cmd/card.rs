@@ -64,7 +64,7 @@ pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
 }
 
 fn show(profile: &Profile, out: &mut Output) -> Result<()> {
-    out.paint.width = out.paint.width.min(WIDEST);
+    out.style.width = out.style.width.min(WIDEST);
     out.show(view::card::document(profile))
 }
 

@@ -11,7 +11,9 @@ use super::common::setup::set_up;
 use crate::context::audit::compare::Comparison;
 use crate::context::audit::redact::Redaction;
 use crate::model::calendar::{Window, parse_moment};
-use crate::{json, os, view};
+use crate::os;
+use crate::transcript::json;
+use crate::view;
 
 #[derive(clap::Args)]
 pub struct Args {

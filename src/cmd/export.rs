@@ -8,7 +8,7 @@ use super::common::setup::set_up;
 use super::common::span::Span;
 use crate::analysis::query::Query;
 use crate::model::calendar::{self, Calendar};
-use crate::sync::exchange::{self, Part};
+use crate::sync::exchange::{self, Selection};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     args.sync.read(&home, &config, |ledger| {
         let query = Query::new(ledger, &calendar, &filter)?;
         let in_project = |session| query.has(session);
-        let part = Part::new(
+        let part = Selection::new(
             ledger,
             filter.window,
             filter.project.is_some().then_some(&in_project as _),

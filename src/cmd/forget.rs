@@ -14,13 +14,13 @@ use super::common::setup::set_up;
 use crate::config::Config;
 use crate::config::home::Home;
 use crate::config::home::errorlog;
-use crate::ingest::backfill::{self, Summary};
+use crate::ingest::backfill::{self, BackfillSummary};
 use crate::ledger::forget::{self, Named};
-use crate::ledger::{Ledger, Patience, Reader, SessionEntry, Stay};
+use crate::ledger::{FolderVisit, Ledger, Reader, SessionEntry, Timeout};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
-use crate::sync::{self, status::Status};
+use crate::sync::{self, status::SyncStatus};
 use crate::view::number::{counted, exact};
 
 const PROJECTS_LISTED: usize = 10;
@@ -96,8 +96,8 @@ fn forget_in_shared_folder(home: &Home, out: &mut Output) -> Result<()> {
     if sync::exchange(home).context(failed)?.is_none() {
         return Ok(());
     }
-    let (ledger, machine) = (Ledger::open(home, Patience::Command)?, home.machine()?);
-    let status = ledger.read(|reader| Status::of(reader, &machine))?;
+    let (ledger, machine) = (Ledger::open(home, Timeout::Command)?, home.machine()?);
+    let status = ledger.read(|reader| SyncStatus::of(reader, &machine))?;
     let own = status.machines.iter().filter(|machine| machine.is_this);
     match own.flat_map(|machine| &machine.unread).next() {
         Some((file, problem)) => out.say(format!(
@@ -127,7 +127,7 @@ fn later_folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
     session.moves.iter().flat_map(folders_of_stay)
 }
 
-fn folders_of_stay(stay: &Stay) -> impl Iterator<Item = &str> {
+fn folders_of_stay(stay: &FolderVisit) -> impl Iterator<Item = &str> {
     folder_and_ancestors(&stay.project).chain(folder_and_ancestors(&stay.repository))
 }
 
@@ -321,8 +321,8 @@ fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<(
     ))
 }
 
-fn catch_up(home: &Home, config: &Config) -> Result<Summary> {
-    let mut ledger = Ledger::open(home, Patience::Command)?;
+fn catch_up(home: &Home, config: &Config) -> Result<BackfillSummary> {
+    let mut ledger = Ledger::open(home, Timeout::Command)?;
     let summary = backfill::run(&mut ledger, &usual_plan(home, config), |_| {})?;
     ledger.close();
     Ok(summary)

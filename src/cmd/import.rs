@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::Output;
 use super::common::setup::set_up;
-use crate::ledger::{Ledger, Patience};
+use crate::ledger::{Ledger, Timeout};
 use crate::model::level::Level;
 use crate::sync::exchange::{self, Contents};
 use crate::view::messages::greeting;
@@ -59,7 +59,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let Contents { rows, titles } = exchange::check(BufReader::new(&copy))
         .with_context(|| format!("nothing was imported from {name}"))?;
 
-    let mut ledger = Ledger::open(&home, Patience::Command)?;
+    let mut ledger = Ledger::open(&home, Timeout::Command)?;
     let store = if config.keep_titles {
         ledger.write(|writer| writer.note_keeps_titles(true))?;
         Ledger::store_events
@@ -98,5 +98,5 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if has_forgotten {
         out.say("Whatever you asked to forget stays out, until `xptally forget --undo`.")?;
     }
-    out.write(greeting(level, false, out.paint) + "\n")
+    out.write(greeting(level, false, out.style) + "\n")
 }

@@ -102,7 +102,7 @@ fn tell_about_faults(home: &Home, out: &mut Output) -> Result<()> {
     }
     faults
         .iter()
-        .try_for_each(|fault| out.write(view::doctor::finding(fault, out.paint)))
+        .try_for_each(|fault| out.write(view::doctor::finding(fault, out.style)))
 }
 
 fn tell_what_is_next(home: &Home, config_dir: &Path, out: &mut Output) -> Result<()> {

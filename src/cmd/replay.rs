@@ -61,7 +61,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         plan.client = plan::program(client, &std::env::current_dir()?);
     }
     let path = results_path(args).map_err(wrong_call)?;
-    warn(&view::replay::announcement(&plan, &path, out.paint));
+    warn(&view::replay::announcement(&plan, &path, out.style));
     ensure!(
         args.yes || confirm("Go on?"),
         WrongCall("nothing was run; answer y, or pass --yes".into())

@@ -14,7 +14,7 @@ use crate::analysis::report::{Layout, Report, Sort, Wanted, Weight};
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::model::price::Prices;
 use crate::view;
-use crate::view::report::Room;
+use crate::view::report::Medium;
 
 const FEWEST_ROWS: usize = 5;
 
@@ -181,9 +181,9 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         return out.write(view::csv::render(&view::report::csv::document(&report))?);
     }
     let room = match (out.is_screen, args.top) {
-        (false, _) => Room::Pipe,
-        (true, None) => Room::Screen,
-        (true, Some(_)) => Room::ChosenRows,
+        (false, _) => Medium::Pipe,
+        (true, None) => Medium::Screen,
+        (true, Some(_)) => Medium::ChosenRows,
     };
     out.show(view::report::document(&report, &filter, &calendar, room))
 }

@@ -9,7 +9,7 @@ use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::analysis::query::{Filter, Query, lookup};
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::model::calendar::{self, Calendar};
 use crate::model::price::Prices;
 use crate::model::totals::Tokens;
@@ -30,7 +30,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
-    story: &'a Story,
+    story: &'a SessionReport,
     unlogged: Tokens,
     unlogged_cost_usd: f64,
 }
@@ -47,7 +47,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
             Some(id) => (lookup::with_id(query.sessions()?, id)?, true),
             None => lookup::latest(query.sessions()?, here, calendar.now)?,
         };
-        let story = Story::of_each(&query, &[session], &mut Prices::new(&config.prices))?.remove(0);
+        let story =
+            SessionReport::of_each(&query, &[session], &mut Prices::new(&config.prices))?.remove(0);
         query.narrow_to([session.id]);
         Ok((story, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;

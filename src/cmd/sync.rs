@@ -10,11 +10,11 @@ use super::common::output::{Output, warn};
 use super::common::setup::set_up;
 use super::common::silent::Silent;
 use crate::config::home::Home;
-use crate::ledger::{Ledger, Patience};
+use crate::ledger::{Ledger, Timeout};
 use crate::model::level::Level;
 use crate::os::{self, text};
-use crate::sync::status::Status;
-use crate::sync::{self, Outcome};
+use crate::sync::status::SyncStatus;
+use crate::sync::{self, SyncOutcome};
 use crate::view::messages::greeting;
 use crate::view::number::{counted, exact};
 
@@ -111,10 +111,10 @@ fn say_what_stays(home: &Home, folder: &Path, out: &mut Output) -> Result<()> {
     ))
 }
 
-fn report(home: &Home, outcome: &Outcome, out: &mut Output) -> Result<()> {
-    let (ledger, machine) = (Ledger::open(home, Patience::Command)?, home.machine()?);
+fn report(home: &Home, outcome: &SyncOutcome, out: &mut Output) -> Result<()> {
+    let (ledger, machine) = (Ledger::open(home, Timeout::Command)?, home.machine()?);
     let (status, xp) =
-        ledger.read(|reader| Ok((Status::of(reader, &machine)?, reader.lifetime()?.xp())))?;
+        ledger.read(|reader| Ok((SyncStatus::of(reader, &machine)?, reader.lifetime()?.xp())))?;
     let unread: Vec<_> = status
         .machines
         .iter()
@@ -133,10 +133,10 @@ fn report(home: &Home, outcome: &Outcome, out: &mut Output) -> Result<()> {
         ));
     }
     out.say(exchanged(outcome, &status))?;
-    out.write(greeting(Level::at(xp), false, out.paint) + "\n")
+    out.write(greeting(Level::at(xp), false, out.style) + "\n")
 }
 
-fn exchanged(outcome: &Outcome, status: &Status) -> String {
+fn exchanged(outcome: &SyncOutcome, status: &SyncStatus) -> String {
     let machines = status.machines.iter();
     let senders = machines.filter(|machine| outcome.senders.contains(&machine.id));
     let senders = Vec::from_iter(senders.map(|machine| &*machine.name));

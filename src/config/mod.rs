@@ -17,7 +17,7 @@ use segment::Segment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Style {
+pub enum Charset {
     Unicode,
     Ascii,
 }
@@ -43,7 +43,7 @@ impl When {
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub segments: Vec<Segment>,
-    pub style: Style,
+    pub style: Charset,
     pub greeting: When,
     pub summary: When,
     /// 0 turns the compaction watch off.
@@ -67,7 +67,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             segments: Segment::DEFAULT.into(),
-            style: Style::Unicode,
+            style: Charset::Unicode,
             greeting: When::Always,
             summary: When::Always,
             context_warning_percent: 80,

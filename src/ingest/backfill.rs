@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::readers::{self, Survey};
-use super::settings::Settings;
+use super::settings::IngestSettings;
 use super::tidy::Tidy;
 use super::{first_count, full_walk};
 use crate::config::home::Home;
@@ -19,7 +19,7 @@ use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
 use crate::os;
-use crate::transcript::cursor::{Cursor, Progress};
+use crate::transcript::cursor::{Cursor, ReadProgress};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::transcript::repository;
@@ -38,7 +38,7 @@ const PROBLEMS_KEPT: usize = 100;
 
 /// What one run did.
 #[derive(Debug, Default, Serialize)]
-pub struct Summary {
+pub struct BackfillSummary {
     /// The transcripts found, whether or not they had anything new.
     pub files: i64,
     pub bytes_read: u64,
@@ -55,7 +55,7 @@ pub struct Summary {
     is_partial: bool,
 }
 
-impl Summary {
+impl BackfillSummary {
     fn add(&mut self, batch: &Batch) {
         self.bytes_read += batch.bytes_read;
         self.line_sum += batch.found.line_sum;
@@ -84,7 +84,7 @@ pub enum Walk {
 }
 
 /// What to count.
-pub struct Plan {
+pub struct BackfillPlan {
     /// The user's, also while a ledger is built beside it.
     pub home: Home,
     /// Canonical paths.
@@ -93,12 +93,16 @@ pub struct Plan {
     pub rescan: bool,
     pub walk: Walk,
     /// None if the config cannot be read. Its defaults must not rename or delete anything.
-    pub settings: Option<Settings>,
+    pub settings: Option<IngestSettings>,
 }
 
 /// Counts everything under the roots, and the files elsewhere that a migration or a repair wants read
 /// again. `progress` is told of the bytes read.
-pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<Summary> {
+pub fn run(
+    ledger: &mut Ledger,
+    plan: &BackfillPlan,
+    progress: impl Fn(u64),
+) -> Result<BackfillSummary> {
     os::share_heap_if_capped();
     let stamp = full_walk::Stamp::take(&plan.home);
     let rests_before = stamp.rests_before().filter(|_| plan.walk == Walk::Quick);
@@ -119,18 +123,18 @@ pub fn run(ledger: &mut Ledger, plan: &Plan, progress: impl Fn(u64)) -> Result<S
 /// A first count of much is faster in a new ledger. None if it has to be done in the old one after all.
 fn count_beside(
     ledger: &mut Ledger,
-    plan: &Plan,
+    plan: &BackfillPlan,
     progress: &impl Fn(u64),
-) -> Result<Option<Summary>> {
+) -> Result<Option<BackfillSummary>> {
     let loaded = ledger.load_beside(|new| count(new, plan, None, progress))?;
-    Ok(loaded.map(|(summary, gained)| Summary {
+    Ok(loaded.map(|(summary, gained)| BackfillSummary {
         new_replies: gained.new_replies,
         added: gained.tokens,
         ..summary
     }))
 }
 
-fn has_much_to_read(ledger: &Ledger, plan: &Plan) -> Result<bool> {
+fn has_much_to_read(ledger: &Ledger, plan: &BackfillPlan) -> Result<bool> {
     let mut unread = 0;
     each_unread(ledger, plan, |_, _, bytes| {
         unread += bytes;
@@ -141,10 +145,10 @@ fn has_much_to_read(ledger: &Ledger, plan: &Plan) -> Result<bool> {
 
 fn count(
     ledger: &mut Ledger,
-    plan: &Plan,
+    plan: &BackfillPlan,
     rests_before: Option<i64>,
     progress: &impl Fn(u64),
-) -> Result<Summary> {
+) -> Result<BackfillSummary> {
     ledger.begin_bulk()?;
     let machine = plan.home.machine()?;
     if let Some(settings) = &plan.settings {
@@ -161,7 +165,7 @@ fn count(
         machine,
         counted: BACKFILL,
     };
-    let mut summary = Summary::default();
+    let mut summary = BackfillSummary::default();
     let mut stored = Stored::default();
     let mut read = |ledger: &mut Ledger, roots: &[PathBuf], survey: Survey| {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
@@ -193,7 +197,7 @@ fn count(
     })?;
     let again = unmet
         .iter()
-        .filter(|(path, cursor)| cursor.progress == Progress::Again && path.is_file());
+        .filter(|(path, cursor)| cursor.progress == ReadProgress::Again && path.is_file());
     let again: Vec<PathBuf> = again.map(|(path, _)| path.clone()).collect();
     if !again.is_empty() {
         survey = read(ledger, &again, survey)?;
@@ -233,7 +237,7 @@ fn is_followed_link(path: &Path, roots: &[PathBuf]) -> bool {
 /// `visit` asks for more.
 pub fn each_unread(
     ledger: &Ledger,
-    plan: &Plan,
+    plan: &BackfillPlan,
     mut visit: impl FnMut(PathBuf, bool, u64) -> bool,
 ) -> Result<()> {
     ledger.read(|reader| {
@@ -252,7 +256,7 @@ pub fn each_unread(
 fn write(
     ledger: &mut Ledger,
     receiver: Receiver<Batch>,
-    summary: &mut Summary,
+    summary: &mut BackfillSummary,
     progress: impl Fn(u64),
 ) -> Result<Stored> {
     let mut repositories = repository::Finder::default();

@@ -13,7 +13,7 @@ use crate::ledger::{Ledger, lock};
 use crate::model::facts::LIVE;
 use crate::os;
 use crate::transcript::activity::Activity;
-use crate::transcript::cursor::{Cursor, Progress, Stamp};
+use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::transcript::repository;
@@ -72,7 +72,7 @@ impl Hash for Files {
 
 /// What a run learned. It is true as far as the run got, also when that ended in an error.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct LiveOutcome {
     pub activity: Activity,
     /// Whether the session has a main transcript.
     pub found: bool,
@@ -110,7 +110,12 @@ pub fn locate(
 }
 
 impl Live<'_> {
-    pub fn catch_up(&self, ledger: &Ledger, files: &Files, outcome: &mut Outcome) -> Result<()> {
+    pub fn catch_up(
+        &self,
+        ledger: &Ledger,
+        files: &Files,
+        outcome: &mut LiveOutcome,
+    ) -> Result<()> {
         let main = &*files.main;
         outcome.found = true;
         let cursor = ledger.read(|reader| reader.cursor(main))?;
@@ -140,7 +145,7 @@ impl Live<'_> {
             }
             match self.read(ledger, path)? {
                 Ok(cursor) => {
-                    behind |= cursor.progress == Progress::Behind;
+                    behind |= cursor.progress == ReadProgress::Behind;
                     if path == main {
                         outcome.activity = cursor.carry.activity;
                     }

@@ -15,8 +15,8 @@ use crate::ledger::{FileId, Ledger};
 use crate::model::calendar::{self, DAY};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::os;
-use crate::transcript::cursor::{Cursor, Progress, Stamp};
-use crate::transcript::files::{self, Entry};
+use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
+use crate::transcript::files::{self, WalkEntry};
 use crate::transcript::scan::{Batch, Options, Scan};
 
 /// What a walk met.
@@ -83,16 +83,16 @@ struct Readers {
 
 impl Readers {
     /// Makes a task of each entry that needs one.
-    fn take<'s>(&'s self, scope: &Scope<'s>, entries: Vec<Entry>) {
+    fn take<'s>(&'s self, scope: &Scope<'s>, entries: Vec<WalkEntry>) {
         if self.stopped.load(Ordering::Relaxed) {
             return;
         }
         let (mut folders, mut at_rest) = (Vec::new(), HashSet::default());
         for entry in entries {
             match entry {
-                Entry::Folder(folder) => folders.push(folder),
-                Entry::PassedOver(gap) => self.note(gap),
-                Entry::Transcript(path, meta) => match self.meet(&path) {
+                WalkEntry::Folder(folder) => folders.push(folder),
+                WalkEntry::PassedOver(gap) => self.note(gap),
+                WalkEntry::Transcript(path, meta) => match self.meet(&path) {
                     Some(Some(stamp)) if stamp == Stamp::of(&meta) && !self.options.rescan => {
                         if self
                             .rests_before
@@ -156,7 +156,8 @@ impl Readers {
     }
 
     fn note_end(&self, path: &Path, meta: &Metadata, cursor: &Cursor) {
-        if cursor.progress == Progress::Waiting && calendar::now() - files::modified(meta) > DAY {
+        if cursor.progress == ReadProgress::Waiting && calendar::now() - files::modified(meta) > DAY
+        {
             let gap = Gap::new(
                 GapKind::UnfinishedTail,
                 cursor.carry.lines + 1,

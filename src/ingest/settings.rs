@@ -11,7 +11,7 @@ use crate::model::session::Session;
 use crate::model::totals::Name;
 use crate::transcript::title;
 
-pub struct Settings {
+pub struct IngestSettings {
     /// None without a config file, which may only be missing for now, as on a machine that is being restored.
     pub keep_titles: Option<bool>,
     pub machine_name: Option<String>,
@@ -25,7 +25,7 @@ struct Named {
     machine_name: Option<Name>,
 }
 
-impl Settings {
+impl IngestSettings {
     /// Stores the titles that the transcripts have, or erases those that are stored.
     pub fn apply_to_titles(&self, ledger: &Ledger) -> Result<()> {
         let Some(keep_titles) = self.keep_titles else {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::ledger::{FileId, Ledger, Reader};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::os::is_gone;
-use crate::transcript::cursor::{Cursor, Progress};
+use crate::transcript::cursor::{Cursor, ReadProgress};
 
 pub struct Tidy<'a> {
     pub roots: &'a [PathBuf],
@@ -81,7 +81,10 @@ impl Tidy<'_> {
     fn vanished_files(&self, unmet: &[(PathBuf, Cursor)], changes: &mut Changes) {
         for (path, cursor) in unmet.iter().filter(|(path, _)| self.is_removed(path)) {
             changes.dropped_cursors.push(FileId::of(path));
-            if matches!(cursor.progress, Progress::Behind | Progress::Waiting) {
+            if matches!(
+                cursor.progress,
+                ReadProgress::Behind | ReadProgress::Waiting
+            ) {
                 let unread = cursor.stamp.size.saturating_sub(cursor.position.offset);
                 let gap = Gap::new(
                     GapKind::Vanished,

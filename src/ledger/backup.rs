@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::fault::Fault;
 use super::files::{BACKUPS, COPY};
 use super::handle::Ledger;
-use super::lock::{self, Patience};
+use super::lock::{self, Timeout};
 use super::schema::VERSION;
 use super::{check, connect, transaction};
 use crate::config::home::changed_within;
@@ -32,14 +32,14 @@ impl Ledger {
         if replies == 0 || (recent && new_replies * 2 <= replies) {
             return Ok(());
         }
-        match lock::copying(&self.home, Patience::NONE) {
+        match lock::copying(&self.home, Timeout::NONE) {
             Ok(_only_one) => self.make_backup(),
             Err(_) => Ok(()),
         }
     }
 
     pub fn back_up(&self) -> Result<()> {
-        let _only_one = lock::copying(&self.home, Patience::Command)?;
+        let _only_one = lock::copying(&self.home, Timeout::Command)?;
         self.make_backup()
     }
 
@@ -74,7 +74,7 @@ impl Ledger {
 /// Checks a backup without changing it. Of an older format, only its pages can be checked.
 pub(super) fn check_copy(path: &Path) -> Result<()> {
     connect::check_header(path)?;
-    let (db, version) = connect::open_read_only(path, Patience::NONE)?;
+    let (db, version) = connect::open_read_only(path, Timeout::NONE)?;
     connect::set_cache(&db, 16)?;
     if version < VERSION {
         check::pages(&db)

@@ -11,7 +11,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::fault::{Fault, damaged};
 use super::files;
-use super::lock::Patience;
+use super::lock::Timeout;
 use super::schema::{self, VERSION};
 use crate::config::home::{Home, changed_within};
 use crate::model::calendar::SECOND;
@@ -114,18 +114,18 @@ pub fn version_in_header(path: &Path) -> Result<i64> {
 }
 
 /// Gives the format version too, which may be an older one.
-pub fn open(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
+pub fn open(path: &Path, timeout: Timeout) -> Result<(Connection, i64)> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    set_up(Connection::open_with_flags(path, flags), patience).or_else(|error| {
+    set_up(Connection::open_with_flags(path, flags), timeout).or_else(|error| {
         if Fault::of(&error).is_some() {
             return Err(error);
         }
-        open_read_only(path, patience).map_err(|_| error)
+        open_read_only(path, timeout).map_err(|_| error)
     })
 }
 
 /// Makes no file beside the database, so it works on a full disk, in a read-only folder, and on a backup.
-pub fn open_read_only(path: &Path, patience: Patience) -> Result<(Connection, i64)> {
+pub fn open_read_only(path: &Path, timeout: Timeout) -> Result<(Connection, i64)> {
     check_regular(path)?;
     let has_log = fs::metadata(path.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
     let encoded: String = os::path_bytes(path)
@@ -139,20 +139,20 @@ pub fn open_read_only(path: &Path, patience: Patience) -> Result<(Connection, i6
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
         | OpenFlags::SQLITE_OPEN_URI
         | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    set_up(Connection::open_with_flags(uri, flags), patience)
+    set_up(Connection::open_with_flags(uri, flags), timeout)
 }
 
-fn set_up(db: rusqlite::Result<Connection>, patience: Patience) -> Result<(Connection, i64)> {
+fn set_up(db: rusqlite::Result<Connection>, timeout: Timeout) -> Result<(Connection, i64)> {
     let mut db = db?;
     // A checkpoint on every close would double the time of a write. `Ledger::close` makes one when it pays.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     db.set_prepared_statement_cache_capacity(96);
-    set_patience(&mut db, patience)?;
+    set_timeout(&mut db, timeout)?;
     let version = version(&db)?;
     // A power cut may then take the last commits, but takes their cursors too, so they are read again.
     // On macOS only a full sync keeps a checkpoint's writes in their order.
     db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA checkpoint_fullfsync = ON;")?;
-    let is_hook = ![Patience::Command, Patience::NONE].contains(&patience);
+    let is_hook = ![Timeout::Command, Timeout::NONE].contains(&timeout);
     if is_hook {
         db.pragma_update(None, "cache_size", HOOK_CACHE_PAGES)?;
     }
@@ -174,14 +174,14 @@ pub fn version(db: &Connection) -> Result<i64> {
 }
 
 /// SQLite's own handler backs off to 100 ms, and so would miss the pauses between a backfill's transactions.
-pub fn set_patience(db: &mut Connection, patience: Patience) -> Result<()> {
+pub fn set_timeout(db: &mut Connection, timeout: Timeout) -> Result<()> {
     let log = format!("{}-wal", db.path().unwrap_or_default());
     let mut began = Instant::now();
     let wait = move |tries: i32| {
         if tries == 0 {
             began = Instant::now();
         }
-        patience.wait_on(began, || {
+        timeout.wait_on(began, || {
             changed_within(Path::new(&log), LONGEST_TRANSACTION)
         })
     };

@@ -22,7 +22,7 @@ pub struct SessionEntry {
     pub repository: Option<Name>,
     pub remote: Option<Name>,
     /// Where it went by `/cd`, in order.
-    pub moves: Vec<Stay>,
+    pub moves: Vec<FolderVisit>,
     pub replies: i64,
     /// What its own replies used.
     pub tokens: Tokens,
@@ -30,7 +30,7 @@ pub struct SessionEntry {
 
 /// A session's time in one folder.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stay {
+pub struct FolderVisit {
     pub from: i64,
     pub project: Name,
     pub repository: Name,
@@ -39,9 +39,9 @@ pub struct Stay {
 
 impl SessionEntry {
     /// Where it worked at a time. None if it has no project.
-    pub fn place_at(&self, at: i64) -> Option<Stay> {
+    pub fn place_at(&self, at: i64) -> Option<FolderVisit> {
         let first = || {
-            Some(Stay {
+            Some(FolderVisit {
                 from: 0,
                 project: self.known.project.as_ref()?.path.clone(),
                 repository: self.repository.clone()?,
@@ -108,7 +108,7 @@ impl Reader<'_> {
             }
         }
         for (session, project) in moves {
-            let stay = Stay {
+            let stay = FolderVisit {
                 from: project.at + 1,
                 repository: guesser.repository_of(&project),
                 project: project.path,

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use super::handle::Ledger;
-use super::lock::{self, Patience};
-use super::rebuild::Workshop;
+use super::lock::{self, Timeout};
+use super::rebuild::Staging;
 use super::store::Stored;
 use super::tables::told::Own;
 use super::transaction::{Reader, Writer};
@@ -16,7 +16,7 @@ use crate::config::home::Home;
 
 /// Taking over this many keeps hooks waiting for some hundredths of a second.
 const MOST_REPLIES: i64 = 2000;
-const WAIT_FOR_OTHERS: Patience = Patience::EachStep(Duration::from_secs(5));
+const WAIT_FOR_OTHERS: Timeout = Timeout::EachStep(Duration::from_secs(5));
 
 impl Ledger {
     pub fn is_nearly_empty(&self) -> Result<bool> {
@@ -33,7 +33,7 @@ impl Ledger {
         // This process's own connection would be in the way of the swap, and of another process's.
         *self = Self::with(Connection::open_in_memory()?, &home);
         let loaded = load_and_swap(&home, load).ok();
-        *self = Self::open(&home, Patience::Command)?;
+        *self = Self::open(&home, Timeout::Command)?;
         Ok(loaded)
     }
 }
@@ -42,17 +42,17 @@ fn load_and_swap<T>(
     home: &Home,
     load: impl FnOnce(&mut Ledger) -> Result<T>,
 ) -> Result<(T, Stored)> {
-    let workshop = Workshop::new(home)?;
-    let old = Ledger::open(home, Patience::Command)?;
+    let staging = Staging::new(home)?;
+    let old = Ledger::open(home, Timeout::Command)?;
     ensure!(old.is_nearly_empty()?, "it has been loaded meanwhile");
-    let mut new = workshop.empty_ledger("new")?;
+    let mut new = staging.empty_ledger("new")?;
     new.put_marks(&old.read(|reader| reader.marks())?)?;
     drop(old);
     let loaded = load(&mut new)?;
     new.end_loading()?;
 
     let _exclusive = lock::exclude(home, WAIT_FOR_OTHERS)?;
-    let old = Ledger::open_unlocked(home, Patience::Command)?;
+    let old = Ledger::open_unlocked(home, Timeout::Command)?;
     let before = old.read(|reader| {
         new.take_over(reader, |_| {})?;
         new.write(|writer| note_what_moved(reader, writer))?;

@@ -10,8 +10,8 @@ use foldhash::HashSet;
 
 use super::handle::Ledger;
 use super::ids::{MarkId, SessionId, session_in};
-use super::lock::{self, Patience};
-use super::rebuild::Workshop;
+use super::lock::{self, Timeout};
+use super::rebuild::Staging;
 use super::repair::gather;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::forgotten::MarkRow;
@@ -77,7 +77,7 @@ pub fn forget(home: &Home, named: &Named, sessions: &[Name]) -> Result<()> {
 /// Lets what was forgotten under this name, or with none all of it, be counted again. Tells whether there was any.
 pub fn lift(home: &Home, named: Option<&Named>) -> Result<bool> {
     let is_lifted = |mark: &MarkRow| named.is_none_or(|named| mark.under == named.mark());
-    if !Ledger::open(home, Patience::Command)?
+    if !Ledger::open(home, Timeout::Command)?
         .read(|reader| reader.marks())?
         .iter()
         .any(is_lifted)
@@ -138,10 +138,10 @@ fn mark_events<R: EventRow>(
 fn rewrite(home: &Home, marks: impl FnOnce(&Reader) -> Result<Vec<MarkRow>>) -> Result<()> {
     // The other copies are about to be deleted, and one of them may be the only one of something else.
     gather(home)?;
-    let workshop = Workshop::new(home)?;
-    let _exclusive = lock::exclude(home, Patience::Command)?;
-    let old = Ledger::open_unlocked(home, Patience::Command)?;
-    let mut new = workshop.empty_ledger("new")?;
+    let staging = Staging::new(home)?;
+    let _exclusive = lock::exclude(home, Timeout::Command)?;
+    let old = Ledger::open_unlocked(home, Timeout::Command)?;
+    let mut new = staging.empty_ledger("new")?;
     old.read(|reader| {
         reader.check()?;
         new.put_marks(&marks(reader)?)?;

@@ -40,7 +40,11 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
     new.take_over(old, |events| own.complete(events))?;
     new.write(|writer| {
         // With marks, format 2 may have held replies that should have been kept out.
-        let totals = |reader: &Reader| reader.standing(SessionId::LIFETIME).map(|all| all.totals);
+        let totals = |reader: &Reader| {
+            reader
+                .session_totals(SessionId::LIFETIME)
+                .map(|all| all.totals)
+        };
         if !old.has_marks()? && totals(writer)? != totals(old)? {
             return Err(damaged("the running totals differ from their rows"));
         }

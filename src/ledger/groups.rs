@@ -18,8 +18,8 @@ use super::transaction::Reader;
 use crate::model::calendar::{QUARTER_HOUR, Window};
 
 use crate::model::facts::Facts;
-use crate::model::group::Band;
 use crate::model::group::Requests;
+use crate::model::group::SizeTier;
 use crate::model::reply::{Cache, STANDARD_SPEED, UNKNOWN_MODEL};
 use crate::model::session::Meter;
 use crate::model::totals::{Name, Tokens};
@@ -52,7 +52,7 @@ pub struct ReplyGroup {
     pub model: Name,
     pub speed: Name,
     pub geo: Option<Name>,
-    pub band: Band,
+    pub band: SizeTier,
     pub subagent: bool,
     /// All of them missed the cache for this cause, or none did.
     pub cache: Cache,

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
 use super::fault::Fault;
-use super::lock::{self, Patience};
+use super::lock::{self, Timeout};
 use super::schema::VERSION;
 use super::store::{Loading, Source, Stored};
 use super::transaction::{self, Reader, Writer};
-use super::{connect, files, schema, witness};
+use super::{commit_count, connect, files, schema};
 use crate::config::home::Home;
 use crate::model::events::Events;
 use crate::transcript::scan::Batch;
@@ -34,9 +34,9 @@ pub struct Ledger {
 
 impl Ledger {
     /// The caller holds `ledger.lock`, and has no other connection.
-    pub(super) fn open_unlocked(home: &Home, patience: Patience) -> Result<Self> {
+    pub(super) fn open_unlocked(home: &Home, timeout: Timeout) -> Result<Self> {
         connect::check_header(&home.ledger())?;
-        let (db, version) = connect::open(&home.ledger(), patience)?;
+        let (db, version) = connect::open(&home.ledger(), timeout)?;
         ensure!(version == VERSION, Fault::Outdated);
         Ok(Self::with(db, home))
     }
@@ -54,7 +54,7 @@ impl Ledger {
     /// One more connection, to be dropped before this one.
     pub fn connect_again(&self) -> Result<Self> {
         Ok(Self::with(
-            connect::open(&self.home.ledger(), Patience::Command)?.0,
+            connect::open(&self.home.ledger(), Timeout::Command)?.0,
             &self.home,
         ))
     }
@@ -109,7 +109,7 @@ impl Ledger {
             Some(loading) if loading.is_full() => stored += self.index_and_merge(loading)?,
             Some(loading) => *self.loading.borrow_mut() = Some(loading),
             None if stored.new_replies != 0 && self.db.path() != Some("") => {
-                witness::write(&self.home, replies)
+                commit_count::write(&self.home, replies)
             }
             None => {}
         }
@@ -151,10 +151,10 @@ impl Ledger {
 
     /// Fails if a write would, and soon if another process is in the way. It changes nothing that can be read.
     pub fn try_write(&mut self) -> Result<()> {
-        connect::set_patience(&mut self.db, Patience::EachStep(Duration::from_secs(2)))?;
+        connect::set_timeout(&mut self.db, Timeout::EachStep(Duration::from_secs(2)))?;
         let written =
             self.write(|writer| Ok(writer.db.pragma_update(None, "user_version", VERSION)?));
-        connect::set_patience(&mut self.db, Patience::Command)?;
+        connect::set_timeout(&mut self.db, Timeout::Command)?;
         written
     }
 
@@ -169,7 +169,7 @@ impl Ledger {
         if self.size(files::LOG) > LONGEST_BULK_LOG {
             self.checkpoint(BULK_CHECKPOINT_WAIT)?;
         }
-        connect::set_patience(&mut self.db, Patience::Command)
+        connect::set_timeout(&mut self.db, Timeout::Command)
     }
 
     /// Whether closing would empty the log, which waits for the disk.
@@ -199,7 +199,7 @@ impl Ledger {
     }
 
     fn checkpoint(&mut self, wait: Duration) -> Result<()> {
-        connect::set_patience(&mut self.db, Patience::EachStep(wait))?;
+        connect::set_timeout(&mut self.db, Timeout::EachStep(wait))?;
         // The passive pass does the slow copying, and keeps no writer out meanwhile.
         for mode in ["PASSIVE", "TRUNCATE"] {
             self.db

@@ -24,14 +24,14 @@ const SILENT_WAIT: Duration = Duration::from_millis(500);
 
 /// How long to wait for other processes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Patience {
+pub enum Timeout {
     /// A minute for each step, and the user is told why nothing happens.
     Command,
     EachStep(Duration),
     Until(Instant),
 }
 
-impl Patience {
+impl Timeout {
     pub const NONE: Self = Self::EachStep(Duration::ZERO);
 
     /// Pauses before the next try of a step that began then, or tells that it is time to give up.
@@ -72,10 +72,10 @@ fn taken(attempt: io::Result<()>) -> bool {
     !attempt.is_err_and(|error| error.kind() == fs2::lock_contended_error().kind())
 }
 
-fn retry(patience: Patience, mut attempt: impl FnMut() -> Result<bool>) -> Result<()> {
+fn retry(timeout: Timeout, mut attempt: impl FnMut() -> Result<bool>) -> Result<()> {
     let began = Instant::now();
     while !attempt()? {
-        if !patience.wait_on(began, || false) {
+        if !timeout.wait_on(began, || false) {
             return Err(Fault::Busy.into());
         }
     }
@@ -85,7 +85,7 @@ fn retry(patience: Patience, mut attempt: impl FnMut() -> Result<bool>) -> Resul
 /// Holds `ledger.lock` shared, having first run `create` under the exclusive lock if there is no ledger.
 pub(super) fn share(
     home: &Home,
-    patience: Patience,
+    timeout: Timeout,
     create: impl Fn() -> Result<()>,
 ) -> Result<Option<File>> {
     let exists = || home.ledger().exists();
@@ -97,7 +97,7 @@ pub(super) fn share(
         }
     };
     // Never a blocking wait for the exclusive lock: whoever created the ledger first may then share it for hours.
-    retry(patience, || {
+    retry(timeout, || {
         if !exists() && taken(FileExt::try_lock_exclusive(&file)) {
             if !exists() {
                 create()?;
@@ -115,14 +115,14 @@ pub(super) fn share(
 }
 
 /// Holds `ledger.lock` exclusively, so that no other process has the ledger open.
-pub(super) fn exclude(home: &Home, patience: Patience) -> Result<File> {
-    exclusive(home, LEDGER, patience)
+pub(super) fn exclude(home: &Home, timeout: Timeout) -> Result<File> {
+    exclusive(home, LEDGER, timeout)
 }
 
-fn exclusive(home: &Home, name: &str, patience: Patience) -> Result<File> {
+fn exclusive(home: &Home, name: &str, timeout: Timeout) -> Result<File> {
     let file =
         open(home, name).with_context(|| format!("cannot write in {}", home.dir.display()))?;
-    retry(patience, || Ok(taken(FileExt::try_lock_exclusive(&file))))?;
+    retry(timeout, || Ok(taken(FileExt::try_lock_exclusive(&file))))?;
     Ok(file)
 }
 
@@ -134,7 +134,7 @@ pub fn session(home: &Home, session: &str, deadline: Instant) -> Result<Option<F
     let Ok(file) = open(home, &format!("locks/{slot:02}")) else {
         return Ok(None);
     };
-    retry(Patience::Until(deadline), || {
+    retry(Timeout::Until(deadline), || {
         Ok(taken(FileExt::try_lock_exclusive(&file)))
     })?;
     Ok(Some(file))
@@ -159,15 +159,15 @@ fn is_held(home: &Home, name: &str) -> bool {
 }
 
 /// Held while the ledger is copied for a backup.
-pub(super) fn copying(home: &Home, patience: Patience) -> Result<File> {
-    exclusive(home, "locks/backup", patience)
+pub(super) fn copying(home: &Home, timeout: Timeout) -> Result<File> {
+    exclusive(home, "locks/backup", timeout)
 }
 
 /// Held by the one process that exchanges with the shared folder. It keeps nobody else from the ledger.
 pub fn syncing(home: &Home, wait: Duration) -> Result<File> {
-    exclusive(home, "locks/sync", Patience::EachStep(wait))
+    exclusive(home, "locks/sync", Timeout::EachStep(wait))
 }
 
 pub(super) fn rebuilding(home: &Home) -> Result<File> {
-    exclusive(home, REBUILD, Patience::Command)
+    exclusive(home, REBUILD, Timeout::Command)
 }

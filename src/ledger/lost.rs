@@ -7,19 +7,19 @@ use rusqlite::Connection;
 
 use super::chunks::in_chunks;
 use super::fault::{Fault, damaged};
-use super::lock::Patience;
+use super::lock::Timeout;
 use super::salvage::Salvage;
 use super::transaction::{self, Reader, Writer};
-use super::{connect, files, witness};
+use super::{commit_count, connect, files};
 use crate::config::home::Home;
 use crate::model::gap::{FileGap, Gap, GapKind};
 
-/// `committed` is what the witness said before the ledger was opened.
+/// `committed` is what the commit count said before the ledger was opened.
 pub fn recover(
     db: &Connection,
     home: &Home,
     committed: Option<i64>,
-    patience: Patience,
+    timeout: Timeout,
 ) -> Result<()> {
     let Some(committed) = committed else {
         return Ok(());
@@ -28,13 +28,13 @@ pub fn recover(
         return Ok(());
     }
     // What follows passes over the whole history, which a hook has no time for.
-    ensure!(patience == Patience::Command, Fault::Outdated);
+    ensure!(timeout == Timeout::Command, Fault::Outdated);
     if !transaction::read(db, |reader| is_short(reader, committed))? {
         return Ok(());
     }
     let recovered = transaction::write(db, |writer| {
         // Another process may have done this meanwhile.
-        if witness::read(home) != Some(committed) || !is_short(writer, committed)? {
+        if commit_count::read(home) != Some(committed) || !is_short(writer, committed)? {
             return Ok(None);
         }
         salvage_log(writer, home)?;
@@ -47,7 +47,7 @@ pub fn recover(
     });
     // A ledger that cannot be written can still be read, and the next process tries again.
     if let Ok(Some(held)) = recovered {
-        witness::write(home, held);
+        commit_count::write(home, held);
     }
     Ok(())
 }
@@ -101,7 +101,7 @@ impl Reader<'_> {
     /// How many more replies than this ledger the fuller of the backups has. One that cannot be read has none.
     pub fn replies_only_in_a_backup(&self, home: &Home) -> Result<i64> {
         let in_backup = |name: &&str| {
-            let (db, _) = connect::open_read_only(&home.file(name), Patience::NONE).ok()?;
+            let (db, _) = connect::open_read_only(&home.file(name), Timeout::NONE).ok()?;
             transaction::read(&db, |backup| Ok(backup.lifetime()?.replies)).ok()
         };
         let most = files::BACKUPS.iter().filter_map(in_backup).max();

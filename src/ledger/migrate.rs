@@ -8,9 +8,9 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 use super::fault::Fault;
 use super::files::{BEFORE_MIGRATION, COPY};
 use super::handle::Ledger;
-use super::lock::{self, Patience};
+use super::lock::{self, Timeout};
 use super::own_sessions::OwnSessions;
-use super::rebuild::Workshop;
+use super::rebuild::Staging;
 use super::schema::{self, VERSION};
 use super::transaction::Reader;
 use super::{check, connect, format_1, format_2};
@@ -18,24 +18,24 @@ use crate::config::home::Home;
 
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
 pub fn ledger(home: &Home) -> Result<()> {
-    let workshop = Workshop::new(home)?;
-    let shared = lock::share(home, Patience::Command, || Ok(()))?;
-    let (db, version) = connect::open(&home.ledger(), Patience::Command)?;
+    let staging = Staging::new(home)?;
+    let shared = lock::share(home, Timeout::Command, || Ok(()))?;
+    let (db, version) = connect::open(&home.ledger(), Timeout::Command)?;
     if version == VERSION {
         return Ok(());
     }
-    connect::copy_to_file(&db, &workshop.folder, COPY)?.sync_all()?;
-    let copy = workshop.folder.file(COPY);
-    let mut new = workshop.empty_ledger("new")?;
+    connect::copy_to_file(&db, &staging.folder, COPY)?.sync_all()?;
+    let copy = staging.folder.file(COPY);
+    let mut new = staging.empty_ledger("new")?;
     // An older xptally may still be counting, and has to wait.
     let writing = Transaction::new_unchecked(&db, TransactionBehavior::Immediate)?;
     let state = changes_by_others(&db, home)?;
     rewrite(&db, &mut new, home)?;
     let finished = new.finish_checked()?;
-    check::pages(&connect::open_read_only(&copy, Patience::NONE)?.0)?;
+    check::pages(&connect::open_read_only(&copy, Timeout::NONE)?.0)?;
     drop((writing, shared));
 
-    let _exclusive = lock::exclude(home, Patience::Command)?;
+    let _exclusive = lock::exclude(home, Timeout::Command)?;
     ensure!(changes_by_others(&db, home)? == state, Fault::Busy);
     Ledger::with(db, home).close_whole()?;
     // Only now is the copy known to be sound, so only now may it replace one that was kept before.
@@ -50,8 +50,8 @@ fn changes_by_others(db: &Connection, home: &Home) -> Result<impl PartialEq + us
 }
 
 pub fn in_memory(home: &Home) -> Result<Ledger> {
-    let _shared = lock::share(home, Patience::Command, || Ok(()))?;
-    let (db, version) = connect::open(&home.ledger(), Patience::Command)?;
+    let _shared = lock::share(home, Timeout::Command, || Ok(()))?;
+    let (db, version) = connect::open(&home.ledger(), Timeout::Command)?;
     ensure!(version < VERSION, "it has the newest format");
     let mut new = Ledger::with(Connection::open_in_memory()?, home);
     schema::create(&new.db)?;

@@ -4,7 +4,7 @@
 //! those two facts; the lock files only save work and keep repair away from open connections. See `docs/storage.md`.
 //!
 //! From the bottom up: `columns` and `table` turn structs into rows, `tables/` has a file for each table, `store` merges
-//! events into them, `groups` and `standing` read the running totals, and `handle` is the open ledger. Above it stands
+//! events into them, `groups` and `session_totals` read the running totals, and `handle` is the open ledger. Above it stands
 //! `rebuild`, by which `first_load`, `migrate`, `repair` and `forget` replace the whole file.
 
 #[macro_use]
@@ -17,6 +17,7 @@ mod backup;
 mod carve;
 mod check;
 mod chunks;
+mod commit_count;
 mod connect;
 mod dump;
 mod entries;
@@ -38,24 +39,23 @@ mod rebuild;
 mod repair;
 mod salvage;
 mod schema;
+mod session_totals;
 pub mod stamp;
-mod standing;
 mod store;
 mod tables;
 mod take_over;
 pub mod threads;
 mod transaction;
-mod witness;
 
 pub use chunks::{Sink, chunk_size, in_chunks};
-pub use entries::{SessionEntry, Stay};
+pub use entries::{FolderVisit, SessionEntry};
 pub use fault::{Fault, explain};
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};
 pub use handle::Ledger;
 pub use ids::{FileId, SessionId};
-pub use lock::Patience;
+pub use lock::Timeout;
 pub use repair::{confirm_damage, repair};
-pub use standing::Standing;
+pub use session_totals::SessionTotals;
 pub use store::Stored;
 pub use tables::gaps::GapGroup;
 pub use tables::sync::{FileState, SyncFile};

@@ -5,34 +5,34 @@ use anyhow::{Context, Result};
 use super::fault::{self, Fault};
 use super::handle::Ledger;
 use super::ids::SessionId;
-use super::lock::{self, Patience};
-use super::{connect, format_1, lost, migrate, transaction, witness};
+use super::lock::{self, Timeout};
+use super::{commit_count, connect, format_1, lost, migrate, transaction};
 use crate::config::home::Home;
 use crate::model::totals::Totals;
 
 impl Ledger {
     /// Opens the ledger, making it if there has never been one. Where it cannot be written, it opens
     /// for reading. A command migrates an older format; for anything less patient that is a fault.
-    pub fn open(home: &Home, patience: Patience) -> Result<Self> {
-        let opened = match Self::open_as_it_is(home, patience) {
+    pub fn open(home: &Home, timeout: Timeout) -> Result<Self> {
+        let opened = match Self::open_as_it_is(home, timeout) {
             Err(error)
-                if patience == Patience::Command && Fault::of(&error) == Some(Fault::Outdated) =>
+                if timeout == Timeout::Command && Fault::of(&error) == Some(Fault::Outdated) =>
             {
                 let migrated = migrate::ledger(home).context("cannot upgrade it to the new format");
-                migrated.and_then(|()| Self::open_as_it_is(home, patience))
+                migrated.and_then(|()| Self::open_as_it_is(home, timeout))
             }
             opened => opened,
         };
         opened.with_context(|| format!("cannot open {}", home.ledger().display()))
     }
 
-    fn open_as_it_is(home: &Home, patience: Patience) -> Result<Self> {
-        let shared = lock::share(home, patience, || connect::create(home))?;
+    fn open_as_it_is(home: &Home, timeout: Timeout) -> Result<Self> {
+        let shared = lock::share(home, timeout, || connect::create(home))?;
         fault::check_marker(home)?;
-        let committed = witness::read(home);
-        let mut ledger = Self::open_unlocked(home, patience)?;
+        let committed = commit_count::read(home);
+        let mut ledger = Self::open_unlocked(home, timeout)?;
         ledger.shared = shared;
-        lost::recover(&ledger.db, home, committed, patience)?;
+        lost::recover(&ledger.db, home, committed, timeout)?;
         Ok(ledger)
     }
 
@@ -42,9 +42,9 @@ impl Ledger {
     }
 
     /// The lifetime's totals and a session's, from a ledger that is not up to date.
-    pub fn outdated_totals(home: &Home, session: &str, patience: Patience) -> Result<[Totals; 2]> {
-        let _shared = lock::share(home, patience, || Ok(()))?;
-        let (db, version) = connect::open(&home.ledger(), patience)?;
+    pub fn outdated_totals(home: &Home, session: &str, timeout: Timeout) -> Result<[Totals; 2]> {
+        let _shared = lock::share(home, timeout, || Ok(()))?;
+        let (db, version) = connect::open(&home.ledger(), timeout)?;
         transaction::read(&db, |reader| {
             if version == 1 {
                 return Ok([
@@ -53,10 +53,10 @@ impl Ledger {
                 ]);
             }
             // From format 2 on, the running totals by session have not changed.
-            let lifetime = reader.standing(SessionId::LIFETIME)?;
+            let lifetime = reader.session_totals(SessionId::LIFETIME)?;
             Ok([
                 lifetime.totals,
-                reader.standing(SessionId::of(session))?.totals,
+                reader.session_totals(SessionId::of(session))?.totals,
             ])
         })
     }

@@ -7,19 +7,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::handle::Ledger;
-use super::lock::{self, Patience};
-use super::{connect, fault, files, witness};
+use super::lock::{self, Timeout};
+use super::{commit_count, connect, fault, files};
 use crate::config::home::Home;
 use crate::os;
 
 /// A folder for work in progress, removed when this is dropped. One process has it at a time, and takes it before
 /// `ledger.lock`.
-pub struct Workshop {
+pub struct Staging {
     pub folder: Home,
     _only_one: File,
 }
 
-impl Workshop {
+impl Staging {
     pub fn new(home: &Home) -> Result<Self> {
         let only_one = lock::rebuilding(home)?;
         let dir = home.file("rebuilding");
@@ -32,13 +32,13 @@ impl Workshop {
         })
     }
 
-    /// `name` tells it from others in the workshop.
+    /// `name` tells it from others in the staging folder.
     pub fn empty_ledger(&self, name: &str) -> Result<Ledger> {
         let home = Home::at(self.folder.file(name));
         os::create_private_dir(&home.dir)?;
         os::give_to_owner_of(&home.dir, &self.folder.dir);
         connect::create(&home)?;
-        let ledger = Ledger::open_unlocked(&home, Patience::Command)?;
+        let ledger = Ledger::open_unlocked(&home, Timeout::Command)?;
         ledger.begin_loading()?;
         Ok(ledger)
     }
@@ -71,7 +71,7 @@ impl Ledger {
     }
 }
 
-impl Drop for Workshop {
+impl Drop for Staging {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder.dir);
     }
@@ -85,7 +85,7 @@ pub struct Finished {
 impl Finished {
     /// The caller holds `ledger.lock` exclusively. The old log must be empty or set aside: beside another ledger it would corrupt that.
     pub fn put_in_place(self, home: &Home) -> Result<()> {
-        witness::remove(home);
+        commit_count::remove(home);
         for name in [files::LOG, files::LOG_INDEX]
             .into_iter()
             .filter(|name| home.file(name).exists())
@@ -94,7 +94,7 @@ impl Finished {
         }
         fs::rename(&self.path, home.ledger())?;
         os::sync_folder(&home.dir)?;
-        witness::write(home, self.replies);
+        commit_count::write(home, self.replies);
         fault::clear_marker(home);
         Ok(())
     }

@@ -10,11 +10,11 @@ use super::backup::check_copy;
 use super::chunks::in_chunks;
 use super::fault::{self, Fault, damaged};
 use super::handle::Ledger;
-use super::lock::{self, Patience};
-use super::rebuild::Workshop;
+use super::lock::{self, Timeout};
+use super::rebuild::Staging;
 use super::salvage::{self, Salvage};
 use super::schema::VERSION;
-use super::{connect, files, lost, migrate, store, witness};
+use super::{commit_count, connect, files, lost, migrate, store};
 use crate::config::home::Home;
 use crate::os;
 
@@ -25,7 +25,7 @@ pub struct Repair {
     pub damage: Option<String>,
     /// The folder that holds what was replaced or rejected.
     pub set_aside: Option<PathBuf>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SearchedDb>,
     pub replies_from_logs: i64,
     /// Replies that the ledger is known to have held, and that no copy or log still has.
     pub replies_lost: i64,
@@ -33,7 +33,7 @@ pub struct Repair {
 
 /// One database that was searched, with its log if it has one.
 #[derive(Debug)]
-pub struct Source {
+pub struct SearchedDb {
     pub path: PathBuf,
     pub is_backup: bool,
     pub modified: Option<SystemTime>,
@@ -51,7 +51,7 @@ type ReadLogs<'a> = &'a dyn Fn(&mut Ledger) -> Result<i64>;
 /// After an error that looked like damage: looks again, at all of the ledger, and leaves word for the
 /// badge if it is. The process must have no connection open.
 pub fn confirm_damage(home: &Home) -> bool {
-    let looked = Ledger::open(home, Patience::Command)
+    let looked = Ledger::open(home, Timeout::Command)
         .and_then(|ledger| ledger.read(|reader| reader.check()));
     let Some(Fault::Damaged(reason)) = looked.err().and_then(|error| Fault::of(&error)) else {
         return false;
@@ -66,16 +66,16 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
         let is_older =
             connect::version_in_header(&home.ledger()).is_ok_and(|version| version < VERSION);
         let unopened = is_older.then(|| migrate::ledger(home).err()).flatten();
-        let workshop = Workshop::new(home)?;
-        let _exclusive = lock::exclude(home, Patience::Command)?;
+        let staging = Staging::new(home)?;
+        let _exclusive = lock::exclude(home, Timeout::Command)?;
         if !Ledger::was_created(home) {
             connect::create(home)?;
         }
-        let committed = witness::read(home).unwrap_or(0);
+        let committed = commit_count::read(home).unwrap_or(0);
         // One failed read looks like damage, so look twice.
         let mut repair =
             match open_sound(home, committed).or_else(|error| look_again(home, committed, error)) {
-                Ok(ledger) => complete(ledger, &workshop, read_logs)?,
+                Ok(ledger) => complete(ledger, &staging, read_logs)?,
                 Err(error) if matches!(Fault::of(&error), Some(Fault::Busy | Fault::Newer(_))) => {
                     return Err(error);
                 }
@@ -85,7 +85,7 @@ pub fn repair(home: &Home, read_logs: ReadLogs) -> Result<Repair> {
                             .filter(|_| Fault::of(&error) == Some(Fault::Outdated))
                             .unwrap_or(error),
                     )),
-                    ..replace(home, &workshop, committed, read_logs)?
+                    ..replace(home, &staging, committed, read_logs)?
                 },
             };
         renew_backups(home, &mut repair)?;
@@ -99,9 +99,9 @@ pub(super) fn gather(home: &Home) -> Result<()> {
     if other_copies(home).is_empty() {
         return Ok(());
     }
-    let workshop = Workshop::new(home)?;
-    let _exclusive = lock::exclude(home, Patience::Command)?;
-    complete(open_sound(home, 0)?, &workshop, &|_| Ok(0)).map(drop)
+    let staging = Staging::new(home)?;
+    let _exclusive = lock::exclude(home, Timeout::Command)?;
+    complete(open_sound(home, 0)?, &staging, &|_| Ok(0)).map(drop)
 }
 
 fn look_again(home: &Home, committed: i64, error: anyhow::Error) -> Result<Ledger> {
@@ -113,7 +113,7 @@ fn look_again(home: &Home, committed: i64, error: anyhow::Error) -> Result<Ledge
 }
 
 fn open_sound(home: &Home, committed: i64) -> Result<Ledger> {
-    let mut ledger = Ledger::open_unlocked(home, Patience::Command)?;
+    let mut ledger = Ledger::open_unlocked(home, Timeout::Command)?;
     if ledger
         .read(|reader| reader.check().and_then(|()| reader.lifetime()))?
         .replies
@@ -126,29 +126,24 @@ fn open_sound(home: &Home, committed: i64) -> Result<Ledger> {
 }
 
 /// A sound ledger stays, and gains what only the other copies or the logs have.
-fn complete(mut ledger: Ledger, workshop: &Workshop, read_logs: ReadLogs) -> Result<Repair> {
+fn complete(mut ledger: Ledger, staging: &Staging, read_logs: ReadLogs) -> Result<Repair> {
     let home = ledger.home.clone();
     fault::clear_marker(&home);
     let mut salvage = Salvage::default();
     ledger.read(|reader| salvage.learn_from_ledger(reader))?;
     let mut sources = other_copies(&home);
-    learn(&mut salvage, &mut sources, workshop, &home);
+    learn(&mut salvage, &mut sources, staging, &home);
     ledger.begin_bulk()?;
     let repair = fill(&mut ledger, &salvage, sources, read_logs)?;
     ledger.close();
     Ok(repair)
 }
 
-fn replace(
-    home: &Home,
-    workshop: &Workshop,
-    committed: i64,
-    read_logs: ReadLogs,
-) -> Result<Repair> {
-    let mut sources = Vec::from_iter(Source::at(home.ledger(), false));
+fn replace(home: &Home, staging: &Staging, committed: i64, read_logs: ReadLogs) -> Result<Repair> {
+    let mut sources = Vec::from_iter(SearchedDb::at(home.ledger(), false));
     sources.extend(other_copies(home));
     let mut salvage = Salvage::default();
-    learn(&mut salvage, &mut sources, workshop, home);
+    learn(&mut salvage, &mut sources, staging, home);
     // What merely cannot be read by this user may be perfectly sound.
     if let Some(problem) = sources
         .iter()
@@ -157,7 +152,7 @@ fn replace(
     {
         anyhow::bail!(problem);
     }
-    let mut ledger = workshop.empty_ledger("new")?;
+    let mut ledger = staging.empty_ledger("new")?;
     ledger.write(|writer| salvage.store_notes(writer))?;
     let mut repair = fill(&mut ledger, &salvage, sources, read_logs)?;
     repair.replies_lost = (committed - ledger.read(|reader| reader.lifetime())?.replies).max(0);
@@ -170,7 +165,7 @@ fn replace(
     Ok(repair)
 }
 
-impl Source {
+impl SearchedDb {
     fn at(path: PathBuf, is_backup: bool) -> Option<Self> {
         let files: Vec<PathBuf> = [path.with_extension("db-wal"), path.clone()]
             .into_iter()
@@ -189,10 +184,10 @@ impl Source {
 }
 
 /// The backups, the copy from before a migration, and all that was ever set aside; newest first.
-fn other_copies(home: &Home) -> Vec<Source> {
+fn other_copies(home: &Home) -> Vec<SearchedDb> {
     let backups = files::BACKUPS
         .iter()
-        .filter_map(|name| Source::at(home.file(name), true));
+        .filter_map(|name| SearchedDb::at(home.file(name), true));
     let names = [files::LEDGER, files::BACKUPS[0], files::BACKUPS[1]];
     let set_aside = files::set_aside_folders(home)
         .into_iter()
@@ -201,15 +196,15 @@ fn other_copies(home: &Home) -> Vec<Source> {
         .into_iter()
         .chain(set_aside);
     backups
-        .chain(others.filter_map(|path| Source::at(path, false)))
+        .chain(others.filter_map(|path| SearchedDb::at(path, false)))
         .collect()
 }
 
 /// A source that cannot be read is passed over.
-fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, home: &Home) {
+fn learn(salvage: &mut Salvage, sources: &mut [SearchedDb], staging: &Staging, home: &Home) {
     for (number, source) in sources.iter_mut().enumerate() {
         let migrated =
-            |attempt| migrated_copy(source, workshop, &format!("{number}-{attempt}"), home);
+            |attempt| migrated_copy(source, staging, &format!("{number}-{attempt}"), home);
         if let Ok(Some(copy)) = migrated(1).or_else(|_| migrated(2)) {
             source.files = vec![copy];
         }
@@ -226,8 +221,8 @@ fn learn(salvage: &mut Salvage, sources: &mut [Source], workshop: &Workshop, hom
 
 /// A copy in the newest format, if the source is a sound one of an older format.
 fn migrated_copy(
-    source: &Source,
-    workshop: &Workshop,
+    source: &SearchedDb,
+    staging: &Staging,
     name: &str,
     home: &Home,
 ) -> Result<Option<PathBuf>> {
@@ -235,7 +230,7 @@ fn migrated_copy(
         return Ok(None);
     }
     // Opening the source itself could change its log.
-    let old = workshop.folder.file(&format!("{name}.db"));
+    let old = staging.folder.file(&format!("{name}.db"));
     for file in &source.files {
         fs::copy(
             file,
@@ -243,8 +238,8 @@ fn migrated_copy(
         )?;
     }
     connect::check_header(&old)?;
-    let mut new = workshop.empty_ledger(name)?;
-    migrate::rewrite(&connect::open(&old, Patience::NONE)?.0, &mut new, home)?;
+    let mut new = staging.empty_ledger(name)?;
+    migrate::rewrite(&connect::open(&old, Timeout::NONE)?.0, &mut new, home)?;
     Ok(Some(new.finish()?.path))
 }
 
@@ -252,10 +247,10 @@ fn migrated_copy(
 fn fill(
     ledger: &mut Ledger,
     salvage: &Salvage,
-    mut sources: Vec<Source>,
+    mut sources: Vec<SearchedDb>,
     read_logs: ReadLogs,
 ) -> Result<Repair> {
-    for Source { files, replies, .. } in &mut sources {
+    for SearchedDb { files, replies, .. } in &mut sources {
         in_chunks(
             |sink| {
                 files
@@ -272,7 +267,7 @@ fn fill(
     }
     ledger.end_loading()?;
     let replies_from_logs = read_logs(ledger)?;
-    for Source { files, replies, .. } in &mut sources {
+    for SearchedDb { files, replies, .. } in &mut sources {
         in_chunks(
             |sink| {
                 salvage::old_sessions(files, sink)
@@ -301,7 +296,7 @@ fn renew_backups(home: &Home, repair: &mut Repair) -> Result<()> {
             set_aside(home, &backup.path, &mut repair.set_aside)?;
         }
     }
-    let ledger = Ledger::open_unlocked(home, Patience::Command)?;
+    let ledger = Ledger::open_unlocked(home, Timeout::Command)?;
     let gained = repair.sources.iter().any(|source| source.replies > 0);
     if gained || repair.set_aside.is_some() {
         ledger.back_up()

@@ -4,7 +4,7 @@ use std::fs;
 use std::hash::Hash;
 use std::time::{Duration, SystemTime};
 
-use super::{fault, files, witness};
+use super::{commit_count, fault, files};
 use crate::config::home::Home;
 use crate::os;
 
@@ -29,6 +29,6 @@ pub fn of(home: &Home) -> Option<impl Hash> {
         None => None,
     };
     let beside =
-        [witness::FILE, fault::MARKER].map(|name| stat(name).as_ref().map(os::change_stamp));
+        [commit_count::FILE, fault::MARKER].map(|name| stat(name).as_ref().map(os::change_stamp));
     Some((settled(&ledger)?, os::change_stamp(&ledger), log, beside))
 }

@@ -15,7 +15,7 @@ use super::tables::dictionary::Dictionary;
 use super::tables::event::UsageColumns;
 use super::transaction::Reader;
 use crate::model::compaction::Compaction;
-use crate::model::group::Band;
+use crate::model::group::SizeTier;
 use crate::model::reply::{Cache, miss_tokens_1h};
 use crate::model::totals::Name;
 
@@ -32,7 +32,7 @@ pub struct Thread {
     /// There are none if a session was left before its first.
     pub replies: Vec<ThreadReply>,
     /// With the earliest time at which each can be in a reply's context.
-    pub arrivals: Vec<(i64, Arrival)>,
+    pub arrivals: Vec<(i64, ContextItem)>,
 }
 
 pub struct ThreadReply {
@@ -50,7 +50,7 @@ pub struct ThreadReply {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TurnId(NameId);
 
-pub enum Arrival {
+pub enum ContextItem {
     ToolResult {
         tool: Option<Name>,
         bytes: i64,
@@ -255,7 +255,7 @@ impl Reader<'_> {
             model: usage.model,
             speed: usage.speed,
             geo: usage.geo,
-            band: Band::of(tokens),
+            band: SizeTier::of(tokens),
             subagent: key.subagent,
             cache: reply.cache,
             replies: 1,
@@ -276,11 +276,11 @@ impl Reader<'_> {
     }
 
     /// They are sorted by all that they hold, so that sums of them round alike in every ledger.
-    fn arrivals(&self, mut cells: Cells) -> Result<Vec<(i64, Arrival)>> {
+    fn arrivals(&self, mut cells: Cells) -> Result<Vec<(i64, ContextItem)>> {
         let mut arrivals = Vec::with_capacity(cells.calls.len() + cells.reminders.len());
         cells.calls.sort_unstable();
         for call in cells.calls {
-            let result = Arrival::ToolResult {
+            let result = ContextItem::ToolResult {
                 tool: self.optional_name(call.name)?,
                 bytes: call.bytes.unwrap_or(0),
                 images: call.images,
@@ -291,7 +291,7 @@ impl Reader<'_> {
         }
         cells.reminders.sort_unstable();
         for tag in cells.reminders {
-            let reminder = Arrival::Reminder {
+            let reminder = ContextItem::Reminder {
                 name: self.name(tag.attachment.unwrap_or(tag.name))?,
                 tag: self.name(tag.name)?,
                 hook: self.optional_name(tag.hook)?,
@@ -306,7 +306,7 @@ impl Reader<'_> {
                 tokens_after: row.tokens_after,
                 trigger: row.cause,
             };
-            arrivals.push((row.at, Arrival::Compaction(compaction)));
+            arrivals.push((row.at, ContextItem::Compaction(compaction)));
         }
         arrivals.sort_by_key(|(at, _)| *at);
         Ok(arrivals)

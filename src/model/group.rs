@@ -7,13 +7,13 @@ use super::totals::{Name, Tokens};
 
 /// The size of a request, as far as any price depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, FromRepr)]
-pub enum Band {
+pub enum SizeTier {
     UpTo100k = 0,
     UpTo200k = 1,
     Above200k = 2,
 }
 
-impl Band {
+impl SizeTier {
     pub fn of(tokens: Tokens) -> Self {
         match tokens.request_size() {
             ..=100_000 => Self::UpTo100k,
@@ -29,7 +29,7 @@ pub struct Requests<'a> {
     pub model: &'a Name,
     pub speed: &'a str,
     pub geo: Option<&'a str>,
-    pub band: Band,
+    pub band: SizeTier,
     pub tokens: Tokens,
     /// The part of the cache write that is kept for an hour.
     pub cache_write_1h: i64,
@@ -45,7 +45,7 @@ impl<'a> From<&'a Usage> for Requests<'a> {
             model: &usage.model,
             speed: &usage.speed,
             geo: usage.geo.as_deref(),
-            band: Band::of(usage.tokens),
+            band: SizeTier::of(usage.tokens),
             tokens: usage.tokens,
             cache_write_1h: usage.cache_write_1h.min(usage.tokens.cache_write),
             web_searches: usage.web_searches,

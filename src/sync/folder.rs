@@ -38,7 +38,7 @@ pub struct Listing {
 }
 
 #[derive(Clone, Copy)]
-pub struct Facts {
+pub struct FileFacts {
     pub size: u64,
     pub modified: i64,
 }
@@ -111,7 +111,7 @@ impl Folder {
     }
 
     /// None for each file that cannot be asked.
-    pub fn facts(&self, names: &[&str]) -> io::Result<Vec<Option<Facts>>> {
+    pub fn facts(&self, names: &[&str]) -> io::Result<Vec<Option<FileFacts>>> {
         let paths: Vec<PathBuf> = names.iter().map(|name| self.0.join(name)).collect();
         in_time(paths.len() as u64 * 5000, move || {
             let facts = |path| fs::metadata(path).ok().map(|meta| facts_of(&meta));
@@ -124,7 +124,7 @@ impl Folder {
         &self,
         name: &str,
         mut copy: SpooledTempFile,
-    ) -> io::Result<(SpooledTempFile, Facts)> {
+    ) -> io::Result<(SpooledTempFile, FileFacts)> {
         let path = self.0.join(name);
         let (mut file, meta) = in_time(0, move || os::open_regular(&path))?;
         in_time(meta.len(), move || {
@@ -140,7 +140,7 @@ impl Folder {
         &self,
         machine: &str,
         mut content: SpooledTempFile,
-    ) -> io::Result<(String, Facts)> {
+    ) -> io::Result<(String, FileFacts)> {
         let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S");
         let name = format!(
             "{time}-{:08x}.jsonl.gz",
@@ -196,8 +196,8 @@ impl Folder {
     }
 }
 
-fn facts_of(meta: &fs::Metadata) -> Facts {
-    Facts {
+fn facts_of(meta: &fs::Metadata) -> FileFacts {
+    FileFacts {
         size: meta.len(),
         modified: meta.modified().map_or(0, calendar::millis),
     }

@@ -20,7 +20,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::home::Home;
-use crate::ledger::{self, Ledger, Patience, Stored, SyncFile, Writer, lock};
+use crate::ledger::{self, Ledger, Stored, SyncFile, Timeout, Writer, lock};
 use crate::model::totals::Name;
 use folder::Folder;
 pub use folder::subfolder_of;
@@ -31,7 +31,7 @@ const WAIT_FOR_ANOTHER_RUN: Duration = Duration::from_secs(60);
 
 /// What one exchange did.
 #[derive(Default)]
-pub struct Outcome {
+pub struct SyncOutcome {
     pub sent_replies: i64,
     pub received: Stored,
     /// The ids of the machines whose files added to the totals.
@@ -65,7 +65,7 @@ pub fn switch_on(home: &Home, folder: &Path) -> Result<()> {
 pub fn switch_off(home: &Home) -> Result<()> {
     let _only_one =
         lock::syncing(home, WAIT_FOR_ANOTHER_RUN).context("another sync is still running")?;
-    Ledger::open(home, Patience::Command)?.write(|writer| writer.end_link())?;
+    Ledger::open(home, Timeout::Command)?.write(|writer| writer.end_link())?;
     match fs::remove_file(home.file(REMEMBERED)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),
@@ -73,7 +73,7 @@ pub fn switch_off(home: &Home) -> Result<()> {
 }
 
 /// Sends what is new here, and takes in what is new there. None if sync is off.
-pub fn exchange(home: &Home) -> Result<Option<Outcome>> {
+pub fn exchange(home: &Home) -> Result<Option<SyncOutcome>> {
     let _only_one =
         lock::syncing(home, WAIT_FOR_ANOTHER_RUN).context("another sync is still running")?;
     let Some(path) = remembered(home) else {
@@ -84,11 +84,11 @@ pub fn exchange(home: &Home) -> Result<Option<Outcome>> {
         machine: home.machine()?,
         folder: Folder(path),
         files: BTreeMap::new(),
-        outcome: Outcome::default(),
+        outcome: SyncOutcome::default(),
     };
     let ran = run.exchange();
     let problem = ran.as_ref().err().map(ledger::explain);
-    let ledger = Ledger::open(home, Patience::Command)?;
+    let ledger = Ledger::open(home, Timeout::Command)?;
     let noted = ledger.write(|writer| writer.change_link(|link| link.problem = problem));
     if run.outcome.received.new_replies > 0 {
         // No log on this machine can bring these back.
@@ -104,7 +104,7 @@ struct Run<'a> {
     folder: Folder,
     /// What the ledger knows of the folder's files, by name.
     files: BTreeMap<String, SyncFile>,
-    outcome: Outcome,
+    outcome: SyncOutcome,
 }
 
 impl Run<'_> {
@@ -128,7 +128,7 @@ impl Run<'_> {
     }
 
     fn open(&self) -> Result<Ledger> {
-        Ledger::open(self.home, Patience::Command)
+        Ledger::open(self.home, Timeout::Command)
     }
 
     /// Notes what has become of some files, in one transaction with `also`.

@@ -8,7 +8,7 @@ use super::folder::machine_of;
 use crate::ledger::{FileState, Reader};
 use crate::model::totals::Name;
 
-pub struct Status {
+pub struct SyncStatus {
     /// This one first, and then by name.
     pub machines: Vec<Machine>,
     /// Why the last exchange ended early.
@@ -25,7 +25,7 @@ pub struct Machine {
     pub unread: Vec<(String, String)>,
 }
 
-impl Status {
+impl SyncStatus {
     pub fn of(ledger: &Reader, this: &str) -> Result<Self> {
         let (names, files) = (ledger.machine_names()?, ledger.sync_files()?);
         let mut machines: BTreeMap<&str, Machine> = BTreeMap::new();

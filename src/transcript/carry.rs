@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
-use super::thread::Thread;
+use super::thread::ThreadState;
 use crate::model::billing::Billing;
 use crate::model::totals::Name;
 
@@ -35,7 +35,7 @@ pub struct Carry {
     /// A hash of the latest record's id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) last_record: Option<u32>,
-    pub(super) thread: Thread,
+    pub(super) thread: ThreadState,
     /// A hash of the key of the last reply without usage, so that its lines make one gap.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) zero_reply: Option<u32>,

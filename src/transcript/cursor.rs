@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use strum::FromRepr;
 
 use super::carry::Carry;
-use super::lines::{Position, Witness};
+use super::lines::{Fingerprint, Position};
 use crate::os;
 
 const EDGE: usize = 1024;
@@ -31,7 +31,7 @@ impl Stamp {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
-pub enum Progress {
+pub enum ReadProgress {
     /// Reading stopped short of the end.
     #[default]
     Behind = 0,
@@ -45,7 +45,7 @@ pub enum Progress {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
     pub stamp: Stamp,
-    pub progress: Progress,
+    pub progress: ReadProgress,
     pub position: Position,
     /// 64 bits of the SHA-256 of the first and the last KiB before the frontier.
     pub digest: i64,
@@ -56,7 +56,7 @@ impl Cursor {
     /// The cursor of a file that is to be read again.
     pub fn again() -> Self {
         Self {
-            progress: Progress::Again,
+            progress: ReadProgress::Again,
             digest: Edges::default().digest(),
             ..Self::default()
         }
@@ -64,7 +64,8 @@ impl Cursor {
 
     /// Whether there is nothing to read in a file that has this metadata.
     pub fn is_current(&self, meta: &Metadata) -> bool {
-        matches!(self.progress, Progress::Done | Progress::Waiting) && self.stamp == Stamp::of(meta)
+        matches!(self.progress, ReadProgress::Done | ReadProgress::Waiting)
+            && self.stamp == Stamp::of(meta)
     }
 
     /// How much of a file with this metadata is left to read.
@@ -116,7 +117,7 @@ impl Edges {
     }
 }
 
-impl Witness for Edges {
+impl Fingerprint for Edges {
     fn see(&mut self, bytes: &[u8]) {
         self.first
             .extend_from_slice(&bytes[..bytes.len().min(EDGE - self.first.len())]);

@@ -7,7 +7,7 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
-use super::lines::{Budget, Lines, Position, Witness};
+use super::lines::{Budget, Fingerprint, Lines, Position};
 use super::record::{Kind, Record};
 use super::{split, title};
 use crate::model::totals::Name;
@@ -76,7 +76,7 @@ pub fn skills(transcript: &Path) -> Option<Vec<ListedSkill>> {
 
 struct Unwatched;
 
-impl Witness for Unwatched {
+impl Fingerprint for Unwatched {
     fn see(&mut self, _: &[u8]) {}
 }
 

@@ -18,7 +18,7 @@ use crate::transcript::json::Parser;
 const SIDE_CALLS: &str = "calls.jsonl.record";
 
 /// What a walk meets.
-pub enum Entry {
+pub enum WalkEntry {
     Folder(PathBuf),
     Transcript(PathBuf, Metadata),
     PassedOver(FileGap),
@@ -32,20 +32,21 @@ pub fn unreadable(path: &Path, error: &io::Error) -> FileGap {
     FileGap::new(path, Gap::new(GapKind::Unreadable, 0, error.to_string()))
 }
 
-fn skipped(path: &Path, what: &str) -> Entry {
-    Entry::PassedOver(FileGap::new(path, Gap::new(GapKind::Skipped, 0, what)))
+fn skipped(path: &Path, what: &str) -> WalkEntry {
+    WalkEntry::PassedOver(FileGap::new(path, Gap::new(GapKind::Skipped, 0, what)))
 }
 
 /// None if the path is gone: the client deletes files while we walk.
-fn failed(path: &Path, error: &io::Error) -> Option<Entry> {
-    (error.kind() != io::ErrorKind::NotFound).then(|| Entry::PassedOver(unreadable(path, error)))
+fn failed(path: &Path, error: &io::Error) -> Option<WalkEntry> {
+    (error.kind() != io::ErrorKind::NotFound)
+        .then(|| WalkEntry::PassedOver(unreadable(path, error)))
 }
 
 /// What a root, or a path that the user named, is. It may be a link, and a file may have any name.
-pub fn named(path: &Path) -> Option<Entry> {
+pub fn named(path: &Path) -> Option<WalkEntry> {
     match fs::metadata(path) {
-        Ok(meta) if meta.is_dir() => Some(Entry::Folder(path.into())),
-        Ok(meta) if meta.is_file() => Some(Entry::Transcript(path.into(), meta)),
+        Ok(meta) if meta.is_dir() => Some(WalkEntry::Folder(path.into())),
+        Ok(meta) if meta.is_file() => Some(WalkEntry::Transcript(path.into(), meta)),
         Ok(_) => Some(skipped(path, "not a regular file")),
         Err(error) => failed(path, &error),
     }
@@ -55,20 +56,20 @@ pub fn named(path: &Path) -> Option<Entry> {
 ///
 /// This is a step and not a whole walk, so that a backfill can spread folders over its threads. It also asks for
 /// metadata relative to the open folder, which saves the kernel a path look-up for each file.
-pub fn list(folder: &Path) -> Vec<Entry> {
-    let entry_of = |entry: io::Result<fs::DirEntry>| -> io::Result<Option<Entry>> {
+pub fn list(folder: &Path) -> Vec<WalkEntry> {
+    let entry_of = |entry: io::Result<fs::DirEntry>| -> io::Result<Option<WalkEntry>> {
         let entry = entry?;
         let (path, kind) = (entry.path(), entry.file_type()?);
         Ok(match has_extension(&path) || holds_side_calls(&path) {
             true if kind.is_file() => entry.metadata().map_or_else(
                 |error| failed(&path, &error),
-                |meta| Some(Entry::Transcript(path.clone(), meta)),
+                |meta| Some(WalkEntry::Transcript(path.clone(), meta)),
             ),
             transcript if kind.is_symlink() && (transcript || path.is_dir()) => {
                 Some(skipped(&path, "a link"))
             }
             true => Some(skipped(&path, "not a regular file")),
-            false => kind.is_dir().then_some(Entry::Folder(path)),
+            false => kind.is_dir().then_some(WalkEntry::Folder(path)),
         })
     };
     match fs::read_dir(folder) {
@@ -85,9 +86,9 @@ pub fn transcripts(root: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> + u
     std::iter::from_fn(move || {
         loop {
             match pending.pop()? {
-                Entry::Folder(folder) => pending.extend(list(&folder)),
-                Entry::Transcript(path, meta) => return Some((path, meta)),
-                Entry::PassedOver(_) => {}
+                WalkEntry::Folder(folder) => pending.extend(list(&folder)),
+                WalkEntry::Transcript(path, meta) => return Some((path, meta)),
+                WalkEntry::PassedOver(_) => {}
             }
         }
     })
@@ -261,7 +262,7 @@ fn children(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
 pub fn sessions_beside(main: &Path) -> Vec<PathBuf> {
     let mut others = Vec::new();
     for entry in main.parent().map(list).unwrap_or_default() {
-        if let Entry::Transcript(path, meta) = entry
+        if let WalkEntry::Transcript(path, meta) = entry
             && path != main
             && !is_agent_file(&path)
         {

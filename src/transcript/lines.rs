@@ -52,13 +52,13 @@ pub struct Position {
 }
 
 /// Is shown each byte once, as the frontier passes it.
-pub trait Witness {
+pub trait Fingerprint {
     fn see(&mut self, bytes: &[u8]);
 }
 
-pub struct Lines<W> {
+pub struct Lines<F> {
     pub position: Position,
-    pub witness: W,
+    pub fingerprint: F,
     pub bytes_read: u64,
     /// Whether every line has been given out, the unfinished last one included.
     pub at_end: bool,
@@ -71,12 +71,12 @@ pub struct Lines<W> {
     huge: Option<MutexGuard<'static, ()>>,
 }
 
-impl<W: Witness> Lines<W> {
+impl<F: Fingerprint> Lines<F> {
     /// Reads up to `size`, however the file grows meanwhile.
-    pub fn new(file: File, size: u64, position: Position, witness: W) -> Self {
+    pub fn new(file: File, size: u64, position: Position, fingerprint: F) -> Self {
         Self {
             position,
-            witness,
+            fingerprint,
             bytes_read: 0,
             at_end: false,
             file,
@@ -138,7 +138,7 @@ impl<W: Witness> Lines<W> {
             READ
         };
         let count = self.read(from, self.filled, most)?;
-        self.witness(from, self.filled, count);
+        self.add_to_fingerprint(from, self.filled, count);
         self.filled += count;
         Ok(count > 0)
     }
@@ -152,7 +152,7 @@ impl<W: Witness> Lines<W> {
             let from = self.position.frontier;
             let count = self.read(from, 0, READ)?;
             let newline = memchr::memchr(b'\n', &self.buffer[..count]);
-            self.witness(from, 0, newline.map_or(count, |index| index + 1));
+            self.add_to_fingerprint(from, 0, newline.map_or(count, |index| index + 1));
             if newline.is_some() || count == 0 {
                 break newline.is_some();
             }
@@ -196,10 +196,11 @@ impl<W: Witness> Lines<W> {
     }
 
     /// Moves the frontier past `count` bytes that were read at `from` into the buffer at `into`.
-    fn witness(&mut self, from: u64, into: usize, count: usize) {
+    fn add_to_fingerprint(&mut self, from: u64, into: usize, count: usize) {
         let known = (self.position.frontier - from) as usize;
         if count > known {
-            self.witness.see(&self.buffer[into + known..into + count]);
+            self.fingerprint
+                .see(&self.buffer[into + known..into + count]);
             self.position.frontier = from + count as u64;
         }
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::cursor::{Cursor, Edges, Progress, Stamp};
+use super::cursor::{Cursor, Edges, ReadProgress, Stamp};
 use super::extract::{Extractor, Found};
 use super::files;
 use super::lines::{Budget, Lines};
@@ -164,17 +164,17 @@ impl Reader {
             self.lines.at_end || self.lines.position.offset == self.stamp.size,
             waiting,
         ) {
-            (false, _) => Progress::Behind,
-            (true, false) => Progress::Done,
-            (true, true) => Progress::Waiting,
+            (false, _) => ReadProgress::Behind,
+            (true, false) => ReadProgress::Done,
+            (true, true) => ReadProgress::Waiting,
         };
-        self.stopped |= progress != Progress::Behind;
+        self.stopped |= progress != ReadProgress::Behind;
         self.extractor.found.events.replies.shrink_to_fit();
         let cursor = Cursor {
             stamp: self.stamp,
             progress,
             position: self.lines.position,
-            digest: self.lines.witness.digest(),
+            digest: self.lines.fingerprint.digest(),
             carry: self.extractor.carry.clone(),
         };
         Ok(Some(Batch {

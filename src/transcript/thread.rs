@@ -11,7 +11,7 @@ use crate::transcript::json::Json;
 const SMALLEST_MISS: i64 = 2000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Thread {
+pub struct ThreadState {
     previous: Option<Previous>,
     /// Whether the latest write to the cache was for an hour.
     long_lived: bool,
@@ -40,7 +40,7 @@ pub struct ReplyLine<'a> {
     pub diagnostics: Json<'a>,
 }
 
-impl Thread {
+impl ThreadState {
     /// The tokens lost and the cause, if the line begins a reply that missed the cache.
     pub fn see(&mut self, line: &ReplyLine) -> Option<(i64, Cause)> {
         let key = crc32fast::hash(line.key.as_bytes());

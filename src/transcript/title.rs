@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::lines::{Budget, Lines, Position, Witness};
+use super::lines::{Budget, Fingerprint, Lines, Position};
 use super::record::{Kind, Record};
 use super::said::Said;
 use super::split;
@@ -60,7 +60,7 @@ pub fn file_hash(transcript: &Path) -> u32 {
 
 struct Unwatched;
 
-impl Witness for Unwatched {
+impl Fingerprint for Unwatched {
     fn see(&mut self, _: &[u8]) {}
 }
 

@@ -1,16 +1,16 @@
 //! What a backfill says when it ends.
 
-use super::Paint;
+use super::Style;
 use super::messages::greeting;
 use super::number::{bytes, counted, exact, one_decimal, short};
-use crate::ingest::backfill::Summary;
+use crate::ingest::backfill::BackfillSummary;
 use crate::model::gap::FileGap;
 use crate::model::level::Level;
 use crate::os::text::escape;
 
 const PROBLEMS_SHOWN: usize = 5;
 
-pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
+pub fn render(summary: &BackfillSummary, level: Level, style: Style) -> String {
     let (files, added, claimed) = (
         counted(summary.files, "transcript"),
         summary.added,
@@ -31,14 +31,14 @@ pub fn render(summary: &Summary, level: Level, paint: Paint) -> String {
         text += &format!(
             "Adding up the lines would have claimed {} XP, {factor}{} as much.\n",
             short(claimed.xp()),
-            paint.times()
+            style.times()
         );
     }
-    text + &greeting(level, false, paint) + "\n"
+    text + &greeting(level, false, style) + "\n"
 }
 
 /// What could not be counted, for stderr.
-pub fn problems(summary: &Summary) -> String {
+pub fn problems(summary: &BackfillSummary) -> String {
     let mut text: String = summary
         .problems
         .iter()

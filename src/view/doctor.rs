@@ -1,6 +1,6 @@
 //! The doctor's findings as text.
 
-use super::Paint;
+use super::Style;
 use super::backfill::gap_line;
 use super::number::{counted, exact};
 use crate::analysis::doctor::{Diagnosis, Finding, Recovery, Status};
@@ -8,15 +8,15 @@ use crate::os::text::escape;
 
 const EXAMPLES_SHOWN: usize = 3;
 
-pub fn render(diagnosis: &Diagnosis, paint: Paint) -> String {
+pub fn render(diagnosis: &Diagnosis, style: Style) -> String {
     let mut text = diagnosis
         .repair
         .as_ref()
-        .map(|repair| format!("{}\n{}\n", paint.bold("Repair"), recovery(repair)))
+        .map(|repair| format!("{}\n{}\n", style.bold("Repair"), recovery(repair)))
         .unwrap_or_default();
     for findings in diagnosis.findings.chunk_by(|a, b| a.area == b.area) {
-        text += &format!("{}\n", paint.bold(findings[0].area));
-        text.extend(findings.iter().map(|each| finding(each, paint)));
+        text += &format!("{}\n", style.bold(findings[0].area));
+        text.extend(findings.iter().map(|each| finding(each, style)));
         text += "\n";
     }
     match diagnosis
@@ -30,11 +30,11 @@ pub fn render(diagnosis: &Diagnosis, paint: Paint) -> String {
     }
 }
 
-pub fn finding(finding: &Finding, paint: Paint) -> String {
+pub fn finding(finding: &Finding, style: Style) -> String {
     let mark = match finding.status {
-        Status::Ok => paint.good("ok  "),
-        Status::Note => paint.notable("note"),
-        Status::Action => paint.alarm("FIX "),
+        Status::Ok => style.good("ok  "),
+        Status::Note => style.notable("note"),
+        Status::Action => style.alarm("FIX "),
     };
     let mut text = format!("  {mark}  {}\n", escape(&finding.message));
     let examples = finding
@@ -45,13 +45,13 @@ pub fn finding(finding: &Finding, paint: Paint) -> String {
     text.extend(
         examples
             .take(EXAMPLES_SHOWN)
-            .map(|example| format!("        {}\n", paint.dim(example))),
+            .map(|example| format!("        {}\n", style.dim(example))),
     );
     text.extend(
         finding
             .advice
             .iter()
-            .map(|advice| paint.paragraph(8, &format!("{} {}", paint.arrow(), escape(advice)))),
+            .map(|advice| style.paragraph(8, &format!("{} {}", style.arrow(), escape(advice)))),
     );
     text
 }

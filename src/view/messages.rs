@@ -1,6 +1,6 @@
 //! What hooks say: the greeting, the summary of a turn, and the news that may follow either.
 
-use super::Paint;
+use super::Style;
 use super::badge::{Notice, reminder_counts};
 use super::facts::counters;
 use super::limits::{clock, title};
@@ -10,7 +10,7 @@ use crate::analysis::news::ahead::LongContext;
 use crate::analysis::news::spending::{Miss, Spent};
 use crate::claude::payload::ColdResume;
 use crate::context::guard::Loss;
-use crate::ledger::Standing;
+use crate::ledger::SessionTotals;
 use crate::model::calendar::Calendar;
 use crate::model::compaction::Compaction;
 use crate::model::level::Level;
@@ -25,38 +25,38 @@ const ACHIEVEMENTS_NAMED: usize = 2;
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";
 
-pub fn greeting(level: Level, level_up: bool, paint: Paint) -> String {
+pub fn greeting(level: Level, level_up: bool, style: Style) -> String {
     let next = format!("{} to Lv {}", short(level.remaining()), level.level + 1);
-    brief_greeting(level, level_up, paint) + &paint.divider() + &next
+    brief_greeting(level, level_up, style) + &style.divider() + &next
 }
 
-fn brief_greeting(level: Level, level_up: bool, paint: Paint) -> String {
+fn brief_greeting(level: Level, level_up: bool, style: Style) -> String {
     format!(
         "{} {}",
-        paint.accent(paint.emblem()),
-        rank(level, level_up, paint)
+        style.accent(style.emblem()),
+        rank(level, level_up, style)
     )
 }
 
 /// The greeting, without its end if the client would have to wrap it.
-pub fn session_greeting(level: Level, level_up: bool, paint: Paint) -> String {
-    let whole = greeting(level, level_up, paint);
-    if BEFORE_GREETING + console::measure_text_width(&whole) <= paint.width {
+pub fn session_greeting(level: Level, level_up: bool, style: Style) -> String {
+    let whole = greeting(level, level_up, style);
+    if BEFORE_GREETING + console::measure_text_width(&whole) <= style.width {
         whole
     } else {
-        brief_greeting(level, level_up, paint)
+        brief_greeting(level, level_up, style)
     }
 }
 
-pub fn counting_history(paint: Paint) -> String {
+pub fn counting_history(style: Style) -> String {
     format!(
         "{} xptally is counting your history",
-        paint.accent(paint.emblem())
+        style.accent(style.emblem())
     )
 }
 
-pub fn config_ignored(error: &anyhow::Error, paint: Paint) -> String {
-    let heading = paint.alarm("xptally is using its defaults:");
+pub fn config_ignored(error: &anyhow::Error, style: Style) -> String {
+    let heading = style.alarm("xptally is using its defaults:");
     format!("{heading} {}", escape(&format!("{error:#}")))
 }
 
@@ -66,12 +66,12 @@ pub struct LastSession {
 }
 
 impl LastSession {
-    pub fn render(&self, paint: Paint) -> String {
+    pub fn render(&self, style: Style) -> String {
         let mut figures = vec![format!("+{} XP", short(self.spent.xp))];
         figures.extend(cost(self.spent));
         figures.push(counted(self.spent.replies, "reply"));
         figures.push(counted(self.reminders, "reminder"));
-        format!("{} {}", paint.dim("Last session here:"), figures.join(", "))
+        format!("{} {}", style.dim("Last session here:"), figures.join(", "))
     }
 }
 
@@ -86,81 +86,81 @@ pub struct Summary<'a> {
     pub turn: Option<Spent>,
     pub level: Level,
     pub level_up: bool,
-    pub session: &'a Standing,
+    pub session: &'a SessionTotals,
     pub spent: Spent,
     pub notice: Option<Notice>,
 }
 
 impl Summary<'_> {
-    fn gain(&self, paint: Paint) -> String {
-        let gained = paint.good(format!("+{} XP", exact(self.gained)));
+    fn gain(&self, style: Style) -> String {
+        let gained = style.good(format!("+{} XP", exact(self.gained)));
         format!("{gained} this turn")
     }
 
     /// One line, and a second for a new level.
-    pub fn render(&self, paint: Paint) -> String {
-        let mut turn = vec![self.gain(paint)];
+    pub fn render(&self, style: Style) -> String {
+        let mut turn = vec![self.gain(style)];
         turn.extend(self.turn.and_then(cost));
         let mut session = vec![format!("session {}", short(self.session.totals.xp()))];
         session.extend(cost(self.spent));
-        session.extend(reminder_counts(&self.session.totals, paint));
+        session.extend(reminder_counts(&self.session.totals, style));
         let line = |between: &str| {
             let mut parts = vec![turn.join(between), session.join(between)];
-            parts.extend(self.notice.map(|notice| notice.render(paint)));
-            parts.join(&paint.divider())
+            parts.extend(self.notice.map(|notice| notice.render(style)));
+            parts.join(&style.divider())
         };
         let mut text = line(", ");
-        if BEFORE_SUMMARY + console::measure_text_width(&text) > paint.width {
+        if BEFORE_SUMMARY + console::measure_text_width(&text) > style.width {
             text = line(" ");
         }
         if self.level_up {
-            text = format!("{text}\n{}", rank(self.level, true, paint));
+            text = format!("{text}\n{}", rank(self.level, true, style));
         }
         text
     }
 
     /// Two lines, with the level and the session's four counters.
-    pub fn in_full(&self, paint: Paint) -> String {
-        let gained = format!("{} {}", paint.accent(paint.emblem()), self.gain(paint));
-        let mut first = vec![gained, rank(self.level, self.level_up, paint)];
-        first.extend(self.notice.map(|notice| notice.render(paint)));
+    pub fn in_full(&self, style: Style) -> String {
+        let gained = format!("{} {}", style.accent(style.emblem()), self.gain(style));
+        let mut first = vec![gained, rank(self.level, self.level_up, style)];
+        first.extend(self.notice.map(|notice| notice.render(style)));
         let mut second = vec![format!(
             "session: {}",
-            paint.list(counters(self.session.totals.tokens, short))
+            style.list(counters(self.session.totals.tokens, short))
         )];
-        second.extend(reminder_counts(&self.session.totals, paint));
+        second.extend(reminder_counts(&self.session.totals, style));
         second.extend(
             (self.session.compactions > 0).then(|| counted(self.session.compactions, "compaction")),
         );
         [first, second]
-            .map(|parts| parts.join(&paint.divider()))
+            .map(|parts| parts.join(&style.divider()))
             .join("\n")
     }
 }
 
-fn rank(level: Level, level_up: bool, paint: Paint) -> String {
+fn rank(level: Level, level_up: bool, style: Style) -> String {
     let news = if level_up {
-        paint.notable(format!("{} Level up! ", paint.glyph("★", "*")))
+        style.notable(format!("{} Level up! ", style.glyph("★", "*")))
     } else {
         String::new()
     };
-    let bar = paint.progress(level.progress(), 10, Paint::accent);
+    let bar = style.progress(level.progress(), 10, Style::accent);
     format!(
         "{news}{} {} {bar} {} XP",
-        paint.bold(format!("Lv {}", level.level)),
+        style.bold(format!("Lv {}", level.level)),
         level.title(),
         short(level.xp)
     )
 }
 
 /// However many there are, they take one line.
-pub fn achievements(earned: &[&Achievement], paint: Paint) -> String {
-    let heading = |text: &str| paint.notable(format!("{} {text}:", paint.glyph("★", "*")));
+pub fn achievements(earned: &[&Achievement], style: Style) -> String {
+    let heading = |text: &str| style.notable(format!("{} {text}:", style.glyph("★", "*")));
     if let [one] = earned {
         return format!(
             "{} {} ({})",
             heading("Achievement"),
-            paint.bold(one.name),
+            style.bold(one.name),
             one.description
         );
     }
@@ -177,7 +177,7 @@ pub fn achievements(earned: &[&Achievement], paint: Paint) -> String {
     )
 }
 
-pub fn cache_miss(miss: Miss, paint: Paint) -> String {
+pub fn cache_miss(miss: Miss, style: Style) -> String {
     let cause = match miss.cause {
         Cause::ToolsChanged => "the tools changed",
         Cause::SystemChanged => "the system prompt changed",
@@ -191,7 +191,7 @@ pub fn cache_miss(miss: Miss, paint: Paint) -> String {
     if miss.usd > 0.0 {
         lost += &format!(", {}", usd(miss.usd));
     }
-    format!("{} {lost} ({cause})", paint.notable("Cache miss:"))
+    format!("{} {lost} ({cause})", style.notable("Cache miss:"))
 }
 
 pub fn limit_fills(
@@ -199,28 +199,28 @@ pub fn limit_fills(
     full_at: i64,
     resets_at: i64,
     calendar: &Calendar,
-    paint: Paint,
+    style: Style,
 ) -> String {
     format!(
         "{} full at about {} at this pace; resets {}",
-        paint.alarm(format!("{}:", escape(&title(name)))),
+        style.alarm(format!("{}:", escape(&title(name)))),
         clock(full_at, calendar),
         clock(resets_at, calendar)
     )
 }
 
-pub fn cold_resume(cold: ColdResume, paint: Paint) -> String {
+pub fn cold_resume(cold: ColdResume, style: Style) -> String {
     format!(
         "{} the next prompt writes {} of context again, {}{}",
-        paint.notable("Cache cold:"),
+        style.notable("Cache cold:"),
         short(cold.tokens),
-        paint.glyph("≈", "~"),
+        style.glyph("≈", "~"),
         usd(cold.usd)
     )
 }
 
-pub fn long_context(long: LongContext, paint: Paint) -> String {
-    let about = paint.glyph("≈", "~");
+pub fn long_context(long: LongContext, style: Style) -> String {
+    let about = style.glyph("≈", "~");
     let reading = format!(
         "Each reply re-reads {} for {about}{};",
         short(long.tokens),
@@ -229,37 +229,37 @@ pub fn long_context(long: LongContext, paint: Paint) -> String {
     let replies = counted(long.pays_after, "reply");
     format!(
         "{} /compact pays off after {about}{replies}",
-        paint.notable(reading)
+        style.notable(reading)
     )
 }
 
-pub fn advice(percent: i64, paint: Paint) -> String {
+pub fn advice(percent: i64, style: Style) -> String {
     let saving = format!(
         "One change would have saved {}{percent}% of the last 30 days:",
-        paint.glyph("≈", "~")
+        style.glyph("≈", "~")
     );
-    format!("{} /xptally:advise", paint.notable(saving))
+    format!("{} /xptally:advise", style.notable(saving))
 }
 
-pub fn context_warning(percent: f64, is_guided: bool, paint: Paint) -> String {
-    let state = paint.alarm(format!("The context is {}% full.", percent.round() as i64));
+pub fn context_warning(percent: f64, is_guided: bool, style: Style) -> String {
+    let state = style.alarm(format!("The context is {}% full.", percent.round() as i64));
     if is_guided {
         return format!("{state} The next compaction will be guided, be it /compact or automatic.");
     }
     format!("{state} Automatic compaction can lose facts that this keeps:\n{COMPACT_LINE}")
 }
 
-pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> String {
+pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, style: Style) -> String {
     let mut notice = format!(
         "Context compacted ({}): {}",
         escape(&compaction.trigger),
-        compaction_effect(compaction, paint)
+        compaction_effect(compaction, style)
     );
     if let Some(loss) = loss.filter(|loss| loss.names() > 0) {
         let names = counted(loss.names() as i64, "name");
         notice += &format!(
             "{}kept {} of {names}",
-            paint.divider(),
+            style.divider(),
             exact(loss.kept.len() as i64)
         );
         if !loss.dropped.is_empty() {
@@ -269,16 +269,16 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, paint: Paint) -> 
     notice
 }
 
-fn compaction_effect(compaction: &Compaction, paint: Paint) -> String {
+fn compaction_effect(compaction: &Compaction, style: Style) -> String {
     let ratio = compaction
         .ratio()
-        .map(|ratio| format!(", {}{}", one_decimal(ratio), paint.times()))
+        .map(|ratio| format!(", {}{}", one_decimal(ratio), style.times()))
         .unwrap_or_default();
     match (
         compaction.tokens_before.map(short),
         compaction.tokens_after.map(short),
     ) {
-        (Some(before), Some(after)) => format!("{before} {} {after}{ratio}", paint.arrow()),
+        (Some(before), Some(after)) => format!("{before} {} {after}{ratio}", style.arrow()),
         (Some(before), None) => format!("from {before} tokens"),
         (None, _) => "size not logged".into(),
     }

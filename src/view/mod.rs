@@ -19,11 +19,11 @@ pub mod messages;
 mod names;
 pub mod number;
 pub mod page;
-mod paint;
 pub mod replay;
 pub mod report;
 pub mod session;
+mod style;
 
 pub mod terminal;
 
-pub use paint::Paint;
+pub use style::Style;

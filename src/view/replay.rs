@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Paint;
+use super::Style;
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, exact};
 use crate::context::replay::client;
@@ -14,7 +14,7 @@ use crate::os::text::escape;
 const QUESTION_WIDTH: usize = 100;
 
 /// Of the environment only the names are shown, since a value may be a key.
-pub fn announcement(plan: &Plan, results: &Path, paint: Paint) -> String {
+pub fn announcement(plan: &Plan, results: &Path, style: Style) -> String {
     let sessions = i64::from(plan.pairs) * 2;
     let mut lines = vec![format!(
         "This runs {} of sessions with {} each, {} in all, and spends your tokens.",
@@ -25,7 +25,7 @@ pub fn announcement(plan: &Plan, results: &Path, paint: Paint) -> String {
     for (question, number) in plan.questions.iter().zip(1..) {
         lines.push(format!(
             "  {number}. {}",
-            paint.cut_end(&escape(question), QUESTION_WIDTH)
+            style.cut_end(&escape(question), QUESTION_WIDTH)
         ));
     }
     lines.push(format!(

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::finding::{Area, Check, Finding, Status};
 use crate::config::home::changed_within;
-use crate::ingest::backfill::{self, Plan};
+use crate::ingest::backfill::{self, BackfillPlan};
 use crate::ledger::{GapGroup, Ledger};
 use crate::model::calendar;
 use crate::model::calendar::{DAY, HOUR};
@@ -19,7 +19,7 @@ const ALARM_DAYS: i64 = 7;
 const UPGRADE: &str =
     "The log format may have changed. Upgrade xptally, then run `xptally backfill --rescan`.";
 
-pub fn examine(ledger: &Ledger, plan: &Plan) -> Result<Vec<Finding>> {
+pub fn examine(ledger: &Ledger, plan: &BackfillPlan) -> Result<Vec<Finding>> {
     let mut findings = vec![unread(ledger, plan)?];
     let groups = ledger.read(|reader| reader.gap_groups(EXAMPLES as i64))?;
     if groups.is_empty() {
@@ -29,7 +29,7 @@ pub fn examine(ledger: &Ledger, plan: &Plan) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn unread(ledger: &Ledger, plan: &Plan) -> Result<Finding> {
+fn unread(ledger: &Ledger, plan: &BackfillPlan) -> Result<Finding> {
     let check = Check(Area::Coverage, "unread_files");
     if plan.roots.is_empty() {
         return Ok(check.note(

@@ -7,7 +7,7 @@ use crate::config::home::Home;
 use crate::ledger::Reader;
 use crate::model::calendar::{self, DAY};
 use crate::sync;
-use crate::sync::status::{Machine, Status};
+use crate::sync::status::{Machine, SyncStatus};
 
 const FILES_LISTED: usize = 100;
 const LONG_SILENCE: i64 = 30 * DAY;
@@ -16,7 +16,7 @@ pub fn examine(home: &Home, ledger: &Reader) -> Result<Vec<Finding>> {
     let Some(folder) = sync::remembered(home) else {
         return Ok(Vec::new());
     };
-    let status = Status::of(ledger, &home.machine()?)?;
+    let status = SyncStatus::of(ledger, &home.machine()?)?;
     let check = Check(Area::Machines, "sync");
     let mut findings = vec![match &status.problem {
         Some(problem) => check.action(

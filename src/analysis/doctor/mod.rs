@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::config::home::Home;
 use crate::config::home::errorlog;
-use crate::ingest::backfill::Plan;
+use crate::ingest::backfill::BackfillPlan;
 use finding::Check;
 pub use finding::{Area, Finding, Status};
 pub use recovery::Recovery;
@@ -34,7 +34,7 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub fn examine(home: &Home, plan: &Plan) -> Self {
+    pub fn examine(home: &Home, plan: &BackfillPlan) -> Self {
         let mut findings = installation::examine(home);
         findings.extend(storage::examine(home, plan));
         findings.extend(errorlog::latest(home, ERRORS_SHOWN).into_iter().map(|entry| {
@@ -46,8 +46,8 @@ impl Diagnosis {
     }
 
     /// Mends the ledger, reads the logs again, and examines the result.
-    pub fn repair(home: &Home, plan: Plan) -> Result<Self> {
-        let plan = Plan {
+    pub fn repair(home: &Home, plan: BackfillPlan) -> Result<Self> {
+        let plan = BackfillPlan {
             rescan: true,
             ..plan
         };
@@ -56,7 +56,7 @@ impl Diagnosis {
             Some(recovery),
             storage::examine(
                 home,
-                &Plan {
+                &BackfillPlan {
                     rescan: false,
                     ..plan
                 },

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::config::home::Home;
-use crate::ingest::backfill::{self, Plan};
-use crate::ledger::{self, Ledger, Patience, SessionId};
+use crate::ingest::backfill::{self, BackfillPlan};
+use crate::ledger::{self, Ledger, SessionId, Timeout};
 use crate::model::calendar;
 use crate::model::totals::Totals;
 
@@ -37,13 +37,13 @@ pub struct Source {
 }
 
 impl Recovery {
-    pub fn run(home: &Home, plan: &Plan) -> Result<Self> {
+    pub fn run(home: &Home, plan: &BackfillPlan) -> Result<Self> {
         let repair = ledger::repair(home, &|ledger| {
             Ok(backfill::run(ledger, plan, |_| {})?.new_replies)
         })?;
         let standing = || {
-            Ledger::open(home, Patience::Command)?
-                .read(|reader| reader.standing(SessionId::LIFETIME))
+            Ledger::open(home, Timeout::Command)?
+                .read(|reader| reader.session_totals(SessionId::LIFETIME))
         };
         let totals = standing().or_else(|_| standing())?.totals;
         let backup = repair

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::finding::{Area, Check, Finding};
 use super::{coverage, machines};
 use crate::config::home::Home;
-use crate::ingest::backfill::Plan;
-use crate::ledger::{self, Fault, Ledger, Patience};
+use crate::ingest::backfill::BackfillPlan;
+use crate::ledger::{self, Fault, Ledger, Timeout};
 use crate::model::calendar;
 use crate::model::calendar::DAY;
 use crate::os;
@@ -14,7 +14,7 @@ use crate::transcript::files;
 
 const STALE_BACKUP_DAYS: i64 = 7;
 
-pub fn examine(home: &Home, plan: &Plan) -> Vec<Finding> {
+pub fn examine(home: &Home, plan: &BackfillPlan) -> Vec<Finding> {
     let (integrity, path) = (Check(Area::Ledger, "integrity"), home.ledger());
     let mut findings = Vec::new();
     if let Some(kind) = os::network_file_system(&home.dir) {
@@ -75,8 +75,8 @@ fn unusable_files(home: &Home) -> impl Iterator<Item = Finding> {
     })
 }
 
-fn examine_ledger(home: &Home, plan: &Plan) -> Result<Vec<Finding>> {
-    let mut ledger = Ledger::open(home, Patience::Command)?;
+fn examine_ledger(home: &Home, plan: &BackfillPlan) -> Result<Vec<Finding>> {
+    let mut ledger = Ledger::open(home, Timeout::Command)?;
     let replies = ledger
         .read(|reader| reader.check().and_then(|()| reader.lifetime()))?
         .replies;

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::trails::reading_of;
+use super::histories::reading_of;
 use super::window::{FIVE_HOUR, is_same_reset};
 use crate::ledger::Reader;
 use crate::model::calendar::{HOUR, Window};

@@ -3,9 +3,9 @@
 //! All of it rests on the client's own readings. No token limit is known, and none is guessed.
 
 pub mod blocks;
+pub mod histories;
+pub mod history;
 pub mod overview;
 pub mod period;
-pub mod trail;
-pub mod trails;
 pub mod usage;
 pub mod window;

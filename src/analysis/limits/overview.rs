@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use super::blocks;
-use super::period::{self, Period};
-use super::trail::{Account, Forecast, Point};
-use super::trails::{is_here, reading_of};
+use super::histories::{is_here, reading_of};
+use super::history::{Account, Forecast, Point};
+use super::period::{self, LimitPeriod};
 use super::usage::{Drawing, Users};
 use super::window::{CLOCK_SKEW, FIVE_HOUR, is_same_reset};
 use crate::ledger::Reader;
@@ -134,7 +134,7 @@ impl Overview {
 }
 
 impl Past {
-    fn of(period: &Period, account: &Name) -> Self {
+    fn of(period: &LimitPeriod, account: &Name) -> Self {
         Self {
             name: Some(period.trail.name.clone()),
             account: Some(account.clone()),

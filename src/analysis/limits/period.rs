@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::trail::Trail;
-use super::trails::{Trails, is_here};
+use super::histories::{WindowHistories, is_here};
+use super::history::WindowHistory;
 use super::window::overlap;
 use crate::model::limit::Reading;
 use crate::model::totals::Name;
 
-pub struct Period {
-    pub trail: Trail,
+pub struct LimitPeriod {
+    pub trail: WindowHistory,
     pub peak: f64,
     /// When it refused a request, in order.
     pub hits: Vec<i64>,
@@ -21,12 +21,12 @@ pub struct Period {
 }
 
 /// `hits` are those that are also readings, and `machine` is this one.
-pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<Period> {
+pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<LimitPeriod> {
     readings.extend_from_slice(hits);
     readings.sort_by_key(|reading| reading.at);
-    let mut trails = Trails::default();
+    let mut trails = WindowHistories::default();
     let ours = trails.add_all(&readings, machine);
-    let mut periods: Vec<Period> = trails.0.iter().cloned().map(Period::new).collect();
+    let mut periods: Vec<LimitPeriod> = trails.0.iter().cloned().map(LimitPeriod::new).collect();
     for (account, reading) in ours {
         let Some(index) = trails.position(account, &reading.window, reading.resets_at) else {
             continue;
@@ -50,8 +50,8 @@ pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<P
     periods
 }
 
-impl Period {
-    fn new(trail: Trail) -> Self {
+impl LimitPeriod {
+    fn new(trail: WindowHistory) -> Self {
         Self {
             trail,
             peak: 0.0,

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
-use super::period::Period;
+use super::period::LimitPeriod;
 use super::window;
 use crate::analysis::query::{By, Filter, Query, Rows, Sum};
 use crate::ledger::{Reader, ReplyGroup, SessionId};
@@ -52,7 +52,7 @@ pub struct Login {
 }
 
 impl Drawing {
-    pub fn on(period: &Period, all: &[Period], machine: &Name, account: &Name) -> Self {
+    pub fn on(period: &LimitPeriod, all: &[LimitPeriod], machine: &Name, account: &Name) -> Self {
         let rivals = all.iter().filter(|other| period.is_of_another_login(other));
         let strangers = rivals.flat_map(|rival| &rival.sessions);
         let login = Login {

@@ -4,7 +4,7 @@
 //! results and reminders that came in between. `docs/advice.md` has the rules.
 
 use super::source::{Part, Source};
-use crate::ledger::threads::{Arrival, ThreadReply};
+use crate::ledger::threads::{ContextItem, ThreadReply};
 
 /// Between real replies the median is 2.3 to 3.0, by model.
 pub const BYTES_PER_TOKEN: f64 = 2.5;
@@ -25,7 +25,7 @@ pub struct Held {
 }
 
 #[derive(Default)]
-pub struct Context {
+pub struct ContextParts {
     pub held: Vec<Held>,
     /// A compaction came just before the latest reply.
     pub was_compacted: bool,
@@ -34,14 +34,14 @@ pub struct Context {
     is_compacting: bool,
 }
 
-impl Context {
-    pub fn receive(&mut self, arrival: &Arrival) {
+impl ContextParts {
+    pub fn receive(&mut self, arrival: &ContextItem) {
         let (part, bytes) = match arrival {
-            Arrival::Compaction(_) => {
+            ContextItem::Compaction(_) => {
                 self.is_compacting = true;
                 return;
             }
-            Arrival::ToolResult {
+            ContextItem::ToolResult {
                 tool,
                 bytes,
                 images,
@@ -54,7 +54,7 @@ impl Context {
                 let images = *images as f64 * IMAGE_BYTES;
                 (part, *bytes as f64 + images + WRAPPER_BYTES)
             }
-            Arrival::Reminder {
+            ContextItem::Reminder {
                 name,
                 tag,
                 hook,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 
 use super::charge::Charged;
-use super::context::Context;
+use super::context::ContextParts;
 use crate::ledger::threads::{Thread, ThreadReply};
 use crate::ledger::{Reader, ReplyGroup, Scope, SessionId};
 use crate::model::price::Prices;
@@ -61,9 +61,9 @@ pub(super) fn sessions_in(
 }
 
 /// Visits each reply with its context. A further reply leaves the context as it is.
-pub(super) fn walk<'t>(thread: &'t Thread, mut visit: impl FnMut(&'t ThreadReply, &Context)) {
+pub(super) fn walk<'t>(thread: &'t Thread, mut visit: impl FnMut(&'t ThreadReply, &ContextParts)) {
     let mut arrivals = thread.arrivals.iter().peekable();
-    let (mut context, mut before) = (Context::default(), None);
+    let (mut context, mut before) = (ContextParts::default(), None);
     for reply in &thread.replies {
         if !reply.is_further {
             while let Some((_, arrival)) = arrivals.next_if(|(at, _)| *at <= reply.group.at) {

@@ -6,10 +6,10 @@ use super::ahead::{LongContext, WORTH_SAYING_USD};
 use super::spending::Spending;
 use super::told::{SessionTold, Told};
 use crate::analysis::game::achievements;
-use crate::analysis::limits::trail::Account;
+use crate::analysis::limits::history::Account;
 use crate::claude::payload::ColdResume;
 use crate::config::{Config, When};
-use crate::ledger::Standing;
+use crate::ledger::SessionTotals;
 use crate::model::level::Level;
 use crate::model::limit::is_of_subscription;
 
@@ -27,7 +27,7 @@ pub struct State {
     pub is_counting_history: bool,
     pub lifetime_told: Told,
     pub session_told: SessionTold,
-    pub session: Standing,
+    pub session: SessionTotals,
     /// What the session has cost by now.
     pub spending: Spending,
     /// Whose limits apply.

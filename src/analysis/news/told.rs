@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::spending::Spending;
-use crate::analysis::limits::trails::Trails;
+use crate::analysis::limits::histories::WindowHistories;
 use crate::claude::context_window::ContextWindow;
 
 /// Of the lifetime.
@@ -15,7 +15,7 @@ pub struct Told {
     /// The highest level announced.
     pub level: i64,
     /// The open windows, which the status line follows.
-    pub limits: Trails,
+    pub limits: WindowHistories,
     /// The ids of the achievements announced.
     pub achievements: BTreeSet<String>,
     /// The ids of those that are earned and wait for a hook to announce them.

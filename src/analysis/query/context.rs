@@ -7,7 +7,7 @@ use once_cell::unsync::OnceCell;
 use super::group::Group;
 use super::key::By;
 use super::pull_requests::PullRequests;
-use crate::ledger::{Reader, SessionEntry, SessionId, Stay};
+use crate::ledger::{FolderVisit, Reader, SessionEntry, SessionId};
 use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
 use crate::model::totals::Name;
@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
         Some(&sessions[*places.get(&id)?])
     }
 
-    pub(super) fn place(&self, group: &Group) -> Option<Stay> {
+    pub(super) fn place(&self, group: &Group) -> Option<FolderVisit> {
         self.session(group.session)?.place_at(group.at)
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::ledger::{SessionEntry, SessionId, Stay};
+use crate::ledger::{FolderVisit, SessionEntry, SessionId};
 use crate::model::calendar::DAY;
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
@@ -112,7 +112,7 @@ pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
     })
 }
 
-fn paths(place: &Stay) -> impl Iterator<Item = &str> {
+fn paths(place: &FolderVisit) -> impl Iterator<Item = &str> {
     [&*place.repository, &*place.project].into_iter()
 }
 
@@ -132,7 +132,7 @@ fn repository_around<'a>(sessions: &'a [SessionEntry], folder: &str) -> Option<&
 /// `named_folder` gives the folder that the user named, if a place lies in one.
 fn matching(
     sessions: &[SessionEntry],
-    named_folder: impl Fn(&Stay) -> Option<&str>,
+    named_folder: impl Fn(&FolderVisit) -> Option<&str>,
 ) -> ProjectMatch {
     let mut found = ProjectMatch::default();
     for session in sessions {

@@ -30,7 +30,7 @@ pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
 pub use unlogged::{Meters, Unlogged};
 
-use crate::ledger::{Reader, ReplyGroup, Scope, SessionEntry, SessionId, Stay};
+use crate::ledger::{FolderVisit, Reader, ReplyGroup, Scope, SessionEntry, SessionId};
 use crate::model::calendar::{Calendar, Window};
 use crate::model::price::Prices;
 use about::Transcripts;
@@ -126,7 +126,7 @@ impl<'a> Query<'a> {
             return true;
         };
         let session = self.context.session(group.session);
-        let is_there = |place: Stay| found.projects.contains(&place.project);
+        let is_there = |place: FolderVisit| found.projects.contains(&place.project);
         session.is_some_and(|session| {
             session.moves.is_empty() || session.place_at(group.at).is_some_and(is_there)
         })

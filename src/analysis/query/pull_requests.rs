@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::ledger::{SessionId, Stay};
+use crate::ledger::{FolderVisit, SessionId};
 use crate::model::event::Event;
 use crate::model::place::PullRequest;
 use crate::model::totals::Name;
@@ -28,7 +28,7 @@ pub struct PullRequests {
 
 impl PullRequests {
     /// Links must come in order of time. `place` is where the session was, which for a fork is not the link's remote.
-    pub fn add(&mut self, event: &Event<PullRequest>, place: Option<Stay>) {
+    pub fn add(&mut self, event: &Event<PullRequest>, place: Option<FolderVisit>) {
         let request = &event.body;
         let branch = request
             .branch
@@ -60,7 +60,7 @@ impl PullRequests {
         at: i64,
         session: SessionId,
         branch: &str,
-        place: impl FnOnce() -> Option<Stay>,
+        place: impl FnOnce() -> Option<FolderVisit>,
     ) -> Option<&Name> {
         fn next(links: &[Link], at: i64) -> Option<&Link> {
             links.get(links.partition_point(|link| link.at < at))

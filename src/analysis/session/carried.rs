@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::analysis::money::{Charged, Source};
 use crate::analysis::query::ToolSums;
-use crate::ledger::threads::{Arrival, Thread};
+use crate::ledger::threads::{ContextItem, Thread};
 use crate::model::price::settled;
 use crate::model::totals::Name;
 
@@ -40,7 +40,7 @@ impl Carried {
     pub fn see_arrivals(&mut self, thread: &Thread) {
         for (_, arrival) in &thread.arrivals {
             match *arrival {
-                Arrival::ToolResult {
+                ContextItem::ToolResult {
                     tool: Some(ref name),
                     bytes,
                     images,
@@ -53,7 +53,7 @@ impl Carried {
                         images,
                     };
                 }
-                Arrival::Reminder {
+                ContextItem::Reminder {
                     ref name,
                     ref hook,
                     count,

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::analysis::money::{BySource, Charged};
 use crate::analysis::query::Sum;
-use crate::ledger::threads::{Arrival, Thread};
+use crate::ledger::threads::{ContextItem, Thread};
 use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::reply::{Cache, Cause};
@@ -57,7 +57,7 @@ impl MainThread {
 
     pub(super) fn see_compactions(&mut self, thread: &Thread) {
         for (at, arrival) in &thread.arrivals {
-            if let Arrival::Compaction(compaction) = arrival
+            if let ContextItem::Compaction(compaction) = arrival
                 && !thread.subagent
             {
                 self.compactions.push(TimedCompaction {

@@ -29,7 +29,7 @@ use crate::transcript::files;
 use carried::Carried;
 
 #[derive(Serialize)]
-pub struct Story {
+pub struct SessionReport {
     pub id: Name,
     #[serde(flatten)]
     pub about: About,
@@ -66,7 +66,7 @@ fn xp_of_each<S: Serializer>(sums: &BTreeMap<Name, Sum>, serializer: S) -> Resul
     serializer.collect_map(sums.iter().map(|(name, sum)| (name, sum.xp())))
 }
 
-impl Story {
+impl SessionReport {
     /// None if an old client left some of them without an id, so that they cannot be told apart.
     pub fn subagent_count(&self) -> Option<i64> {
         let are_named = self.subagents.iter().all(|agent| agent.id.is_some());
@@ -145,7 +145,7 @@ impl Story {
                 .map(|stay| stay.project.clone())
                 .collect(),
             branches: branches.of(session.id).cloned().collect(),
-            totals: ledger.standing(session.id)?.totals,
+            totals: ledger.session_totals(session.id)?.totals,
             whole,
             sources,
             models,

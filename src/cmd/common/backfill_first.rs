@@ -7,9 +7,9 @@ use super::output::warn;
 use crate::claude::{folders, versions};
 use crate::config::Config;
 use crate::config::home::Home;
-use crate::ingest::backfill::{self, Plan, Walk};
-use crate::ingest::settings::Settings;
-use crate::ledger::{Fault, Ledger, Patience, Reader};
+use crate::ingest::backfill::{self, BackfillPlan, Walk};
+use crate::ingest::settings::IngestSettings;
+use crate::ledger::{Fault, Ledger, Reader, Timeout};
 
 #[derive(Default, clap::Args)]
 pub struct BackfillFirst {
@@ -46,7 +46,7 @@ impl BackfillFirst {
                 describe(&error)
             ))
         };
-        let mut ledger = match Ledger::open(home, Patience::Command) {
+        let mut ledger = match Ledger::open(home, Timeout::Command) {
             Ok(ledger) => ledger,
             Err(error) if Fault::of(&error).is_some() => return Err(error),
             Err(error) => {
@@ -63,7 +63,7 @@ impl BackfillFirst {
             let unwanted = settings(home).filter(|settings| settings.keep_titles == Some(false));
             unwanted.map_or(Ok(()), |settings| settings.apply_to_titles(&ledger))
         } else {
-            let plan = Plan {
+            let plan = BackfillPlan {
                 walk: Walk::Quick,
                 ..usual_plan(home, config)
             };
@@ -88,8 +88,8 @@ pub fn warn_of_older_plugin() {
 }
 
 /// What is new under all the roots.
-pub fn usual_plan(home: &Home, config: &Config) -> Plan {
-    Plan {
+pub fn usual_plan(home: &Home, config: &Config) -> BackfillPlan {
+    BackfillPlan {
         roots: folders::existing_roots(config),
         rescan: false,
         walk: Walk::Full,
@@ -99,9 +99,11 @@ pub fn usual_plan(home: &Home, config: &Config) -> Plan {
 }
 
 /// They are read anew, since the caller's config may be the defaults that stand in for a broken one.
-fn settings(home: &Home) -> Option<Settings> {
-    Config::load(&home.config).ok().map(|config| Settings {
-        keep_titles: home.config.exists().then_some(config.keep_titles),
-        machine_name: config.machine_name,
-    })
+fn settings(home: &Home) -> Option<IngestSettings> {
+    Config::load(&home.config)
+        .ok()
+        .map(|config| IngestSettings {
+            keep_titles: home.config.exists().then_some(config.keep_titles),
+            machine_name: config.machine_name,
+        })
 }

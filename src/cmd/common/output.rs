@@ -9,19 +9,20 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::config::{Config, Style};
+use crate::config::{Charset, Config};
+use crate::os::{self, text};
+use crate::transcript::json;
 use crate::view::document::Document;
-use crate::view::{Paint, terminal};
-use crate::{json, os, text};
+use crate::view::{Style, terminal};
 
-const PATIENCE: Duration = Duration::from_millis(300);
+const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 const PIPED_WIDTH: usize = 120;
 /// For a slash command, which cannot ask the terminal.
 const USUAL_SCREEN_HEIGHT: usize = 30;
 
 pub struct Output<'a> {
     pub writer: &'a mut dyn Write,
-    pub paint: Paint,
+    pub style: Style,
     /// A person reads it as it comes, so a long table is better cut short.
     pub is_screen: bool,
 }
@@ -40,10 +41,10 @@ fn columns() -> Option<usize> {
 }
 
 /// For what the client shows. It reads us through a pipe, and passes the colour on.
-pub fn client_paint(config: &Config) -> Paint {
-    Paint {
+pub fn client_paint(config: &Config) -> Style {
+    Style {
         colour: colour_is_allowed(),
-        ascii: config.style == Style::Ascii,
+        ascii: config.style == Charset::Ascii,
         width: columns().unwrap_or(usize::MAX),
     }
 }
@@ -71,7 +72,7 @@ impl<'a> Output<'a> {
         let width = columns().or_else(|| Some(console::Term::stdout().size_checked()?.1.into()));
         Self {
             writer,
-            paint: Paint {
+            style: Style {
                 colour,
                 ascii: false,
                 width: width.unwrap_or(PIPED_WIDTH),
@@ -97,7 +98,7 @@ impl<'a> Output<'a> {
     }
 
     pub fn show(&mut self, document: Document) -> Result<()> {
-        self.write(terminal::render(document, self.paint, self.height()))
+        self.write(terminal::render(document, self.style, self.height()))
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
@@ -130,7 +131,7 @@ pub fn progress_bar(doing: &'static str) -> impl FnMut(u64, u64) {
         .with_style(style)
         .with_message(doing);
     move |done, all| {
-        if bar.elapsed() > PATIENCE {
+        if bar.elapsed() > PROGRESS_DELAY {
             bar.set_length(all);
             bar.set_position(done);
         }

@@ -10,6 +10,6 @@ use crate::config::home::Home;
 pub fn set_up(out: &mut Output) -> Result<(Home, Config)> {
     let home = Home::from_env()?;
     let config = Config::load(&home.config)?;
-    out.paint.ascii = config.style == crate::config::Style::Ascii;
+    out.style.ascii = config.style == crate::config::Charset::Ascii;
     Ok((home, config))
 }

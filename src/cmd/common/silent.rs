@@ -10,7 +10,7 @@ use crate::claude::payload::Payload;
 use crate::config::Config;
 use crate::config::home::Home;
 use crate::config::home::errorlog;
-use crate::ingest::live::{self, Files, Live, Outcome};
+use crate::ingest::live::{self, Files, Live, LiveOutcome};
 use crate::ledger::{self, Fault, Ledger};
 use crate::model::totals::Name;
 use crate::os;
@@ -98,8 +98,8 @@ impl Silent {
         live: &Live,
         ledger: &Ledger,
         files: Option<&Files>,
-    ) -> (Outcome, Option<Notice>) {
-        let mut outcome = Outcome::default();
+    ) -> (LiveOutcome, Option<Notice>) {
+        let mut outcome = LiveOutcome::default();
         let ran = files.map_or(Ok(()), |files| live.catch_up(ledger, files, &mut outcome));
         let error = ran.err().or(outcome.unreadable.take());
         let notice = error

@@ -17,7 +17,7 @@ use crate::cmd::common::background;
 use crate::cmd::common::output::client_paint;
 use crate::cmd::common::silent::{Silent, print};
 use crate::config::{Config, When};
-use crate::ledger::{Fault, Ledger, Patience};
+use crate::ledger::{Fault, Ledger, Timeout};
 use crate::view::badge::Notice;
 use crate::view::messages;
 use running::{Hook, LAST_REPLY_WAIT, POLL, WAITING};
@@ -29,14 +29,14 @@ pub fn run(runner: slash::Runner) {
     };
     // The detached run that an earlier hook left its checkpoint to.
     if std::env::args_os().any(|word| word == "--background") {
-        let ledger = Ledger::open(&silent.home, Patience::Until(started + WAITING));
+        let ledger = Ledger::open(&silent.home, Timeout::Until(started + WAITING));
         return ledger.map_or((), Ledger::close);
     }
     let Some(payload) = silent.logged(stdin::read().and_then(|stdin| Payload::parse(&stdin)))
     else {
         return;
     };
-    let paint = client_paint(&silent.config);
+    let style = client_paint(&silent.config);
     let when = match &payload.event {
         HookEvent::Command { name, arguments } => {
             return slash::answer(name, arguments, &silent, &payload, runner)
@@ -58,13 +58,13 @@ pub fn run(runner: slash::Runner) {
             payload: &payload,
             ledger: ledger.insert(opened),
             started,
-            paint,
+            style,
         };
         handle(&hook)
     });
     let mut lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
         notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
-            vec![notice.alone(paint)]
+            vec![notice.alone(style)]
         }
         _ => Vec::new(),
     });
@@ -74,7 +74,7 @@ pub fn run(runner: slash::Runner) {
         })
         && let Err(error) = Config::load(&silent.home.config)
     {
-        lines.push(messages::config_ignored(&error, paint));
+        lines.push(messages::config_ignored(&error, style));
     }
     if let Some(names) = guard::names_for_model(&silent, &payload) {
         print(&output::session_context(&names, &lines));
@@ -98,7 +98,7 @@ pub fn run(runner: slash::Runner) {
 /// A ledger of an older format is left to a detached run, which a small one does not keep waiting.
 fn open(silent: &Silent, started: Instant) -> Result<Ledger> {
     loop {
-        match Ledger::open(&silent.home, Patience::Until(started + WAITING)) {
+        match Ledger::open(&silent.home, Timeout::Until(started + WAITING)) {
             Err(error)
                 if Fault::of(&error) == Some(Fault::Outdated)
                     && started.elapsed() < LAST_REPLY_WAIT =>

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use crate::claude::payload::Payload;
 use crate::cmd::common::silent::Silent;
-use crate::ingest::live::{Files, Live, Outcome};
+use crate::ingest::live::{Files, Live, LiveOutcome};
 use crate::ledger::Ledger;
 use crate::transcript::lines::Budget;
-use crate::view::Paint;
+use crate::view::Style;
 use crate::view::badge::Notice;
 
 pub const READING: Duration = Duration::from_millis(600);
@@ -22,7 +22,7 @@ pub struct Hook<'a> {
     pub payload: &'a Payload,
     pub ledger: &'a Ledger,
     pub started: Instant,
-    pub paint: Paint,
+    pub style: Style,
 }
 
 impl Hook<'_> {
@@ -31,7 +31,7 @@ impl Hook<'_> {
         session: &str,
         main: Option<PathBuf>,
         look_beside: bool,
-    ) -> (Outcome, Option<Notice>) {
+    ) -> (LiveOutcome, Option<Notice>) {
         let deadline = self.started + READING;
         let live = Live {
             home: &self.silent.home,

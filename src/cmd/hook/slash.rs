@@ -8,7 +8,7 @@ use crate::cmd::common::failure::{AlreadyShown, describe};
 use crate::cmd::common::output::{Output, client_paint};
 use crate::cmd::common::silent::Silent;
 use crate::os;
-use crate::view::Paint;
+use crate::view::Style;
 use crate::view::number::counted;
 
 /// What the client puts to the left of an answer, and a little to spare.
@@ -29,12 +29,12 @@ pub fn answer(
     payload: &Payload,
     runner: Runner,
 ) -> Option<String> {
-    let paint = client_paint(&silent.config);
-    let paint = Paint {
-        width: paint.width.saturating_sub(CLIENT_MARGIN).min(WIDEST),
-        ..paint
+    let style = client_paint(&silent.config);
+    let style = Style {
+        width: style.width.saturating_sub(CLIENT_MARGIN).min(WIDEST),
+        ..style
     };
-    let run = |verb: Vec<String>| run(verb, arguments, paint, runner);
+    let run = |verb: Vec<String>| run(verb, arguments, style, runner);
     let text = match (name, &payload.session) {
         ("session", Some(id)) if arguments.trim().is_empty() => {
             match run(vec![name.into(), "--".into(), id.clone()]) {
@@ -80,7 +80,7 @@ fn audit_words(silent: &Silent, payload: &Payload) -> Result<Vec<String>> {
     ])
 }
 
-fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Result<String> {
+fn run(words: Vec<String>, arguments: &str, style: Style, runner: Runner) -> Result<String> {
     let mut arguments = join_keys(split(arguments));
     if matches!(words[0].as_str(), "card" | "page") {
         spell_out_private(&mut arguments);
@@ -90,7 +90,7 @@ fn run(words: Vec<String>, arguments: &str, paint: Paint, runner: Runner) -> Res
         words.into_iter().chain(arguments).collect(),
         &mut Output {
             writer: &mut text,
-            paint,
+            style,
             is_screen: true,
         },
     );

@@ -23,7 +23,7 @@ impl Hook<'_> {
         let is_first_start = self.ledger.read(|reader| reader.lifetime())?.replies == 0;
         let (_, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
         if let Some(notice @ Notice::Unusable(_)) = notice {
-            return Ok(vec![notice.alone(self.paint)]);
+            return Ok(vec![notice.alone(self.style)]);
         }
         let backfill = self
             .silent
@@ -35,7 +35,7 @@ impl Hook<'_> {
         if takes_longer || !after_compaction && first_count::is_unfinished(&self.silent.home) {
             let greets = self.silent.config.greeting.shows(false);
             return Ok(Vec::from_iter(
-                greets.then(|| messages::counting_history(self.paint)),
+                greets.then(|| messages::counting_history(self.style)),
             ));
         }
         let start = Start {

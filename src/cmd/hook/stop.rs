@@ -10,8 +10,8 @@ use crate::analysis::news::telling::{Moment, Stop};
 use crate::analysis::news::told::SessionTold;
 use crate::claude::context_window::ContextWindow;
 use crate::config::When;
-use crate::ingest::live::Outcome;
-use crate::ledger::{SessionId, Standing};
+use crate::ingest::live::LiveOutcome;
+use crate::ledger::{SessionId, SessionTotals};
 use crate::transcript::files;
 use crate::view::badge::Notice;
 
@@ -23,7 +23,7 @@ struct Turn {
     session: String,
     /// Before this hook read its files.
     before: Before,
-    outcome: Outcome,
+    outcome: LiveOutcome,
     notice: Option<Notice>,
     /// Whether the turn's last reply is in the file.
     arrived: bool,
@@ -40,7 +40,7 @@ impl Hook<'_> {
     pub(super) fn stop(&self, session: &str) -> Result<Vec<String>> {
         let mut turn = self.wait_for_last_reply(session)?;
         if let Some(notice @ Notice::Unusable(_)) = turn.notice {
-            return Ok(vec![notice.alone(self.paint)]);
+            return Ok(vec![notice.alone(self.style)]);
         }
         if self.ledger.read(|reader| reader.is_forgotten(session))? {
             return Ok(Vec::new());
@@ -129,7 +129,7 @@ impl Hook<'_> {
             let earned_before = before.earned_xp;
             let turn = self.read_turn(&session, Some(path), before)?;
             // A session with hooks of its own has counted its turn, whatever words that ended with.
-            if turn.arrived && self.standing(&session)?.earned_xp() > earned_before {
+            if turn.arrived && self.session_totals(&session)?.earned_xp() > earned_before {
                 return Ok(Some(turn));
             }
         }
@@ -143,7 +143,7 @@ impl Hook<'_> {
             && outcome
                 .activity
                 .ends_turn(self.payload.last_message.as_deref())
-            && before.told.xp != Some(self.standing(session)?.earned_xp());
+            && before.told.xp != Some(self.session_totals(session)?.earned_xp());
         Ok(Turn {
             session: session.into(),
             before,
@@ -153,16 +153,16 @@ impl Hook<'_> {
         })
     }
 
-    fn standing(&self, session: &str) -> Result<Standing> {
+    fn session_totals(&self, session: &str) -> Result<SessionTotals> {
         self.ledger
-            .read(|reader| reader.standing(SessionId::of(session)))
+            .read(|reader| reader.session_totals(SessionId::of(session)))
     }
 
     /// Where no hook has seen the session yet, what it has cost so far is no part of this turn.
     fn standing_before_turn(&self, session: &str) -> Result<Before> {
         let id = SessionId::of(session);
         self.ledger.read(|reader| {
-            let standing = reader.standing(id)?;
+            let standing = reader.session_totals(id)?;
             let mut told: SessionTold = reader.told(id)?;
             if told.xp.is_none() {
                 told.spending =

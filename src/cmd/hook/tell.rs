@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::guard;
 use super::running::Hook;
-use crate::analysis::limits::trail::Account;
+use crate::analysis::limits::history::Account;
 use crate::analysis::limits::usage;
 use crate::analysis::news::News;
 use crate::analysis::news::spending::Spending;
@@ -13,7 +13,7 @@ use crate::analysis::news::told::{SessionTold, Told};
 use crate::cmd::common::silent::account;
 use crate::config::When;
 use crate::ingest::first_count;
-use crate::ledger::{Reader, SessionId, Standing};
+use crate::ledger::{Reader, SessionId, SessionTotals};
 use crate::model::calendar::{self, Calendar};
 use crate::model::session::folder_name;
 use crate::view::badge::Notice;
@@ -24,7 +24,7 @@ impl Hook<'_> {
         &self,
         reader: &Reader,
         id: SessionId,
-        session: &Standing,
+        session: &SessionTotals,
         known: Option<&Spending>,
     ) -> Result<Spending> {
         let config = &self.silent.config;
@@ -37,7 +37,7 @@ impl Hook<'_> {
         id: SessionId,
         spent_before: Option<&Spending>,
     ) -> Result<State> {
-        let session = reader.standing(id)?;
+        let session = reader.session_totals(id)?;
         let mut session_told: SessionTold = reader.told(id)?;
         let lifetime_told: Told = reader.told(SessionId::LIFETIME)?;
         if session_told.xp.is_none() && spent_before.is_some() {
@@ -122,7 +122,7 @@ impl Hook<'_> {
         let Some(id) = reader.last_session_in(&folder_name(&cwd.to_string_lossy()))? else {
             return Ok(None);
         };
-        let session = reader.standing(id)?;
+        let session = reader.session_totals(id)?;
         let known = reader.told::<SessionTold>(id)?.spending;
         let last = LastSession {
             spent: self
@@ -143,12 +143,12 @@ impl Hook<'_> {
     ) -> Result<Option<String>> {
         Ok(match *news {
             News::Greeting { level, level_up } => {
-                let mut lines = vec![messages::session_greeting(level, level_up, self.paint)];
+                let mut lines = vec![messages::session_greeting(level, level_up, self.style)];
                 if let Some(last) = self
                     .ledger
                     .read(|reader| self.last_session(reader, state))?
                 {
-                    lines.push(last.render(self.paint));
+                    lines.push(last.render(self.style));
                 }
                 Some(lines.join("\n"))
             }
@@ -168,12 +168,12 @@ impl Hook<'_> {
                     notice,
                 };
                 Some(match self.silent.config.summary {
-                    When::Full => summary.in_full(self.paint),
-                    _ => summary.render(self.paint),
+                    When::Full => summary.in_full(self.style),
+                    _ => summary.render(self.style),
                 })
             }
-            News::Achievements(ref earned) => Some(messages::achievements(earned, self.paint)),
-            News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.paint)),
+            News::Achievements(ref earned) => Some(messages::achievements(earned, self.style)),
+            News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.style)),
             News::LimitFills {
                 ref name,
                 full_at,
@@ -181,23 +181,23 @@ impl Hook<'_> {
             } => {
                 let calendar = Calendar::new(None, state.now);
                 Some(messages::limit_fills(
-                    name, full_at, resets_at, &calendar, self.paint,
+                    name, full_at, resets_at, &calendar, self.style,
                 ))
             }
-            News::ColdResume(cold) => Some(messages::cold_resume(cold, self.paint)),
-            News::LongContext(long) => Some(messages::long_context(long, self.paint)),
-            News::Advice { percent } => Some(messages::advice(percent, self.paint)),
+            News::ColdResume(cold) => Some(messages::cold_resume(cold, self.style)),
+            News::LongContext(long) => Some(messages::long_context(long, self.style)),
+            News::Advice { percent } => Some(messages::advice(percent, self.style)),
             News::Compacted => {
                 let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
                 let loss = guard::latest_loss(self.silent, self.payload);
                 latest.map(|compaction| {
-                    messages::compacted(&compaction.body, loss.as_ref(), self.paint)
+                    messages::compacted(&compaction.body, loss.as_ref(), self.style)
                 })
             }
             News::ContextFull { percent } => Some(messages::context_warning(
                 percent,
                 self.silent.config.guide_compaction,
-                self.paint,
+                self.style,
             )),
         })
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::analysis::game::profile::Profile;
 use crate::analysis::query::{By, Filter, Query};
 use crate::analysis::report::{Listing, Report, Wanted};
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::cmd::common::output::progress_bar;
 use crate::cmd::{advise, limits};
 use crate::config::Config;
@@ -82,7 +82,7 @@ impl<'a> Gatherer<'a, '_> {
     }
 
     /// Of the costliest sessions in the listing, and of the latest. Each is whole, whatever the filter.
-    fn stories(&self, listing: &Listing, prices: &mut Prices) -> Result<Vec<Story>> {
+    fn stories(&self, listing: &Listing, prices: &mut Prices) -> Result<Vec<SessionReport>> {
         let query = Query::new(self.ledger, self.calendar, &Filter::default())?;
         query.sessions()?;
         let ids = listing
@@ -93,6 +93,6 @@ impl<'a> Gatherer<'a, '_> {
             cheaper.sort_by_key(|session| Reverse(session.known.last_at));
         }
         sessions.truncate(2 * SESSIONS_THAT_OPEN);
-        Story::of_each(&query, &sessions, prices)
+        SessionReport::of_each(&query, &sessions, prices)
     }
 }

@@ -9,14 +9,14 @@ use super::limits::{Followed, Known};
 use super::notes::{KeptStreak, KeptWindow, Notes};
 use super::question::Question;
 use crate::analysis::game::streak;
-use crate::analysis::limits::trail::Account;
+use crate::analysis::limits::history::Account;
 use crate::analysis::limits::usage::is_billed_otherwise;
 use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::claude::context_window::ContextWindow;
 use crate::cmd::common::background;
 use crate::config::segment::Segment;
-use crate::ingest::live::{Live, Outcome};
-use crate::ledger::{Fault, Ledger, Patience, Reader, SessionId};
+use crate::ingest::live::{Live, LiveOutcome};
+use crate::ledger::{Fault, Ledger, Reader, SessionId, Timeout};
 use crate::model::calendar::{Day, HOUR, QUARTER_HOUR, Window};
 use crate::model::limit::Reading;
 use crate::model::totals::{Name, TagCounts, Tokens};
@@ -25,7 +25,7 @@ use crate::transcript::lines::Budget;
 use crate::view::badge::Notice;
 
 const READING: Duration = Duration::from_millis(100);
-const PATIENCE: Patience = Patience::EachStep(Duration::from_millis(25));
+const TIMEOUT: Timeout = Timeout::EachStep(Duration::from_millis(25));
 
 /// It is kept in the cache, so it must hold no path, title or branch. What is not known is None.
 #[derive(Default, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Question<'_> {
     /// The ledger is left in `opened`, to be closed once the badge is out.
     pub fn ask(&self, opened: &mut Option<Ledger>) -> Result<Answer> {
         let (silent, started) = (self.silent, Instant::now());
-        let ledger = match Ledger::open(&silent.home, PATIENCE) {
+        let ledger = match Ledger::open(&silent.home, TIMEOUT) {
             Err(error) if Fault::of(&error) == Some(Fault::Outdated) => return self.ask_outdated(),
             ledger => opened.insert(ledger?),
         };
@@ -95,7 +95,7 @@ impl Question<'_> {
     /// The old totals stand while a detached run migrates the ledger.
     fn ask_outdated(&self) -> Result<Answer> {
         let home = &self.silent.home;
-        let [lifetime, own] = Ledger::outdated_totals(home, self.session(), PATIENCE)?;
+        let [lifetime, own] = Ledger::outdated_totals(home, self.session(), TIMEOUT)?;
         let failed = background::upgrade(home).err();
         Ok(Answer {
             lifetime_xp: Some(lifetime.xp()),
@@ -136,7 +136,7 @@ impl Question<'_> {
         let Some(id) = self.payload.session.as_deref().map(SessionId::of) else {
             return Ok(());
         };
-        let totals = reader.standing(id)?.totals;
+        let totals = reader.session_totals(id)?.totals;
         answer.session = Some((totals.tokens, totals.reminders));
         let kept: KeptWindow = reader.told(id)?;
         answer.window = ContextWindow::latest(self.payload.window, kept.window);
@@ -149,7 +149,7 @@ impl Question<'_> {
     fn limits(
         &self,
         reader: &Reader,
-        outcome: &Outcome,
+        outcome: &LiveOutcome,
         answer: &mut Answer,
         notes: &mut Notes,
     ) -> Result<()> {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::limits::trail::{Account, Trail};
-use crate::analysis::limits::trails::{self, Trails};
+use crate::analysis::limits::histories::{self, WindowHistories};
+use crate::analysis::limits::history::{Account, WindowHistory};
 use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::claude::payload::Limit;
 use crate::ledger::Reader;
@@ -17,7 +17,7 @@ use crate::view::badge::LimitUse;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Followed {
-    pub limits: Trails,
+    pub limits: WindowHistories,
     /// The time of the latest reading that has been added.
     limits_read_to: i64,
 }
@@ -29,7 +29,7 @@ impl Followed {
         let hits = reader.hits_resetting_after(now)?;
         readings.extend(
             hits.iter()
-                .filter_map(|hit| trails::reading_of(hit, account)),
+                .filter_map(|hit| histories::reading_of(hit, account)),
         );
         readings.retain(|reading| reading.at <= now + CLOCK_SKEW);
         Ok(readings)
@@ -47,7 +47,7 @@ impl Followed {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Known {
     pub account: Account,
-    pub trails: Trails,
+    pub trails: WindowHistories,
     /// The time of the payload's figures. With one, they are in the trails.
     pub stated_at: Option<i64>,
     /// Whether the session is known not to be on a subscription.
@@ -75,7 +75,7 @@ impl Known {
     fn latest_of(&self, own: &Limit, now: i64) -> LimitUse {
         let index = self.trails.position(self.account, &own.name, own.resets_at);
         // Of a figure without a time and one with, the higher is the later, since use only grows.
-        let is_later = |trail: &&Trail| {
+        let is_later = |trail: &&WindowHistory| {
             self.stated_at.is_some() || trail.latest.used.round() >= own.used_percent.round()
         };
         match index.map(|index| &self.trails.0[index]).filter(is_later) {
@@ -88,7 +88,7 @@ impl Known {
     }
 }
 
-fn of_trail(trail: &Trail, now: i64) -> LimitUse {
+fn of_trail(trail: &WindowHistory, now: i64) -> LimitUse {
     LimitUse {
         limit: Limit {
             name: trail.name.clone(),

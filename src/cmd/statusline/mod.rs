@@ -49,8 +49,8 @@ pub fn run(command: StatusCommand) {
         .as_ref()
         .and_then(|script| silent.logged(Wrapped::start(script, stdin)));
     let (segments, unknown_segments) = segments(&command, &silent);
-    let mut paint = client_paint(&silent.config);
-    paint.width = paint.width.saturating_sub(CLIENT_MARGIN).max(1);
+    let mut style = client_paint(&silent.config);
+    style.width = style.width.saturating_sub(CLIENT_MARGIN).max(1);
 
     let now = calendar::now();
     let question = Question::new(&silent, &payload, &segments, now);
@@ -69,7 +69,7 @@ pub fn run(command: StatusCommand) {
     if segments.contains(&Segment::Branch) {
         badge.branch = payload.cwd.as_deref().and_then(branch::of);
     }
-    print(&badge.render(&segments, paint));
+    print(&badge.render(&segments, style));
     if let Some(ledger) = ledger {
         ledger.close();
     }

@@ -14,7 +14,7 @@ const LARGEST_FILE: u64 = 16 << 10;
 const LONGEST_MESSAGE: usize = 500;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct LoggedError {
     pub time: jiff::Timestamp,
     pub command: String,
     pub error: String,
@@ -26,7 +26,7 @@ pub fn record(home: &Home, command: &str, error: &str) {
         let _ = fs::rename(home.file(CURRENT), home.file(PREVIOUS));
     }
     let error = error[..error.floor_char_boundary(LONGEST_MESSAGE)].to_owned();
-    let entry = Entry {
+    let entry = LoggedError {
         time: calendar::timestamp(calendar::now() / 1000 * 1000),
         command: command.into(),
         error,
@@ -46,7 +46,7 @@ pub fn clear(home: &Home) -> std::io::Result<()> {
 }
 
 /// The latest distinct errors, newest first.
-pub fn latest(home: &Home, most: usize) -> Vec<Entry> {
+pub fn latest(home: &Home, most: usize) -> Vec<LoggedError> {
     let text = [PREVIOUS, CURRENT]
         .map(|name| home.read_small(name).unwrap_or_default())
         .concat();
@@ -54,7 +54,7 @@ pub fn latest(home: &Home, most: usize) -> Vec<Entry> {
     let entries = text
         .lines()
         .rev()
-        .filter_map(|line| serde_json::from_str::<Entry>(line).ok());
+        .filter_map(|line| serde_json::from_str::<LoggedError>(line).ok());
     entries
         .filter(|entry| seen.insert(entry.error.clone()))
         .take(most)

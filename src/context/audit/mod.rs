@@ -23,7 +23,7 @@ use crate::context::guard::Loss;
 use crate::model::calendar::Window;
 use crate::model::totals::{Name, Totals};
 use search::{Hits, Occurrence};
-use source::Source;
+use source::AuditedFile;
 use spread::Spread;
 use tools::{Completeness, ToolUse};
 use usage::{CompactionRow, ReminderRow, UsageEvidence};
@@ -51,8 +51,8 @@ pub struct Audit {
     pub redacted: bool,
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,
-    pub source: Source,
-    pub subagent_sources: Vec<Source>,
+    pub source: AuditedFile,
+    pub subagent_sources: Vec<AuditedFile>,
     /// From the first record in the window to the last.
     pub duration_seconds: f64,
     pub totals: Totals,
@@ -87,7 +87,7 @@ pub struct Evidence {
 }
 
 impl Audit {
-    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+    pub fn sources(&self) -> impl Iterator<Item = &AuditedFile> {
         std::iter::once(&self.source).chain(&self.subagent_sources)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::location::{Location, MAIN};
 use super::search::Search;
-use super::source::Source;
+use super::source::AuditedFile;
 use super::tools::Tools;
 use super::usage::Usage;
 use super::{Audit, Evidence, RULES, Request, spread};
@@ -28,7 +28,7 @@ struct Collectors {
 }
 
 impl Collectors {
-    fn read(&mut self, path: &Path) -> Result<Source> {
+    fn read(&mut self, path: &Path) -> Result<AuditedFile> {
         let own: Name = if files::is_agent_file(path) {
             stem(path).into()
         } else {
@@ -40,7 +40,7 @@ impl Collectors {
             own.clone()
         };
         self.tools.meet(&own);
-        let source = Source::read(path, |seen: &Seen, found: &mut Found| {
+        let source = AuditedFile::read(path, |seen: &Seen, found: &mut Found| {
             let (at, agent) = (seen.time.at, if seen.subagent { &sidechain } else { &own });
             let location = Location {
                 agent: agent.clone(),

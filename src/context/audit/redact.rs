@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Audit;
 use super::location::MAIN;
-use super::source::Source;
+use super::source::AuditedFile;
 use crate::model::facts::UNKNOWN;
 use crate::model::price;
 use crate::model::reply::UNKNOWN_MODEL;
@@ -89,7 +89,7 @@ impl Redaction {
         self.unless_public("text", text, false)
     }
 
-    fn source(&mut self, source: &mut Source) {
+    fn source(&mut self, source: &mut AuditedFile) {
         source.path = None;
         rename(&mut source.record_kinds, |kind| {
             self.unless_public("kind", kind, kind == NO_KIND || record::is_known_kind(kind))

@@ -12,7 +12,7 @@ use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::tag::OTHER_TAGS;
 use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
-use crate::transcript::json::{Json, Node, Step};
+use crate::transcript::json::{Json, Node, PathStep};
 use crate::transcript::record::Kind;
 use crate::transcript::reminders::{self, Class};
 use crate::transcript::tags;
@@ -108,7 +108,7 @@ impl Search {
         });
     }
 
-    fn count_usage(&mut self, seen: &Seen, steps: &[Step]) {
+    fn count_usage(&mut self, seen: &Seen, steps: &[PathStep]) {
         let mut name = format!("{}: {}", seen.record.kind_name(), path(steps, false));
         if self.usage_elsewhere.len() >= MOST_NAMES && !self.usage_elsewhere.contains_key(&name) {
             name = OTHER_TAGS.into();
@@ -149,7 +149,7 @@ impl Search {
 struct InString<'s> {
     seen: &'s Seen<'s, 's>,
     location: &'s Location,
-    steps: &'s [Step<'s>],
+    steps: &'s [PathStep<'s>],
     text: &'s [u8],
 }
 
@@ -173,18 +173,20 @@ impl InString<'_> {
     }
 }
 
-fn is_uncounted_usage(steps: &[Step], kind: Kind) -> bool {
+fn is_uncounted_usage(steps: &[PathStep], kind: Kind) -> bool {
     match steps {
-        [Step::Key(message), Step::Key(_)] if kind == Kind::Assistant && message.is("message") => {
+        [PathStep::Key(message), PathStep::Key(_)]
+            if kind == Kind::Assistant && message.is("message") =>
+        {
             false
         }
-        [.., Step::Key(key)] => key.is("usage"),
+        [.., PathStep::Key(key)] => key.is("usage"),
         _ => false,
     }
 }
 
 /// As `jq` writes it. Without `indices`, all items of a list have one path.
-fn path(steps: &[Step], indices: bool) -> String {
+fn path(steps: &[PathStep], indices: bool) -> String {
     let key_text = |key: &Json| {
         key.text()
             .unwrap_or_default()
@@ -195,9 +197,9 @@ fn path(steps: &[Step], indices: bool) -> String {
     let mut path = String::new();
     for step in steps.iter().take(LONGEST_PATH) {
         let _ = match step {
-            Step::Key(key) => write!(path, ".{}", key_text(key)),
-            Step::Index(index) if indices => write!(path, "[{index}]"),
-            Step::Index(_) => write!(path, "[]"),
+            PathStep::Key(key) => write!(path, ".{}", key_text(key)),
+            PathStep::Index(index) if indices => write!(path, "[{index}]"),
+            PathStep::Index(_) => write!(path, "[]"),
         };
     }
     if steps.len() > LONGEST_PATH {

@@ -13,13 +13,13 @@ use crate::os;
 use crate::transcript::carry::Carry;
 use crate::transcript::extract::{Extractor, Found, Seen};
 use crate::transcript::files;
-use crate::transcript::lines::{Budget, Lines, Position, Witness};
+use crate::transcript::lines::{Budget, Fingerprint, Lines, Position};
 use crate::transcript::record::NO_KIND;
 
 const GAPS_LISTED: usize = 10_000;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Source {
+pub struct AuditedFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     pub sha256: String,
@@ -37,13 +37,13 @@ pub struct Source {
     pub client_versions: BTreeMap<String, i64>,
 }
 
-impl Witness for Sha256 {
+impl Fingerprint for Sha256 {
     fn see(&mut self, bytes: &[u8]) {
         self.update(bytes);
     }
 }
 
-impl Source {
+impl AuditedFile {
     pub(super) fn read(path: &Path, mut observe: impl FnMut(&Seen, &mut Found)) -> Result<Self> {
         let (file, meta) = os::open_regular(path)?;
         let mut lines = Lines::new(file, meta.len(), Position::default(), Sha256::new());
@@ -72,7 +72,7 @@ impl Source {
             }
         }
         source.bytes = lines.position.frontier;
-        source.sha256 = hex(&lines.witness.finalize());
+        source.sha256 = hex(&lines.fingerprint.finalize());
         source.grew_meanwhile = path.metadata().is_ok_and(|now| now.len() > source.bytes);
         Ok(source)
     }

@@ -85,7 +85,7 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
     )?;
     new.end_loading()?;
     let after = new
-        .read(|reader| reader.standing(SessionId::LIFETIME))?
+        .read(|reader| reader.session_totals(SessionId::LIFETIME))?
         .totals;
     let sums = |totals: &Totals| {
         (

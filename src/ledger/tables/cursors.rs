@@ -11,18 +11,18 @@ use crate::ledger::fault::damaged;
 use crate::ledger::ids::{FileId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::os;
-use crate::transcript::cursor::{Cursor, Progress, Stamp};
+use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
 use crate::transcript::lines::Position;
 use crate::transcript::{files, title};
 
-enum_cell!(Progress);
+enum_cell!(ReadProgress);
 
 columns! {
     pub struct CursorRow {
         id: FileId,
         size: u64,
         changed: i64,
-        progress: Progress,
+        progress: ReadProgress,
         /// The session that the file is of, once a record has said so.
         session: Option<SessionId>,
         /// NULL for a file of something forgotten.
@@ -91,7 +91,7 @@ columns! {
         id: FileId,
         size: u64,
         changed: i64,
-        progress: Progress,
+        progress: ReadProgress,
     }
 }
 
@@ -112,7 +112,7 @@ impl Reader<'_> {
         let mut read = HashMap::default();
         for range in ids.iter().map(|id| id.folder()).collect::<BTreeSet<_>>() {
             self.each_summary(range, |id, stamp, progress| {
-                if matches!(progress, Progress::Done | Progress::Waiting) {
+                if matches!(progress, ReadProgress::Done | ReadProgress::Waiting) {
                     read.insert(id, stamp);
                 }
             })?;
@@ -126,7 +126,7 @@ impl Reader<'_> {
     pub fn known_files(&self) -> Result<HashMap<FileId, Option<Stamp>>> {
         let mut files = HashMap::default();
         self.each_summary([i64::MIN, i64::MAX].map(FileId), |id, stamp, progress| {
-            files.insert(id, Some(stamp).filter(|_| progress == Progress::Done));
+            files.insert(id, Some(stamp).filter(|_| progress == ReadProgress::Done));
         })?;
         Ok(files)
     }
@@ -134,7 +134,7 @@ impl Reader<'_> {
     fn each_summary(
         &self,
         range: [FileId; 2],
-        mut visit: impl FnMut(FileId, Stamp, Progress),
+        mut visit: impl FnMut(FileId, Stamp, ReadProgress),
     ) -> Result<()> {
         let sql = "SELECT id, size, changed, progress FROM cursors WHERE id BETWEEN ? AND ?";
         self.each_result(sql, range, |row: Summary| {

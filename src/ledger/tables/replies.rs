@@ -11,7 +11,7 @@ use crate::ledger::ids::{AgentId, NameId};
 use crate::ledger::transaction::Writer;
 use crate::model::event::Event;
 use crate::model::events::Item;
-use crate::model::group::Band;
+use crate::model::group::SizeTier;
 use crate::model::reply::{Cache, Reply, miss_tokens_1h};
 
 columns! {
@@ -50,7 +50,7 @@ impl ReplyRow {
             session: head.session,
             facts: head.facts,
             agent: OrNone(self.agent),
-            band: Band::of(tokens),
+            band: SizeTier::of(tokens),
             subagent: self.subagent,
             cache: self.cache,
         };

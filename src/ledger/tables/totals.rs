@@ -11,11 +11,11 @@ use foldhash::HashMap;
 use crate::ledger::columns::{self, Columns, placeholders};
 use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
-use crate::model::group::Band;
+use crate::model::group::SizeTier;
 use crate::model::reply::{Cache, Cause};
 use crate::model::totals::Tokens;
 
-enum_cell!(Band);
+enum_cell!(SizeTier);
 
 number_cell!(
     Cache,
@@ -94,7 +94,7 @@ totals!(
         session: SessionId,
         facts: FactsId,
         agent: OrNone<AgentId>,
-        band: Band,
+        band: SizeTier,
         subagent: bool,
         cache: Cache
     },

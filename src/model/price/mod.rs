@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use once_cell::sync::Lazy;
 use serde::Deserialize;
 
-use crate::model::group::{Band, Requests};
+use crate::model::group::{Requests, SizeTier};
 use crate::model::totals::Name;
 use model_id::ModelId;
 pub use model_id::shown_name;
@@ -81,7 +81,7 @@ impl Price {
         }
     }
 
-    fn for_band(self, band: Band) -> Self {
+    fn for_band(self, band: SizeTier) -> Self {
         match self.long {
             Some(LongPrice {
                 over,
@@ -90,7 +90,7 @@ impl Price {
                 cache_read,
             }) if matches!(
                 (over, band),
-                (_, Band::Above200k) | (Threshold::Over100k, Band::UpTo200k)
+                (_, SizeTier::Above200k) | (Threshold::Over100k, SizeTier::UpTo200k)
             ) =>
             {
                 Self {

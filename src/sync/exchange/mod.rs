@@ -20,7 +20,7 @@ use crate::model::events::{Events, Item};
 use crate::model::totals::Name;
 use crate::os::text;
 use crate::transcript::json::{self, Json};
-pub use part::Part;
+pub use part::Selection;
 use row::Row;
 
 const FORMAT: &str = "xptally-export";
@@ -30,7 +30,7 @@ const VERSION: i64 = 3;
 const LONGEST_LINE: u64 = 64 << 10;
 
 /// It names only the machines that its rows refer to, so that it is the same on every machine that has those rows.
-pub fn export(reader: &Reader, part: &Part, out: &mut dyn Write) -> Result<()> {
+pub fn export(reader: &Reader, part: &Selection, out: &mut dyn Write) -> Result<()> {
     let mut machines: HashSet<Name> = HashSet::default();
     write(out, |sink| {
         reader.dump(|item| {

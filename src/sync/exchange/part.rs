@@ -9,7 +9,7 @@ use crate::model::events::Item;
 
 /// By default, all.
 #[derive(Default)]
-pub struct Part {
+pub struct Selection {
     window: Window,
     /// The sessions that have an event in the part. None for all.
     sessions: Option<HashSet<SessionId>>,
@@ -17,7 +17,7 @@ pub struct Part {
     is_of_project: bool,
 }
 
-impl Part {
+impl Selection {
     pub fn new(
         ledger: &Reader,
         window: Window,

@@ -26,7 +26,7 @@ use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{Key, LONGEST_NAME, cut, key_of};
 use crate::model::session::{Project, Session, folder_name};
 use crate::model::totals::{Name, Tokens};
-use names::Names;
+use names::NameCache;
 
 /// What some lines held.
 #[derive(Debug, Default)]
@@ -72,7 +72,7 @@ pub struct Extractor {
     agent_type: OnceCell<Option<Name>>,
     counter_facts: OnceCell<Arc<Facts>>,
     mtime: i64,
-    names: Names,
+    names: NameCache,
 }
 
 impl Extractor {
@@ -89,7 +89,7 @@ impl Extractor {
             agent_type: OnceCell::new(),
             counter_facts: OnceCell::new(),
             mtime,
-            names: Names::default(),
+            names: NameCache::default(),
         }
     }
 

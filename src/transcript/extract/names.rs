@@ -12,13 +12,13 @@ use crate::transcript::json::Json;
 const MOST_SHARED: usize = 1024;
 
 #[derive(Default)]
-pub struct Names {
+pub struct NameCache {
     names: HashSet<Name>,
     /// By the bytes of the fields that they were read from.
     pub facts: HashMap<Vec<u8>, Arc<Facts>>,
 }
 
-impl Names {
+impl NameCache {
     pub fn name(&mut self, text: &str) -> Name {
         let text = cut(text, LONGEST_NAME);
         if let Some(name) = self.names.get(text) {

@@ -9,7 +9,7 @@ use crate::model::session::Session;
 use crate::model::totals::LARGEST_COUNTER;
 use crate::transcript::record::Record;
 use crate::transcript::said::Said;
-use crate::transcript::thread::Thread;
+use crate::transcript::thread::ThreadState;
 use crate::transcript::usage;
 
 impl Extractor {
@@ -38,7 +38,7 @@ impl Extractor {
         let subtype = seen.record.subtype;
         let is_compaction = subtype.is("compact_boundary");
         if (is_compaction || subtype.is("microcompact_boundary")) && self.is_in_thread(seen) {
-            self.carry.thread = Thread::default();
+            self.carry.thread = ThreadState::default();
         }
         if is_compaction {
             self.compaction(seen);

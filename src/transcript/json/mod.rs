@@ -16,7 +16,7 @@ use std::fmt;
 use serde::de::{Deserializer, Visitor};
 
 pub use parser::Parser;
-pub use walk::{Node, Step};
+pub use walk::{Node, PathStep};
 
 /// The bytes of one valid JSON value. Asking for a type that it does not have gives nothing, never an error.
 #[derive(Clone, Copy, Debug)]

@@ -79,8 +79,8 @@ fn walks_with_paths() {
         .unwrap()
         .walk(|path, node| {
             let steps = path.iter().map(|step| match step {
-                Step::Key(key) => key.text().unwrap().into_owned(),
-                Step::Index(index) => index.to_string(),
+                PathStep::Key(key) => key.text().unwrap().into_owned(),
+                PathStep::Index(index) => index.to_string(),
             });
             seen.push((
                 steps.collect::<Vec<_>>().join("."),

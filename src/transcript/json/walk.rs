@@ -4,7 +4,7 @@ use super::{Json, Parser};
 
 /// One step of the path to a value.
 #[derive(Clone, Copy, Debug)]
-pub enum Step<'a> {
+pub enum PathStep<'a> {
     Key(Json<'a>),
     Index(usize),
 }
@@ -18,10 +18,10 @@ pub enum Node<'a> {
 
 impl<'a> Json<'a> {
     /// Calls `visit` with the path of every object and string, in the order they are written.
-    pub fn walk(self, mut visit: impl FnMut(&[Step<'a>], Node<'a>)) {
+    pub fn walk(self, mut visit: impl FnMut(&[PathStep<'a>], Node<'a>)) {
         let mut parser = Parser::new(self.0);
-        let mut path: Vec<Step<'a>> = Vec::new();
-        let next_key = |parser: &mut Parser<'a>| Step::Key(parser.key().unwrap_or_default().0);
+        let mut path: Vec<PathStep<'a>> = Vec::new();
+        let next_key = |parser: &mut Parser<'a>| PathStep::Key(parser.key().unwrap_or_default().0);
         while let Some(byte) = parser.peek() {
             if !b"{}[],".contains(&byte) {
                 match parser.value() {
@@ -37,8 +37,8 @@ impl<'a> Json<'a> {
                     visit(&path, Node::Object);
                     path.push(next_key(&mut parser));
                 }
-                (b'[', _) => path.push(Step::Index(0)),
-                (b',', Some(Step::Index(index))) => *index += 1,
+                (b'[', _) => path.push(PathStep::Index(0)),
+                (b',', Some(PathStep::Index(index))) => *index += 1,
                 (b',', Some(step)) => *step = next_key(&mut parser),
                 _ => drop(path.pop()),
             }

@@ -8,13 +8,13 @@ mod tools;
 mod usage;
 
 use super::document::{Block, Document};
-use super::{Paint, terminal};
+use super::{Style, terminal};
 use crate::context::audit::Audit;
 pub use compactions::only_dropped_names;
 
 /// The text may go to a file, so it is not fitted to the screen's height.
-pub fn render(audit: &Audit, paint: Paint) -> String {
-    terminal::render(document(audit), paint, None)
+pub fn render(audit: &Audit, style: Style) -> String {
+    terminal::render(document(audit), style, None)
 }
 
 fn document(audit: &Audit) -> Document {

@@ -2,14 +2,14 @@
 
 use console::{measure_text_width, strip_ansi_codes};
 
-use crate::view::Paint;
+use crate::view::Style;
 
 /// Our glyphs that are one cell wide in every terminal.
 const NARROW_GLYPHS: [char; 5] = ['⚔', '✦', '▰', '▱', '↻'];
 
 /// The order in which parts give way on a narrow terminal, first to go first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Weight {
+pub enum Priority {
     Typo,
     Extra,
     Percent,
@@ -28,7 +28,7 @@ pub enum Weight {
     Level,
 }
 
-impl Weight {
+impl Priority {
     pub fn of(self, text: String) -> Part {
         Part {
             text,
@@ -46,7 +46,7 @@ pub struct Part {
     text: String,
     /// It takes the text's place before a limit that is half used, or anything weightier, is left out.
     short: Option<String>,
-    weight: Weight,
+    weight: Priority,
 }
 
 impl Part {
@@ -59,16 +59,16 @@ impl Part {
 }
 
 /// `is_east_asian` tells whether the terminal may draw characters of ambiguous width two cells wide.
-pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
-    let fits = |line: &str| width(line, is_east_asian) <= paint.width;
+pub fn line(mut parts: Vec<Part>, style: Style, is_east_asian: bool) -> String {
+    let fits = |line: &str| width(line, is_east_asian) <= style.width;
     loop {
-        let line = join(&parts, paint);
+        let line = join(&parts, style);
         if fits(&line) {
             return line;
         }
         if parts
             .iter()
-            .all(|part| part.weight >= Weight::HalfUsedLimit)
+            .all(|part| part.weight >= Priority::HalfUsedLimit)
             && let Some(part) = parts.iter_mut().find(|part| part.short.is_some())
         {
             part.text = part.short.take().unwrap_or_default();
@@ -78,8 +78,8 @@ pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
         match last_first.min_by_key(|&index| parts[index].weight) {
             Some(lightest) if parts.len() > 1 => drop(parts.remove(lightest)),
             _ => {
-                let widths = (1..=paint.width).rev();
-                let mut cuts = widths.map(|width| paint.cut_end(&line, width));
+                let widths = (1..=style.width).rev();
+                let mut cuts = widths.map(|width| style.cut_end(&line, width));
                 return cuts.find(|cut| fits(cut)).unwrap_or_default();
             }
         }
@@ -87,15 +87,15 @@ pub fn line(mut parts: Vec<Part>, paint: Paint, is_east_asian: bool) -> String {
 }
 
 /// Level, bar and XP read as one phrase, and so do a limit and its reset.
-fn join(parts: &[Part], paint: Paint) -> String {
+fn join(parts: &[Part], style: Style) -> String {
     let mut line = String::new();
-    let mut previous: Option<Weight> = None;
+    let mut previous: Option<Priority> = None;
     for Part { text, weight, .. } in parts {
         match previous.replace(*weight) {
             None => {}
-            Some(_) if *weight == Weight::Reset => line += " ",
+            Some(_) if *weight == Priority::Reset => line += " ",
             Some(previous) if previous.is_rank() && weight.is_rank() => line += " ",
-            Some(_) => line += &paint.divider(),
+            Some(_) => line += &style.divider(),
         }
         line += text;
     }

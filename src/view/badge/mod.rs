@@ -4,7 +4,7 @@ mod fit;
 
 use std::iter;
 
-use super::Paint;
+use super::Style;
 use super::limits::label;
 use super::number::{counted, duration, exact, short, usd};
 use crate::claude::payload::{Limit, PromptCache};
@@ -12,7 +12,7 @@ use crate::config::segment::Segment;
 use crate::model::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
 use crate::os::text::escape;
-use fit::{Part, Weight};
+use fit::{Part, Priority};
 
 const BAR_CELLS: usize = 10;
 const LONGEST_NAME: usize = 32;
@@ -73,77 +73,78 @@ pub enum Notice {
 }
 
 impl Notice {
-    pub(super) fn render(self, paint: Paint) -> String {
+    pub(super) fn render(self, style: Style) -> String {
         match self {
-            Self::CatchingUp => paint.dim("catching up"),
-            Self::NotCounting => paint.alarm("not counting: run `xptally doctor`"),
-            Self::Unusable(remedy) => paint.alarm(remedy),
+            Self::CatchingUp => style.dim("catching up"),
+            Self::NotCounting => style.alarm("not counting: run `xptally doctor`"),
+            Self::Unusable(remedy) => style.alarm(remedy),
         }
     }
 
     /// For when there are no numbers to stand beside.
-    pub fn alone(self, paint: Paint) -> String {
-        format!("{} xptally: {}", paint.emblem(), self.render(paint))
+    pub fn alone(self, style: Style) -> String {
+        format!("{} xptally: {}", style.emblem(), self.render(style))
     }
 }
 
 impl Badge {
-    pub fn render(&self, segments: &[Segment], paint: Paint) -> String {
+    pub fn render(&self, segments: &[Segment], style: Style) -> String {
         let mut parts: Vec<Part> = segments
             .iter()
-            .flat_map(|&segment| self.parts(segment, paint))
+            .flat_map(|&segment| self.parts(segment, style))
             .collect();
         match self.notice {
             None => {}
             Some(notice) if self.level.is_none() => {
-                parts.insert(0, Weight::Warning.of(notice.alone(paint)));
+                parts.insert(0, Priority::Warning.of(notice.alone(style)));
             }
             Some(notice @ Notice::CatchingUp) => {
-                parts.push(Weight::CatchingUp.of(notice.render(paint)));
+                parts.push(Priority::CatchingUp.of(notice.render(style)));
             }
-            Some(notice) => parts.push(Weight::Warning.of(notice.render(paint))),
+            Some(notice) => parts.push(Priority::Warning.of(notice.render(style))),
         }
         for word in &self.unknown_segments {
-            let typo = format!("no segment `{}`", name(word, paint));
-            parts.push(Weight::Typo.of(paint.alarm(typo)));
+            let typo = format!("no segment `{}`", name(word, style));
+            parts.push(Priority::Typo.of(style.alarm(typo)));
         }
-        fit::line(parts, paint, self.is_east_asian)
+        fit::line(parts, style, self.is_east_asian)
     }
 
-    fn parts(&self, segment: Segment, paint: Paint) -> Vec<Part> {
-        let one =
-            |weight: Weight, text: Option<String>| Vec::from_iter(text.map(|text| weight.of(text)));
-        let extra = |text| one(Weight::Extra, text);
-        let named = |text: &Option<String>| Some(name(text.as_ref()?, paint));
-        let (colour, emblem): (fn(Paint, String) -> String, _) = if self.working {
-            (Paint::notable, paint.glyph("✦", "*"))
+    fn parts(&self, segment: Segment, style: Style) -> Vec<Part> {
+        let one = |weight: Priority, text: Option<String>| {
+            Vec::from_iter(text.map(|text| weight.of(text)))
+        };
+        let extra = |text| one(Priority::Extra, text);
+        let named = |text: &Option<String>| Some(name(text.as_ref()?, style));
+        let (colour, emblem): (fn(Style, String) -> String, _) = if self.working {
+            (Style::notable, style.glyph("✦", "*"))
         } else {
-            (Paint::accent, paint.emblem())
+            (Style::accent, style.emblem())
         };
         let rank = |level: Level| {
-            let number = paint.bold(format!("Lv {}", level.level));
-            format!("{} {number}", colour(paint, emblem.into()))
+            let number = style.bold(format!("Lv {}", level.level));
+            format!("{} {number}", colour(style, emblem.into()))
         };
         let (level, session) = (self.level, self.session.as_ref());
         match segment {
-            Segment::Level => one(Weight::Level, level.map(rank)),
-            Segment::Bar => level.map_or_else(Vec::new, |level| bar(level, colour, paint)),
+            Segment::Level => one(Priority::Level, level.map(rank)),
+            Segment::Bar => level.map_or_else(Vec::new, |level| bar(level, colour, style)),
             Segment::Xp => one(
-                Weight::Xp,
+                Priority::Xp,
                 level.map(|level| format!("{} XP", short(level.xp))),
             ),
             Segment::Session => one(
-                Weight::Session,
-                session.map(|totals| gain("session", totals.xp(), paint)),
+                Priority::Session,
+                session.map(|totals| gain("session", totals.xp(), style)),
             ),
-            Segment::Reminders => session.map_or_else(Vec::new, |totals| reminders(totals, paint)),
-            Segment::Context => Vec::from_iter(self.context.map(|used| context(used, paint))),
+            Segment::Reminders => session.map_or_else(Vec::new, |totals| reminders(totals, style)),
+            Segment::Context => Vec::from_iter(self.context.map(|used| context(used, style))),
             Segment::Limits => {
                 let limits = self.limits.iter();
-                limits.flat_map(|limit| self.limit(limit, paint)).collect()
+                limits.flat_map(|limit| self.limit(limit, style)).collect()
             }
-            Segment::Cold => Vec::from_iter(self.cold(paint)),
-            Segment::Today => extra(self.today.map(|xp| gain("today", xp, paint))),
+            Segment::Cold => Vec::from_iter(self.cold(style)),
+            Segment::Today => extra(self.today.map(|xp| gain("today", xp, style))),
             Segment::Streak => extra(
                 self.streak
                     .map(|days| format!("streak {}", counted(days, "day"))),
@@ -152,73 +153,73 @@ impl Badge {
             Segment::Folder => extra(named(&self.folder)),
             Segment::Branch => extra(named(&self.branch).map(|branch| format!("on {branch}"))),
             Segment::Burn => extra(self.burn.map(|xp| format!("burn {}/h", short(xp)))),
-            Segment::Cache => extra(self.cache.map(|cache| self.cache_state(cache, paint))),
+            Segment::Cache => extra(self.cache.map(|cache| self.cache_state(cache, style))),
             Segment::Cost => extra(self.cost_usd.map(usd)),
         }
     }
 
-    fn cache_state(&self, cache: PromptCache, paint: Paint) -> String {
+    fn cache_state(&self, cache: PromptCache, style: Style) -> String {
         let state = match cache.expires_at {
             Some(at) if at > self.now => format!("cache {}", duration(at - self.now)),
-            _ => paint.notable("cache cold"),
+            _ => style.notable("cache cold"),
         };
         match cache.tokens_if_cold {
-            Some(tokens) => state + &paint.dim(format!(" ({})", short(tokens))),
+            Some(tokens) => state + &style.dim(format!(" ({})", short(tokens))),
             None => state,
         }
     }
 
     /// While Claude works, the next request is not the user's to hold back.
-    fn cold(&self, paint: Paint) -> Option<Part> {
+    fn cold(&self, style: Style) -> Option<Part> {
         let cost = self.cold_usd.filter(|_| !self.working)?;
-        let cost = format!("{}{}", paint.glyph("≈", "~"), usd(cost));
+        let cost = format!("{}{}", style.glyph("≈", "~"), usd(cost));
         let (state, link) = match self.cache?.expires_at {
             Some(at) if at > self.now => (format!("cold in {}", duration(at - self.now)), ", then"),
             _ => ("cold".into(), ":"),
         };
-        let long = paint.notable(format!("cache {state}{link} next prompt {cost}"));
+        let long = style.notable(format!("cache {state}{link} next prompt {cost}"));
         Some(
-            Weight::Warning
+            Priority::Warning
                 .of(long)
-                .or_short(paint.notable(format!("{state} {cost}"))),
+                .or_short(style.notable(format!("{state} {cost}"))),
         )
     }
 
-    fn limit(&self, LimitUse { limit, full_at }: &LimitUse, paint: Paint) -> Vec<Part> {
+    fn limit(&self, LimitUse { limit, full_at }: &LimitUse, style: Style) -> Vec<Part> {
         let is_high = limit.used_percent >= HIGH_LIMIT_PERCENT;
-        let label = name(&label(&limit.name), paint);
-        let mut text = gauge(&label, limit.used_percent, is_high, paint);
+        let label = name(&label(&limit.name), style);
+        let mut text = gauge(&label, limit.used_percent, is_high, style);
         if let Some(at) = full_at {
-            let about = paint.glyph("≈", "~");
-            text += &paint.alarm(format!(" full in {about}{}", duration(at - self.now)));
+            let about = style.glyph("≈", "~");
+            text += &style.alarm(format!(" full in {about}{}", duration(at - self.now)));
         }
-        let resets = paint.glyph("↻", "resets");
+        let resets = style.glyph("↻", "resets");
         let reset = limit
             .resets_at
-            .map(|at| paint.dim(format!("{resets} {}", duration(at - self.now))));
+            .map(|at| style.dim(format!("{resets} {}", duration(at - self.now))));
         let weight = if is_high || full_at.is_some() {
-            Weight::Warning
+            Priority::Warning
         } else if limit.used_percent.round() >= HALF_USED_PERCENT {
-            Weight::HalfUsedLimit
+            Priority::HalfUsedLimit
         } else {
-            Weight::Limit
+            Priority::Limit
         };
         match reset {
             None => vec![weight.of(text)],
-            Some(reset) if weight == Weight::Limit => vec![weight.of(format!("{text} {reset}"))],
-            Some(reset) => vec![weight.of(text), Weight::Reset.of(reset)],
+            Some(reset) if weight == Priority::Limit => vec![weight.of(format!("{text} {reset}"))],
+            Some(reset) => vec![weight.of(text), Priority::Reset.of(reset)],
         }
     }
 }
 
-fn name(text: &str, paint: Paint) -> String {
-    paint.cut_end(&escape(text), LONGEST_NAME)
+fn name(text: &str, style: Style) -> String {
+    style.cut_end(&escape(text), LONGEST_NAME)
 }
 
-fn bar(level: Level, colour: fn(Paint, String) -> String, paint: Paint) -> Vec<Part> {
-    let mut parts = vec![Weight::Bar.of(paint.progress(level.progress(), BAR_CELLS, colour))];
+fn bar(level: Level, colour: fn(Style, String) -> String, style: Style) -> Vec<Part> {
+    let mut parts = vec![Priority::Bar.of(style.progress(level.progress(), BAR_CELLS, colour))];
     if level.level >= SLOW_LEVEL {
-        parts.push(Weight::Percent.of(paint.dim(percent_done(level))));
+        parts.push(Priority::Percent.of(style.dim(percent_done(level))));
     }
     parts
 }
@@ -229,33 +230,33 @@ pub(super) fn percent_done(level: Level) -> String {
     format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
-fn gain(label: &str, xp: i64, paint: Paint) -> String {
-    format!("{label} {}", paint.good(format!("+{}", short(xp))))
+fn gain(label: &str, xp: i64, style: Style) -> String {
+    format!("{label} {}", style.good(format!("+{}", short(xp))))
 }
 
 /// A high gauge has a mark as well as a colour, so that it shows under `NO_COLOR`.
-fn gauge(label: &str, percent: f64, high: bool, paint: Paint) -> String {
+fn gauge(label: &str, percent: f64, high: bool, style: Style) -> String {
     let text = format!("{label} {}%", percent.round() as i64);
-    if high { paint.alarm(text + "!") } else { text }
+    if high { style.alarm(text + "!") } else { text }
 }
 
-fn context(ContextUse { percent, high }: ContextUse, paint: Paint) -> Part {
+fn context(ContextUse { percent, high }: ContextUse, style: Style) -> Part {
     let weight = if high {
-        Weight::Warning
+        Priority::Warning
     } else {
-        Weight::Context
+        Priority::Context
     };
-    weight.of(gauge("ctx", percent, high, paint))
+    weight.of(gauge("ctx", percent, high, style))
 }
 
-fn reminders(totals: &Totals, paint: Paint) -> Vec<Part> {
-    let weights = iter::once(Weight::Reminders).chain(iter::repeat(Weight::RareTag));
-    let counts = weights.zip(reminder_counts(totals, paint));
+fn reminders(totals: &Totals, style: Style) -> Vec<Part> {
+    let weights = iter::once(Priority::Reminders).chain(iter::repeat(Priority::RareTag));
+    let counts = weights.zip(reminder_counts(totals, style));
     counts.map(|(weight, text)| weight.of(text)).collect()
 }
 
 /// The client's own reminders, then each rarer tag. Tags past the first few are added to the first count.
-pub(super) fn reminder_counts(totals: &Totals, paint: Paint) -> Vec<String> {
+pub(super) fn reminder_counts(totals: &Totals, style: Style) -> Vec<String> {
     let rare: Vec<_> = totals
         .reminders
         .iter()
@@ -265,7 +266,7 @@ pub(super) fn reminder_counts(totals: &Totals, paint: Paint) -> Vec<String> {
     let common = totals.reminder_count() - rare.iter().map(|(_, count)| **count).sum::<i64>();
     let rare = rare
         .iter()
-        .map(|(tag, count)| paint.notable(format!("{} {}", name(tag, paint), exact(**count))));
+        .map(|(tag, count)| style.notable(format!("{} {}", name(tag, style), exact(**count))));
     [format!("reminders {}", exact(common))]
         .into_iter()
         .chain(rare)

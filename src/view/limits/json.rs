@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::analysis::limits::history::Forecast;
 use crate::analysis::limits::overview::{Block, Current, Overview, Past};
-use crate::analysis::limits::trail::Forecast;
 use crate::analysis::limits::usage::{User, Users};
 use crate::analysis::query::Sum;
 use crate::model::calendar::timestamp;

@@ -7,7 +7,7 @@ use super::document;
 use super::table::{self, Link};
 use crate::analysis::query::{By, Unlogged};
 use crate::analysis::report::Listing;
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::model::calendar::Calendar;
 use crate::model::price;
 use crate::view::document::{Block, Kind, Table, Value};
@@ -71,7 +71,7 @@ fn with_details(listing: &Listing, mut table: Table) -> Table {
     table
 }
 
-pub fn sessions(listing: &Listing, stories: &[Story], calendar: &Calendar) -> Markup {
+pub fn sessions(listing: &Listing, stories: &[SessionReport], calendar: &Calendar) -> Markup {
     let link = |(row, _)| {
         let id = listing.rows.value(row, By::Session);
         let story = stories.iter().position(|story| Some(&story.id) == id);
@@ -134,7 +134,7 @@ fn by_title(mut table: Table) -> Table {
 }
 
 /// The context's chart comes right after the sentences that say why. What was not logged is among the page's totals.
-fn story(story: &Story, calendar: &Calendar) -> Markup {
+fn story(story: &SessionReport, calendar: &Calendar) -> Markup {
     let mut story = session::document(story, Unlogged::default(), calendar);
     let has_chart =
         |section: &Vec<Block>| section.iter().any(|block| matches!(block, Block::Chart(_)));

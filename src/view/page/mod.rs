@@ -19,14 +19,14 @@ use sha2::{Digest, Sha256};
 pub use lists::SESSIONS_THAT_OPEN;
 
 use super::document::{Block, Column, Table, Unit, Value};
-use super::report::Room;
+use super::report::Medium;
 use super::{advise, card};
 use crate::analysis::game::profile::Profile;
 use crate::analysis::limits::overview::Overview;
 use crate::analysis::money::advice::Advice;
 use crate::analysis::query::{By, Filter};
 use crate::analysis::report::{Layout, Listing, Report, Sort};
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::model::calendar::Calendar;
 use crate::os::text::escape;
 use timeline::Timeline;
@@ -48,7 +48,7 @@ pub struct Page<'a> {
     pub advice: Advice,
     /// The time that the advice covers, as in "in the last 30 days".
     pub advice_span: String,
-    pub stories: Vec<Story>,
+    pub stories: Vec<SessionReport>,
 }
 
 /// The rows that a page needs.
@@ -233,7 +233,8 @@ impl Page<'_> {
     }
 
     fn totals_and_card(&self) -> Markup {
-        let totals = super::report::document(&self.totals, self.filter, self.calendar, Room::Pipe);
+        let totals =
+            super::report::document(&self.totals, self.filter, self.calendar, Medium::Pipe);
         html! {
             .halves {
                 @if !self.is_private { section.panel #totals { h2 { "Totals" } (document::render(&totals)) } }

@@ -22,7 +22,7 @@ use crate::model::calendar::Calendar;
 
 /// Where a report goes, which decides how much it says.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Room {
+pub enum Medium {
     /// The rows that fit, and the main totals.
     Screen,
     /// On a screen too, but the user has said how many rows.
@@ -30,7 +30,7 @@ pub enum Room {
     Pipe,
 }
 
-pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Room) -> Document {
+pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Medium) -> Document {
     let mut document = Document::default();
     if filter.window.from.is_some_and(|from| from > calendar.now) && report.whole.replies == 0 {
         document.section([Block::sentence("That time is still to come.")]);
@@ -39,7 +39,7 @@ pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Roo
     document.section(matched(report));
     for listing in &report.listings {
         document.section([Block::Table(Table {
-            gives_way: room == Room::Screen,
+            gives_way: room == Medium::Screen,
             to_see_all: Some("--top 0 shows all rows."),
             ..table(listing, calendar)
         })]);
@@ -47,7 +47,7 @@ pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Roo
     }
     let mut listings = report.listings.iter();
     let is_brief =
-        listings.any(|listing| room != Room::Pipe || listing.rows.subject != Subject::Replies);
+        listings.any(|listing| room != Medium::Pipe || listing.rows.subject != Subject::Replies);
     let mut totals = totals::main(report, filter);
     if !is_brief {
         totals.extend(totals::further(report));

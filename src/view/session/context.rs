@@ -1,7 +1,7 @@
 //! A session's context by source: a chart of it reply by reply, and what each source took and cost.
 
 use crate::analysis::money::{BySource, Source};
-use crate::analysis::session::{MainThread, Story};
+use crate::analysis::session::{MainThread, SessionReport};
 use crate::model::calendar::Calendar;
 use crate::view::document::{Block, Chart, Column, Mark, Series, Table, Text, Tone, Unit, Value};
 use crate::view::number::counted;
@@ -58,7 +58,7 @@ pub fn chart(main: &MainThread, calendar: &Calendar) -> Vec<Block> {
 }
 
 /// The tokens are those of the main thread's largest context, and the cost is the whole session's.
-pub fn sources(story: &Story) -> Table {
+pub fn sources(story: &SessionReport) -> Table {
     let (cost, total) = (story.sources, story.sources.total());
     let held: BySource = story
         .main

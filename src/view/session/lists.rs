@@ -1,7 +1,7 @@
 //! A session's turns, subagents, tools and reminders: the costliest of each, and the rest summed.
 
 use crate::analysis::query::{Sum, estimated_tokens};
-use crate::analysis::session::{Reminder, Story, Subagent, Tool, Turn};
+use crate::analysis::session::{Reminder, SessionReport, Subagent, Tool, Turn};
 use crate::model::calendar::Calendar;
 use crate::model::facts::UNKNOWN;
 use crate::view::document::{Column, Table, Value};
@@ -9,7 +9,7 @@ use crate::view::facts;
 
 const LISTED: usize = 5;
 
-pub fn turns(story: &Story, calendar: &Calendar) -> Table {
+pub fn turns(story: &SessionReport, calendar: &Calendar) -> Table {
     // Of a single turn, the totals have said it all.
     if story.turns.len() < 2 {
         return Table::default();
@@ -28,7 +28,7 @@ pub fn turns(story: &Story, calendar: &Calendar) -> Table {
     usage_table("Costliest turns", story.turns.iter().map(row))
 }
 
-pub fn subagents(story: &Story) -> Table {
+pub fn subagents(story: &SessionReport) -> Table {
     let row = |agent: &Subagent| usage_row(&agent.kind, agent.description.as_deref(), &agent.sum);
     usage_table("Subagents", story.subagents.iter().map(row))
 }
@@ -54,7 +54,7 @@ fn usage_table(title: &str, rows: impl Iterator<Item = Vec<Value>>) -> Table {
     Table::new(columns, rows).titled(title).keep(LISTED)
 }
 
-pub fn tools(story: &Story) -> Table {
+pub fn tools(story: &SessionReport) -> Table {
     let row = |tool: &Tool| {
         let cells = vec![
             Value::text(&tool.name),
@@ -71,7 +71,7 @@ pub fn tools(story: &Story) -> Table {
     carried_table("Tool results", numbers, story, story.tools.iter().map(row))
 }
 
-pub fn reminders(story: &Story) -> Table {
+pub fn reminders(story: &SessionReport) -> Table {
     let row = |reminder: &Reminder| {
         let name = match &reminder.hook {
             Some(hook) => format!("hook {hook}"),
@@ -97,7 +97,7 @@ pub fn reminders(story: &Story) -> Table {
 fn carried_table(
     title: &str,
     numbers: impl IntoIterator<Item = Column>,
-    story: &Story,
+    story: &SessionReport,
     rows: impl Iterator<Item = (f64, Vec<Value>)>,
 ) -> Table {
     let mut rows: Vec<(f64, Vec<Value>)> = rows.collect();

@@ -8,11 +8,11 @@ use super::document::{Block, Document, Text, Tone};
 use super::number::{counted, exact, percent, share, short};
 use super::{facts, names};
 use crate::analysis::query::{Sum, Unlogged};
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::model::calendar::Calendar;
 use crate::model::totals::Name;
 
-pub fn document(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Document {
+pub fn document(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Document {
     let mut document = Document::default();
     let title = story
         .about
@@ -41,7 +41,7 @@ pub fn document(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Docum
     document
 }
 
-fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block> {
+fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block> {
     let whole = &story.whole;
     let project = story.about.project.iter().map(Name::to_string);
     let moves = story.moved_to.iter().map(|folder| format!("then {folder}"));
@@ -83,7 +83,7 @@ fn figures(story: &Story, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block>
     ]
 }
 
-fn when(story: &Story, calendar: &Calendar) -> Option<String> {
+fn when(story: &SessionReport, calendar: &Calendar) -> Option<String> {
     let [first, last] = [story.about.first_at?, story.about.last_at?]
         .map(|at| calendar.local_time(at.as_millisecond()));
     let end = if first.date() == last.date() {
@@ -99,7 +99,7 @@ fn when(story: &Story, calendar: &Calendar) -> Option<String> {
 }
 
 /// With their shares of the cost, or of the XP if one of them has no price.
-fn models(story: &Story) -> Vec<String> {
+fn models(story: &SessionReport) -> Vec<String> {
     let (whole, mut models) = (&story.whole, Vec::from_iter(&story.models));
     models.sort_by_key(|(_, sum)| sum.costliest_first());
     let is_priced = whole.usd() > 0.0 && whole.unpriced_models.is_empty();
@@ -111,7 +111,7 @@ fn models(story: &Story) -> Vec<String> {
     models.iter().map(with_share).collect()
 }
 
-fn resume(story: &Story) -> Vec<Block> {
+fn resume(story: &SessionReport) -> Vec<Block> {
     if !story.has_transcript {
         let gone = "Its transcript is not on this machine, so it cannot be resumed here.";
         return vec![Block::sentence(gone)];

@@ -1,6 +1,6 @@
 //! Why a session cost what it did, in a sentence or two.
 
-use crate::analysis::session::Story;
+use crate::analysis::session::SessionReport;
 use crate::model::reply::Cause;
 use crate::view::document::{Text, Tone};
 use crate::view::facts;
@@ -12,7 +12,7 @@ const NOTABLE_SHARE: f64 = 0.2;
 const WORTH_COMPACTING: i64 = 150_000;
 
 /// None if nothing in it has a price.
-pub fn sentences(story: &Story) -> Option<Text> {
+pub fn sentences(story: &SessionReport) -> Option<Text> {
     let total = story.whole.usd();
     if total == 0.0 {
         return None;
@@ -32,7 +32,7 @@ pub fn sentences(story: &Story) -> Option<Text> {
 }
 
 /// Parts of the cost that do not overlap, each with what it went on.
-fn reasons(story: &Story) -> [(f64, String); 6] {
+fn reasons(story: &SessionReport) -> [(f64, String); 6] {
     let main = &story.main.sum;
     let (parts, misses) = (main.cost_parts, &main.misses);
     let new_tokens = main.tokens.input + main.tokens.cache_write - misses.tokens;
@@ -55,7 +55,7 @@ fn reasons(story: &Story) -> [(f64, String); 6] {
     ]
 }
 
-fn rereading(story: &Story) -> String {
+fn rereading(story: &SessionReport) -> String {
     let peak = story.main.largest().map_or(0, |request| request.tokens);
     if story.main.context.len() == 1 {
         return format!("reading a context of {} from the cache", short(peak));
@@ -73,7 +73,7 @@ fn rereading(story: &Story) -> String {
 }
 
 /// With their most frequent cause, if any is known.
-fn missing(story: &Story) -> String {
+fn missing(story: &SessionReport) -> String {
     let misses = &story.main.sum.misses;
     let named = misses
         .causes

@@ -6,7 +6,7 @@ use console::Color;
 
 use crate::view::document::{Chart, Mark};
 use crate::view::number::counted;
-use crate::view::paint::Paint;
+use crate::view::style::Style;
 
 const HEIGHT: usize = 4;
 const AXIS: usize = 8;
@@ -22,12 +22,12 @@ const COLOURS: [Color; 6] = [
     Color::Red,
 ];
 
-pub fn render(chart: &Chart, paint: Paint) -> String {
+pub fn render(chart: &Chart, style: Style) -> String {
     let totals: Vec<f64> = (0..chart.labels.len()).map(|at| chart.total(at)).collect();
     let peak = totals.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     let top = chart.unit.of(peak).shown(true);
     let axis = AXIS.max(top.len() + 2);
-    let room = paint.width.min(WIDEST).saturating_sub(axis).max(1);
+    let room = style.width.min(WIDEST).saturating_sub(axis).max(1);
     let ranges = ranges(totals.len(), room);
     // A cell that stands for several columns shows the highest.
     let highest = |range: &Range<usize>| {
@@ -45,7 +45,7 @@ pub fn render(chart: &Chart, paint: Paint) -> String {
             _ if level == HEIGHT - 1 => &top,
             _ => "",
         };
-        let mut line = paint.dim(format!("{label:>0$} {1}", axis - 2, paint.glyph("│", "|")));
+        let mut line = style.dim(format!("{label:>0$} {1}", axis - 2, style.glyph("│", "|")));
         for &column in &shown {
             let height = (totals[column] / peak * (HEIGHT * 8) as f64).ceil() as usize;
             let eighths = height.saturating_sub(level * 8).min(8);
@@ -56,33 +56,33 @@ pub fn render(chart: &Chart, paint: Paint) -> String {
             let band = [level, level + 1].map(|edge| peak * edge as f64 / HEIGHT as f64);
             let series = largest_in(band, chart, column);
             is_drawn[series] = true;
-            let cell = paint.glyph(EIGHTHS[eighths], if eighths > 4 { "#" } else { "." });
-            line += &paint.coloured(COLOURS[series % COLOURS.len()], cell);
+            let cell = style.glyph(EIGHTHS[eighths], if eighths > 4 { "#" } else { "." });
+            line += &style.coloured(COLOURS[series % COLOURS.len()], cell);
         }
         text.extend([line.trim_end(), "\n"]);
     }
 
     let mut legend = Vec::new();
-    if paint.colour && chart.series.len() > 1 {
+    if style.colour && chart.series.len() > 1 {
         for (index, series) in chart
             .series
             .iter()
             .enumerate()
             .filter(|(at, _)| is_drawn[*at])
         {
-            let swatch = paint.coloured(COLOURS[index % COLOURS.len()], paint.glyph("█", "#"));
-            legend.push(format!("{swatch} {}", paint.plain(&series.name)));
+            let swatch = style.coloured(COLOURS[index % COLOURS.len()], style.glyph("█", "#"));
+            legend.push(format!("{swatch} {}", style.plain(&series.name)));
         }
     }
     for mark in chart.marks.iter().filter(|mark| !mark.columns.is_empty()) {
-        let line = paint.notable(paint.plain(&marked(mark, &ranges)));
+        let line = style.notable(style.plain(&marked(mark, &ranges)));
         text += &format!("{:axis$}{line}\n", "");
-        let symbol = paint.notable(paint.plain(&mark.symbol.to_string()));
+        let symbol = style.notable(style.plain(&mark.symbol.to_string()));
         let count = counted(mark.columns.len() as i64, mark.noun);
         legend.push(format!("{symbol} {count}"));
     }
     if !legend.is_empty() {
-        text += &paint.labelled("", axis, legend);
+        text += &style.labelled("", axis, legend);
     }
     text
 }

@@ -5,7 +5,7 @@ mod heat_map;
 mod table;
 
 use super::document::{Block, Document, Text, Tone};
-use super::paint::Paint;
+use super::style::Style;
 use crate::os::text::escape;
 
 /// The labels of facts take this much at least, so that all commands line up alike.
@@ -15,10 +15,10 @@ const METER_CELLS: usize = 20;
 const FEWEST_ROWS: usize = 5;
 
 /// With a `height`, the tables that give way lose rows until the text has no more lines than that.
-pub fn render(mut document: Document, paint: Paint, height: Option<usize>) -> String {
+pub fn render(mut document: Document, style: Style, height: Option<usize>) -> String {
     loop {
         let sections = document.sections.iter();
-        let sections: Vec<String> = sections.map(|blocks| section(blocks, paint)).collect();
+        let sections: Vec<String> = sections.map(|blocks| section(blocks, style)).collect();
         let text = sections.join("\n");
         let excess = height.map_or(0, |height| text.lines().count().saturating_sub(height));
         if excess == 0 || !shorten(&mut document, excess) {
@@ -45,7 +45,7 @@ fn shorten(document: &mut Document, excess_lines: usize) -> bool {
     table.rows.len() < before
 }
 
-fn section(blocks: &[Block], paint: Paint) -> String {
+fn section(blocks: &[Block], style: Style) -> String {
     let label_widths = blocks.iter().filter_map(|block| match block {
         Block::Fact { label, .. } => Some(table::width(&escape(label)) + 1),
         _ => None,
@@ -53,46 +53,46 @@ fn section(blocks: &[Block], paint: Paint) -> String {
     let indent = label_widths.fold(LABEL_WIDTH, usize::max);
     let render = |block: &Block| match block {
         Block::Heading(text) => {
-            paint.cut_end(&styled(text, Tone::Strong, paint), paint.width) + "\n"
+            style.cut_end(&styled(text, Tone::Strong, style), style.width) + "\n"
         }
-        Block::Sentence(text) => paint.paragraph(0, &styled(text, Tone::Plain, paint)),
-        Block::Gloss { word, meaning } => paint.paragraph(0, &format!("{word} is {meaning}.")),
+        Block::Sentence(text) => style.paragraph(0, &styled(text, Tone::Plain, style)),
+        Block::Gloss { word, meaning } => style.paragraph(0, &format!("{word} is {meaning}.")),
         Block::Fact { label, items } => {
-            let items = items.iter().map(|item| styled(item, Tone::Plain, paint));
-            paint.labelled(&escape(label), indent, items)
+            let items = items.iter().map(|item| styled(item, Tone::Plain, style));
+            style.labelled(&escape(label), indent, items)
         }
-        Block::Meter { label, share, note } => meter(label, *share, note, paint),
+        Block::Meter { label, share, note } => meter(label, *share, note, style),
         Block::Paste(line) => format!("  {}\n", escape(line)),
-        Block::Table(table) => table::render(table, indent, paint),
-        Block::Chart(chart) => chart::render(chart, paint),
-        Block::HeatMap(map) => heat_map::render(map, paint),
+        Block::Table(table) => table::render(table, indent, style),
+        Block::Chart(chart) => chart::render(chart, style),
+        Block::HeatMap(map) => heat_map::render(map, style),
     };
     blocks.iter().map(render).collect()
 }
 
-fn meter(label: &Text, share: f64, note: &Text, paint: Paint) -> String {
-    let label = styled(label, Tone::Strong, paint);
+fn meter(label: &Text, share: f64, note: &Text, style: Style) -> String {
+    let label = styled(label, Tone::Strong, style);
     let label = console::pad_str(&label, LABEL_WIDTH - 1, console::Alignment::Left, None);
-    let note = styled(note, Tone::Plain, paint);
+    let note = styled(note, Tone::Plain, style);
     let words = console::measure_text_width(&format!("{label}  {note}"));
-    let cells = paint.width.saturating_sub(words).clamp(5, METER_CELLS);
-    let meter = paint.progress(share, cells, Paint::accent);
+    let cells = style.width.saturating_sub(words).clamp(5, METER_CELLS);
+    let meter = style.progress(share, cells, Style::accent);
     format!("{label} {meter} {note}\n")
 }
 
 /// `usual` is the tone of the words that have none of their own.
-fn styled(text: &Text, usual: Tone, paint: Paint) -> String {
+fn styled(text: &Text, usual: Tone, style: Style) -> String {
     let part = |(tone, words): &(Tone, String)| {
-        let words = paint.plain(words);
+        let words = style.plain(words);
         match if *tone == Tone::Plain { usual } else { *tone } {
             Tone::Plain => words,
-            Tone::Strong => paint.bold(words),
-            Tone::Quiet => paint.dim(words),
-            Tone::Accent => paint.accent(words),
-            Tone::Good => paint.good(words),
+            Tone::Strong => style.bold(words),
+            Tone::Quiet => style.dim(words),
+            Tone::Accent => style.accent(words),
+            Tone::Good => style.good(words),
             Tone::Command => format!("`{words}`"),
-            Tone::Notable => paint.notable(words),
-            Tone::Alarm => paint.alarm(words),
+            Tone::Notable => style.notable(words),
+            Tone::Alarm => style.alarm(words),
         }
     };
     text.0.iter().map(part).collect()

@@ -5,7 +5,7 @@
 use std::iter::repeat_n;
 
 use crate::view::document::{Kind, Table, Value};
-use crate::view::paint::Paint;
+use crate::view::style::Style;
 
 const GAP: usize = 2;
 const NARROWEST_TEXT: usize = 7;
@@ -44,10 +44,10 @@ struct Placed {
     width: usize,
 }
 
-pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
+pub fn render(table: &Table, label_width: usize, style: Style) -> String {
     let titles = titles(table);
     let rest = table.rest_row();
-    let mut lines = lines(table, &titles, rest.as_deref(), paint);
+    let mut lines = lines(table, &titles, rest.as_deref(), style);
     let (mut numbers, mut words): (Vec<Placed>, Vec<Placed>) = (0..table.columns.len())
         .filter(|&index| index == 0 || lines.iter().any(|line| line.has_a_value_in(index)))
         .map(|index| measured(&lines, index))
@@ -60,12 +60,12 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
     }
 
     let bar = table.bar.map_or(0, |_| GAP + SHORTEST_BAR);
-    let below = fit_words(&mut words, &numbers, table, bar, paint.width);
-    let room = (paint.width + GAP).saturating_sub(span(&words));
+    let below = fit_words(&mut words, &numbers, table, bar, style.width);
+    let room = (style.width + GAP).saturating_sub(span(&words));
     if span(&numbers) + bar > room {
         for placed in &mut numbers {
             for line in &mut lines {
-                line.cells[placed.index] = paint.plain(&line.values[placed.index].shown(true));
+                line.cells[placed.index] = style.plain(&line.values[placed.index].shown(true));
             }
             *placed = measured(&lines, placed.index);
         }
@@ -78,23 +78,23 @@ pub fn render(table: &Table, label_width: usize, paint: Paint) -> String {
     let largest = sizes.fold(0.0, f64::max);
     let mut text = String::new();
     for line in &lines {
-        let cells = joined(line, &words, &numbers, table, paint);
+        let cells = joined(line, &words, &numbers, table, style);
         let styled = match line.role {
-            Role::Heading if table.title.is_some() => paint.bold(cells.trim_end()),
-            Role::Heading | Role::Rest => paint.dim(cells.trim_end()),
-            Role::Total => paint.bold(cells.trim_end()),
+            Role::Heading if table.title.is_some() => style.bold(cells.trim_end()),
+            Role::Heading | Role::Rest => style.dim(cells.trim_end()),
+            Role::Total => style.bold(cells.trim_end()),
             Role::Row => {
                 let share = size(line.values).map_or(0.0, |size| size / largest);
-                format!("{cells}  {}", paint.bar(share, bar_room))
+                format!("{cells}  {}", style.bar(share, bar_room))
             }
         };
         text.extend([styled.trim_end(), "\n"]);
         if line.role == Role::Row {
-            text += &details(line, &below, span(&words[..1.min(words.len())]), paint);
+            text += &details(line, &below, span(&words[..1.min(words.len())]), style);
         }
     }
     if let Some(hint) = table.rest.as_ref().and(table.to_see_all) {
-        text += &paint.paragraph(0, &paint.dim(hint));
+        text += &style.paragraph(0, &style.dim(hint));
     }
     text
 }
@@ -112,10 +112,10 @@ fn lines<'a>(
     table: &'a Table,
     titles: &'a [Value],
     rest: Option<&'a [Value]>,
-    paint: Paint,
+    style: Style,
 ) -> Vec<Line<'a>> {
     let line = |role: Role, values: &'a [Value]| {
-        let shown = values.iter().map(|value| paint.plain(&value.shown(false)));
+        let shown = values.iter().map(|value| style.plain(&value.shown(false)));
         let mut cells: Vec<String> = shown.collect();
         if table.title.is_some() && role != Role::Heading {
             cells[0].insert_str(0, "  ");
@@ -221,20 +221,20 @@ fn joined(
     words: &[Placed],
     numbers: &[Placed],
     table: &Table,
-    paint: Paint,
+    style: Style,
 ) -> String {
     let mut text = String::new();
     for placed in words.iter().chain(numbers) {
         let (kind, cell) = (table.columns[placed.index].kind, &line.cells[placed.index]);
         let cell = match kind {
-            Kind::Path if line.role == Role::Row => paint.cut_start(cell, placed.width),
-            _ => paint.cut_end(cell, placed.width),
+            Kind::Path if line.role == Role::Row => style.cut_start(cell, placed.width),
+            _ => style.cut_end(cell, placed.width),
         };
         let padding = repeat_n(' ', placed.width.saturating_sub(width(&cell)));
         match kind {
             Kind::Number => text.extend(padding.chain(cell.chars())),
             Kind::Label if line.role == Role::Row => {
-                text.extend(paint.dim(cell).chars().chain(padding));
+                text.extend(style.dim(cell).chars().chain(padding));
             }
             _ => text.extend(cell.chars().chain(padding)),
         }
@@ -244,14 +244,14 @@ fn joined(
     text
 }
 
-fn details(line: &Line, below: &[usize], indent: usize, paint: Paint) -> String {
+fn details(line: &Line, below: &[usize], indent: usize, style: Style) -> String {
     let cells = below.iter().map(|&index| line.cells[index].clone());
-    let details = paint.list(cells.filter(|cell| !cell.is_empty()));
+    let details = style.list(cells.filter(|cell| !cell.is_empty()));
     if details.is_empty() {
         return details;
     }
-    let details = paint.cut_end(&details, paint.width.saturating_sub(indent));
-    format!("{:indent$}{}\n", "", paint.dim(details))
+    let details = style.cut_end(&details, style.width.saturating_sub(indent));
+    format!("{:indent$}{}\n", "", style.dim(details))
 }
 
 /// Cells hold no escape sequences, and nearly all are ASCII.

@@ -7,7 +7,7 @@ use super::timeline::{Seen, Timeline};
 use crate::analysis::money::compaction::{
     HEAVY_REWORK, LEFT_BY_COMPACTION, SUMMARY_OUTPUT, USUAL_REWORK, WRITE_AFTER_COMPACTION,
 };
-use crate::ledger::threads::{Arrival, Thread};
+use crate::ledger::threads::{ContextItem, Thread};
 use crate::model::calendar::DAY;
 use crate::model::totals::Name;
 
@@ -106,7 +106,7 @@ impl SmallerWindow {
             .rfind(|step| step.context_tokens > WINDOW as f64);
         self.last_outgrown = self.last_outgrown.take().max(outgrown.map(moment));
         let within = thread.arrivals.iter().rfind(|(_, arrival)| {
-            matches!(arrival, Arrival::Compaction(compaction) if &*compaction.trigger == "auto"
+            matches!(arrival, ContextItem::Compaction(compaction) if &*compaction.trigger == "auto"
                 && compaction.tokens_before.is_some_and(|tokens| tokens <= WINDOW))
         });
         let before = within.and_then(|(at, _)| counted.clone().rfind(|step| step.group.at <= *at));

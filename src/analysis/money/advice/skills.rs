@@ -16,7 +16,7 @@ use super::setup::Setup;
 use super::timeline::Seen;
 use crate::analysis::money::charge::Charged;
 use crate::analysis::money::context::BYTES_PER_TOKEN;
-use crate::ledger::threads::{Arrival, Thread};
+use crate::ledger::threads::{ContextItem, Thread};
 use crate::ledger::{Reader, Scope, SessionId};
 use crate::model::calendar::DAY;
 use crate::transcript::excerpt::{self, ListedSkill, SKILL_LISTING};
@@ -58,7 +58,7 @@ impl UnusedSkills {
             .arrivals
             .iter()
             .find_map(|(at, arrival)| match arrival {
-                Arrival::Reminder { name, bytes, .. } if &**name == SKILL_LISTING => {
+                ContextItem::Reminder { name, bytes, .. } if &**name == SKILL_LISTING => {
                     Some((*at, (*bytes)?))
                 }
                 _ => None,

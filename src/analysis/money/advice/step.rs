@@ -1,6 +1,6 @@
 //! A reply, with what every trial needs to know of the replies before it.
 
-use crate::analysis::money::context::Context;
+use crate::analysis::money::context::ContextParts;
 use crate::ledger::ReplyGroup;
 use crate::ledger::threads::ThreadReply;
 use crate::model::calendar::{HOUR, MINUTE};
@@ -51,7 +51,7 @@ impl<'a> Step<'a> {
     pub fn new(
         before: Option<&Step>,
         reply: &'a ThreadReply,
-        context: &Context,
+        context: &ContextParts,
         rates: Option<Rates>,
     ) -> Self {
         let group = &reply.group;

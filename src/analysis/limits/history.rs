@@ -108,7 +108,7 @@ impl Account {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Trail {
+pub struct WindowHistory {
     pub account: Account,
     pub name: Name,
     pub resets_at: i64,
@@ -119,7 +119,7 @@ pub struct Trail {
     pub warned: bool,
 }
 
-impl Trail {
+impl WindowHistory {
     pub fn new(account: Account, name: Name, point: Point, resets_at: i64) -> Self {
         let mut trail = Self {
             account,

@@ -12,14 +12,14 @@ use crate::model::totals::Totals;
 
 /// The running totals of one session or of the lifetime.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Standing {
+pub struct SessionTotals {
     pub totals: Totals,
     pub compactions: i64,
     /// The XP that came from other sessions, or went to them, after it had been counted. That is no turn's gain.
     pub inherited_xp: i64,
 }
 
-impl Standing {
+impl SessionTotals {
     /// The XP of the replies that were new when they came to this session.
     pub fn earned_xp(&self) -> i64 {
         self.totals.xp() - self.inherited_xp
@@ -38,7 +38,7 @@ impl Reader<'_> {
     }
 
     /// All zero for a session that the ledger has not met.
-    pub fn standing(&self, session: SessionId) -> Result<Standing> {
+    pub fn session_totals(&self, session: SessionId) -> Result<SessionTotals> {
         let sums = self.session_sums(session)?;
         let mut totals = Totals {
             replies: sums.replies,
@@ -49,7 +49,7 @@ impl Reader<'_> {
             totals.add_tags(&self.name(key.name)?, key.mention, tags.count);
             Ok(())
         })?;
-        Ok(Standing {
+        Ok(SessionTotals {
             totals,
             compactions: sums.compactions,
             inherited_xp: self.told::<Own>(session)?.inherited_xp,

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use console::{Color, Style, measure_text_width};
+use console::{Color, measure_text_width};
 
 use crate::os::text::escape;
 
@@ -19,43 +19,43 @@ const GLYPHS: [(char, &str); 8] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-pub struct Paint {
+pub struct Style {
     pub colour: bool,
     pub ascii: bool,
     pub width: usize,
 }
 
-impl Paint {
-    fn styled(self, style: Style, text: impl Display) -> String {
+impl Style {
+    fn styled(self, style: console::Style, text: impl Display) -> String {
         style.force_styling(self.colour).apply_to(text).to_string()
     }
 
     pub fn bold(self, text: impl Display) -> String {
-        self.styled(Style::new().bold(), text)
+        self.styled(console::Style::new().bold(), text)
     }
 
     pub fn dim(self, text: impl Display) -> String {
-        self.styled(Style::new().dim(), text)
+        self.styled(console::Style::new().dim(), text)
     }
 
     pub fn accent(self, text: impl Display) -> String {
-        self.styled(Style::new().cyan(), text)
+        self.styled(console::Style::new().cyan(), text)
     }
 
     pub fn good(self, text: impl Display) -> String {
-        self.styled(Style::new().green(), text)
+        self.styled(console::Style::new().green(), text)
     }
 
     pub fn notable(self, text: impl Display) -> String {
-        self.styled(Style::new().magenta(), text)
+        self.styled(console::Style::new().magenta(), text)
     }
 
     pub fn alarm(self, text: impl Display) -> String {
-        self.styled(Style::new().red().bold(), text)
+        self.styled(console::Style::new().red().bold(), text)
     }
 
     pub fn coloured(self, colour: Color, text: impl Display) -> String {
-        self.styled(Style::new().fg(colour), text)
+        self.styled(console::Style::new().fg(colour), text)
     }
 
     /// Any text, made fit to print on one line.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::trail::{Account, Point, Trail};
+use super::history::{Account, Point, WindowHistory};
 use super::window::{is_same_reset, overlap};
 use crate::model::event::Event;
 use crate::model::limit::{Hit, Reading};
@@ -32,10 +32,10 @@ pub fn reading_of(hit: &Event<Hit>, account: &Name) -> Option<Reading> {
 
 /// The windows of this machine's accounts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Trails(pub Vec<Trail>);
+pub struct WindowHistories(pub Vec<WindowHistory>);
 
-impl Trails {
-    pub fn of(&self, account: Account) -> impl Iterator<Item = &Trail> {
+impl WindowHistories {
+    pub fn of(&self, account: Account) -> impl Iterator<Item = &WindowHistory> {
         self.0.iter().filter(move |trail| trail.account == account)
     }
 
@@ -50,9 +50,9 @@ impl Trails {
     }
 
     /// Of each of an account's limits, the open window that was read last. They are in order of name.
-    pub fn latest(&self, account: Account, now: i64) -> Vec<&Trail> {
+    pub fn latest(&self, account: Account, now: i64) -> Vec<&WindowHistory> {
         let open = self.of(account).filter(|trail| trail.resets_at > now);
-        let mut open: Vec<&Trail> = open.collect();
+        let mut open: Vec<&WindowHistory> = open.collect();
         open.sort_by_key(|trail| (trail.latest.at, trail.resets_at));
         let by_name = BTreeMap::from_iter(open.into_iter().map(|trail| (&trail.name, trail)));
         by_name.into_values().collect()
@@ -103,7 +103,7 @@ impl Trails {
             let Reading {
                 window, resets_at, ..
             } = reading;
-            let is_rival = |trail: &Trail| {
+            let is_rival = |trail: &WindowHistory| {
                 trail.name == *window
                     && resets_at.is_some_and(|reset| overlap(window, reset, trail.resets_at))
             };
@@ -128,7 +128,8 @@ impl Trails {
             Some(index) => self.0[index].add(point, resets_at),
             None => {
                 let name = reading.window.clone();
-                self.0.push(Trail::new(account, name, point, resets_at));
+                self.0
+                    .push(WindowHistory::new(account, name, point, resets_at));
             }
         }
     }
