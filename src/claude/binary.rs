@@ -3,7 +3,6 @@
 
 use std::env;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -66,18 +65,11 @@ pub fn put_at(path: &Path, home: &Home) -> Result<bool> {
         return Ok(false);
     }
     let copy = || -> Result<()> {
-        let folder = path.parent().context("it has no folder")?;
         home.create()?;
-        os::create_private_dir(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&fs::read(running()?)?)?;
-        file.as_file().sync_all()?;
-        // Closed before the rename: a file that is open for writing cannot be run.
-        let staged = file.into_temp_path();
-        os::set_mode(&staged, 0o700)?;
-        os::give_to_owner_of(&staged, folder);
+        let staged = os::StagedFile::write(path, &fs::read(running()?)?)?;
+        os::set_mode(staged.path(), 0o700)?;
         os::make_way_for_program(path)?;
-        Ok(staged.persist(path)?)
+        Ok(staged.commit()?)
     };
     copy().with_context(|| format!("cannot copy the binary to {}", path.display()))?;
     Ok(true)

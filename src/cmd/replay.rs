@@ -1,6 +1,5 @@
 //! `xptally replay`.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +12,7 @@ use super::common::setup::set_up;
 use crate::context::replay::plan::{self, Plan};
 use crate::context::replay::verdict::Conclusion;
 use crate::context::replay::{Pair, interrupt};
+use crate::os;
 use crate::transcript::json;
 use crate::view;
 
@@ -93,7 +93,8 @@ fn run_pairs(plan: &Plan, path: &Path, pairs: &mut Vec<Pair>) -> Result<()> {
             ));
         })?);
         let content = json::write::pretty(&Results::new(plan, pairs))?;
-        replace(path, &content).with_context(|| format!("cannot write {}", path.display()))?;
+        os::write_atomically(path, content)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }
@@ -110,20 +111,8 @@ fn results_path(args: &Args) -> Result<PathBuf> {
         }
     };
     ensure!(!path.exists(), "{} exists already", path.display());
-    temporary_beside(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    let absolute = std::path::absolute(&path)?;
+    NamedTempFile::new_in(absolute.parent().unwrap_or(&absolute))
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
-}
-
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let path = std::path::absolute(path)?;
-    NamedTempFile::new_in(path.parent().unwrap_or(&path))
-}
-
-/// The file is always whole, and only its owner can read it.
-fn replace(path: &Path, content: &str) -> io::Result<()> {
-    let mut file = temporary_beside(path)?;
-    file.write_all(content.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 mod read;
 pub mod text;
+mod write;
 pub use read::{is_gone, open_regular, read_fully};
+pub use write::{StagedFile, write_atomically};
 
 #[cfg(unix)]
 mod unix {
