@@ -3,6 +3,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{fs, io, iter};
 
 const PROGRAM_ENDINGS: [&str; 3] = ["exe", "cmd", "bat"];
 
@@ -67,25 +68,35 @@ pub fn redirected(local_app_data: &Path, name: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// The folder that holds ours. A new one lies outside `AppData`, where the desktop app and a terminal
-/// would each get a ledger of their own. One that version 0.2 made there stays in use.
+/// The folder that holds ours. It lies outside `AppData`, where the desktop app and a terminal would each get a ledger
+/// of their own. One that version 0.2 made there is moved, as soon as no program has a file in it open.
 pub fn data_dir(profile: &Path, local_app_data: &Path) -> PathBuf {
-    let holds_ours = |folder: &PathBuf| folder.join("xptally").is_dir();
-    let outside = profile.join(".local").join("share");
-    [outside.clone(), local_app_data.into()]
-        .into_iter()
-        .find(holds_ours)
-        .or_else(|| {
-            redirected(local_app_data, "Local")
-                .into_iter()
-                .find(holds_ours)
-        })
-        .unwrap_or(outside)
+    let data = profile.join(".local").join("share");
+    if !data.join("xptally").exists()
+        && let Some(old) = iter::once(local_app_data.into())
+            .chain(redirected(local_app_data, "Local"))
+            .find(|folder| folder.join("xptally").is_dir())
+        && move_ours(&old, &data).is_err()
+    {
+        return old;
+    }
+    data
+}
+
+/// The copy of the binary stays, since the client's settings name it until `install` runs again.
+fn move_ours(from: &Path, to: &Path) -> io::Result<()> {
+    let (old, new) = (from.join("xptally"), to.join("xptally"));
+    fs::create_dir_all(to)?;
+    fs::rename(&old, &new)?;
+    if new.join("bin").exists() {
+        let _ = fs::create_dir(&old).and_then(|()| fs::rename(new.join("bin"), old.join("bin")));
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use std::{env, fs};
+    use std::env;
 
     use super::*;
 
@@ -150,25 +161,25 @@ mod tests {
     }
 
     #[test]
-    fn a_new_ledger_lies_outside_app_data_and_an_existing_one_is_found() {
-        let profile = tempfile::tempdir().unwrap();
-        let at = |name: &str| profile.path().join(name);
-        let found = || data_dir(profile.path(), &at("Local"));
-        make(at(
-            "Local/Packages/Other_1/LocalCache/Local/xptally/ledger.db",
-        ));
-        assert_eq!(found(), at(".local/share"));
-        for better in [
-            "Local/Packages/Claude_1/LocalCache/Local",
-            "Local",
-            ".local/share",
-        ] {
-            make(at(better).join("xptally/ledger.db"));
-            assert_eq!(found(), at(better));
+    fn a_ledger_in_app_data_is_moved_out_once_and_its_binary_stays() {
+        for old in ["Local", "Local/Packages/Claude_1/LocalCache/Local"] {
+            let profile = tempfile::tempdir().unwrap();
+            let at = |name: &str| profile.path().join(name);
+            let found = || data_dir(profile.path(), &at("Local"));
+            make(at(
+                "Local/Packages/Other_1/LocalCache/Local/xptally/ledger.db",
+            ));
+            assert_eq!(found(), at(".local/share"));
+            assert!(!at(".local").exists());
+
+            let ledger = make(at(old).join("xptally/ledger.db"));
+            let binary = make(at(old).join("xptally/bin/xptally.exe"));
+            let obstacle = make(at(".local"));
+            assert_eq!(found(), at(old));
+            fs::remove_file(obstacle).unwrap();
+            assert_eq!([found(), found()], [at(".local/share"), at(".local/share")]);
+            assert!(at(".local/share/xptally/ledger.db").exists());
+            assert!(binary.exists() && !ledger.exists());
         }
-        assert_eq!(
-            redirected(&at("Local"), "Roaming"),
-            [at("Local/Packages/Claude_1/LocalCache/Roaming")]
-        );
     }
 }
