@@ -6,13 +6,12 @@ use jiff::tz::TimeZone;
 
 use super::common::backfill_first::BackfillFirst;
 use super::common::failure::WrongCall;
+use super::common::filters::Filters;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
-use super::common::span::Span;
-use crate::analysis::query::{By, Filter, Query, Subject, check_keys};
+use crate::analysis::query::{By, Query, Subject, check_keys};
 use crate::analysis::report::{Layout, Report, Sort, Wanted, Weight};
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
-use crate::model::price::Prices;
 use crate::view;
 use crate::view::report::Medium;
 
@@ -24,37 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "KEY", value_delimiter = ',')]
     by: Vec<By>,
     #[command(flatten)]
-    span: Span,
-    /// Only this session: its id, or the start of it
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Only this git branch
-    #[arg(long, value_name = "NAME")]
-    branch: Option<String>,
-    /// Only this remote: host/owner/name, its end, or its URL
-    #[arg(long, value_name = "NAME")]
-    remote: Option<String>,
-    /// Only the work on this pull request: 1280, name#1280, or its URL
-    #[arg(long, value_name = "NUMBER")]
-    pr: Option<String>,
-    /// Only what this machine counted
-    #[arg(long, value_name = "NAME")]
-    machine: Option<String>,
-    /// Only the config folders that have this in their path
-    #[arg(long, value_name = "PATH")]
-    account: Option<String>,
-    /// Only what was billed this way
-    #[arg(long, value_name = "KIND", ignore_case = true, value_parser = ["subscription", "api", "bedrock", "vertex", "unknown"])]
-    billing: Option<String>,
-    /// Only the models that have this in their name
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Only this type of subagent, or `main`
-    #[arg(long, value_name = "TYPE")]
-    agent: Option<String>,
-    /// Only the sessions that have these words in their id, dates, folders, branches, pull requests or title
-    #[arg(long, value_name = "TEXT")]
-    search: Option<String>,
+    filters: Filters,
     /// The order of the rows [default: times in order, anything else costliest first]
     #[arg(long, value_name = "ORDER")]
     sort: Option<Sort>,
@@ -82,7 +51,7 @@ impl Args {
     /// A key is easily given without `--by`, or after a space in place of a comma.
     fn check_for_stray_keys(&self) -> Result<(), WrongCall> {
         let words = self
-            .span
+            .filters
             .times
             .words()
             .filter(|word| parse_when(word).is_err());
@@ -100,7 +69,7 @@ impl Args {
     fn layout(&self, screen_height: Option<usize>) -> Result<Option<Layout>, String> {
         // Whoever searches wants to see what was found.
         let keys = match self.by[..] {
-            [] if self.search.is_some() => &[By::Session][..],
+            [] if self.filters.search.is_some() => &[By::Session][..],
             [] if self.sort.is_some() || self.top.is_some() => {
                 return Err("--sort and --top need rows; add --by KEY".into());
             }
@@ -113,7 +82,8 @@ impl Args {
                 "a table takes one key or two; with --json or --csv, --by takes up to four".into(),
             );
         }
-        if self.model.is_some() && matches!(Subject::of(keys), Subject::Tools | Subject::Reminders)
+        if self.filters.model.is_some()
+            && matches!(Subject::of(keys), Subject::Tools | Subject::Reminders)
         {
             return Err(
                 "--model does not go with these keys: tool calls and reminders have no model"
@@ -129,28 +99,6 @@ impl Args {
         }
         Ok(Some(layout))
     }
-
-    fn filter(&self, calendar: &Calendar) -> Result<Filter, WrongCall> {
-        let values = [
-            (By::Branch, &self.branch),
-            (By::Remote, &self.remote),
-            (By::Pr, &self.pr),
-            (By::Machine, &self.machine),
-            (By::Account, &self.account),
-            (By::Billing, &self.billing),
-            (By::Model, &self.model),
-            (By::Agent, &self.agent),
-        ];
-        let given = values
-            .into_iter()
-            .filter_map(|(by, value)| Some((by, value.clone()?)));
-        Ok(Filter {
-            session: self.session.clone(),
-            search: self.search.clone(),
-            values: given.collect(),
-            ..self.span.filter(calendar)?
-        })
-    }
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result<()> {
@@ -158,15 +106,15 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let layout = args.layout(out.height()).map_err(WrongCall)?;
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone.clone(), calendar::now());
-    let filter = args.filter(&calendar)?;
+    let filter = args.filters.filter(&calendar)?;
     let wanted = Wanted {
         layouts: layout.into_iter().collect(),
-        when: args.span.times.when()?,
+        when: args.filters.times.when()?,
         plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
     };
     let report = args.sync.read(&home, &config, |ledger| {
-        let query = Query::new(ledger, &calendar, &filter)?;
-        let mut prices = Prices::new(&config.prices);
+        let query = Query::of(ledger, &home, &config, &calendar, &filter)?;
+        let mut prices = query.prices();
         Report::new(
             query,
             &wanted,

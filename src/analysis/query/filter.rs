@@ -17,12 +17,14 @@ pub struct Filter {
     pub window: Window,
     /// An id, or the start of one.
     pub session: Option<String>,
-    /// A path, its last folders, or any part of it.
+    /// Goes with `Span`, once nothing reads it.
     pub project: Option<String>,
+    /// Each is a path, its last folders, or any part of it. Work in any of them counts.
+    pub projects: Vec<Name>,
     /// Words that a session's id, dates, folders, branches, pull requests and title must have between them.
     pub search: Option<String>,
-    /// Keys, and the value that each must have.
-    pub values: Vec<(By, String)>,
+    /// Keys, and for each the values of which it must have one.
+    pub values: Vec<(By, Vec<String>)>,
 }
 
 impl From<Window> for Filter {
@@ -36,8 +38,8 @@ impl From<Window> for Filter {
 
 impl Filter {
     pub fn is_only_of_time(&self) -> bool {
-        let texts = [&self.session, &self.project, &self.search];
-        self.values.is_empty() && texts.iter().all(|text| text.is_none())
+        let chooses_sessions = self.session.is_some() || self.search.is_some();
+        self.values.is_empty() && self.projects.is_empty() && !chooses_sessions
     }
 }
 
@@ -61,20 +63,17 @@ pub struct Matched {
     pub sessions: Option<usize>,
 }
 
-/// One of a filter's values, with its verdict on each name that it has met.
-pub struct Test {
-    pub wanted: String,
-    /// In lower case, and in the form that the key's values have.
-    normal: String,
+/// The filter on one key, with its verdict on each name that it has met.
+pub struct KeyFilter {
+    pub wanted: Vec<String>,
     labeler: Labeler,
     verdicts: Vec<bool>,
 }
 
-impl Test {
-    pub fn new(by: By, wanted: &str) -> Self {
+impl KeyFilter {
+    pub fn new(by: By, wanted: &[String]) -> Self {
         Self {
             wanted: wanted.into(),
-            normal: normal_form(by, &wanted.to_lowercase()),
             labeler: Labeler::new(by),
             verdicts: Vec::new(),
         }
@@ -90,23 +89,11 @@ impl Test {
         }
         let label = self.labeler.label(group, context) as usize;
         if label == self.verdicts.len() {
-            self.verdicts.push(self.fits(&self.labeler.names()[label]));
+            let name = &self.labeler.names()[label];
+            let verdict = self.wanted.iter().any(|one| fits(self.by(), name, one));
+            self.verdicts.push(verdict);
         }
         self.verdicts[label]
-    }
-
-    fn fits(&self, name: &str) -> bool {
-        let (lower, wanted) = (name.to_lowercase(), &*self.normal);
-        match self.by() {
-            By::Branch => name == self.wanted,
-            By::Model | By::Account => lower.contains(wanted),
-            By::Remote | By::Pr if lower.ends_with(&format!("/{wanted}")) => true,
-            By::Pr if lower.ends_with(&format!("#{}", wanted.trim_start_matches('#'))) => true,
-            // Machines that share a name have their ids after it.
-            By::Machine if lower.starts_with(&format!("{wanted} (")) => true,
-            // A shell needs no quotes for `main`, as it does for `(main)`.
-            _ => lower == wanted || lower == format!("({wanted})"),
-        }
     }
 
     /// The names that have passed, in order.
@@ -119,10 +106,31 @@ impl Test {
     }
 }
 
+fn fits(by: By, name: &str, as_given: &str) -> bool {
+    let (lower, wanted) = (
+        name.to_lowercase(),
+        normal_form(by, &as_given.to_lowercase()),
+    );
+    match by {
+        By::Branch => name == as_given,
+        By::Model | By::Account => lower.contains(&wanted),
+        By::Remote | By::Pr if lower.ends_with(&format!("/{wanted}")) => true,
+        By::Remote if wanted.contains('/') && lower.starts_with(&format!("{wanted}/")) => true,
+        By::Pr if lower.ends_with(&format!("#{}", wanted.trim_start_matches('#'))) => true,
+        // Machines that share a name have their ids after it.
+        By::Machine if lower.starts_with(&format!("{wanted} (")) => true,
+        // A shell needs no quotes for `main`, as it does for `(main)`.
+        _ => lower == wanted || lower == format!("({wanted})"),
+    }
+}
+
 /// People paste a remote or a pull request as its URL.
 fn normal_form(by: By, wanted: &str) -> String {
     let pasted = match by {
-        By::Remote => remote::of_url(wanted).map(|remote| remote.to_string()),
+        By::Remote => match remote::of_url(wanted) {
+            Some(remote) => Some(remote.to_string()),
+            None => Some(wanted.trim_end_matches('/').into()),
+        },
         By::Pr => wanted.split_once("/pull/").and_then(|(repository, rest)| {
             let mut folders = repository.rsplit('/');
             let (name, owner) = (folders.next()?, folders.next()?);

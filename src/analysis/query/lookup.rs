@@ -1,6 +1,7 @@
 //! Finds the sessions that a user names by id or by project.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -9,6 +10,10 @@ use crate::ledger::{FolderVisit, SessionEntry, SessionId};
 use crate::model::calendar::DAY;
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
+use crate::os;
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+const FOLDERS_OFFERED: usize = 3;
 
 /// The query names something that the ledger does not hold.
 #[derive(Debug, thiserror::Error)]
@@ -73,9 +78,72 @@ pub fn latest<'a>(
     Ok((latest, here.contains(&latest.id)))
 }
 
+/// A folder as the ledger would write it. `.` and `../app` name folders here, and become full paths.
+pub fn full_path(folder: &str) -> Name {
+    let dotted =
+        Some(Path::new(folder)).filter(|path| path.starts_with(".") || path.starts_with(".."));
+    match dotted.and_then(|path| os::canonicalize(path).ok()) {
+        Some(path) => folder_name(&path.to_string_lossy()),
+        None => match folder.trim_end_matches(SEPARATORS) {
+            "" => folder.into(),
+            trimmed => folder_name(trimmed),
+        },
+    }
+}
+
+/// The one folder with this path or these last folders, or None if the ledger has none. Unlike a filter, it takes no
+/// part of a name. A folder that a report shows is preferred to one that is only above those.
+pub fn one_folder(sessions: &[SessionEntry], folder: &str) -> Result<Option<Name>, NoMatch> {
+    let wanted = full_path(folder);
+    let places = sessions.iter().flat_map(|session| {
+        let first = session.place_at(0);
+        first.into_iter().chain(session.moves.iter().cloned())
+    });
+    let shown = BTreeSet::from_iter(places.flat_map(|place| [place.repository, place.project]));
+    let mut found: BTreeSet<&str> = shown
+        .iter()
+        .flat_map(|path| folder_and_ancestors(path))
+        .filter(|folder| is_named(folder, &wanted))
+        .collect();
+    if found.contains(&*wanted) {
+        return Ok(Some(wanted));
+    }
+    if found.iter().any(|&folder| shown.contains(folder)) {
+        found.retain(|&folder| shown.contains(folder));
+    }
+    let candidates = match Vec::from_iter(found)[..] {
+        [] => return Ok(None),
+        [only] => return Ok(Some(only.into())),
+        ref many if many.len() > FOLDERS_OFFERED => {
+            format!("{} folders, such as {}", many.len(), many[0])
+        }
+        ref few => few.join(" or "),
+    };
+    Err(NoMatch(format!(
+        "`{folder}` could be {candidates}; give the full path"
+    )))
+}
+
+/// All that lies in any of the projects. Each of them must match something.
+pub fn in_projects(sessions: &[SessionEntry], projects: &[Name]) -> Result<ProjectMatch, NoMatch> {
+    let mut all = ProjectMatch::default();
+    for project in projects {
+        let found = in_project(sessions, project)?;
+        all.folders.extend(found.folders);
+        all.projects.extend(found.projects);
+        all.part_of.extend(found.part_of);
+        all.sessions.extend(found.sessions);
+    }
+    let is_taken_whole = |repository: &Name| {
+        folder_and_ancestors(repository).any(|above| all.folders.contains(above))
+    };
+    all.part_of.retain(|repository| !is_taken_whole(repository));
+    Ok(all)
+}
+
 /// As [`in_folder`]. Where there is no such folder, it is every repository that has the text in its
 /// path, and only then every working directory, since a worktree's name can hold any word.
-pub fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMatch, NoMatch> {
+fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMatch, NoMatch> {
     let text = project.to_lowercase();
     let mut found = in_folder(sessions, project);
     if found.sessions.is_empty() {
@@ -155,7 +223,6 @@ fn matching(
 
 /// Whether `wanted` is a folder's whole path or its last folders, with either kind of separator.
 fn is_named(folder: &str, wanted: &str) -> bool {
-    const SEPARATORS: [char; 2] = ['/', '\\'];
     let mut folders = folder.trim_end_matches(SEPARATORS).rsplit(SEPARATORS);
     // A full path has an empty first part, which only the start of a path can equal.
     let mut wanted = wanted.trim_end_matches(SEPARATORS).rsplit(SEPARATORS);

@@ -30,12 +30,16 @@ pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
 pub use unlogged::{Meters, Unlogged};
 
+use crate::config::Config;
+use crate::config::home::Home;
 use crate::ledger::{FolderVisit, Reader, ReplyGroup, Scope, SessionEntry, SessionId};
+use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
 use crate::model::price::Prices;
+use crate::model::session::Session;
 use about::Transcripts;
 use context::Context;
-use filter::Test;
+use filter::KeyFilter;
 
 pub struct Query<'a> {
     /// May be changed between questions.
@@ -44,14 +48,42 @@ pub struct Query<'a> {
     pub only: Option<&'a dyn Fn(&ReplyGroup) -> bool>,
     pub context: Context<'a>,
     pub transcripts: Transcripts,
+    config: Option<&'a Config>,
     chosen: Option<HashSet<SessionId>>,
-    tests: RefCell<Vec<Test>>,
+    tests: RefCell<Vec<KeyFilter>>,
     matched: Matched,
     /// The moments inside a quarter-hour at which the filter may begin or cease to take a session's work.
     cuts: Vec<i64>,
 }
 
+/// The prices that every screen uses.
+pub fn prices<'a>(config: &'a Config, _ledger: &'a Reader<'a>) -> Prices<'a> {
+    Prices::new(&config.prices)
+}
+
 impl<'a> Query<'a> {
+    /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
+    pub fn of(
+        ledger: &'a Reader<'a>,
+        _home: &Home,
+        config: &'a Config,
+        calendar: &'a Calendar,
+        filter: &Filter,
+    ) -> Result<Self> {
+        let mut query = Self::new(ledger, calendar, filter)?;
+        query.config = Some(config);
+        Ok(query)
+    }
+
+    pub fn prices(&self) -> Prices<'a> {
+        prices(self.config.expect("made by `of`"), self.context.ledger)
+    }
+
+    /// Who billed these replies. None if neither the logs nor the config say.
+    pub fn billing(&self, group: &ReplyGroup, session: &Session) -> Option<Billing> {
+        Billing::of(&group.facts, group.subagent, session)
+    }
+
     /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
     pub fn new(ledger: &'a Reader<'a>, calendar: &'a Calendar, filter: &Filter) -> Result<Self> {
         let values = filter.values.iter();
@@ -60,20 +92,25 @@ impl<'a> Query<'a> {
             only: None,
             context: Context::new(ledger, calendar),
             transcripts: Transcripts::default(),
+            config: None,
             chosen: None,
-            tests: RefCell::new(values.map(|(by, wanted)| Test::new(*by, wanted)).collect()),
+            tests: RefCell::new(
+                values
+                    .map(|(by, wanted)| KeyFilter::new(*by, wanted))
+                    .collect(),
+            ),
             matched: Matched::default(),
             cuts: Vec::new(),
         };
         let keys = filter.values.iter().map(|(by, _)| *by);
-        for by in keys.chain(filter.project.as_ref().map(|_| By::Project)) {
+        for by in keys.chain(filter.projects.first().map(|_| By::Project)) {
             query.cuts.extend(query.context.prepare(by)?);
         }
         if let Some(id) = &filter.session {
             query.narrow_to([lookup::with_id(query.sessions()?, id)?.id]);
         }
-        if let Some(project) = &filter.project {
-            let found = lookup::in_project(query.sessions()?, project)?;
+        if !filter.projects.is_empty() {
+            let found = lookup::in_projects(query.sessions()?, &filter.projects)?;
             query.narrow_to(found.sessions.iter().copied());
             query.matched.project = Some(found);
         }
@@ -245,7 +282,7 @@ impl<'a> Query<'a> {
                     })?;
             }
             if test.passed().is_empty() {
-                let problem = format!("the ledger has no {by} `{}`", test.wanted);
+                let problem = format!("the ledger has no {by} `{}`", test.wanted.join("` or `"));
                 return Err(NoMatch::among(&by.to_string(), problem).into());
             }
         }

@@ -3,6 +3,7 @@
 pub mod backfill_first;
 pub mod background;
 pub mod failure;
+pub mod filters;
 pub mod output;
 pub mod setup;
 pub mod silent;

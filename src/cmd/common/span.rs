@@ -1,13 +1,10 @@
 //! The one way to take a time, `--since`, `--until` and `--project`.
 
-use std::path::Path;
-
 use clap::builder::NonEmptyStringValueParser;
 
 use super::failure::WrongCall;
-use crate::analysis::query::Filter;
+use crate::analysis::query::{Filter, lookup};
 use crate::model::calendar::{Calendar, When, Window, parse_when};
-use crate::os;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Times {
@@ -72,16 +69,9 @@ impl Times {
 impl Span {
     pub fn filter(&self, calendar: &Calendar) -> Result<Filter, WrongCall> {
         Ok(Filter {
-            project: self.project.as_deref().map(absolute_if_dotted),
+            project: self.project.clone(),
+            projects: Vec::from_iter(self.project.as_deref().map(lookup::full_path)),
             ..self.times.window(calendar)?.into()
         })
     }
-}
-
-/// `.` and `../app` name folders here; the ledger knows projects by their full paths.
-fn absolute_if_dotted(project: &str) -> String {
-    let path =
-        Some(Path::new(project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
-    path.and_then(|path| os::canonicalize(path).ok())
-        .map_or(project.into(), |path| path.to_string_lossy().into_owned())
 }
