@@ -197,29 +197,25 @@ fn the_clients_memory_extends_the_streak_but_is_never_xp() {
     append(&sandbox.client("stats-cache.json"), stats.to_string());
     sandbox.backfill();
     let card = sandbox.json(&["card", "--no-sync"]);
-    // The reply of March 3 is among the client's count, with its 2,000 tokens.
     assert_eq!(
         card["before_logs"],
-        json!({"since": "2025-01-15", "tokens": 7_000_000})
+        json!({"since": "2025-01-15", "tokens": null})
     );
     assert_eq!(
         (&card["totals"]["xp"], &card["streak"]["longest"]),
         (&json!(2000), &json!(4))
     );
-    assert_has(
-        &sandbox.text(&[]),
-        "since January 2025 · ≈ 7M tokens before the logs, by the client's own count",
-    );
+    assert_has(&sandbox.text(&[]), "\nsince January 2025\n");
     assert_lacks(&sandbox.text(&["export"]), "secret");
 }
 
 #[test]
 fn an_old_transcript_that_survived_hides_nothing_that_the_client_remembers() {
     // Before the client's first day, on it, and among its days.
-    for (old, since, active_days, tokens) in [
-        (1, "2025-03-01", 9, 7_002_000),
-        (3, "2025-03-03", 8, 7_000_000),
-        (5, "2025-03-03", 8, 7_000_000),
+    for (old, since, active_days) in [
+        (1, "2025-03-01", 9),
+        (3, "2025-03-03", 8),
+        (5, "2025-03-03", 8),
     ] {
         let sandbox = Sandbox::with(&[on(old, 0), on(20, 0)]);
         let days: Vec<Value> = (3..10)
@@ -229,10 +225,7 @@ fn an_old_transcript_that_survived_hides_nothing_that_the_client_remembers() {
             "dailyActivity": days, "modelUsage": {"m": {"inputTokens": 7_002_000}}});
         append(&sandbox.client("stats-cache.json"), stats.to_string());
         let card = sandbox.json(&["card"]);
-        assert_eq!(
-            card["before_logs"],
-            json!({"since": since, "tokens": tokens})
-        );
+        assert_eq!(card["before_logs"]["since"], since);
         assert_eq!(card["active_days"], active_days);
         assert_eq!(card["streak"]["longest"], 7);
     }
@@ -255,22 +248,6 @@ fn an_evening_in_the_clients_utc_dates_is_one_day() {
         run(in_the_west, "").json()["days"],
         json!({"2025-03-01": 0, "2025-03-03": 0, "2025-03-05": 0, "2025-03-20": 1000})
     );
-}
-
-#[test]
-fn a_count_that_is_mostly_of_logged_days_gives_days_and_no_figure() {
-    let sandbox = Sandbox::with(&[on(20, 0)]);
-    // The client counted the reply's 2,000 tokens twice, and 10 before it.
-    let stats = json!({"firstSessionDate": "2025-01-15", "lastComputedDate": "2025-03-21",
-        "dailyActivity": [{"date": "2025-01-15"}], "modelUsage": {"m": {"inputTokens": 4010}}});
-    append(&sandbox.client("stats-cache.json"), stats.to_string());
-    let card = sandbox.json(&["card"]);
-    assert_eq!(
-        card["before_logs"],
-        json!({"since": "2025-01-15", "tokens": null})
-    );
-    assert_eq!(card["active_days"], 2);
-    assert_lacks(&sandbox.text(&[]), "tokens before the logs");
 }
 
 #[test]

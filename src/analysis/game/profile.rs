@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::achievements::{self, Progress};
-use super::earlier::{self, BeforeLogs};
+use super::earlier;
 use super::habits::Observer;
 use crate::analysis::query::{By, Query, Rows, Sum};
 use crate::analysis::report::Plan;
@@ -31,7 +31,8 @@ pub struct Profile {
     pub sum: Sum,
     /// The XP of every active day up to today. A day from before the logs has none.
     pub days: BTreeMap<Date, i64>,
-    pub before_logs: Option<BeforeLogs>,
+    /// The first day of all use, where the client remembers days that the logs lack.
+    pub before_logs: Option<Date>,
     /// Of this month, or of the month in review.
     pub plan: Option<Plan>,
     /// The most XP first, as are the models.
@@ -104,7 +105,8 @@ impl Profile {
             level: Level::at(xp_at_end),
             sum,
             days,
-            before_logs: earlier::before_logs(ledger, &counted)?.filter(|_| is_lifetime),
+            before_logs: earlier::first_day(ledger, &counted.keys().copied().collect())?
+                .filter(|_| is_lifetime),
             plan: None,
             repositories: shares_of(&by_repository),
             models: shares_of(&by_model),

@@ -31,7 +31,7 @@ pub fn of(profile: &Profile) -> Value {
         "active_days": profile.days.len(),
         "best_day": profile.best_day().map(|(date, xp)| json!({"date": date, "xp": xp})),
         "days": profile.days,
-        "before_logs": profile.before_logs.as_ref().map(|before| json!({"since": before.since, "tokens": before.tokens})),
+        "before_logs": profile.before_logs.map(|since| json!({"since": since, "tokens": null})),
         "models": shares(&profile.models),
         "achievements": Vec::from_iter(profile.earned().into_iter().map(achievement)),
         "next_achievement": profile.next_achievement().map(achievement),

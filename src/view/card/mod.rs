@@ -43,8 +43,7 @@ fn period(profile: &Profile) -> String {
         Some(first) => format!("{first} to {last}"),
         None if profile.until.is_some() => format!("until {last}"),
         None => {
-            let before = profile.before_logs.as_ref().map(|before| before.since);
-            let first = before.or(profile.days.keys().next().copied());
+            let first = profile.before_logs.or(profile.days.keys().next().copied());
             first.unwrap_or(last).strftime("since %B %Y").to_string()
         }
     }
@@ -81,14 +80,8 @@ fn heading(profile: &Profile) -> Vec<Block> {
         false => period(profile),
     };
     blocks.push(Block::sentence(format!("Claude Code usage · {about}")));
-    if let Some(before) = &profile.before_logs {
-        let tokens = before.tokens.map(short);
-        let tokens = tokens.map(|tokens| {
-            format!(" · ≈ {tokens} tokens before the logs, by the client's own count")
-        });
-        blocks.push(Block::sentence(
-            period(profile) + &tokens.unwrap_or_default(),
-        ));
+    if profile.before_logs.is_some() {
+        blocks.push(Block::sentence(period(profile)));
     }
     blocks
 }

@@ -177,7 +177,7 @@ fn models(profile: &Profile) -> (Markup, i64) {
     let width = ACHIEVEMENTS_LEFT - LEFT - 40;
     let y_of = |row: usize| LISTS_TOP + 14 + row as i64 * (ROW_PITCH + 2);
     let list = html! {
-        text x=(LEFT) y=(LISTS_TOP) font-weight="600" { "TOP MODELS" }
+        text x=(LEFT) y=(LISTS_TOP) font-weight="600" { "TOP MODELS, BY XP" }
         @for (row, model) in models.iter().enumerate() {
             @let y = y_of(row);
             // XML forbids these two characters.
