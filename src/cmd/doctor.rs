@@ -34,7 +34,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.json {
         out.json(&diagnosis)
     } else {
-        out.write(view::doctor::render(&diagnosis, out.style))
+        out.show(view::doctor::document(&diagnosis))
     }?;
     ensure!(diagnosis.ok, AlreadyShown);
     Ok(())

@@ -13,6 +13,7 @@ use crate::claude::wiring::{Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
 use crate::config::home::Home;
 use crate::view;
+use crate::view::document::{Block, Document};
 
 pub fn run(out: &mut Output) -> Result<()> {
     let (home, _) = set_up(out)?;
@@ -97,12 +98,17 @@ fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {
 
 fn tell_about_faults(home: &Home, out: &mut Output) -> Result<()> {
     let faults = doctor::installation_faults(home);
-    if !faults.is_empty() {
-        out.say("This still needs action:")?;
+    if faults.is_empty() {
+        return Ok(());
     }
-    faults
-        .iter()
-        .try_for_each(|fault| out.write(view::doctor::finding(fault, out.style)))
+    let mut document = Document::default();
+    let heading = Block::sentence("This still needs action:");
+    document.section(
+        [heading]
+            .into_iter()
+            .chain(faults.iter().map(view::doctor::finding)),
+    );
+    out.show(document)
 }
 
 fn tell_what_is_next(home: &Home, config_dir: &Path, out: &mut Output) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
@@ -36,7 +35,6 @@ pub struct Repair {
 pub struct SearchedDb {
     pub path: PathBuf,
     pub is_backup: bool,
-    pub modified: Option<SystemTime>,
     /// The replies that no source before it had.
     pub replies: i64,
     /// Why it could not be read, or why a backup is no longer one.
@@ -171,11 +169,9 @@ impl SearchedDb {
             .into_iter()
             .filter(|file| file.exists())
             .collect();
-        let modified = path.metadata().and_then(|meta| meta.modified()).ok();
         (!files.is_empty()).then_some(Self {
             path,
             is_backup,
-            modified,
             replies: 0,
             problem: None,
             files,

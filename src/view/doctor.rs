@@ -1,62 +1,52 @@
-//! The doctor's findings as text.
+//! The doctor's findings as a document.
 
-use super::Style;
 use super::backfill::gap_line;
+use super::document::{Block, Document, Text, Tone};
 use super::number::{counted, exact};
 use crate::analysis::doctor::{Diagnosis, Finding, Recovery, Status};
-use crate::os::text::escape;
 
 const EXAMPLES_SHOWN: usize = 3;
 
-pub fn render(diagnosis: &Diagnosis, style: Style) -> String {
-    let mut text = diagnosis
-        .repair
-        .as_ref()
-        .map(|repair| format!("{}\n{}\n", style.bold("Repair"), recovery(repair)))
-        .unwrap_or_default();
-    for findings in diagnosis.findings.chunk_by(|a, b| a.area == b.area) {
-        text += &format!("{}\n", style.bold(findings[0].area));
-        text.extend(findings.iter().map(|each| finding(each, style)));
-        text += "\n";
+pub fn document(diagnosis: &Diagnosis) -> Document {
+    let mut document = Document::default();
+    if let Some(repair) = &diagnosis.repair {
+        let lines = recovery(repair).into_iter().map(Block::Paste);
+        document.section([Block::heading("Repair")].into_iter().chain(lines));
     }
-    match diagnosis
+    for findings in diagnosis.findings.chunk_by(|a, b| a.area == b.area) {
+        let heading = Block::heading(findings[0].area.to_string());
+        document.section([heading].into_iter().chain(findings.iter().map(finding)));
+    }
+    let faults = diagnosis
         .findings
         .iter()
-        .filter(|finding| finding.status == Status::Action)
-        .count() as i64
-    {
-        0 => text + "Nothing needs action.\n",
-        count => text + &format!("{} to act on.\n", counted(count, "finding")),
+        .filter(|finding| finding.status == Status::Action);
+    document.section([Block::sentence(match faults.count() as i64 {
+        0 => "Nothing needs action.".into(),
+        count => format!("{} to act on.", counted(count, "finding")),
+    })]);
+    document
+}
+
+pub fn finding(finding: &Finding) -> Block {
+    let examples = finding.examples.iter().map(gap_line);
+    let details = finding.details.iter().cloned().chain(examples);
+    Block::Item {
+        mark: match finding.status {
+            Status::Ok => Tone::Good.of("ok  "),
+            Status::Note => Tone::Notable.of("note"),
+            Status::Action => Tone::Alarm.of("FIX "),
+        },
+        text: finding.message.as_str().into(),
+        details: details.take(EXAMPLES_SHOWN).collect(),
+        remark: finding
+            .advice
+            .as_deref()
+            .map(|advice| Text::from("→ ") + advice),
     }
 }
 
-pub fn finding(finding: &Finding, style: Style) -> String {
-    let mark = match finding.status {
-        Status::Ok => style.good("ok  "),
-        Status::Note => style.notable("note"),
-        Status::Action => style.alarm("FIX "),
-    };
-    let mut text = format!("  {mark}  {}\n", escape(&finding.message));
-    let examples = finding
-        .details
-        .iter()
-        .map(|detail| escape(detail))
-        .chain(finding.examples.iter().map(gap_line));
-    text.extend(
-        examples
-            .take(EXAMPLES_SHOWN)
-            .map(|example| format!("        {}\n", style.dim(example))),
-    );
-    text.extend(
-        finding
-            .advice
-            .iter()
-            .map(|advice| style.paragraph(8, &format!("{} {}", style.arrow(), escape(advice)))),
-    );
-    text
-}
-
-fn recovery(repair: &Recovery) -> String {
+fn recovery(repair: &Recovery) -> Vec<String> {
     let mut lines = vec![match &repair.damage {
         Some(damage) => {
             format!("The ledger was damaged ({damage}), so a new one was built and checked.")
@@ -97,7 +87,4 @@ fn recovery(repair: &Recovery) -> String {
         exact(repair.totals.xp())
     ));
     lines
-        .iter()
-        .map(|line| format!("  {}\n", escape(line)))
-        .collect()
 }

@@ -58,8 +58,8 @@ fn damage_is_never_overwritten_and_repair_brings_everything_back() {
 
         let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
         assert_eq!(
-            (&repair["replies_kept"], &repair["replies_from_logs"]),
-            (&json!(320 - from_logs), &json!(from_logs))
+            (&repair["totals"]["replies"], &repair["replies_from_logs"]),
+            (&json!(320), &json!(from_logs))
         );
         assert_eq!(
             fs::read(Path::new(repair["set_aside"].as_str().unwrap()).join("ledger.db")).ok(),
@@ -154,10 +154,8 @@ fn wrong_running_totals_are_found_and_rebuilt_from_their_rows() {
             sandbox.finding("integrity")["message"].as_str().unwrap(),
             "running totals differ",
         );
-        assert_eq!(
-            sandbox.json(&["doctor", "--repair"])["repair"]["totals_rebuilt"],
-            true
-        );
+        let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
+        assert_has(repair["damage"].as_str().unwrap(), "running totals differ");
         assert_eq!(sandbox.totals(), totals_of_turns(320));
         assert_has(&sandbox.badge(), "36.8k XP │ session +2.3k │ reminders 20");
     }

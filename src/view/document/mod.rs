@@ -32,6 +32,13 @@ pub enum Block {
         label: String,
         items: Vec<Text>,
     },
+    /// An entry of a list: a short mark, what it says, and under it lines that are never wrapped and a remark that is.
+    Item {
+        mark: Text,
+        text: Text,
+        details: Vec<String>,
+        remark: Option<Text>,
+    },
     /// How far something has come, from 0 to 1.
     Meter {
         label: Text,

@@ -28,6 +28,7 @@ fn block(block: &Block) -> Markup {
                 p { span { (text(label)) } span { (text(note)) } }
                 (table::bar(*share))
             },
+            Block::Item { mark, text, .. } => p { (escape(&format!("{mark} {text}"))) },
             Block::Paste(line) => .paste { code { (escape(line)) } button.button.control { "Copy" } },
             Block::Table(rows) => (table::render(rows, &[])),
             Block::Chart(columns) => (chart::render(columns, None)),

@@ -61,6 +61,22 @@ fn section(blocks: &[Block], style: Style) -> String {
             let items = items.iter().map(|item| styled(item, Tone::Plain, style));
             style.labelled(&escape(label), indent, items)
         }
+        Block::Item {
+            mark,
+            text,
+            details,
+            remark,
+        } => {
+            let indent = table::width(&mark.to_string()) + 4;
+            let [mark, text] = [mark, text].map(|text| styled(text, Tone::Plain, style));
+            let details = details
+                .iter()
+                .map(|line| format!("{:indent$}{}\n", "", style.dim(escape(line))));
+            let remark = remark
+                .iter()
+                .map(|text| style.paragraph(indent, &styled(text, Tone::Plain, style)));
+            format!("  {mark}  {text}\n") + &details.chain(remark).collect::<String>()
+        }
         Block::Meter { label, share, note } => meter(label, *share, note, style),
         Block::Paste(line) => format!("  {}\n", escape(line)),
         Block::Table(table) => table::render(table, indent, style),
