@@ -1,16 +1,15 @@
 //! A JSON file that is the user's or the client's. An edit changes only what it names, and every
 //! other byte stays.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
-use crate::os::{self, text};
+use crate::os::{self, StagedFile, text};
 
 /// How often an edit is made anew because someone else wrote the file meanwhile.
 const TRIES: usize = 10;
@@ -95,9 +94,11 @@ impl JsonFile {
                 return Ok(FileChange { old, new });
             }
             old.ensure_writable()?;
-            let staged = Staged::write(path, new.bytes.as_deref().unwrap_or_default())?;
+            let failure = || format!("cannot write {}", path.display());
+            let staged = StagedFile::write(path, new.bytes.as_deref().unwrap_or_default())
+                .with_context(failure)?;
             if read_bytes(path).is_ok_and(|now| now == old.bytes) {
-                staged.put_in_place()?;
+                staged.commit().with_context(failure)?;
                 return Ok(FileChange { old, new });
             }
         }
@@ -108,7 +109,8 @@ impl JsonFile {
     }
 
     pub fn copy_to(&self, path: &Path) -> Result<()> {
-        Staged::write(path, self.bytes.as_deref().unwrap_or_default())?.put_in_place()
+        os::write_atomically(path, self.bytes.as_deref().unwrap_or_default())
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
@@ -118,52 +120,6 @@ fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
         Ok(_) => Ok(Some(bytes)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),
-    }
-}
-
-/// A file's next content, on disk beside it. A link stays a link, and the file keeps its mode and
-/// its owner; a new one gets mode 600 and its folder's owner.
-struct Staged {
-    file: NamedTempFile<File>,
-    target: PathBuf,
-}
-
-impl Staged {
-    fn write(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let write = || -> Result<Self> {
-            let target = link_target(path);
-            let folder = target.parent().context("it has no folder")?;
-            os::create_private_dir(folder)?;
-            let mut file = NamedTempFile::new_in(folder)?;
-            file.write_all(bytes)?;
-            if let Ok(old) = fs::metadata(&target) {
-                file.as_file().set_permissions(old.permissions())?;
-                os::give_to_owner_of(file.path(), &target);
-            } else {
-                os::give_to_owner_of(file.path(), folder);
-            }
-            file.as_file().sync_all()?;
-            Ok(Self { file, target })
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    fn put_in_place(self) -> Result<()> {
-        self.file
-            .persist(&self.target)
-            .with_context(|| format!("cannot write {}", self.target.display()))?;
-        Ok(())
-    }
-}
-
-/// The file that `path` leads to, even if that does not exist yet.
-fn link_target(path: &Path) -> PathBuf {
-    if let Ok(existing) = os::canonicalize(path) {
-        return existing;
-    }
-    match fs::read_link(path) {
-        Ok(target) => path.with_file_name("").join(target),
-        Err(_) => path.into(),
     }
 }
 
