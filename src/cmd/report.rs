@@ -10,7 +10,7 @@ use super::common::filters::Filters;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
 use crate::analysis::query::{By, Query, Subject, check_keys};
-use crate::analysis::report::{Layout, Report, Sort, Wanted, Weight};
+use crate::analysis::report::{Layout, Report, Sort, Wanted};
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::view;
 use crate::view::report::Medium;
@@ -92,9 +92,7 @@ impl Args {
         }
         let mut layout = Layout::new(keys);
         (layout.sort, layout.top) = (self.sort, self.top.filter(|&top| top > 0));
-        if self.is_for_programs() {
-            layout.weight = Weight::Size;
-        } else if self.top.is_none() {
+        if self.top.is_none() && !self.is_for_programs() {
             layout.top = screen_height.map(|height| height.max(FEWEST_ROWS));
         }
         Ok(Some(layout))

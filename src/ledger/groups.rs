@@ -220,7 +220,12 @@ impl Reader<'_> {
         Ok(servers)
     }
 
-    fn reply_group(&self, at: i64, key: ReplyKey, sums: ReplySums) -> Result<ReplyGroup> {
+    pub(super) fn reply_group(
+        &self,
+        at: i64,
+        key: ReplyKey,
+        sums: ReplySums,
+    ) -> Result<ReplyGroup> {
         let all = self.facts_of(key.facts, key.agent.0)?;
         Ok(ReplyGroup {
             at,

@@ -418,7 +418,7 @@ fn a_short_table_keeps_the_latest_rows_of_a_series() {
 }
 
 #[test]
-fn a_table_goes_by_cost_and_json_by_xp() {
+fn a_table_json_and_csv_go_by_cost_unless_sorted_by_xp() {
     let cheap = reply("a", 900_000)
         .model("claude-haiku-4-5")
         .session("cheap");
@@ -442,8 +442,15 @@ fn a_table_goes_by_cost_and_json_by_xp() {
     }
     assert_eq!(
         rows(&sandbox, &["--by", "session"], "xp"),
+        json!([["dear", 120], ["cheap", 900_110]])
+    );
+    assert_eq!(
+        rows(&sandbox, &["--by", "session", "--sort", "xp"], "xp"),
         json!([["cheap", 900_110], ["dear", 120]])
     );
+    let csv = sandbox.text(&["report", "--by", "session,branch", "--csv", "--top", "1"]);
+    assert_has(&csv, ",project,repository,session_branch,title,");
+    assert!(csv.lines().nth(1).unwrap().starts_with("dear,"), "{csv}");
 }
 
 #[test]
@@ -574,7 +581,7 @@ fn json_and_csv_take_four_keys() {
     );
     let csv = sandbox.text(&["report", by[0], by[1], "--csv"]);
     assert!(
-        csv.starts_with("key,second_key,third_key,fourth_key,replies,"),
+        csv.starts_with("day,entrypoint,effort,plugin,replies,"),
         "{csv}"
     );
     let five = sandbox.run(&["report", "--json", "--by", "day,repo,branch,model,agent"]);

@@ -24,7 +24,7 @@ pub use about::{About, Branches};
 pub use filter::{Filter, Matched};
 pub use group::{Group, NONE, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
-pub use label::{NO_BLOCK, NO_MISS, NO_REMINDER, NO_TOOL};
+pub use label::{Label, Labeler, NO_BLOCK, NO_MISS, NO_REMINDER, NO_TOOL};
 pub use lookup::NoMatch;
 pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
@@ -135,6 +135,11 @@ impl<'a> Query<'a> {
         self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
     }
 
+    /// In place of the sessions that were chosen so far.
+    pub fn choose(&mut self, session: SessionId) {
+        self.chosen = Some(HashSet::from_iter([session]));
+    }
+
     /// Whether the filter allows a session, whatever it says of the session's replies.
     pub fn has(&self, session: SessionId) -> bool {
         let chosen = self.chosen.as_ref();
@@ -177,6 +182,15 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// As [`Self::scope`], and so that each group has one value of each of these keys.
+    pub fn scope_for(&self, keys: &[By]) -> Result<Scope> {
+        let mut scope = self.scope();
+        for &by in keys {
+            scope.cuts.extend(self.context.prepare(by)?);
+        }
+        Ok(scope)
+    }
+
     /// The whole, and the rows for each set of keys.
     pub fn ask<const N: usize>(
         &self,
@@ -196,10 +210,8 @@ impl<'a> Query<'a> {
         prices: &mut Prices,
         mut see: impl FnMut(&ReplyGroup),
     ) -> Result<Sum> {
-        let (ledger, mut scope) = (self.context.ledger, self.scope());
-        for &by in tables.iter().flat_map(|rows| &rows.keys) {
-            scope.cuts.extend(self.context.prepare(by)?);
-        }
+        let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
+        let (ledger, scope) = (self.context.ledger, self.scope_for(&keys)?);
         let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
         let mut whole = Sum::default();
         let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {

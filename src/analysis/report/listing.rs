@@ -14,18 +14,15 @@ pub struct Layout {
     pub sort: Option<Sort>,
     /// How many to keep. The others are added up.
     pub top: Option<usize>,
-    /// What orders the rows unless `sort` says. People follow cost, and JSON and CSV have always gone by size.
-    pub weight: Weight,
 }
 
 impl Layout {
-    /// All rows, as a person would have them.
+    /// All rows, in the usual order.
     pub fn new(keys: &[By]) -> Self {
         Self {
             keys: keys.into(),
             sort: None,
             top: None,
-            weight: Weight::Cost,
         }
     }
 }
@@ -46,7 +43,7 @@ pub struct Listing {
 }
 
 /// A row as JSON and CSV have it.
-pub struct Entry<'a> {
+pub struct KeyedSum<'a> {
     pub keys: Vec<&'a str>,
     pub about: Option<&'a About>,
     pub sum: &'a Sum,
@@ -67,10 +64,9 @@ impl Listing {
             .fold(0.0, |usd, row| usd + row.sum.carried_usd);
         let has_cost = Weight::Cost.of(&total, rows.subject)[0] > 0;
         let weight = match layout.sort {
-            _ if !has_cost => Weight::Size,
-            Some(Sort::Cost) => Weight::Cost,
             Some(Sort::Xp) => Weight::Size,
-            Some(Sort::Key) | None => layout.weight,
+            _ if has_cost => Weight::Cost,
+            _ => Weight::Size,
         };
         order::arrange(&mut rows, layout.sort, weight);
 
@@ -130,13 +126,13 @@ impl Listing {
     }
 
     /// Every row, and last the sum of any that were left out. Together they make the totals.
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        let kept = self.rows.list.iter().map(|row| Entry {
+    pub fn entries(&self) -> impl Iterator<Item = KeyedSum<'_>> {
+        let kept = self.rows.list.iter().map(|row| KeyedSum {
             keys: self.rows.values(row).map(|value| &**value).collect(),
             about: self.about(row),
             sum: &row.sum,
         });
-        kept.chain(self.rest.iter().map(|(_, sum)| Entry {
+        kept.chain(self.rest.iter().map(|(_, sum)| KeyedSum {
             keys: vec!["(rest)"; self.rows.keys.len()],
             about: None,
             sum,

@@ -1,6 +1,6 @@
 //! The figures of `xptally report`: the query's sums, charged by source, put in order and set against the usual.
 
-mod charges;
+pub mod charges;
 mod listing;
 mod order;
 mod usual;
@@ -8,7 +8,7 @@ mod usual;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use listing::{Entry, Layout, Listing};
+pub use listing::{KeyedSum, Layout, Listing};
 pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
 

@@ -1,40 +1,69 @@
 //! A report as one flat table with every figure: its rows, or the totals as the only row.
-//!
-//! People read these columns by place, so a new one goes at the end.
 
 use jiff::Timestamp;
 
-use crate::analysis::query::{About, By, Subject, Sum};
-use crate::analysis::report::{Entry, Report};
-use crate::model::totals::COUNTERS;
-use crate::view::document::Value::{self, Count, Usd};
-use crate::view::document::{Block, Column, Document, Table};
+use super::columns;
+use crate::analysis::query::{About, By, Subject};
+use crate::analysis::report::{KeyedSum, Report};
+use crate::view::document::{Block, Column, Document, Table, Value};
 
-const KEY_TITLES: [&str; 4] = ["key", "second_key", "third_key", "fourth_key"];
-
-/// A column's title, and its cell in one row.
-type Cell = (&'static str, Value);
+const ABOUT_A_SESSION: [&str; 6] = [
+    "project",
+    "repository",
+    "branch",
+    "title",
+    "first_at",
+    "last_at",
+];
+/// A session's columns stand before the first of these, where they have always been.
+const AFTER_A_SESSION: [&str; 2] = ["input_cost_usd", "carried_cost_usd"];
 
 pub fn document(report: &Report) -> Document {
     let listing = report.listings.first();
     let keys = listing.map_or(&[][..], |listing| &listing.rows.keys);
-    let total = Entry {
-        keys: vec!["total"; keys.len().max(1)],
+    let figures = columns::in_csv(Subject::of(keys));
+    let mut titles = Vec::from_iter(keys.iter().map(By::to_string));
+    titles.extend(
+        figures
+            .iter()
+            .flat_map(|figure| figure.name)
+            .map(String::from),
+    );
+    let is_after = |title: &String| AFTER_A_SESSION.contains(&&**title);
+    let about_at = titles.iter().position(is_after).unwrap_or(titles.len());
+    let is_by_session = keys.contains(&By::Session);
+    if is_by_session {
+        let about = ABOUT_A_SESSION.map(|name| match titles.iter().any(|key| key == name) {
+            true => format!("session_{name}"),
+            false => name.into(),
+        });
+        titles.splice(about_at..about_at, about);
+    }
+
+    let cells = |row: KeyedSum| {
+        let mut cells = Vec::from_iter(row.keys.iter().map(Value::text));
+        cells.extend(
+            figures
+                .iter()
+                .map(|figure| (figure.value)(row.sum, &report.whole)),
+        );
+        if is_by_session {
+            cells.splice(
+                about_at..about_at,
+                session(row.about.unwrap_or(&About::default())),
+            );
+        }
+        cells
+    };
+    let total = KeyedSum {
+        keys: Vec::new(),
         about: None,
         sum: &report.whole,
     };
-    let titles = cells(&total, keys)
-        .into_iter()
-        .map(|(title, _)| Column::text(title));
-    let values = |entry: Entry| {
-        cells(&entry, keys)
-            .into_iter()
-            .map(|(_, value)| value)
-            .collect()
-    };
+    let columns = titles.iter().map(|title| Column::text(title));
     let table = match listing {
-        Some(listing) => Table::new(titles, listing.entries().map(values)),
-        None => Table::new(titles, [values(total)]),
+        Some(listing) => Table::new(columns, listing.entries().map(cells)),
+        None => Table::new(columns, [cells(total)]),
     };
     // A table without rows still has its titles.
     Document {
@@ -42,95 +71,15 @@ pub fn document(report: &Report) -> Document {
     }
 }
 
-fn cells(
-    Entry {
-        keys: values,
-        about,
-        sum,
-    }: &Entry,
-    keys: &[By],
-) -> Vec<Cell> {
-    let mut cells: Vec<Cell> = KEY_TITLES
-        .into_iter()
-        .zip(values.iter().map(Value::text))
-        .collect();
-    let subject = Subject::of(keys);
-    match subject {
-        Subject::Sources => cells.push(("cost_usd", Usd(sum.usd()))),
-        _ => cells.extend(usage(sum)),
-    }
-    match subject {
-        Subject::Reminders => cells.extend([
-            ("bytes", Count(sum.reminder_bytes)),
-            ("reminders_without_size", Count(sum.reminders_without_size)),
-        ]),
-        Subject::Tools => cells.extend([
-            ("calls", Count(sum.tools.calls)),
-            ("errors", Count(sum.tools.errors)),
-            ("result_bytes", Count(sum.tools.result_bytes)),
-            ("images", Count(sum.tools.images)),
-        ]),
-        _ => {}
-    }
-    if keys.contains(&By::Session) {
-        cells.extend(session(about.unwrap_or(&About::default())));
-    }
-    match subject {
-        Subject::Replies | Subject::Misses => cells.extend(cost_parts(sum)),
-        Subject::Reminders | Subject::Tools => {
-            cells.push(("carried_cost_usd", Usd(sum.carried_usd)))
-        }
-        Subject::Sources => {}
-    }
-    cells
-}
-
-fn usage(sum: &Sum) -> Vec<Cell> {
-    let unpriced: Vec<&str> = sum.unpriced_models.iter().map(|model| &**model).collect();
-    let mut cells = vec![("replies", Count(sum.replies))];
-    cells.extend(COUNTERS.into_iter().zip(sum.tokens.counters().map(Count)));
-    cells.extend([
-        ("xp", Count(sum.xp())),
-        ("reminders", Count(sum.reminders())),
-        ("mentions", Count(sum.mentions())),
-        ("subagent_replies", Count(sum.subagent_replies)),
-        ("subagent_xp", Count(sum.subagent_xp)),
-        ("unfinished_replies", Count(sum.unfinished_replies)),
-        ("cost_usd", sum.cost_usd.map_or(Value::Empty, Usd)),
-        ("unpriced_models", Value::Text(unpriced.join(" "))),
-        ("cache_misses", Count(sum.misses.count)),
-        ("cache_miss_tokens", Count(sum.misses.tokens)),
-        ("cache_miss_cost_usd", Usd(sum.misses.cost_usd)),
-        (
-            "cache_miss_unknown_replies",
-            Count(sum.misses.unknown_replies),
-        ),
-    ]);
-    cells
-}
-
-fn session(about: &About) -> [Cell; 6] {
+fn session(about: &About) -> [Value; ABOUT_A_SESSION.len()] {
     let text = |text: Option<&str>| text.map_or(Value::Empty, Value::text);
     let time = |at: Option<Timestamp>| at.map_or(Value::Empty, |at| Value::Text(at.to_string()));
     [
-        ("project", text(about.project.as_deref())),
-        ("repository", text(about.repository.as_deref())),
-        ("branch", text(about.branch.as_deref())),
-        ("title", text(about.title.as_deref())),
-        ("first_at", time(about.first_at)),
-        ("last_at", time(about.last_at)),
-    ]
-}
-
-fn cost_parts(sum: &Sum) -> [Cell; 5] {
-    let (parts, priced) = (sum.cost_parts, |usd| {
-        sum.cost_usd.map_or(Value::Empty, |_| Usd(usd))
-    });
-    [
-        ("input_cost_usd", priced(parts.input)),
-        ("output_cost_usd", priced(parts.output)),
-        ("cache_write_cost_usd", priced(parts.cache_write)),
-        ("cache_read_cost_usd", priced(parts.cache_read)),
-        ("web_search_cost_usd", priced(parts.web_search)),
+        text(about.project.as_deref()),
+        text(about.repository.as_deref()),
+        text(about.branch.as_deref()),
+        text(about.title.as_deref()),
+        time(about.first_at),
+        time(about.last_at),
     ]
 }

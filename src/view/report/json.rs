@@ -2,13 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::query::{
-    About, By, Extras, Matched, Subject, Sum, ToolSums, estimated_tokens,
-};
-use crate::analysis::report::{Entry, Listing, Plan, Report, Usual};
+use super::columns::{self, Figure};
+use crate::analysis::query::{About, By, Extras, Matched, Subject, Sum};
+use crate::analysis::report::{KeyedSum, Listing, Plan, Report, Usual};
 use crate::model::level::Level;
 use crate::model::price;
 use crate::model::totals::{Tokens, Totals};
+use crate::view::document::Value;
 
 #[derive(Serialize)]
 pub struct Json<'a> {
@@ -42,27 +42,14 @@ struct Row<'a> {
     #[serde(flatten)]
     sum: Option<&'a Sum>,
     #[serde(flatten)]
-    of_subject: Option<OfSubject>,
+    figures: Figures<'a>,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum OfSubject {
-    Source {
-        cost_usd: f64,
-    },
-    Tool {
-        #[serde(flatten)]
-        sums: ToolSums,
-        estimated_tokens: i64,
-        carried_cost_usd: f64,
-    },
-    Reminder {
-        bytes: i64,
-        reminders_without_size: i64,
-        estimated_tokens: i64,
-        carried_cost_usd: f64,
-    },
+/// The figures that only a row of its subject has.
+struct Figures<'a> {
+    list: &'a [Figure],
+    row: &'a Sum,
+    total: &'a Sum,
 }
 
 pub fn of(report: &Report) -> Json<'_> {
@@ -88,38 +75,33 @@ pub fn of(report: &Report) -> Json<'_> {
 
 /// There can be very many rows, so each is made only to be written.
 fn one_by_one<S: Serializer>(listing: &Option<&Listing>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(listing.iter().flat_map(|listing| {
-        listing
-            .entries()
-            .map(|entry| Row::new(entry, listing.rows.subject))
+    let Some(listing) = listing else {
+        return serializer.collect_seq([(); 0]);
+    };
+    let subject = listing.rows.subject;
+    let figures = columns::of_subject(subject);
+    serializer.collect_seq(listing.entries().map(|KeyedSum { keys, about, sum }| Row {
+        key: keys.join(","),
+        keys: Some(keys).filter(|keys| keys.len() > 1),
+        about,
+        sum: Some(sum).filter(|_| subject != Subject::Sources),
+        figures: Figures {
+            list: &figures,
+            row: sum,
+            total: &listing.total,
+        },
     }))
 }
 
-impl<'a> Row<'a> {
-    fn new(Entry { keys, about, sum }: Entry<'a>, subject: Subject) -> Self {
-        let of_subject = match subject {
-            Subject::Replies | Subject::Misses => None,
-            Subject::Sources => Some(OfSubject::Source {
-                cost_usd: sum.usd(),
-            }),
-            Subject::Tools => Some(OfSubject::Tool {
-                sums: sum.tools,
-                estimated_tokens: estimated_tokens(sum.tools.result_bytes),
-                carried_cost_usd: price::settled(sum.carried_usd),
-            }),
-            Subject::Reminders => Some(OfSubject::Reminder {
-                bytes: sum.reminder_bytes,
-                reminders_without_size: sum.reminders_without_size,
-                estimated_tokens: estimated_tokens(sum.reminder_bytes),
-                carried_cost_usd: price::settled(sum.carried_usd),
-            }),
-        };
-        Self {
-            key: keys.join(","),
-            keys: Some(keys).filter(|keys| keys.len() > 1),
-            about,
-            sum: Some(sum).filter(|_| subject != Subject::Sources),
-            of_subject,
-        }
+impl Serialize for Figures<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.list.iter().filter_map(|figure| {
+            let name = figure.name?;
+            let number: serde_json::Value = match (figure.value)(self.row, self.total) {
+                Value::Count(count) => count.into(),
+                other => other.number().map(price::settled).into(),
+            };
+            Some((name, number))
+        }))
     }
 }

@@ -24,11 +24,11 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
         columns.extend(ABOUT.map(|(title, kind)| Column::new(title, kind)));
     }
     let words = columns.len();
-    let figures = columns::of(&listing.rows, listing.weight);
+    let figures = columns::in_table(&listing.rows, listing.weight);
     columns.extend(
         figures
             .iter()
-            .map(|figure| Column::number(figure.title).spare(figure.spare)),
+            .map(|figure| Column::number(figure.title.unwrap_or_default()).spare(figure.spare)),
     );
 
     let cells = |mut cells: Vec<Value>, sum: &Sum| {
