@@ -2,7 +2,6 @@
 //! checkout.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,9 +13,6 @@ use crate::os;
 pub const MARKETPLACE: &str = "xptally";
 pub const ID: &str = "xptally@xptally";
 const HOOKS: &str = "hooks/hooks.json";
-/// Sessions that were opened under version 0.1 run this, and it follows the link.
-const LAUNCHER: &str = "plugin/launch.sh";
-const BINARY_LINK: &str = "plugin/xptally";
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../../", $path)))),*] };
@@ -35,8 +31,6 @@ const FILES: &[(&str, &str)] = embed![
     "plugin/commands/page.md",
     "plugin/commands/report.md",
     "plugin/commands/session.md",
-    "plugin/launch",
-    "plugin/launch.sh",
 ];
 
 pub fn folder(config_dir: &Path) -> PathBuf {
@@ -111,34 +105,14 @@ pub fn is_current(folder: &Path) -> bool {
 
 /// Writes what differs, and tells whether anything did.
 pub fn write(folder: &Path, binary: &Path) -> Result<bool> {
-    let written = || -> Result<bool> {
-        let mut changed = false;
-        for (name, content) in files_for(binary)? {
-            let path = folder.join(name);
-            if !holds(&path, &content) {
-                replace(
-                    &path,
-                    &content,
-                    if name == LAUNCHER { 0o700 } else { 0o600 },
-                )?;
-                changed = true;
-            }
+    let mut changed = false;
+    for (name, content) in files_for(binary)? {
+        let path = folder.join(name);
+        if !holds(&path, &content) {
+            os::write_atomically(&path, content.as_bytes())
+                .with_context(|| format!("cannot write the plugin to {}", folder.display()))?;
+            changed = true;
         }
-        let link = folder.join(BINARY_LINK);
-        changed |= os::update_link(&link, binary)?;
-        os::give_to_owner_of(&link, folder);
-        Ok(changed)
-    };
-    written().with_context(|| format!("cannot write the plugin to {}", folder.display()))
-}
-
-fn replace(path: &Path, content: &str, mode: u32) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    os::create_private_dir(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content.as_bytes())?;
-    os::set_mode(file.path(), mode)?;
-    os::give_to_owner_of(file.path(), folder);
-    file.persist(path)?;
-    Ok(())
+    }
+    Ok(changed)
 }

@@ -60,7 +60,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         .with_context(|| format!("nothing was imported from {name}"))?;
 
     let mut ledger = Ledger::open(&home, Timeout::Command)?;
-    let store = if config.keep_titles {
+    let store = if config.keep_titles == Some(true) {
         ledger.write(|writer| writer.note_keeps_titles(true))?;
         Ledger::store_events
     } else {
@@ -89,7 +89,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         counted(stored.new_replies, "new reply"),
         exact(stored.tokens.xp())
     ))?;
-    if titles > 0 && !config.keep_titles {
+    if titles > 0 && config.keep_titles != Some(true) {
         out.say(format!(
             "Left out {}. To keep titles, set `keep_titles = true` and import again.",
             counted(titles, "session title")

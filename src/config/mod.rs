@@ -1,18 +1,24 @@
 //! `config.toml`. Every key is optional, and `docs/configuration.md` lists them.
 
+pub mod budget;
+mod edit;
+mod file;
 pub mod home;
 pub mod segment;
-pub mod toml_file;
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::model::billing::Billing;
 use crate::model::price::{self, Price};
 use crate::os::{self, text};
+pub use edit::{parse_value, set};
+pub use file::ConfigFault;
 use segment::Segment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -30,12 +36,18 @@ pub enum When {
     /// Always, and for the summary at its full length.
     Full,
     LevelUp,
+    /// Warnings and level-ups, with no line after an ordinary turn.
+    News,
     Never,
 }
 
 impl When {
     pub fn shows(self, level_up: bool) -> bool {
-        matches!(self, Self::Always | Self::Full) || (self == Self::LevelUp && level_up)
+        match self {
+            Self::Always | Self::Full => true,
+            Self::LevelUp | Self::News => level_up,
+            Self::Never => false,
+        }
     }
 }
 
@@ -55,12 +67,19 @@ pub struct Config {
     pub brief_agents: bool,
     /// More folders of transcripts.
     pub roots: Vec<PathBuf>,
-    pub keep_titles: bool,
+    /// Unset, a session's name is kept, but not a title that was taken from a prompt.
+    pub keep_titles: Option<bool>,
     /// By default the host's.
     pub machine_name: Option<String>,
     /// What the subscription costs a month.
     pub plan_usd: Option<f64>,
+    pub budget: budget::Budgets,
+    pub billing: Option<Billing>,
     pub prices: BTreeMap<String, Price>,
+    #[serde(skip)]
+    pub faults: Vec<ConfigFault>,
+    #[serde(skip)]
+    pub keys_in_file: Vec<String>,
 }
 
 impl Default for Config {
@@ -76,62 +95,76 @@ impl Default for Config {
             compaction_instructions: None,
             brief_agents: false,
             roots: Vec::new(),
-            keep_titles: false,
+            keep_titles: None,
             machine_name: None,
             plan_usd: None,
+            budget: budget::Budgets::default(),
+            billing: None,
             prices: BTreeMap::new(),
+            faults: Vec::new(),
+            keys_in_file: Vec::new(),
         }
     }
 }
 
 impl Config {
+    /// Fails only if the file cannot be read as text. What is wrong inside it is in `faults`.
     pub fn load(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let config =
-            match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                    ) =>
-                {
-                    Ok(Self::default())
-                }
-                Err(error) => Err(error.into()),
-                Ok(_) => text::decode(&bytes).and_then(Self::parse),
-            };
-        config.with_context(|| format!("cannot use {}", path.display()))
+        Ok(file::parse(&read(path)?))
     }
 
-    fn parse(source: &str) -> Result<Self> {
-        let config: Self = toml_file::parse(source)?;
+    /// What the types leave open. Each condition is about one key, since a faulty file is tried key by key.
+    fn check(&self) -> Result<()> {
         ensure!(
-            config.context_warning_percent <= 100,
+            self.context_warning_percent <= 100,
             "context_warning_percent must be from 0 to 100"
         );
         ensure!(
-            !config.segments.is_empty(),
+            !self.segments.is_empty(),
             "segments must name at least one segment"
         );
         ensure!(
-            config
-                .plan_usd
-                .is_none_or(|usd| usd.is_finite() && usd > 0.0),
+            self.plan_usd.is_none_or(|usd| usd.is_finite() && usd > 0.0),
             "plan_usd must be a number of dollars above 0, as in plan_usd = 200"
         );
         ensure!(
-            config
-                .machine_name
+            self.machine_name
                 .as_ref()
                 .is_none_or(|name| (1..=64).contains(&name.trim().len())),
             "machine_name must have 1 to 64 letters, as in machine_name = \"laptop\""
         );
-        check_roots(source)?;
-        config
-            .prices
-            .iter()
-            .try_for_each(|(model, price)| price::check_override(model, price))?;
-        Ok(config)
+        for root in &self.roots {
+            // `"C:\temp"` is valid TOML, and holds a tab.
+            ensure!(
+                !root.to_string_lossy().contains(char::is_control),
+                "between double quotes, each backslash must be doubled"
+            );
+            ensure!(
+                root.has_root() || root.starts_with("~"),
+                "roots must be full paths or begin with ~, unlike {}",
+                root.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// The models whose tables make no whole price, each with the cause.
+    fn faulty_prices(&self) -> impl Iterator<Item = (String, String)> {
+        self.prices.iter().filter_map(|(model, price)| {
+            let error = price::check_override(model, price).err()?;
+            Some((model.clone(), error.to_string()))
+        })
+    }
+
+    /// Whether the key has its default only because of a fault, for all we know: any faulty line may have meant it.
+    pub fn is_in_doubt(&self, key: &str) -> bool {
+        !self.faults.is_empty() && !self.keys_in_file.iter().any(|name| name == key)
+    }
+
+    /// How this machine's replies are billed where their logs do not say.
+    pub fn usual_billing(&self) -> Option<Billing> {
+        self.billing
+            .or(self.plan_usd.map(|_| Billing::Subscription))
     }
 
     pub fn watches_context(&self) -> bool {
@@ -144,25 +177,13 @@ impl Config {
     }
 }
 
-/// Reads them again, this time with their places in the file.
-fn check_roots(source: &str) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Written {
-        #[serde(default)]
-        roots: Vec<toml::Spanned<String>>,
-    }
-    for root in toml_file::parse::<Written>(source)?.roots {
-        let path = Path::new(root.get_ref());
-        ensure!(
-            !root.get_ref().contains(char::is_control),
-            toml_file::single_backslash(source, root.span())
-        );
-        ensure!(
-            path.has_root() || path.starts_with("~"),
-            "line {}: roots must be full paths or begin with ~, unlike {}",
-            text::line_at(source.as_bytes(), root.span().start),
-            path.display()
-        );
-    }
-    Ok(())
+/// A file that is not there is as good as an empty one.
+fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let source = match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes))
+    {
+        Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => Err(error.into()),
+        _ => text::decode(&bytes).map(String::from),
+    };
+    source.with_context(|| format!("cannot use {}", path.display()))
 }

@@ -83,13 +83,13 @@ fn the_configuration_picks_segments_and_style_and_a_broken_one_is_passed_over() 
         sandbox.configure(broken);
         assert_eq!(sandbox.badge_for(&payload), default);
         assert_has(
-            &sandbox.run(&["report"]).exits(1).stderr,
+            &sandbox.run(&["report"]).exits(0).stderr,
             "tally/config.toml: ",
         );
     }
     sandbox.configure("\n\nstile = 1");
     assert_has(
-        &sandbox.run(&["backfill"]).exits(1).stderr,
+        &sandbox.run(&["backfill"]).exits(0).stderr,
         "line 3: unknown key `stile`, expected one of `segments`",
     );
 }

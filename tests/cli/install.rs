@@ -351,15 +351,6 @@ fn the_client_runs_a_copy_that_outlasts_the_binary_and_is_upgraded_while_it_runs
 
 #[cfg(unix)]
 #[test]
-fn a_session_that_was_opened_before_an_upgrade_still_finds_its_launcher() {
-    let sandbox = Sandbox::with(&[reply("a", 5)]);
-    sandbox.text(&["install"]);
-    let launcher = sandbox.program(sandbox.client("xptally-plugin/plugin/launch.sh"));
-    assert_has(&output(&sandbox, launcher, "stop"), "session 115");
-}
-
-#[cfg(unix)]
-#[test]
 fn a_call_of_ours_with_variables_before_it_is_not_wrapped() {
     for (script, kept) in [
         ("NO_COLOR=1 xptally statusline", "NO_COLOR=1 '/"),

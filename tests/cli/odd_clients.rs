@@ -168,7 +168,7 @@ fn the_configs_roots_and_a_config_folder_with_a_comma_are_counted() {
     assert_eq!(run(report, "").exits(0).json()["totals"]["replies"], 2);
     sandbox.configure("roots = ['old logs']");
     assert_has(
-        &sandbox.run(&["report"]).exits(1).stderr,
+        &sandbox.run(&["report"]).exits(0).stderr,
         "roots must be full paths",
     );
 }

@@ -336,11 +336,7 @@ fn a_wrong_plan_is_refused_before_anything_runs() {
             " /clear now",
             "/clear cannot be a question",
         ),
-        (
-            "\"with\"",
-            "with",
-            "line 7: text needs quotation marks; write: folder = \"with\"",
-        ),
+        ("\"with\"", "with", "line 7: string values must be quoted"),
         ("\"with\"", "\"without\"", "in [a]: there is no folder"),
         (
             "{ model = \"opus\" }",

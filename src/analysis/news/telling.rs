@@ -96,7 +96,7 @@ impl Telling {
         }
         // In the middle of a turn, a level-up can wait for the summary.
         let may_announce = match config.greeting {
-            When::LevelUp => true,
+            When::LevelUp | When::News => true,
             When::Always | When::Full => !after_compaction || config.summary == When::Never,
             When::Never => false,
         };

@@ -103,7 +103,8 @@ fn settings(home: &Home) -> Option<IngestSettings> {
     Config::load(&home.config)
         .ok()
         .map(|config| IngestSettings {
-            keep_titles: home.config.exists().then_some(config.keep_titles),
+            keep_titles: (home.config.exists() && !config.is_in_doubt("keep_titles"))
+                .then_some(config.keep_titles == Some(true)),
             machine_name: config.machine_name,
         })
 }

@@ -25,6 +25,14 @@ pub struct Output<'a> {
     pub style: Style,
     /// A person reads it as it comes, so a long table is better cut short.
     pub is_screen: bool,
+    pub destination: Destination,
+}
+
+pub enum Destination {
+    /// Warnings and questions go to stderr, and answers come from stdin.
+    Shell,
+    /// A slash command's answer, which holds its warnings and can ask nothing.
+    Slash,
 }
 
 fn colour_is_allowed() -> bool {
@@ -78,6 +86,7 @@ impl<'a> Output<'a> {
                 width: width.unwrap_or(PIPED_WIDTH),
             },
             is_screen: io::stdout().is_terminal(),
+            destination: Destination::Shell,
         }
     }
 
@@ -88,6 +97,28 @@ impl<'a> Output<'a> {
     /// One line that may hold paths or other text from outside.
     pub fn say(&mut self, line: impl AsRef<str>) -> Result<()> {
         self.write(text::escape(line.as_ref()) + "\n")
+    }
+
+    /// One line beside the answer, which a pipe does not get.
+    pub fn warn(&mut self, line: &str) -> Result<()> {
+        let line = format!("xptally: {line}");
+        match self.destination {
+            Destination::Shell => warn(&(text::escape(&line) + "\n")),
+            _ => self.say(line)?,
+        }
+        Ok(())
+    }
+
+    /// Asks whether to go on. Where no answer can be read, it says how to give one, and is a no for now.
+    pub fn confirm(&mut self, question: &str) -> Result<bool> {
+        match self.destination {
+            Destination::Shell => {
+                self.writer.flush()?;
+                return Ok(confirm(question));
+            }
+            Destination::Slash => self.say(format!("{question} If so, repeat this with --yes."))?,
+        }
+        Ok(false)
     }
 
     /// The lines that a screen shows at once, beside the command and the next prompt.

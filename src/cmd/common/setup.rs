@@ -11,5 +11,8 @@ pub fn set_up(out: &mut Output) -> Result<(Home, Config)> {
     let home = Home::from_env()?;
     let config = Config::load(&home.config)?;
     out.style.ascii = config.style == crate::config::Charset::Ascii;
+    for fault in &config.faults {
+        out.warn(&format!("ignored in {}: {fault}", home.config.display()))?;
+    }
     Ok((home, config))
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::analysis::query::NoMatch;
 use crate::claude::payload::Payload;
 use crate::cmd::common::failure::{AlreadyShown, describe};
-use crate::cmd::common::output::{Output, client_paint};
+use crate::cmd::common::output::{Destination, Output, client_paint};
 use crate::cmd::common::silent::Silent;
 use crate::os;
 use crate::view::Style;
@@ -92,6 +92,7 @@ fn run(words: Vec<String>, arguments: &str, style: Style, runner: Runner) -> Res
             writer: &mut text,
             style,
             is_screen: true,
+            destination: Destination::Slash,
         },
     );
     match ran {

@@ -6,11 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::config::toml_file;
+use crate::config::ConfigFault;
 use crate::os::{self, text};
 
 const LARGEST_PLAN: u64 = 1 << 20;
@@ -104,7 +104,8 @@ impl Plan {
     fn parse(source: &str) -> Result<Self> {
         // The parser would keep them inside a question of several lines.
         let source = source.replace("\r\n", "\n");
-        let plan: Self = toml_file::parse(&source)?;
+        let plan: Self = toml::from_str(&source)
+            .map_err(|error| anyhow!("{}", ConfigFault::new(&error, &source)))?;
         ensure!(
             !plan.questions.is_empty(),
             "questions must hold at least one question"

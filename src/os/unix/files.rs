@@ -125,14 +125,3 @@ pub fn make_way_for_program(_path: &Path) -> io::Result<()> {
 pub fn remove_program(path: &Path) -> io::Result<()> {
     fs::remove_file(path)
 }
-
-/// Points `link` at `target`, and tells whether it pointed elsewhere before.
-pub fn update_link(link: &Path, target: &Path) -> io::Result<bool> {
-    if fs::read_link(link).is_ok_and(|old| old == target) {
-        return Ok(false);
-    }
-    let staged = link.with_extension(std::process::id().to_string());
-    std::os::unix::fs::symlink(target, &staged)?;
-    fs::rename(staged, link)?;
-    Ok(true)
-}

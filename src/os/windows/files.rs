@@ -129,8 +129,3 @@ fn move_if_running(path: &Path, folder: &Path) -> io::Result<()> {
         _ => Ok(()),
     }
 }
-
-/// Does nothing: a link needs a privilege here, and no release for Windows has relied on one.
-pub fn update_link(_link: &Path, _target: &Path) -> io::Result<bool> {
-    Ok(false)
-}

@@ -12,6 +12,10 @@ pub use table::{Column, Kind, Rest, Row, Table};
 pub use text::{Text, Tone};
 pub use value::Value;
 
+/// The words of an xptally command, with each option as one word: `--name=value`. A link to the verb that is on
+/// screen keeps the options there that it does not give itself.
+pub type Link = Vec<String>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     /// The blocks of a section belong together. No section is empty.
@@ -47,6 +51,11 @@ pub enum Block {
     },
     /// A command or a setting, which is never wrapped or cut.
     Paste(String),
+    /// Only the pane draws it.
+    Button {
+        label: String,
+        link: Link,
+    },
     Table(Table),
     Chart(Chart),
     HeatMap(HeatMap),
@@ -97,6 +106,13 @@ impl Block {
         Self::Fact {
             label: label.into(),
             items: items.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    pub fn button(label: &str, link: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::Button {
+            label: label.into(),
+            link: link.into_iter().map(Into::into).collect(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A table of typed values, and which of its rows and columns matter most.
 
+use super::Link;
 use super::value::Value;
 use crate::view::number::exact;
 
@@ -50,6 +51,8 @@ pub struct Row {
     pub cells: Vec<Value>,
     /// The rows with the highest are left out first.
     pub rank: usize,
+    /// What the row opens in the pane. Empty if nothing.
+    pub link: Link,
 }
 
 /// The rows that were left out, added up.
@@ -87,10 +90,14 @@ impl Table {
         columns: impl IntoIterator<Item = Column>,
         rows: impl IntoIterator<Item = Vec<Value>>,
     ) -> Self {
-        let rows = rows.into_iter().enumerate();
+        let row = |(rank, cells)| Row {
+            cells,
+            rank,
+            link: Link::new(),
+        };
         Self {
             columns: columns.into_iter().collect(),
-            rows: rows.map(|(rank, cells)| Row { cells, rank }).collect(),
+            rows: rows.into_iter().enumerate().map(row).collect(),
             ..Self::default()
         }
     }
@@ -100,6 +107,14 @@ impl Table {
             title: Some(title.into()),
             ..self
         }
+    }
+
+    /// Takes a link for each row, in their order.
+    pub fn linked(mut self, links: impl IntoIterator<Item = Link>) -> Self {
+        for (row, link) in self.rows.iter_mut().zip(links) {
+            row.link = link;
+        }
+        self
     }
 
     pub fn with_bar(self, column: usize) -> Self {

@@ -20,6 +20,8 @@ pub enum Value {
     Mean(i64, i64),
     /// A figure that leaves something out, and is marked `+`.
     AtLeast(Box<Value>),
+    /// An estimate, which is marked `≈`.
+    About(Box<Value>),
     /// A figure that is not known, and the word that stands for it.
     Unknown(&'static str),
 }
@@ -56,7 +58,7 @@ impl Value {
             Self::Usd(number) | Self::Share(number) => Some(number),
             Self::Ratio(part, whole) => Some(if whole > 0.0 { part / whole } else { 0.0 }),
             Self::Mean(total, count) => Some((total / count) as f64),
-            Self::AtLeast(ref figure) => figure.number(),
+            Self::AtLeast(ref figure) | Self::About(ref figure) => figure.number(),
         }
     }
 
@@ -73,12 +75,15 @@ impl Value {
             Self::Usd(amount) => usd(*amount),
             Self::Share(_) | Self::Ratio(..) => share(number),
             Self::AtLeast(figure) => figure.shown(is_short) + "+",
+            Self::About(figure) => format!("≈{}", figure.shown(is_short)),
         }
     }
 
     /// The cell of a row that stands for both rows. Words have no sum.
     pub(super) fn plus(self, other: Self) -> Self {
-        use Value::{AtLeast, Count, Empty, Mean, Ratio, Rounded, Share, Text, Unknown, Usd};
+        use Value::{
+            About, AtLeast, Count, Empty, Mean, Ratio, Rounded, Share, Text, Unknown, Usd,
+        };
         match (self, other) {
             (Text(_), _) | (_, Text(_)) => Empty,
             (Empty, only) | (only, Empty) => only,
@@ -88,6 +93,10 @@ impl Value {
                 sum => AtLeast(sum.into()),
             },
             (Unknown(_), figure) | (figure, Unknown(_)) => AtLeast(figure.into()),
+            (About(figure), other) | (other, About(figure)) => match figure.plus(other) {
+                marked @ About(_) => marked,
+                sum => About(sum.into()),
+            },
             (Count(a), Count(b)) => Count(a + b),
             (Rounded(a), Rounded(b)) => Rounded(a + b),
             (Usd(a), Usd(b)) => Usd(a + b),

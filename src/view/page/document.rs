@@ -29,6 +29,7 @@ fn block(block: &Block) -> Markup {
                 (table::bar(*share))
             },
             Block::Item { mark, text, .. } => p { (escape(&format!("{mark} {text}"))) },
+            Block::Button { .. } => {},
             Block::Paste(line) => .paste { code { (escape(line)) } button.button.control { "Copy" } },
             Block::Table(rows) => (table::render(rows, &[])),
             Block::Chart(columns) => (chart::render(columns, None)),

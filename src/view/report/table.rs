@@ -52,6 +52,7 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
     let row = |(row, rank): (&query::Row, usize)| Row {
         cells: cells(labels.of(row), &row.sum),
         rank,
+        link: Vec::new(),
     };
     Table {
         rows: listing.shown().map(row).collect(),

@@ -79,6 +79,7 @@ fn section(blocks: &[Block], style: Style) -> String {
         }
         Block::Meter { label, share, note } => meter(label, *share, note, style),
         Block::Paste(line) => format!("  {}\n", escape(line)),
+        Block::Button { .. } => String::new(),
         Block::Table(table) => table::render(table, indent, style),
         Block::Chart(chart) => chart::render(chart, style),
         Block::HeatMap(map) => heat_map::render(map, style),

@@ -19,7 +19,7 @@ pub fn examine(home: &Home) -> Vec<Finding> {
         }
     };
     findings.extend(binary::command());
-    findings.push(config(home));
+    findings.extend(config(home));
     findings
 }
 
@@ -48,14 +48,22 @@ fn of_client(client: &Client) -> Vec<Finding> {
     findings
 }
 
-fn config(home: &Home) -> Finding {
+fn config(home: &Home) -> Vec<Finding> {
     let (check, path) = (check("config"), home.config.display());
-    match Config::load(&home.config) {
-        Ok(_) if home.config.exists() => check.ok(format!("{path} is valid")),
-        Ok(_) => check.ok(format!("the defaults apply; there is no {path}")),
-        Err(error) => check.action(
-            format!("{error:#}"),
-            "Mend the file. Until then the badge and the hooks use the defaults.",
-        ),
+    let faults = match Config::load(&home.config) {
+        Ok(config) => config.faults,
+        Err(error) => {
+            let advice = "Mend the file. Until then the badge and the hooks use the defaults.";
+            return vec![check.action(format!("{error:#}"), advice)];
+        }
+    };
+    if !faults.is_empty() {
+        let advice = "Mend that line. Until then it is ignored, and the rest of the file applies.";
+        let finding = |fault| check.action(format!("{path}: {fault}"), advice);
+        faults.iter().map(finding).collect()
+    } else if home.config.exists() {
+        vec![check.ok(format!("{path} is valid"))]
+    } else {
+        vec![check.ok(format!("the defaults apply; there is no {path}"))]
     }
 }
