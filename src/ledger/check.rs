@@ -11,7 +11,9 @@ use super::table::Table;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
-use super::tables::{cursors, earlier, forgotten, gaps, machines, readings, sessions, sync, told};
+use super::tables::{
+    cursors, earlier, forgotten, gaps, machines, readings, sessions, splits, sync, told,
+};
 use super::transaction::{AllFacts, Reader};
 use crate::model::totals::Name;
 
@@ -74,6 +76,7 @@ impl Reader<'_> {
         self.check_rows::<sync::OutboxRow, _>(Ok)?;
         self.check_rows::<sync::SyncFileRow, _>(Ok)?;
         self.check_rows::<told::ToldRow, _>(Ok)?;
+        self.check_rows::<splits::SplitRow, _>(Ok)?;
         let mut running = Running::default();
         for_each_event_table!(self.check_events(&ids, &mut running));
         if running.equals_tables(self)? {

@@ -120,9 +120,9 @@ impl Ledger {
     pub(super) fn begin_loading(&self) -> Result<()> {
         self.db
             .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-        for table in Loading::TABLES {
+        for (table, column) in schema::late_indexes() {
             self.db
-                .execute_batch(&format!("DROP INDEX {table}_by_slot"))?;
+                .execute_batch(&format!("DROP INDEX {table}_by_{column}"))?;
         }
         self.loading.replace(Some(Loading::default()));
         connect::set_cache(&self.db, BULK_CACHE_MIB)
@@ -142,8 +142,9 @@ impl Ledger {
     }
 
     fn index_and_merge(&self, loading: Loading) -> Result<Stored> {
-        self.db
-            .execute_batch(&Loading::TABLES.map(schema::slot_index).join(";"))?;
+        for (table, column) in schema::late_indexes() {
+            self.db.execute_batch(&schema::index(table, column))?;
+        }
         let stored = self.write(|writer| writer.store_waiting(loading))?;
         self.db.execute_batch("PRAGMA journal_mode = WAL")?;
         Ok(stored)

@@ -13,7 +13,7 @@ use super::own_sessions::OwnSessions;
 use super::rebuild::Staging;
 use super::schema::{self, VERSION};
 use super::transaction::Reader;
-use super::{check, connect, format_1, format_2};
+use super::{check, connect, format_1, formats_2_3};
 use crate::config::home::Home;
 
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
@@ -72,6 +72,7 @@ pub fn rewrite(old: &Connection, new: &mut Ledger, home: &Home) -> Result<()> {
     };
     match connect::version(old)? {
         1 => format_1::rewrite(&reader, new, own),
-        _ => format_2::rewrite(&reader, new, own),
+        2 => formats_2_3::rewrite_2(&reader, new, own),
+        _ => formats_2_3::rewrite(&reader, new, |_| {}),
     }
 }

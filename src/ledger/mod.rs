@@ -26,7 +26,7 @@ mod files;
 mod first_load;
 pub mod forget;
 mod format_1;
-mod format_2;
+mod formats_2_3;
 pub mod groups;
 mod handle;
 mod ids;

@@ -7,18 +7,18 @@ use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
-    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, sync,
-    told, tool_calls,
+    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, splits,
+    sync, told, tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
-pub const VERSION: i64 = 3;
+pub const VERSION: i64 = 4;
 
 pub fn statements() -> Result<Vec<String>> {
     fn add_events<R: EventRow>(statements: &mut Vec<String>) -> Result<()> {
         statements.push(R::definition());
         if !Loading::TABLES.contains(&R::NAME) {
-            statements.push(slot_index(R::NAME));
+            statements.push(index(R::NAME, "slot"));
         }
         Ok(())
     }
@@ -30,6 +30,8 @@ pub fn statements() -> Result<Vec<String>> {
     ];
     for_each_event_table!(add_events(&mut statements));
     statements.extend([
+        sessions::FORKS_INDEX.into(),
+        index("compactions", "session"),
         replies::SIDES_INDEX.into(),
         tool_calls::STARTED_INDEX.into(),
         "CREATE INDEX hits_by_reset ON hits (resets_at)".into(),
@@ -44,18 +46,25 @@ pub fn statements() -> Result<Vec<String>> {
         told::ToldRow::definition(),
         sync::OutboxRow::definition(),
         sync::SyncFileRow::definition(),
+        splits::SplitRow::definition(),
         ReplyKey::definition(),
         TagKey::definition(),
         ToolKey::definition(),
         SessionKey::definition(),
         SessionTagKey::definition(),
     ]);
-    statements.extend(Loading::TABLES.map(slot_index));
+    statements.extend(late_indexes().map(|(table, column)| index(table, column)));
     Ok(statements)
 }
 
-pub fn slot_index(table: &str) -> String {
-    format!("CREATE INDEX {table}_by_slot ON {table} (slot)")
+/// The tables and columns of the indexes that a ledger which is filled from empty gets last.
+pub fn late_indexes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let tables = Loading::TABLES.into_iter();
+    tables.flat_map(|table| [(table, "slot"), (table, "session")])
+}
+
+pub fn index(table: &str, column: &str) -> String {
+    format!("CREATE INDEX {table}_by_{column} ON {table} ({column})")
 }
 
 pub fn create(db: &rusqlite::Connection) -> Result<()> {

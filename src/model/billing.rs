@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, FromRepr, IntoStaticStr};
 
+use super::reply::FAST_SPEED;
+
 /// The numbers are stored.
 #[derive(
     Clone,
@@ -26,10 +28,21 @@ pub enum Billing {
     Api = 1,
     Bedrock = 2,
     Vertex = 3,
+    Gateway = 4,
+    /// A subscription's reply that is charged, and uses none of its limits: in fast mode, or in overage.
+    Extra = 5,
 }
 
 impl Billing {
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// Fast mode is no part of a subscription.
+    pub fn at_speed(self, speed: &str) -> Self {
+        match self {
+            Self::Subscription if speed == FAST_SPEED => Self::Extra,
+            other => other,
+        }
     }
 }

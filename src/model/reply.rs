@@ -1,5 +1,7 @@
 //! A reply, and what becomes of its versions.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use strum::{EnumString, FromRepr, IntoStaticStr};
 
@@ -9,6 +11,8 @@ use super::totals::{Name, Tokens};
 
 pub const UNKNOWN_MODEL: &str = "unknown";
 pub const STANDARD_SPEED: &str = "standard";
+pub const FAST_SPEED: &str = "fast";
+const BEDROCK: &str = "bedrock/";
 
 /// One version of what a request used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +23,7 @@ pub struct Usage {
     pub web_searches: i64,
     pub model: Name,
     pub speed: Name,
-    /// `inference_geo`.
+    /// Where it ran: `inference_geo`, or the region of a Bedrock profile, as `bedrock/eu`.
     pub geo: Option<Name>,
 }
 
@@ -44,6 +48,7 @@ impl Usage {
                 &*self.model != UNKNOWN_MODEL,
                 &self.model,
                 &self.speed,
+                self.geo.as_deref().and_then(bedrock_region),
                 &self.geo,
             ),
         )
@@ -56,6 +61,31 @@ impl Usage {
             self.tokens.cache_write,
             self.tokens.cache_read,
         ]
+    }
+}
+
+/// The `geo` of a request for this model id, if the id names a Bedrock profile.
+pub fn bedrock_geo(model: &str) -> Option<String> {
+    let (before, _) = model.split_once(".anthropic.")?;
+    let region = before.rsplit(['/', ':']).next()?;
+    Some(format!("{BEDROCK}{}", region.to_ascii_lowercase()))
+}
+
+/// The `eu` or `global` of a `geo` that is a Bedrock profile's.
+pub fn bedrock_region(geo: &str) -> Option<&str> {
+    geo.strip_prefix(BEDROCK)
+}
+
+/// A model id, without the account if it is an ARN.
+pub fn without_account(model: &str) -> Cow<'_, str> {
+    let Some((prefix, arn)) = model.split_once("arn:") else {
+        return model.into();
+    };
+    match arn.splitn(5, ':').collect::<Vec<_>>()[..] {
+        [partition, service, region, _, resource] => {
+            format!("{prefix}arn:{partition}:{service}:{region}::{resource}").into()
+        }
+        _ => model.into(),
     }
 }
 

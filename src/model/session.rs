@@ -1,10 +1,13 @@
 //! What is known of a session.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use strum::FromRepr;
 
 use super::billing::Billing;
 use super::facts::{Facts, known};
-use super::key::{LONGEST_PATH, cut};
+use super::key::{Key, LONGEST_PATH, cut};
 use super::totals::{Name, Tokens};
 
 /// A session's working directory, as one file gives it.
@@ -63,8 +66,98 @@ pub struct Meter {
     pub micro_usd: i64,
 }
 
+/// What the client's meter says that each model cost.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MeterCosts {
+    /// The client did not know the price of some model, and guessed it.
+    pub guessed: bool,
+    pub models: Vec<ModelCost>,
+}
+
+impl MeterCosts {
+    pub const MOST_MODELS: usize = 16;
+
+    fn rank(&self) -> impl Ord {
+        let tokens: i64 = self.models.iter().map(|cost| cost.tokens.sum()).sum();
+        (tokens, self)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ModelCost {
+    pub model: Name,
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    pub cache_write_1h: i64,
+    pub web_searches: i64,
+    pub nano_usd: i64,
+}
+
+/// The last reply that a session copied from another.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ForkPoint {
+    pub at: i64,
+    pub session: Name,
+    pub reply: Key,
+}
+
+/// What every request of a session's main thread begins with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Startup {
+    pub system_bytes: i64,
+    pub builtin_tool_bytes: i64,
+    /// The bytes of the loaded tools' definitions, by the server's name in their prefix.
+    pub mcp_bytes: BTreeMap<Name, i64>,
+}
+
+impl Startup {
+    pub const MOST_SERVERS: usize = 128;
+
+    pub fn bytes(&self) -> i64 {
+        self.system_bytes + self.builtin_tool_bytes + self.mcp_bytes.values().sum::<i64>()
+    }
+
+    /// Servers connect one after another, so the largest is the most complete.
+    fn rank(&self) -> impl Ord {
+        (self.bytes(), self)
+    }
+}
+
+/// Which titles the ledger holds the text of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum KeepTitles {
+    None,
+    /// The names that the client or the user gave.
+    #[default]
+    Names,
+    /// Those, and the titles that are taken from a prompt.
+    All,
+}
+
+/// From the setting `keep_titles`.
+impl From<Option<bool>> for KeepTitles {
+    fn from(setting: Option<bool>) -> Self {
+        match setting {
+            None => Self::Names,
+            Some(true) => Self::All,
+            Some(false) => Self::None,
+        }
+    }
+}
+
+impl KeepTitles {
+    pub fn keeps(self, kind: TitleKind) -> bool {
+        match self {
+            Self::None => false,
+            Self::Names => kind != TitleKind::FirstPrompt,
+            Self::All => true,
+        }
+    }
+}
+
 /// What can serve as a title, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum TitleKind {
     FirstPrompt = 0,
     Summary = 1,
@@ -82,7 +175,7 @@ pub struct Title {
     pub in_own_file: bool,
     /// Of its line.
     pub offset: i64,
-    /// Only with `keep_titles`, and never of a prompt.
+    /// None unless `KeepTitles` allowed it.
     pub text: Option<Name>,
 }
 
@@ -105,7 +198,11 @@ impl Title {
 pub struct Session {
     pub project: Option<Project>,
     pub fork: bool,
+    /// Also of a session that `/branch` made, which is no `fork`.
+    pub forked_from: Option<ForkPoint>,
+    pub startup: Option<Startup>,
     pub meter: Option<Meter>,
+    pub costs: Option<MeterCosts>,
     /// The first and the last timestamp of its replies' lines.
     pub first_at: Option<i64>,
     pub last_at: Option<i64>,
@@ -132,6 +229,13 @@ impl Session {
         stated.or(self.read_limit.then_some(Billing::Subscription))
     }
 
+    /// Drops the text of a title that is not to be kept.
+    pub fn keep_title(&mut self, keep: KeepTitles) {
+        if let Some(title) = self.title.as_mut().filter(|title| !keep.keeps(title.kind)) {
+            title.text = None;
+        }
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.route = self.route.max(other.route);
         self.read_limit |= other.read_limit;
@@ -156,6 +260,19 @@ impl Session {
         self.last_at = self.last_at.max(other.last_at);
         if other.title.as_ref().map(Title::rank) > self.title.as_ref().map(Title::rank) {
             self.title = other.title.clone();
+        }
+        if other.forked_from > self.forked_from {
+            self.forked_from = other.forked_from.clone();
+        }
+        if let Some(theirs) = &other.startup
+            && Some(theirs.rank()) > self.startup.as_ref().map(Startup::rank)
+        {
+            self.startup = other.startup.clone();
+        }
+        if let Some(theirs) = &other.costs
+            && Some(theirs.rank()) > self.costs.as_ref().map(MeterCosts::rank)
+        {
+            self.costs = other.costs.clone();
         }
     }
 }

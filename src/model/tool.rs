@@ -14,6 +14,36 @@ pub struct ToolCall {
     pub started_type: Option<Name>,
     /// The id of that subagent, from the result or from a `progress` record.
     pub started_agent: Option<Name>,
+    /// What it was called on. The tool's name says which `TargetKind` that is.
+    pub target: Option<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetKind {
+    /// A path, which is relative if it was known to lie in the session's repository or a worktree.
+    File,
+    /// A program, with its subcommand where it has those, and never an argument.
+    Command,
+    Skill,
+    /// The model that a subagent was asked to run on.
+    Model,
+}
+
+impl TargetKind {
+    pub fn of(tool: &str) -> Self {
+        match tool {
+            "Bash" | "PowerShell" => Self::Command,
+            "Skill" => Self::Skill,
+            // The two names that the client has had for the tool that starts a subagent.
+            "Task" | "Agent" => Self::Model,
+            _ => Self::File,
+        }
+    }
+
+    /// The names of files and commands stay on the machine.
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::File | Self::Command)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +60,9 @@ impl Body for ToolCall {
         self.name = known(&self.name, &other.name);
         self.started_type = known(&self.started_type, &other.started_type);
         self.started_agent = known(&self.started_agent, &other.started_agent);
+        // A path is relative only where its repository still existed when it was read.
+        let targets = self.target.iter().chain(&other.target);
+        self.target = targets.min_by_key(|name| (name.len(), *name)).cloned();
         self.subagent &= other.subagent;
         let results = self.result.into_iter().chain(other.result);
         self.result = results.max_by_key(|result| (result.bytes, result.images, result.failed));

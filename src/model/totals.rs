@@ -25,7 +25,7 @@ pub const LARGEST_READING: i64 = 10_000_000_000_000;
 /// The reminder tag that the client itself writes. Every other one is rare.
 pub const SYSTEM_REMINDER: &str = "system-reminder";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Tokens {
     #[serde(rename = "input_tokens")]
     pub input: i64,

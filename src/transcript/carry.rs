@@ -23,6 +23,9 @@ pub struct Carry {
     /// By the latest record of the route that requests take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) billing: Option<Billing>,
+    /// A subscription's reply has asked for a cache of an hour since that record.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) cached_for_an_hour: bool,
     /// Of the latest reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) branch: Option<Name>,
@@ -49,6 +52,7 @@ impl Carry {
     pub(super) fn begin_session(&mut self, session: &Name) {
         if self.session.replace(session.clone()).is_some() {
             (self.has_prompt, self.billing, self.branch, self.moved_to) = Default::default();
+            self.cached_for_an_hour = false;
         }
     }
 

@@ -6,6 +6,7 @@
 pub mod activity;
 pub mod agent;
 pub mod carry;
+mod command;
 pub mod cursor;
 pub mod excerpt;
 pub mod extract;
@@ -25,3 +26,5 @@ pub mod tags;
 mod thread;
 pub mod title;
 pub mod usage;
+
+pub use thread::miss_cause;

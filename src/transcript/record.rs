@@ -20,6 +20,7 @@ pub enum Kind {
     CostState,
     Progress,
     Route,
+    Shape,
     Relocated,
     PullRequest,
     Title(TitleKind),
@@ -31,12 +32,11 @@ pub enum Kind {
 /// The kind of a record that names none.
 pub const NO_KIND: &str = "(none)";
 
-const UNCOUNTED_KINDS: [&str; 21] = [
+const UNCOUNTED_KINDS: [&str; 20] = [
     "agent-name",
     "agent-setting",
     "api-request",
     "api-request-blob",
-    "api-request-shape",
     "atis-latch",
     "bridge-session",
     "call-started",
@@ -66,6 +66,8 @@ pub struct Record<'a> {
     pub timestamp: Json<'a>,
     pub session_id: Json<'a>,
     pub request_id: Json<'a>,
+    pub requested_model: Json<'a>,
+    pub requested_cache_lifetime: Json<'a>,
     pub request_session_id: Json<'a>,
     pub forked_from: Json<'a>,
     pub cwd: Json<'a>,
@@ -106,6 +108,8 @@ impl<'a> Record<'a> {
                 b"sessionId" => &mut record.session_id,
                 b"requestId" => &mut record.request_id,
                 b"requestSessionId" => &mut record.request_session_id,
+                b"requestedModel" => &mut record.requested_model,
+                b"promptCacheRequested" => &mut record.requested_cache_lifetime,
                 b"forkedFrom" => &mut record.forked_from,
                 b"cwd" => &mut record.cwd,
                 b"version" => &mut record.facts.version,
@@ -193,6 +197,7 @@ fn kind_named(name: &str) -> Kind {
         "system" => Kind::System,
         "cost-state" => Kind::CostState,
         "api-request-route" => Kind::Route,
+        "api-request-shape" => Kind::Shape,
         "relocated" => Kind::Relocated,
         "pr-link" => Kind::PullRequest,
         "progress" => Kind::Progress,

@@ -61,6 +61,53 @@ pub fn find(project: &Path) -> Option<PathBuf> {
     Repository::around(project).map(|found| found.folder)
 }
 
+/// The nearest folder with a `.git`, from a folder that exists.
+pub fn work_tree(folder: &Path) -> Option<&Path> {
+    if !folder.is_absolute() || !folder.is_dir() {
+        return None;
+    }
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// Where a work tree has its `HEAD`. The `.git` of a worktree or a submodule is a file that names that folder.
+pub fn git_folder(work_tree: &Path) -> PathBuf {
+    let git = work_tree.join(".git");
+    let named = read(&git).and_then(|text| resolve(work_tree, text.strip_prefix("gitdir:")?));
+    named.unwrap_or(git)
+}
+
+/// Makes the paths of files relative, so that a file has one name in all worktrees.
+#[derive(Default)]
+pub struct WorkTrees {
+    /// The folder that was asked about last, and the work tree around it.
+    cwd: String,
+    root: Option<PathBuf>,
+}
+
+impl WorkTrees {
+    /// A path stays as it is unless it lies in the work tree around `cwd`, or in a folder that is named as a worktree.
+    pub fn relative(&mut self, path: &str, cwd: &str) -> Name {
+        if self.cwd != cwd {
+            (self.cwd, self.root) = (cwd.into(), work_tree(Path::new(cwd)).map(Into::into));
+        }
+        let in_root = || {
+            Path::new(path)
+                .strip_prefix(self.root.as_ref()?)
+                .ok()?
+                .to_str()
+        };
+        let in_worktree = || {
+            let (_, named) = WORKTREES.iter().find_map(|part| path.split_once(part))?;
+            Some(named.split_once(['/', '\\'])?.1)
+        };
+        let inside = in_root().into_iter().chain(in_worktree());
+        match inside.min_by_key(|rest| rest.len()) {
+            Some(rest) if !rest.is_empty() => rest.replace('\\', "/").into(),
+            _ => path.into(),
+        }
+    }
+}
+
 struct Repository {
     folder: PathBuf,
     /// The `.git` folder that all its worktrees share.
@@ -68,18 +115,10 @@ struct Repository {
 }
 
 impl Repository {
-    /// The `.git` of a submodule is a file that names its git folder, and that of a worktree names
-    /// `<git folder>/worktrees/<name>`.
+    /// A worktree's git folder is `<shared git folder>/worktrees/<name>`.
     fn around(project: &Path) -> Option<Self> {
-        if !project.is_absolute() || !project.is_dir() {
-            return None;
-        }
-        let folder = project
-            .ancestors()
-            .find(|folder| folder.join(".git").exists())?;
-        let pointer = read(&folder.join(".git"));
-        let named = pointer.and_then(|pointer| resolve(folder, pointer.strip_prefix("gitdir:")?));
-        let git = named.unwrap_or_else(|| folder.join(".git"));
+        let folder = work_tree(project)?;
+        let git = git_folder(folder);
         let worktrees = git.parent().filter(|parent| parent.ends_with("worktrees"));
         Some(match worktrees.and_then(Path::parent) {
             Some(shared) => Self {

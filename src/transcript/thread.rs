@@ -97,3 +97,16 @@ fn diagnosed(diagnostics: Json) -> Option<Cause> {
         .text()?;
     reason.parse().ok().filter(|_| reason.ends_with("_changed"))
 }
+
+/// The first cause that we have a name for in the `last_miss_cause` of a status line's payload.
+pub fn miss_cause(last_miss_cause: Json) -> Option<Cause> {
+    let mut causes = last_miss_cause.field("causes").items();
+    causes.find_map(|cause| match &*cause.text()? {
+        "tools_changed" => Some(Cause::ToolsChanged),
+        "system_prompt_changed" => Some(Cause::SystemChanged),
+        "messages_rewritten" => Some(Cause::MessagesChanged),
+        "model_changed" => Some(Cause::ModelChanged),
+        "ttl_expired_5m" | "ttl_expired_1h" => Some(Cause::Expired),
+        _ => None,
+    })
+}

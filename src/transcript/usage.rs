@@ -1,7 +1,9 @@
 //! Reads `usage` objects and the client's meter.
 
 use crate::model::event::TIME_RANGE;
-use crate::model::session::Meter;
+use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::reply::without_account;
+use crate::model::session::{Meter, MeterCosts, ModelCost};
 use crate::model::totals::{COUNTERS, LARGEST_COUNTER, LARGEST_READING, Tokens};
 use crate::transcript::json::Json;
 
@@ -128,25 +130,52 @@ fn of_type<'i, 'a>(
 }
 
 /// The reading in a `cost-state` record.
-pub fn meter(record: Json) -> Meter {
-    let [models, start, cost] = record.fields(["modelUsage", "startTime", "totalCostUSD"]);
-    let mut tokens = Tokens::default();
-    models.each_field(|_, model| {
-        let counters = model.fields([
-            "inputTokens",
-            "outputTokens",
-            "cacheCreationInputTokens",
-            "cacheReadInputTokens",
-        ]);
-        let reading: Tokens = counters
-            .map(|counter| whole(counter, LARGEST_READING).unwrap_or(0))
-            .into();
-        tokens = (tokens + reading).map(|count| count.min(LARGEST_READING));
+pub fn meter(record: Json) -> (Meter, MeterCosts) {
+    let [usages, start, cost, guessed] = record.fields([
+        "modelUsage",
+        "startTime",
+        "totalCostUSD",
+        "hasUnknownModelCost",
+    ]);
+    let (mut tokens, mut models) = (Tokens::default(), Vec::new());
+    usages.each_field(|model, usage| {
+        let cost = model_cost(&String::from_utf8_lossy(model), usage);
+        tokens = (tokens + cost.tokens).map(|count| count.min(LARGEST_READING));
+        if models.len() < MeterCosts::MOST_MODELS {
+            models.push(cost);
+        }
     });
-    let micro_usd = ((cost.number().unwrap_or(0.0) * 1e6).round() as i64).clamp(0, LARGEST_READING);
-    Meter {
+    let meter = Meter {
         tokens,
         start: whole(start, *TIME_RANGE.end()),
-        micro_usd,
+        micro_usd: scaled(cost, 1e6),
+    };
+    // A client that does not say may have guessed too.
+    let guessed = guessed.raw() != b"false";
+    (meter, MeterCosts { guessed, models })
+}
+
+fn model_cost(model: &str, usage: Json) -> ModelCost {
+    let [counts @ .., cost] = usage.fields([
+        "inputTokens",
+        "outputTokens",
+        "cacheCreationInputTokens",
+        "cacheReadInputTokens",
+        "cacheCreationEphemeral1hInputTokens",
+        "webSearchRequests",
+        "costUSD",
+    ]);
+    let [counters @ .., cache_write_1h, web_searches] =
+        counts.map(|count| whole(count, LARGEST_READING).unwrap_or(0));
+    ModelCost {
+        model: cut(&without_account(model), LONGEST_NAME).into(),
+        tokens: counters.into(),
+        cache_write_1h,
+        web_searches,
+        nano_usd: scaled(cost, 1e9),
     }
+}
+
+fn scaled(usd: Json, factor: f64) -> i64 {
+    ((usd.number().unwrap_or(0.0) * factor).round() as i64).clamp(0, LARGEST_READING)
 }

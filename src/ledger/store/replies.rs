@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::events::{Held, SAME_KEY, Source, Store};
+use crate::ledger::ids::SessionId;
 use crate::ledger::tables::event::slot_of;
 use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::replies::ReplyRow;
+use crate::ledger::transaction::Writer;
+use crate::model::calendar::MINUTE;
 use crate::model::event::Event;
 use crate::model::events::{Events, Sighting};
-use crate::model::reply::Reply;
+use crate::model::reply::{Cache, Cause, Reply};
 
 /// Where a key was first met with a second input side.
 #[derive(Clone, Copy)]
@@ -21,6 +24,31 @@ pub struct Conflict<'e> {
 }
 
 type HeldReply = Held<ReplyRow>;
+
+/// How far the client's time for a miss may lie from that of the reply's first line.
+const LONGEST_REPLY: i64 = 5 * MINUTE;
+
+impl Writer<'_> {
+    /// Gives the main thread's miss at about this time a cause, unless its log gave one. Tells whether there is such a miss.
+    pub fn note_miss_cause(&self, session: SessionId, at: i64, cause: Cause) -> Result<bool> {
+        let mut store = Store::new(self, Source::Ledger, None)?;
+        let nearest = "WHERE session = ?1 AND miss_tokens > 0 AND NOT subagent AND NOT dropped
+            AND abs(at - ?2) <= ?3 ORDER BY abs(at - ?2) LIMIT 1";
+        let Some(held) = store
+            .held::<ReplyRow>(nearest, (session, at, LONGEST_REPLY))?
+            .pop()
+        else {
+            return Ok(false);
+        };
+        if held.event.body.cache == Cache::Missed(Cause::Unknown) {
+            let mut event = held.event.clone();
+            event.body.cache = Cache::Missed(cause);
+            store.replace(held, &event)?;
+            store.finish(Vec::new())?;
+        }
+        Ok(true)
+    }
+}
 
 impl Store<'_> {
     pub fn replies<'e>(

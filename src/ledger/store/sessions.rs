@@ -44,6 +44,7 @@ impl Store<'_> {
             }
             if old.as_ref() != Some(&new) {
                 self.writer.put_session(name, &new)?;
+                self.running.touched.insert(id);
                 if self.source == Source::Log
                     && session.title.is_some_and(|title| title.text.is_some())
                 {

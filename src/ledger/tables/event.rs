@@ -197,6 +197,7 @@ pub trait EventRow: Table + Clone {
 
     /// Adds the row to the running totals, or with a negative sign takes it out.
     fn tally(&self, running: &mut Running, sign: i64) {
+        running.touched.insert(self.head().session);
         if self.head().rivals.is_some() {
             running.add_tied(self.head().session, sign);
         }

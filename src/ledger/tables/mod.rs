@@ -16,6 +16,7 @@ pub mod recent;
 pub mod replies;
 pub mod sessions;
 pub mod side_calls;
+pub mod splits;
 pub mod sync;
 pub mod tags;
 pub mod told;

@@ -1,13 +1,16 @@
 //! `sessions`: what is known of each.
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 
 use super::dictionary::Dictionary;
 use super::told::Own;
+use crate::ledger::fault::damaged;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::billing::Billing;
-use crate::model::session::{Meter, Project, Session, Title, TitleKind};
+use crate::model::key::Key;
+use crate::model::session::{ForkPoint, Meter, MeterCosts, Project, Session, Title, TitleKind};
 use crate::model::totals::{Name, Tokens};
 
 enum_cell!(Billing);
@@ -38,9 +41,24 @@ columns! {
         title_file: Option<u32>,
         /// NULL for no.
         title_in_own_file: Option<bool>,
+        forked_from: Option<SessionId>,
+        fork_at: Option<i64>,
+        fork_reply: Option<Key>,
+        /// JSON.
+        startup: Option<String>,
+        /// JSON.
+        costs: Option<String>,
     }
 }
 table!(SessionRow, "sessions", has_id: true);
+
+pub const FORKS_INDEX: &str =
+    "CREATE INDEX forks ON sessions (forked_from) WHERE forked_from NOT NULL";
+
+fn from_json<T: DeserializeOwned>(json: Option<String>) -> Result<Option<T>> {
+    let parsed = json.as_deref().map(serde_json::from_str).transpose();
+    parsed.map_err(|_| damaged("a session makes no sense"))
+}
 
 impl SessionRow {
     pub fn into_session(self, dictionary: &impl Dictionary) -> Result<Session> {
@@ -65,7 +83,15 @@ impl SessionRow {
             offset,
             text: self.title,
         };
+        let parent = dictionary.optional_name(self.forked_from.map(SessionId::name))?;
+        let fork_point = |((session, at), reply)| ForkPoint { at, session, reply };
         Ok(Session {
+            forked_from: parent
+                .zip(self.fork_at)
+                .zip(self.fork_reply)
+                .map(fork_point),
+            startup: from_json(self.startup)?,
+            costs: from_json(self.costs)?,
             project,
             fork: self.fork,
             meter: self.meter_micro_usd.map(meter),
@@ -84,9 +110,18 @@ impl Reader<'_> {
             .map(|row| row.into_session(self))
             .transpose()
     }
-}
 
-impl Reader<'_> {
+    /// The costs by model of every session whose meter gave them, the latest session first.
+    pub fn meter_costs(&self) -> Result<Vec<MeterCosts>> {
+        let mut all = Vec::new();
+        let sql = "SELECT costs FROM sessions WHERE costs NOT NULL ORDER BY last_at DESC";
+        self.each_result(sql, [], |json| {
+            all.extend(from_json(json)?);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
     /// The titles that could be kept and are not, each with its session.
     pub fn titles_not_kept(&self) -> Result<Vec<(Name, Title)>> {
         let clause = "WHERE title IS NULL AND title_kind != ?";
@@ -131,7 +166,10 @@ impl Writer<'_> {
         let Session {
             project,
             fork,
+            forked_from,
+            startup,
             meter,
+            costs,
             first_at,
             last_at,
             title,
@@ -142,6 +180,14 @@ impl Writer<'_> {
         self.put_shared(&SessionRow {
             id: self.session_id(name)?,
             fork: *fork,
+            forked_from: forked_from
+                .as_ref()
+                .map(|point| self.session_id(&point.session))
+                .transpose()?,
+            fork_at: forked_from.as_ref().map(|point| point.at),
+            fork_reply: forked_from.as_ref().map(|point| point.reply.clone()),
+            startup: startup.as_ref().map(serde_json::to_string).transpose()?,
+            costs: costs.as_ref().map(serde_json::to_string).transpose()?,
             project: self.optional_name_id(&project.map(|project| project.path.clone()))?,
             project_indirect: project.map(|project| project.indirect),
             project_at: project.map(|project| project.at),

@@ -24,6 +24,7 @@ columns! {
         agent: Option<AgentId>,
         started_type: Option<NameId>,
         started_agent: Option<NameId>,
+        target: Option<NameId>,
     }
 }
 table!(ToolCallRow, "tool_calls", has_id: false);
@@ -69,6 +70,7 @@ impl EventRow for ToolCallRow {
             failed: result.failed,
             started_type: writer.optional_name_id(&call.started_type)?,
             started_agent: writer.optional_name_id(&call.started_agent)?,
+            target: writer.optional_name_id(&call.target)?,
         })
     }
 
@@ -77,6 +79,7 @@ impl EventRow for ToolCallRow {
             name: dictionary.optional_name(self.name)?,
             started_type: dictionary.optional_name(self.started_type)?,
             started_agent: dictionary.optional_name(self.started_agent)?,
+            target: dictionary.optional_name(self.target)?,
             subagent: self.subagent,
             result: self.bytes.map(|bytes| ToolResult {
                 bytes,

@@ -6,7 +6,7 @@
 use std::hash::Hash;
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::ledger::columns::{self, Columns, placeholders};
 use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
@@ -278,6 +278,8 @@ impl<K: TotalKey> Changes<K> {
 
 #[derive(Default)]
 pub struct Running {
+    /// The sessions that have changed, even if their totals have not.
+    pub touched: HashSet<SessionId>,
     replies: Changes<ReplyKey>,
     tags: Changes<TagKey>,
     pub tools: Changes<ToolKey>,
@@ -346,6 +348,7 @@ impl Running {
     }
 
     pub fn apply(self, writer: &Writer) -> Result<()> {
+        writer.drop_splits(self.touched)?;
         self.replies.apply(writer)?;
         self.tags.apply(writer)?;
         self.tools.apply(writer)?;

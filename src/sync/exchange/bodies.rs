@@ -11,7 +11,7 @@ use crate::model::compaction::Compaction;
 use crate::model::limit::Hit;
 use crate::model::reply::{Cache, Reply, SideCall, Usage};
 use crate::model::tag::Tag;
-use crate::model::tool::{ToolCall, ToolResult};
+use crate::model::tool::{TargetKind, ToolCall, ToolResult};
 use crate::model::totals::{LARGEST_COUNTER, Name, Tokens};
 use crate::transcript::lines::LONGEST_LINE;
 
@@ -281,6 +281,8 @@ pub struct ToolCallRow {
     failed: bool,
     started_type: Option<Name>,
     started_agent: Option<Name>,
+    /// A skill or a subagent's model. It is never a file or a command.
+    target: Option<Name>,
 }
 
 impl BodyRow for ToolCallRow {
@@ -288,7 +290,11 @@ impl BodyRow for ToolCallRow {
 
     fn new(call: ToolCall) -> Self {
         let ToolResult { images, failed, .. } = call.result.unwrap_or_default();
+        let is_shared = |tool: &Name| !TargetKind::of(tool).is_private();
         Self {
+            target: call
+                .target
+                .filter(|_| call.name.as_ref().is_some_and(is_shared)),
             tool: call.name,
             subagent: call.subagent,
             result_bytes: call.result.map(|result| result.bytes),
@@ -315,6 +321,7 @@ impl BodyRow for ToolCallRow {
             result,
             started_type: optional_name(self.started_type)?,
             started_agent: optional_name(self.started_agent)?,
+            target: optional_name(self.target)?,
         })
     }
 }

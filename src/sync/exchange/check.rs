@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use crate::model::event::TIME_RANGE;
 use crate::model::facts::Facts;
 use crate::model::key::{LONGEST_KEY, LONGEST_NAME, LONGEST_PATH};
-use crate::model::session::folder_name;
-use crate::model::totals::Name;
+use crate::model::session::{MeterCosts, Startup, folder_name};
+use crate::model::totals::{LARGEST_READING, Name};
 
 pub fn millis(time: Timestamp) -> Result<i64> {
     ensure!(
@@ -81,4 +81,37 @@ pub fn day(day: jiff::civil::Date) -> Result<jiff::civil::Date> {
         "the day {day} is out of range"
     );
     Ok(day)
+}
+
+pub fn startup(startup: Startup) -> Result<Startup> {
+    let servers = &startup.mcp_bytes;
+    ensure!(
+        servers.len() <= Startup::MOST_SERVERS,
+        "a session has too many MCP servers"
+    );
+    servers
+        .keys()
+        .try_for_each(|server| name(server.clone()).map(drop))?;
+    counts(
+        [startup.system_bytes, startup.builtin_tool_bytes],
+        LARGEST_READING,
+    )?;
+    counts(servers.values().copied(), LARGEST_READING)?;
+    Ok(startup)
+}
+
+pub fn meter_costs(costs: MeterCosts) -> Result<MeterCosts> {
+    ensure!(
+        costs.models.len() <= MeterCosts::MOST_MODELS,
+        "a meter has too many models"
+    );
+    for cost in &costs.models {
+        name(cost.model.clone())?;
+        counts(cost.tokens.counters(), LARGEST_READING)?;
+        counts(
+            [cost.cache_write_1h, cost.web_searches, cost.nano_usd],
+            LARGEST_READING,
+        )?;
+    }
+    Ok(costs)
 }

@@ -9,15 +9,11 @@ use crate::model::billing::Billing;
 use crate::model::calendar::timestamp;
 use crate::model::event::TIME_RANGE;
 use crate::model::events::Item;
-use crate::model::session::{Meter, Project, Session, Title, TitleKind};
+use crate::model::key::Key;
+use crate::model::session::{
+    ForkPoint, Meter, MeterCosts, Project, Session, Startup, Title, TitleKind,
+};
 use crate::model::totals::{LARGEST_READING, Name};
-
-const TITLE_KINDS: [(TitleKind, &str); 4] = [
-    (TitleKind::FirstPrompt, "first_prompt"),
-    (TitleKind::Summary, "summary"),
-    (TitleKind::Generated, "generated"),
-    (TitleKind::Custom, "custom"),
-];
 
 #[derive(Serialize, Deserialize)]
 pub struct SessionRow {
@@ -36,7 +32,7 @@ pub struct SessionRow {
     remote: Option<Name>,
     first_time: Option<Timestamp>,
     last_time: Option<Timestamp>,
-    title_kind: Option<String>,
+    title_kind: Option<TitleKind>,
     title_file: Option<u32>,
     #[serde(default)]
     title_in_own_file: bool,
@@ -46,6 +42,14 @@ pub struct SessionRow {
     billing_time: Option<Timestamp>,
     #[serde(default)]
     read_limit: bool,
+    /// In place of a `billing`, which version 3 could not read.
+    #[serde(default)]
+    gateway: bool,
+    forked_from: Option<Name>,
+    fork_reply: Option<Key>,
+    fork_time: Option<Timestamp>,
+    startup: Option<Startup>,
+    meter_costs: Option<MeterCosts>,
 }
 
 impl SessionRow {
@@ -53,16 +57,18 @@ impl SessionRow {
         let Session {
             project,
             fork,
+            forked_from,
+            startup,
             meter,
+            costs,
             first_at,
             last_at,
             title,
             route,
             read_limit,
         } = session;
-        let kind = title
-            .as_ref()
-            .and_then(|title| TITLE_KINDS.iter().find(|(kind, _)| *kind == title.kind));
+        let billing = route.map(|(_, billing)| billing);
+        let gateway = billing == Some(Billing::Gateway);
         Self {
             session: id,
             fork,
@@ -81,12 +87,18 @@ impl SessionRow {
             meter_start: meter.and_then(|meter| meter.start).map(timestamp),
             first_time: first_at.map(timestamp),
             last_time: last_at.map(timestamp),
-            title_kind: kind.map(|(_, name)| (*name).to_owned()),
+            title_kind: title.as_ref().map(|title| title.kind),
             title_file: title.as_ref().and_then(|title| title.file),
             title_in_own_file: title.as_ref().is_some_and(|title| title.in_own_file),
             title_offset: title.as_ref().map(|title| title.offset),
             title: title.and_then(|title| title.text),
-            billing: route.map(|(_, billing)| billing),
+            billing: billing.filter(|_| !gateway),
+            gateway,
+            fork_time: forked_from.as_ref().map(|point| timestamp(point.at)),
+            fork_reply: forked_from.as_ref().map(|point| point.reply.clone()),
+            forked_from: forked_from.map(|point| point.session),
+            startup,
+            meter_costs: costs.filter(|_| meter.is_some()),
             billing_time: route.map(|(at, _)| timestamp(at)),
             read_limit,
         }
@@ -94,6 +106,7 @@ impl SessionRow {
 
     pub fn into_item(self) -> Result<Item> {
         check::key(&self.session)?;
+        let billing = self.gateway.then_some(Billing::Gateway).or(self.billing);
         let session = Session {
             project: self.to_project()?,
             fork: self.fork,
@@ -101,8 +114,11 @@ impl SessionRow {
             first_at: optional_millis(self.first_time)?,
             last_at: optional_millis(self.last_time)?,
             title: self.to_title()?,
-            route: optional_millis(self.billing_time)?.zip(self.billing),
+            route: optional_millis(self.billing_time)?.zip(billing),
             read_limit: self.read_limit,
+            forked_from: self.to_fork_point()?,
+            startup: self.startup.map(check::startup).transpose()?,
+            costs: self.meter_costs.map(check::meter_costs).transpose()?,
         };
         Ok(Item::Session(self.session, session))
     }
@@ -117,6 +133,20 @@ impl SessionRow {
             at: optional_millis(self.project_time)?.unwrap_or(*TIME_RANGE.end()),
             repository: check::optional_folder(self.repository.clone())?,
             remote: check::optional_name(self.remote.clone())?,
+        }))
+    }
+
+    fn to_fork_point(&self) -> Result<Option<ForkPoint>> {
+        let (Some(session), Some(reply), Some(time)) =
+            (&self.forked_from, &self.fork_reply, self.fork_time)
+        else {
+            return Ok(None);
+        };
+        check::key(session).and(check::key(reply))?;
+        Ok(Some(ForkPoint {
+            at: check::millis(time)?,
+            session: session.clone(),
+            reply: reply.clone(),
         }))
     }
 
@@ -143,12 +173,10 @@ impl SessionRow {
     fn to_title(&self) -> Result<Option<Title>> {
         check::counts(self.title_offset, LARGEST_READING)?;
         let text = check::optional_name(self.title.clone())?;
-        let kind = TITLE_KINDS
-            .iter()
-            .find(|(_, name)| self.title_kind.as_deref() == Some(name));
-        Ok(kind
+        Ok(self
+            .title_kind
             .zip(self.title_offset)
-            .map(|(&(kind, _), offset)| Title {
+            .map(|(kind, offset)| Title {
                 kind,
                 file: self.title_file,
                 in_own_file: self.title_in_own_file,

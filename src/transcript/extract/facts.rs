@@ -19,7 +19,7 @@ impl Extractor {
             written.extend_from_slice(value.raw());
             written.push(b',');
         }
-        let billing = billing_by_id(record).or(self.carry.billing);
+        let billing = billing_by_id(record).or_else(|| self.billing_by_route(record));
         written.extend(billing.map(|billing| billing as u8));
         if let Some(facts) = self.names.facts.get(&written) {
             return facts.clone();
@@ -27,6 +27,19 @@ impl Extractor {
         let facts = Arc::new(self.read_facts(record, billing));
         self.names.share_facts(written, &facts);
         facts
+    }
+
+    /// A subscription's main thread asks for a cache of an hour, until the client goes into overage.
+    fn billing_by_route(&mut self, record: &Record) -> Option<Billing> {
+        let is_main = !self.agent_file && !record.is_sidechain.is_true();
+        if self.carry.billing == Some(Billing::Subscription) && is_main {
+            let lifetime = record.requested_cache_lifetime;
+            self.carry.cached_for_an_hour |= lifetime.is("1h");
+            if self.carry.cached_for_an_hour && lifetime.is("5m") {
+                return Some(Billing::Extra);
+            }
+        }
+        self.carry.billing
     }
 
     fn read_facts(&mut self, record: &Record, billing: Option<Billing>) -> Facts {

@@ -18,6 +18,7 @@ use once_cell::unsync::OnceCell;
 use super::carry::Carry;
 use super::lines::Line;
 use super::record::{Kind, Record};
+use super::repository::WorkTrees;
 use super::{files, split};
 use crate::model::event::{Claim, Event, Time, TimeSource};
 use crate::model::events::Events;
@@ -73,6 +74,7 @@ pub struct Extractor {
     counter_facts: OnceCell<Arc<Facts>>,
     mtime: i64,
     names: NameCache,
+    work_trees: WorkTrees,
 }
 
 impl Extractor {
@@ -90,6 +92,7 @@ impl Extractor {
             counter_facts: OnceCell::new(),
             mtime,
             names: NameCache::default(),
+            work_trees: WorkTrees::default(),
         }
     }
 
@@ -175,6 +178,7 @@ impl Extractor {
             Kind::System => self.system(seen),
             Kind::CostState => self.meter(seen),
             Kind::Route => self.route(seen),
+            Kind::Shape => self.shape(seen),
             Kind::Relocated => self.relocated(seen),
             Kind::PullRequest => self.pull_request(seen),
             Kind::Title(_) => self.title(seen),

@@ -1,12 +1,13 @@
-//! Prompts, compactions and meters.
+//! Prompts, compactions, meters, and what the client logs of its requests.
 
 use super::{Extractor, Seen, version_of};
 use crate::model::billing::Billing;
 use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{LONGEST_NAME, cut};
-use crate::model::session::Session;
+use crate::model::session::{Session, Startup};
 use crate::model::totals::LARGEST_COUNTER;
+use crate::transcript::message::measure_result;
 use crate::transcript::record::Record;
 use crate::transcript::said::Said;
 use crate::transcript::thread::ThreadState;
@@ -66,8 +67,10 @@ impl Extractor {
         self.carry.billing = match credential.text().as_deref() {
             Some("login") => Some(Billing::Subscription),
             Some("key") => Some(Billing::Api),
+            Some("token") => Some(Billing::Gateway),
             _ => None,
         };
+        self.carry.cached_for_an_hour = false;
         self.offer_billing(seen, self.carry.billing);
     }
 
@@ -85,14 +88,51 @@ impl Extractor {
     }
 
     pub(super) fn meter(&mut self, seen: &Seen) {
-        let meter = Some(usage::meter(seen.record.whole));
+        let (meter, costs) = usage::meter(seen.record.whole);
         self.found.events.add_session(
             &seen.session,
             Session {
-                meter,
+                meter: Some(meter),
+                costs: Some(costs),
                 ..Session::default()
             },
         );
+    }
+
+    /// Measures the system prompt and the tools that are loaded.
+    pub(super) fn shape(&mut self, seen: &Seen) {
+        if seen.subagent || seen.record.facts.agent_id.is_string() {
+            return;
+        }
+        let [system, tools] = seen.record.whole.field("shape").fields(["system", "tools"]);
+        let mut startup = Startup {
+            system_bytes: measure_result(system, false).bytes,
+            ..Startup::default()
+        };
+        for tool in tools.items() {
+            let [name, is_deferred] = tool.fields(["name", "defer_loading"]);
+            if is_deferred.is_true() {
+                continue;
+            }
+            let (name, bytes) = (name.text().unwrap_or_default(), tool.raw().len() as i64);
+            match name
+                .strip_prefix("mcp__")
+                .and_then(|rest| rest.split_once("__"))
+            {
+                Some((server, _)) if startup.mcp_bytes.len() < Startup::MOST_SERVERS => {
+                    *startup
+                        .mcp_bytes
+                        .entry(self.names.name(server))
+                        .or_default() += bytes;
+                }
+                _ => startup.builtin_tool_bytes += bytes,
+            }
+        }
+        let session = Session {
+            startup: Some(startup),
+            ..Session::default()
+        };
+        self.found.events.add_session(&seen.session, session);
     }
 
     pub(super) fn unknown(&mut self, record: &Record) {

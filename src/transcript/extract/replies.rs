@@ -6,8 +6,10 @@ use crate::model::event::{Event, TIME_RANGE, Time, TimeSource};
 use crate::model::gap::GapKind;
 use crate::model::key::{Key, key_of};
 use crate::model::limit::{Hit, is_of_subscription};
-use crate::model::reply::{Cache, Reply, STANDARD_SPEED, SideCall, UNKNOWN_MODEL, Usage};
-use crate::model::session::Session;
+use crate::model::reply::{
+    Cache, Reply, STANDARD_SPEED, SideCall, UNKNOWN_MODEL, Usage, bedrock_geo,
+};
+use crate::model::session::{ForkPoint, Session};
 use crate::model::totals::Tokens;
 use crate::transcript::json::Json;
 use crate::transcript::record::{Kind, Record};
@@ -22,20 +24,31 @@ impl Extractor {
         let record = seen.record;
         if !seen.subagent {
             self.carry.activity.see_assistant(record, seen.time.at);
-            let origin = record.request_session_id.text();
-            if record.forked_from.is_null() && origin.is_some_and(|id| *id != *seen.session) {
-                let fork = Session {
-                    fork: true,
-                    ..Session::default()
-                };
-                self.found.events.add_session(&seen.session, fork);
-            }
+            self.copied_reply(seen);
         }
         self.offer_billing(seen, billing_by_id(record));
         if record.error.is("rate_limit") {
             self.hit(seen);
         }
         self.replies(seen, record, self.is_in_thread(seen));
+    }
+
+    /// A reply that names another session shows where this one was forked from.
+    fn copied_reply(&mut self, seen: &Seen) {
+        let record = seen.record;
+        let Some(origin) = record.named_origin().filter(|id| **id != *seen.session) else {
+            return;
+        };
+        let session = Session {
+            fork: record.forked_from.is_null(),
+            forked_from: Some(ForkPoint {
+                at: seen.time.at,
+                session: key_of(&origin).into(),
+                reply: reply_key(record),
+            }),
+            ..Session::default()
+        };
+        self.found.events.add_session(&seen.session, session);
     }
 
     /// A subagent's reply, as older clients repeat it in the `progress` records of its parent.
@@ -74,7 +87,15 @@ impl Extractor {
             } else {
                 model
             };
-            let usage = self.usage(seen, raw, model);
+            let mut usage = self.usage(seen, raw, model);
+            // Bedrock answers with the model's plain name.
+            if let Some(geo) = record
+                .requested_model
+                .text()
+                .and_then(|id| bedrock_geo(&id))
+            {
+                usage.geo = Some(self.names.name(&geo));
+            }
             if usage.tokens.sum() == 0 {
                 if part == 0 {
                     self.without_usage(seen, record, raw);

@@ -2,14 +2,13 @@
 
 use super::{Extractor, Seen};
 use crate::model::event::Event;
-use crate::model::key::short_key;
-use crate::model::tool::ToolCall;
+use crate::model::key::{LONGEST_PATH, cut, short_key};
+use crate::model::tool::{TargetKind, ToolCall};
+use crate::model::totals::Name;
+use crate::transcript::command;
 use crate::transcript::json::Json;
 use crate::transcript::message::{ToolBlock, measure_result};
 use crate::transcript::record::Kind;
-
-/// The names that the client has had for the tool that starts a subagent.
-const STARTS_AGENTS: [&str; 2] = ["Task", "Agent"];
 
 impl Extractor {
     pub(super) fn tool_calls(&mut self, seen: &Seen) {
@@ -50,9 +49,10 @@ impl Extractor {
 
     fn call(&mut self, seen: &Seen, id: Json, name: Json, input: Json) {
         let name = self.names.of_or(name, "unknown");
-        let starts_agent = STARTS_AGENTS.contains(&&*name);
+        let kind = TargetKind::of(&name);
         let call = ToolCall {
-            started_type: starts_agent
+            target: self.target(seen, kind, input),
+            started_type: (kind == TargetKind::Model)
                 .then(|| self.names.of(input.field("subagent_type")))
                 .flatten(),
             name: Some(name),
@@ -61,6 +61,23 @@ impl Extractor {
         if let Some(event) = self.call_event(seen, id, call) {
             let facts = self.facts(seen.record);
             self.found.events.tool_calls.push(Event { facts, ..event });
+        }
+    }
+
+    fn target(&mut self, seen: &Seen, kind: TargetKind, input: Json) -> Option<Name> {
+        match kind {
+            TargetKind::File => {
+                let paths = input.fields(["file_path", "notebook_path"]);
+                let path = paths.into_iter().find_map(Json::text)?;
+                let cwd = seen.record.cwd.text().unwrap_or_default();
+                Some(self.work_trees.relative(cut(&path, LONGEST_PATH), &cwd))
+            }
+            TargetKind::Command => {
+                let name = command::name(&input.field("command").text()?)?;
+                Some(self.names.name(&name))
+            }
+            TargetKind::Skill => self.names.of(input.field("skill")),
+            TargetKind::Model => self.names.of(input.field("model")),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Format 2, whose schema is in `tests/formats/v2/ledger.db`. Its rows are those of the newest format less their last
+//! Formats 2 and 3, whose schemas are in `tests/formats/`. Their rows are those of the newest format less their last
 //! columns, so they are read as those are, and their checksums still hold.
 
 use anyhow::Result;
@@ -13,8 +13,10 @@ use super::tables::machines::MachineRow;
 use super::tables::places::{MoveRow, PullRequestRow};
 use super::tables::told::ToldRow;
 use super::transaction::Reader;
+use crate::model::events::Events;
 
-pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {
+/// Format 2 did not store which machine counted what.
+pub fn rewrite_2(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {
     // The tables that it lacks are there for this connection, empty and in memory.
     for table in [
         MoveRow::definition(),
@@ -24,11 +26,9 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
         old.db
             .execute_batch(&table.replacen("CREATE", "CREATE TEMP", 1))?;
     }
-    let mut paths = Vec::new();
     old.each_row("", [], |row: CursorRow, _| {
         if let Some(path) = row.path() {
             own.add_cursor(&path, row.session);
-            paths.push(path);
         }
         Ok(())
     })?;
@@ -36,10 +36,15 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
         own.add_told(row.id);
         Ok(())
     })?;
+    rewrite(old, new, |events| own.complete(events))
+}
+
+/// Every transcript is to be read again, for the facts that are new.
+pub fn rewrite(old: &Reader, new: &mut Ledger, amend: impl FnMut(&mut Events)) -> Result<()> {
     new.put_marks(&old.marks()?)?;
-    new.take_over(old, |events| own.complete(events))?;
+    new.take_over(old, amend)?;
     new.write(|writer| {
-        // With marks, format 2 may have held replies that should have been kept out.
+        // With marks, it may have held replies that should have been kept out.
         let totals = |reader: &Reader| {
             reader
                 .session_totals(SessionId::LIFETIME)
@@ -48,11 +53,9 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
         if !old.has_marks()? && totals(writer)? != totals(old)? {
             return Err(damaged("the running totals differ from their rows"));
         }
-        for path in paths {
-            if !writer.names_forgotten(&path)? {
-                writer.read_again(&path)?;
-            }
-        }
-        Ok(())
+        old.each_row("", [], |row: CursorRow, _| match row.path() {
+            Some(path) if !writer.names_forgotten(&path)? => writer.read_again(&path),
+            _ => Ok(()),
+        })
     })
 }

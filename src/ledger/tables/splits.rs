@@ -1,0 +1,36 @@
+//! `splits`: a cache of how each session's tokens split by source. It is never copied or exported.
+
+use anyhow::Result;
+use foldhash::HashSet;
+
+use crate::ledger::ids::SessionId;
+use crate::ledger::transaction::Writer;
+
+columns! {
+    pub struct SplitRow {
+        id: SessionId,
+        value: Vec<u8>,
+    }
+}
+table!(SplitRow, "splits", has_id: true);
+
+impl Writer<'_> {
+    /// For sessions that have changed. A fork's split begins with its parent's replies, so the forks' go too.
+    pub(in crate::ledger) fn drop_splits(&self, mut sessions: HashSet<SessionId>) -> Result<()> {
+        if sessions.is_empty() || !self.exists("SELECT 1 FROM splits", [])? {
+            return Ok(());
+        }
+        let mut pending = Vec::from_iter(sessions.iter().copied());
+        while let Some(session) = pending.pop() {
+            self.delete::<SplitRow>("WHERE id = ?", [session])?;
+            let forks = "SELECT id FROM sessions WHERE forked_from = ?";
+            self.each_result(forks, [session], |fork| {
+                if sessions.insert(fork) {
+                    pending.push(fork);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+}
