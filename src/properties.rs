@@ -12,9 +12,11 @@ use tempfile::TempDir;
 
 use crate::config::home::Home;
 use crate::context::audit::{Audit, Request};
+use crate::ledger::Incoming;
 use crate::ledger::{Ledger, SessionId, Timeout};
 use crate::model::facts::BACKFILL;
 use crate::model::gap::GapKind;
+use crate::model::session::KeepTitles;
 use crate::sync::exchange;
 use crate::transcript::lines::Budget;
 use crate::transcript::scan::{Options, Scan};
@@ -118,7 +120,9 @@ impl Machine {
             counted: BACKFILL,
         };
         for batch in Scan::new(&path, cursor, options) {
-            self.ledger.store_batches(&[batch.unwrap()]).unwrap();
+            self.ledger
+                .store(Incoming::Logs(&[batch.unwrap()]))
+                .unwrap();
         }
     }
 
@@ -127,7 +131,9 @@ impl Machine {
         self.ledger.read(|reader| reader.check()).unwrap();
         let mut export = Vec::new();
         self.ledger
-            .read(|reader| exchange::export(reader, &Default::default(), &mut export))
+            .read(|reader| {
+                exchange::write_export(reader, &Default::default(), KeepTitles::All, &mut export)
+            })
             .unwrap();
         String::from_utf8(export).unwrap()
     }
@@ -179,8 +185,8 @@ proptest! {
             machine.read(name, bytes, false);
         }
         let (from_here, from_there) = (here.contents(), there.contents());
-        exchange::merge(&mut here.ledger, [from_there.as_bytes()], Ledger::store_events).unwrap();
-        exchange::merge(&mut there.ledger, [from_here.as_bytes()], Ledger::store_events).unwrap();
+        exchange::import(&mut here.ledger, [from_there.as_bytes()], exchange::Origin::Import(KeepTitles::All)).unwrap();
+        exchange::import(&mut there.ledger, [from_here.as_bytes()], exchange::Origin::Import(KeepTitles::All)).unwrap();
         prop_assert_eq!(here.contents(), both.contents());
         prop_assert_eq!(there.contents(), both.contents());
     }

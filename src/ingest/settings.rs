@@ -1,13 +1,12 @@
 //! Brings the ledger in line with the settings that bear on what it holds.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Ledger, Reader, SessionId};
+use crate::ledger::{Incoming, Ledger, Reader, SessionId, StateKey};
 use crate::model::events::Events;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::machine::Machine;
-use crate::model::session::Session;
+use crate::model::session::{KeepTitles, Session};
 use crate::model::totals::Name;
 use crate::transcript::title;
 
@@ -19,11 +18,7 @@ pub struct IngestSettings {
 
 /// Two machines that were restored from one home have one id. Each names it only when its own name changes, or they
 /// would rename it in turns for ever.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct Named {
-    machine_name: Option<Name>,
-}
+const MACHINE_NAME: StateKey<Option<Name>> = StateKey::new("machine_name");
 
 impl IngestSettings {
     /// Stores the titles that the transcripts have, or erases those that are stored.
@@ -31,30 +26,27 @@ impl IngestSettings {
         let Some(keep_titles) = self.keep_titles else {
             return Ok(());
         };
-        let kept = ledger.read(|reader| reader.keeps_titles())?;
-        if !keep_titles {
-            return if kept {
-                ledger.write(|writer| writer.erase_titles())
-            } else {
-                Ok(())
-            };
+        let keep = if keep_titles {
+            KeepTitles::All
+        } else {
+            KeepTitles::None
+        };
+        if ledger.read(|reader| reader.has_titles_beyond(keep))? {
+            ledger.write(|writer| writer.erase_titles_beyond(keep))?;
         }
-        let titled = ledger.read(read_titles)?;
-        if kept && titled.count() == 0 {
-            return Ok(());
+        let titled = ledger.read(|reader| read_titles(reader, keep))?;
+        if titled.count() > 0 {
+            ledger.store(Incoming::Events(&titled))?;
         }
-        ledger.write(|writer| {
-            writer.store_events(&titled)?;
-            writer.note_keeps_titles(true)
-        })
+        Ok(())
     }
 
     pub fn name_machine(&self, ledger: &Ledger, id: &Name) -> Result<()> {
         let name = self.machine_name.clone().unwrap_or_else(host_name);
         let name: Name = cut(name.trim(), LONGEST_NAME).into();
-        let (named, known): (Named, _) =
-            ledger.read(|reader| Ok((reader.told(SessionId::LIFETIME)?, reader.machine(id)?)))?;
-        if known.is_some() && named.machine_name.as_ref() == Some(&name) {
+        let (named, known) =
+            ledger.read(|reader| Ok((reader.state(MACHINE_NAME, ())?, reader.machine(id)?)))?;
+        if known.is_some() && named.as_ref() == Some(&name) {
             return Ok(());
         }
         let revision = match known {
@@ -62,9 +54,7 @@ impl IngestSettings {
             None => 0,
         };
         ledger.write(|writer| {
-            writer.tell(SessionId::LIFETIME, |named: &mut Named| {
-                named.machine_name = Some(name.clone())
-            })?;
+            writer.set_state(MACHINE_NAME, (), &Some(name.clone()))?;
             writer.add_machine(&Machine {
                 id: id.clone(),
                 revision,
@@ -74,8 +64,8 @@ impl IngestSettings {
     }
 }
 
-fn read_titles(reader: &Reader) -> Result<Events> {
-    let (missing, mut events) = (reader.titles_not_kept()?, Events::default());
+fn read_titles(reader: &Reader, keep: KeepTitles) -> Result<Events> {
+    let (missing, mut events) = (reader.titles_not_kept(keep)?, Events::default());
     if missing.is_empty() {
         return Ok(events);
     }

@@ -12,7 +12,8 @@ use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
 use super::tables::{
-    cursors, earlier, forgotten, gaps, machines, readings, sessions, splits, sync, told,
+    changes, cursors, earlier, forgotten, gaps, machines, readings, sessions, splits, state, sync,
+    told,
 };
 use super::transaction::{AllFacts, Reader};
 use crate::model::totals::Name;
@@ -76,6 +77,8 @@ impl Reader<'_> {
         self.check_rows::<sync::OutboxRow, _>(Ok)?;
         self.check_rows::<sync::SyncFileRow, _>(Ok)?;
         self.check_rows::<told::ToldRow, _>(Ok)?;
+        self.check_rows::<state::StateRow, _>(Ok)?;
+        self.check_rows::<changes::ChangeRow, _>(Ok)?;
         self.check_rows::<splits::SplitRow, _>(Ok)?;
         let mut running = Running::default();
         for_each_event_table!(self.check_events(&ids, &mut running));

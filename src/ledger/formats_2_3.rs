@@ -8,24 +8,25 @@ use super::handle::Ledger;
 use super::ids::SessionId;
 use super::own_sessions::OwnSessions;
 use super::table::Table;
+use super::tables::changes::ChangeRow;
 use super::tables::cursors::CursorRow;
 use super::tables::machines::MachineRow;
 use super::tables::places::{MoveRow, PullRequestRow};
+use super::tables::state::StateRow;
 use super::tables::told::ToldRow;
 use super::transaction::Reader;
 use crate::model::events::Events;
 
 /// Format 2 did not store which machine counted what.
 pub fn rewrite_2(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {
-    // The tables that it lacks are there for this connection, empty and in memory.
-    for table in [
-        MoveRow::definition(),
-        PullRequestRow::definition(),
-        MachineRow::definition(),
-    ] {
-        old.db
-            .execute_batch(&table.replacen("CREATE", "CREATE TEMP", 1))?;
-    }
+    add_empty_tables(
+        old,
+        &[
+            MoveRow::definition(),
+            PullRequestRow::definition(),
+            MachineRow::definition(),
+        ],
+    )?;
     old.each_row("", [], |row: CursorRow, _| {
         if let Some(path) = row.path() {
             own.add_cursor(&path, row.session);
@@ -41,6 +42,7 @@ pub fn rewrite_2(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result
 
 /// Every transcript is to be read again, for the facts that are new.
 pub fn rewrite(old: &Reader, new: &mut Ledger, amend: impl FnMut(&mut Events)) -> Result<()> {
+    add_empty_tables(old, &[StateRow::definition(), ChangeRow::definition()])?;
     new.put_marks(&old.marks()?)?;
     new.take_over(old, amend)?;
     new.write(|writer| {
@@ -53,9 +55,21 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, amend: impl FnMut(&mut Events)) -
         if !old.has_marks()? && totals(writer)? != totals(old)? {
             return Err(damaged("the running totals differ from their rows"));
         }
+        old.each_row("", [], |row: ToldRow, _| {
+            writer.import_told(row.id, &row.json)
+        })?;
         old.each_row("", [], |row: CursorRow, _| match row.path() {
             Some(path) if !writer.names_forgotten(&path)? => writer.read_again(&path),
             _ => Ok(()),
         })
     })
+}
+
+/// Gives this connection the tables that an older format lacks, in memory.
+fn add_empty_tables(old: &Reader, definitions: &[String]) -> Result<()> {
+    for definition in definitions {
+        old.db
+            .execute_batch(&definition.replacen("CREATE", "CREATE TEMP", 1))?;
+    }
+    Ok(())
 }

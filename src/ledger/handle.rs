@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use super::fault::Fault;
 use super::lock::{self, Timeout};
 use super::schema::VERSION;
-use super::store::{Loading, Source, Stored};
+use super::store::{Incoming, Loading, Stored};
 use super::transaction::{self, Reader, Writer};
 use super::{commit_count, connect, files, schema};
 use crate::config::home::Home;
@@ -75,36 +75,31 @@ impl Ledger {
             .with_context(|| format!("cannot write to {}", self.home.ledger().display()))
     }
 
-    /// Stores the batches' events, gaps and cursors in one transaction.
     pub fn store_batches(&self, batches: &[Batch]) -> Result<Stored> {
-        self.store(|writer, loading| writer.store_batches(batches, loading))
+        self.store(Incoming::Logs(batches))
     }
 
-    /// Stores events that come from another ledger, or from the client's own memory.
     pub fn store_events(&self, events: &Events) -> Result<Stored> {
-        self.store(|writer, loading| writer.store_from(Source::Ledger, events, loading))
+        self.store(Incoming::Events(events))
     }
 
-    /// The same, without the text of their titles.
     pub fn store_untitled(&self, events: &Events) -> Result<Stored> {
-        self.store(|writer, loading| writer.store_from(Source::Untitled, events, loading))
+        self.store(Incoming::Events(&untitled(events)))
     }
 
-    /// Stores events from the shared folder, which need not be sent there.
     pub fn store_received(&self, events: &Events) -> Result<Stored> {
-        self.store(|writer, loading| {
-            writer.share_nothing();
-            writer.store_from(Source::Untitled, events, loading)
-        })
+        self.store(Incoming::Received(&untitled(events)))
     }
 
-    pub(super) fn store(
-        &self,
-        store: impl FnOnce(&Writer, Option<&mut Loading>) -> Result<Stored>,
-    ) -> Result<Stored> {
+    /// Stores it in one transaction, less what is forgotten. Storing anything again changes nothing.
+    pub fn store(&self, incoming: Incoming) -> Result<Stored> {
         let mut loading = self.loading.take();
-        let (mut stored, replies) = self
-            .write(|writer| Ok((store(writer, loading.as_mut())?, writer.lifetime()?.replies)))?;
+        let (mut stored, replies) = self.write(|writer| {
+            Ok((
+                writer.store(incoming, loading.as_mut())?,
+                writer.lifetime()?.replies,
+            ))
+        })?;
         match loading {
             Some(loading) if loading.is_full() => stored += self.index_and_merge(loading)?,
             Some(loading) => *self.loading.borrow_mut() = Some(loading),
@@ -208,4 +203,12 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+fn untitled(events: &Events) -> Events {
+    let mut events = events.clone();
+    for (_, session) in &mut events.sessions {
+        session.keep_title(crate::model::session::KeepTitles::None);
+    }
+    events
 }

@@ -9,6 +9,7 @@ use super::chunks::in_chunks;
 use super::fault::{Fault, damaged};
 use super::lock::Timeout;
 use super::salvage::Salvage;
+use super::store::Incoming;
 use super::transaction::{self, Reader, Writer};
 use super::{commit_count, connect, files};
 use crate::config::home::Home;
@@ -79,7 +80,7 @@ fn salvage_log(writer: &Writer, home: &Home) -> Result<()> {
     salvage.learn_from_file(&log)?;
     in_chunks(
         |sink| salvage.intact_items(&log, sink),
-        |events| writer.store_events(&events).map(drop),
+        |events| writer.store(Incoming::Events(&events), None).map(drop),
     )
 }
 

@@ -11,9 +11,10 @@ use super::fault::{self, Fault, damaged};
 use super::handle::Ledger;
 use super::lock::{self, Timeout};
 use super::rebuild::Staging;
-use super::salvage::{self, Salvage};
+use super::salvage::Salvage;
 use super::schema::VERSION;
-use super::{commit_count, connect, files, lost, migrate, store};
+use super::store::Incoming;
+use super::{commit_count, connect, files, lost, migrate};
 use crate::config::home::Home;
 use crate::os;
 
@@ -254,7 +255,7 @@ fn fill(
                     .try_for_each(|file| salvage.intact_items(file, sink))
             },
             |events| {
-                *replies += ledger.store_events(&events)?.new_replies;
+                *replies += ledger.store(Incoming::Events(&events))?.new_replies;
                 ledger.tidy_bulk()
             },
         )?;
@@ -266,13 +267,12 @@ fn fill(
     for SearchedDb { files, replies, .. } in &mut sources {
         in_chunks(
             |sink| {
-                salvage::old_sessions(files, sink)
-                    .and_then(|()| salvage.doubtful_items(files, sink))
+                files
+                    .iter()
+                    .try_for_each(|file| salvage.doubtful_items(file, sink))
             },
             |events| {
-                *replies += ledger
-                    .store(|writer, _| writer.store_from(store::Source::Doubtful, &events, None))?
-                    .new_replies;
+                *replies += ledger.store(Incoming::Doubtful(&events))?.new_replies;
                 ledger.tidy_bulk()
             },
         )?;

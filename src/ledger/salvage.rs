@@ -1,7 +1,7 @@
 //! Turns what `carve` finds in any number of files into the model.
 //!
 //! A row is *intact* if it matches its checksum and some file has the names that it refers to. It
-//! is *doubtful* if those names are lost, or if it is of format 1 and so has no checksum.
+//! is *doubtful* if those names are lost. Format 1 had no checksums, so none of its rows is believed.
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
@@ -13,15 +13,14 @@ use rusqlite::types::ValueRef;
 
 use super::carve::{each_record, with_rowid};
 use super::chunks::Sink;
-use super::columns::{Cell as _, Columns};
-use super::format_1::rows::{
-    OldCompaction, OldEvent, OldIds, OldName, OldReply, OldSession, OldTag,
-};
+use super::columns::Cell as _;
 use super::ids::{FactsId, NameId, SessionId};
 use super::table::Table;
+use super::tables::changes::ChangeRow;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::EventRow;
 use super::tables::forgotten::MarkRow;
+use super::tables::state::StateRow;
 use super::tables::told::ToldRow;
 use super::tables::{
     compactions, cursors, earlier, gaps, hits, machines, places, readings, replies, sessions,
@@ -43,6 +42,8 @@ pub struct Salvage {
     gaps: Vec<gaps::GapRow>,
     transcripts: HashSet<PathBuf>,
     lifetime_told: Option<ToldRow>,
+    state: Vec<StateRow>,
+    changes: Vec<ChangeRow>,
 }
 
 impl Dictionary for Salvage {
@@ -103,6 +104,12 @@ impl Salvage {
                 self.gaps.push(gap);
             } else if let Some(cursor) = row::<cursors::CursorRow>(rowid, record) {
                 self.transcripts.extend(cursor.path());
+            } else if let Some(change) = row(rowid, record) {
+                self.changes.push(change);
+            } else if let Some(state) =
+                row(rowid, record).filter(StateRow::is_lasting_and_of_no_session)
+            {
+                self.state.push(state);
             } else if let Some(told) =
                 row::<ToldRow>(rowid, record).filter(|told| told.id == SessionId::LIFETIME)
             {
@@ -112,12 +119,22 @@ impl Salvage {
         })
     }
 
-    /// Begins a new ledger with the marks, the lasting gaps, and the files to read again.
+    /// Begins a new ledger with the marks, the state, the changes, the lasting gaps, and the files to read again.
     pub fn store_notes(&mut self, writer: &Writer) -> Result<()> {
         self.marks.iter().try_for_each(|mark| writer.put(mark))?;
-        self.lifetime_told
+        self.lifetime_told.iter().try_for_each(|told| {
+            writer
+                .put(told)
+                .and(writer.import_told(told.id, &told.json))
+        })?;
+        // The newest file's value is put last, and so stays.
+        self.state
             .iter()
-            .try_for_each(|told| writer.put(told))?;
+            .rev()
+            .try_for_each(|row| writer.put(row))?;
+        self.changes
+            .iter()
+            .try_for_each(|row| writer.add_change(row))?;
         self.transcripts
             .iter()
             .try_for_each(|path| writer.read_again(path))?;
@@ -138,17 +155,11 @@ impl Salvage {
         })
     }
 
-    /// `files` are one database and its log.
-    pub fn doubtful_items(&self, files: &[PathBuf], sink: Sink) -> Result<()> {
-        let ids = old_ids(files)?;
-        for path in files {
-            each_record(path, |rowid, record| match self.item(rowid, record) {
-                Some(item) if self.missed.get() => sink(item),
-                Some(_) => Ok(()),
-                None => old_event(record, &ids).map_or(Ok(()), &mut *sink),
-            })?;
-        }
-        Ok(())
+    pub fn doubtful_items(&self, path: &Path, sink: Sink) -> Result<()> {
+        each_record(path, |rowid, record| match self.item(rowid, record) {
+            Some(item) if self.missed.get() => sink(item),
+            _ => Ok(()),
+        })
     }
 
     /// Leaves in `missed` whether some name of the item is lost.
@@ -192,48 +203,4 @@ impl Salvage {
     fn event<R: EventRow>(&self, record: &[ValueRef]) -> Option<Item> {
         row::<R>(0, record)?.into_event(self).ok().map(R::ITEM)
     }
-}
-
-/// The sessions of format 1 in one database and its log.
-pub fn old_sessions(files: &[PathBuf], sink: Sink) -> Result<()> {
-    let ids = old_ids(files)?;
-    for path in files {
-        each_record(path, |rowid, record| {
-            old_session(rowid, record)
-                .and_then(|session| session.to_item(&ids))
-                .map_or(Ok(()), &mut *sink)
-        })?;
-    }
-    Ok(())
-}
-
-fn old_session(rowid: i64, record: &[ValueRef]) -> Option<OldSession> {
-    OldSession::from_values(&with_rowid(rowid, record)?).filter(|_| record.len() > 2)
-}
-
-fn old_ids(files: &[PathBuf]) -> Result<OldIds> {
-    let mut ids = OldIds::default();
-    for path in files {
-        each_record(path, |rowid, record| {
-            if let Some(session) = old_session(rowid, record) {
-                ids.sessions.insert(session.id, session.name);
-            } else if let Some(name) =
-                with_rowid(rowid, record).and_then(|values| OldName::from_values(&values))
-            {
-                ids.names.insert(name.id, name.name);
-            }
-            Ok(())
-        })?;
-    }
-    Ok(ids)
-}
-
-fn old_event(record: &[ValueRef], ids: &OldIds) -> Option<Item> {
-    fn of<R: OldEvent>(record: &[ValueRef], ids: &OldIds) -> Option<Item> {
-        R::from_values(record)?.into_item(ids)
-    }
-
-    of::<OldReply>(record, ids)
-        .or_else(|| of::<OldTag>(record, ids))
-        .or_else(|| of::<OldCompaction>(record, ids))
 }

@@ -7,8 +7,8 @@ use super::table::Table;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
-    cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions, splits,
-    sync, told, tool_calls,
+    changes, cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions,
+    splits, state, sync, told, tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
@@ -44,6 +44,8 @@ pub fn statements() -> Result<Vec<String>> {
         gaps::GapRow::definition(),
         gaps::INDEX.into(),
         told::ToldRow::definition(),
+        state::StateRow::definition(),
+        changes::ChangeRow::definition(),
         sync::OutboxRow::definition(),
         sync::SyncFileRow::definition(),
         splits::SplitRow::definition(),

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::chunks::in_chunks;
 use super::handle::Ledger;
 use super::ids::SessionId;
+use super::store::Incoming;
 use super::tables::cursors::CursorRow;
 use super::tables::forgotten::MarkRow;
 use super::tables::told::ToldRow;
@@ -41,7 +42,7 @@ impl Ledger {
             |sink| old.dump_unsorted(sink),
             |mut events| {
                 amend(&mut events);
-                self.store_events(&events)?;
+                self.store(Incoming::Events(&events))?;
                 self.tidy_bulk()
             },
         )?;
@@ -50,7 +51,7 @@ impl Ledger {
     }
 }
 
-/// The cursors, the gaps and what the user was told.
+/// All that is not history: the cursors, the gaps, the state and the changes to settings.
 fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
     let (mut hidden, mut read_anew): (HashSet<PathBuf>, HashSet<PathBuf>) = Default::default();
     let hidden_moves = old
@@ -83,6 +84,12 @@ fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
         let is_found_anew = read_anew.contains(&path) && GapKind::OF_CONTENT.contains(&kind);
         if !is_found_anew && !hidden.contains(&path) && !new.names_forgotten(&path)? {
             new.put_gap(&recorded)?;
+        }
+    }
+    new.copy_state_from(old)?;
+    for change in old.changes()? {
+        if new.mark_above(&change.file, &None)?.is_none() {
+            new.add_change(&change)?;
         }
     }
     old.each_row("", [], |row: ToldRow, _| {

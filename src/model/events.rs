@@ -10,7 +10,7 @@ use super::limit::{Hit, Reading};
 use super::machine::Machine;
 use super::place::{Move, PullRequest};
 use super::reply::{Reply, SideCall};
-use super::session::Session;
+use super::session::{KeepTitles, Session};
 use super::tag::Tag;
 use super::tool::ToolCall;
 use super::totals::Name;
@@ -43,6 +43,14 @@ pub struct AnyEvent<'a> {
 }
 
 impl Item {
+    /// Drops the text of a title that is not to be kept.
+    pub fn with_titles(mut self, keep: KeepTitles) -> Self {
+        if let Self::Session(_, session) = &mut self {
+            session.keep_title(keep);
+        }
+        self
+    }
+
     pub fn event(&self) -> Option<AnyEvent<'_>> {
         fn any<B>(event: &Event<B>) -> Option<AnyEvent<'_>> {
             Some(AnyEvent {
@@ -66,13 +74,13 @@ impl Item {
 }
 
 /// A reply, and the line on which it was met.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sighting {
     pub reply: Event<Reply>,
     pub line: i64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Events {
     pub sessions: Vec<(Name, Session)>,
     pub replies: Vec<Sighting>,

@@ -64,6 +64,8 @@ facts! {
     account,
     /// `LIVE` or `BACKFILL`.
     counted,
+    /// The folder that the session was working in, unless that is the one where its main transcript began.
+    cwd,
 }
 
 impl Facts {

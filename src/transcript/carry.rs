@@ -29,6 +29,12 @@ pub struct Carry {
     /// Of the latest reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) branch: Option<Name>,
+    /// The fact of that name, of the latest reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cwd: Option<Name>,
+    /// A hash of the `cwd` with which a main transcript's session began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) first_cwd: Option<u32>,
     /// A hash of the folder of the latest move, which the client repeats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) moved_to: Option<u32>,
@@ -52,7 +58,7 @@ impl Carry {
     pub(super) fn begin_session(&mut self, session: &Name) {
         if self.session.replace(session.clone()).is_some() {
             (self.has_prompt, self.billing, self.branch, self.moved_to) = Default::default();
-            self.cached_for_an_hour = false;
+            (self.cached_for_an_hour, self.cwd) = Default::default();
         }
     }
 

@@ -11,6 +11,7 @@ use super::fault::damaged;
 use super::handle::Ledger;
 use super::ids::SessionId;
 use super::own_sessions::OwnSessions;
+use super::store::Incoming;
 use super::tables::gaps::RecordedGap;
 use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
@@ -80,7 +81,7 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
         |mut events| {
             repositories.complete(&mut events);
             own.complete(&mut events);
-            new.store_events(&events).map(drop)
+            new.store(Incoming::Events(&events)).map(drop)
         },
     )?;
     new.end_loading()?;
@@ -159,6 +160,7 @@ fn copy_notes(old: &Reader, writer: &Writer, ids: &OldIds) -> Result<()> {
             "compactions": row.told_compactions.unwrap_or(0),
             "context_warning": row.told_context.unwrap_or(false),
         });
+        writer.import_told(session, &told.to_string())?;
         writer.put(&ToldRow {
             id: session,
             json: told.to_string(),

@@ -26,9 +26,6 @@ pub const SAME_KEY: &str = "WHERE slot = ?1 AND key = ?2 AND part = ?3";
 pub enum Source {
     Log,
     Ledger,
-    /// Another ledger, whose titles are not wanted.
-    Untitled,
-    /// Rows that may not be intact. Only those count that the ledger has no copy of.
     Doubtful,
 }
 

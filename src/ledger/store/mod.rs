@@ -11,13 +11,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::tables::state::INHERITED_XP;
 use super::tables::told::Own;
 use super::transaction::Writer;
 use crate::model::events::Events;
 use crate::model::totals::Tokens;
 use crate::transcript::scan::Batch;
-pub(super) use events::Source;
-use events::Store;
+use events::{Source, Store};
 pub(super) use loading::Loading;
 use replies::Conflict;
 
@@ -35,37 +35,45 @@ impl std::ops::AddAssign for Stored {
     }
 }
 
+/// What is to be stored, and where it comes from.
+#[derive(Clone, Copy)]
+pub enum Incoming<'a> {
+    /// What transcripts gained, with their gaps and cursors.
+    Logs(&'a [Batch]),
+    /// From another ledger, or from the client's own memory.
+    Events(&'a Events),
+    /// From the shared folder, so it need not be sent there.
+    Received(&'a Events),
+    /// Rows that may not be intact. Only those count that the ledger has no copy of.
+    Doubtful(&'a Events),
+}
+
 impl Writer<'_> {
-    /// Stores the batches' events, gaps and cursors.
-    pub(super) fn store_batches(
+    pub(super) fn store(
         &self,
-        batches: &[Batch],
+        incoming: Incoming,
         loading: Option<&mut Loading>,
     ) -> Result<Stored> {
-        let mut store = Store::new(self, Source::Log, loading)?;
-        let parts = batches
+        let (source, batches, events) = match incoming {
+            Incoming::Logs(batches) => (Source::Log, batches, None),
+            Incoming::Events(events) => (Source::Ledger, &[][..], Some(events)),
+            Incoming::Received(events) => {
+                self.share_nothing();
+                (Source::Ledger, &[][..], Some(events))
+            }
+            Incoming::Doubtful(events) => (Source::Doubtful, &[][..], Some(events)),
+        };
+        let of_files = batches
             .iter()
             .map(|batch| (Some(&batch.path), &batch.found.events));
-        let conflicts = store.all(&Vec::from_iter(parts))?;
+        let parts: Vec<Part> = of_files
+            .chain(events.map(|events| (None, events)))
+            .collect();
+        let mut store = Store::new(self, source, loading)?;
+        let conflicts = store.all(&parts)?;
         for batch in batches {
             store.advance(batch)?;
         }
-        store.finish(conflicts)
-    }
-
-    /// Stores events that come from another ledger, or from the client's own memory.
-    pub fn store_events(&self, events: &Events) -> Result<Stored> {
-        self.store_from(Source::Ledger, events, None)
-    }
-
-    pub(super) fn store_from(
-        &self,
-        source: Source,
-        events: &Events,
-        loading: Option<&mut Loading>,
-    ) -> Result<Stored> {
-        let mut store = Store::new(self, source, loading)?;
-        let conflicts = store.all(&[(None, events)])?;
         store.finish(conflicts)
     }
 
@@ -92,6 +100,8 @@ impl Store<'_> {
         let gain = self.running.lifetime_gain();
         self.running.apply(self.writer)?;
         for (session, xp) in self.inherited {
+            self.writer
+                .update_state(INHERITED_XP, session, |sum| *sum += xp)?;
             self.writer
                 .tell(session, |own: &mut Own| own.inherited_xp += xp)?;
         }

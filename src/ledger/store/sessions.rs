@@ -20,10 +20,7 @@ impl Store<'_> {
             merged.entry(name).or_default().merge(session);
         }
         let mut new_forks = Vec::new();
-        for (name, mut session) in merged {
-            if self.source == Source::Untitled {
-                session.title.iter_mut().for_each(|title| title.text = None);
-            }
+        for (name, session) in merged {
             let id = SessionId::of(name);
             let old = self.writer.session(id)?;
             if self.source == Source::Doubtful && old.is_some() {
@@ -45,11 +42,6 @@ impl Store<'_> {
             if old.as_ref() != Some(&new) {
                 self.writer.put_session(name, &new)?;
                 self.running.touched.insert(id);
-                if self.source == Source::Log
-                    && session.title.is_some_and(|title| title.text.is_some())
-                {
-                    self.writer.note_keeps_titles(true)?;
-                }
             }
             self.forks.insert(name.clone(), new.fork);
             if new.fork && old.is_some_and(|old| !old.fork) {

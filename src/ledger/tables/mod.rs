@@ -1,5 +1,6 @@
 //! A file for each table: its columns, and how the model lies in them.
 
+pub mod changes;
 pub mod compactions;
 pub mod cursors;
 pub mod dictionary;
@@ -17,6 +18,7 @@ pub mod replies;
 pub mod sessions;
 pub mod side_calls;
 pub mod splits;
+pub mod state;
 pub mod sync;
 pub mod tags;
 pub mod told;

@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::dictionary::Dictionary;
-use super::told::Own;
 use crate::ledger::fault::damaged;
 use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::billing::Billing;
 use crate::model::key::Key;
-use crate::model::session::{ForkPoint, Meter, MeterCosts, Project, Session, Title, TitleKind};
+use crate::model::session::{
+    ForkPoint, KeepTitles, Meter, MeterCosts, Project, Session, Title, TitleKind,
+};
 use crate::model::totals::{Name, Tokens};
 
 enum_cell!(Billing);
@@ -122,44 +123,55 @@ impl Reader<'_> {
         Ok(all)
     }
 
-    /// The titles that could be kept and are not, each with its session.
-    pub fn titles_not_kept(&self) -> Result<Vec<(Name, Title)>> {
-        let clause = "WHERE title IS NULL AND title_kind != ?";
+    /// The titles that should be kept and are not, of the sessions that may still have a transcript.
+    pub fn titles_not_kept(&self, keep: KeepTitles) -> Result<Vec<(Name, Title)>> {
+        let clause = format!(
+            "WHERE title IS NULL AND {} AND (id IN (SELECT session FROM cursors)
+                OR title_file NOT NULL AND title_in_own_file IS NULL)",
+            is_kept(keep)
+        );
         let mut titles = Vec::new();
-        self.each_row(
-            clause,
-            [TitleKind::FirstPrompt as i64],
-            |row: SessionRow, _| {
-                let session = self.name(row.id.name())?;
-                titles.extend(row.into_session(self)?.title.map(|title| (session, title)));
-                Ok(())
-            },
-        )?;
+        self.each_row(&clause, [], |row: SessionRow, _| {
+            let session = self.name(row.id.name())?;
+            titles.extend(row.into_session(self)?.title.map(|title| (session, title)));
+            Ok(())
+        })?;
         Ok(titles)
     }
 
-    /// Whether this machine has stored a title of its own since they were last erased.
-    pub fn keeps_titles(&self) -> Result<bool> {
-        Ok(self.told::<Own>(SessionId::LIFETIME)?.keeps_titles)
+    pub fn has_titles_beyond(&self, keep: KeepTitles) -> Result<bool> {
+        self.exists(
+            &format!("SELECT 1 FROM sessions {}", titles_beyond(keep)),
+            [],
+        )
     }
 }
 
+/// The SQL for whether a row's title is of a kind that is kept.
+fn is_kept(keep: KeepTitles) -> String {
+    let kinds = (0..)
+        .map_while(TitleKind::from_repr)
+        .filter(|&kind| keep.keeps(kind));
+    let numbers = Vec::from_iter(kinds.map(|kind| (kind as i64).to_string()));
+    format!("title_kind IN ({})", numbers.join(","))
+}
+
+fn titles_beyond(keep: KeepTitles) -> String {
+    format!("WHERE title NOT NULL AND NOT {}", is_kept(keep))
+}
+
 impl Writer<'_> {
-    pub fn note_keeps_titles(&self, keeps: bool) -> Result<()> {
-        self.tell(SessionId::LIFETIME, |own: &mut Own| {
-            own.keeps_titles = keeps
-        })
-        .map(drop)
+    pub fn note_keeps_titles(&self, _: bool) -> Result<()> {
+        Ok(())
     }
 
     /// Overwrites their bytes too.
-    pub fn erase_titles(&self) -> Result<()> {
+    pub fn erase_titles_beyond(&self, keep: KeepTitles) -> Result<()> {
         self.db.pragma_update(None, "secure_delete", true)?;
-        for (row, _) in self.rows::<SessionRow>("WHERE title NOT NULL", [])? {
+        for (row, _) in self.rows::<SessionRow>(&titles_beyond(keep), [])? {
             self.put(&SessionRow { title: None, ..row })?;
         }
-        self.db.pragma_update(None, "secure_delete", false)?;
-        self.note_keeps_titles(false)
+        Ok(self.db.pragma_update(None, "secure_delete", false)?)
     }
 
     pub(in crate::ledger) fn put_session(&self, name: &str, session: &Session) -> Result<()> {

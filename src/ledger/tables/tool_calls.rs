@@ -1,15 +1,17 @@
 //! `tool_calls`.
 
 use anyhow::Result;
+use foldhash::HashSet;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
 use super::totals::{OrNone, Running, ToolKey, ToolSums};
 use crate::ledger::ids::{AgentId, NameId};
-use crate::ledger::transaction::Writer;
+use crate::ledger::transaction::{Reader, Writer};
 use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::tool::{ToolCall, ToolResult};
+use crate::model::totals::Name;
 
 columns! {
     #[derive(Clone)]
@@ -42,6 +44,7 @@ impl ToolCallRow {
             agent: OrNone(self.agent),
             subagent: self.subagent,
             name: self.name?,
+            target: OrNone(self.target),
         };
         let sums = ToolSums {
             calls: 1,
@@ -98,5 +101,29 @@ impl EventRow for ToolCallRow {
         if let Some((key, sums)) = self.share() {
             running.tools.add(key, sums, sign);
         }
+    }
+}
+
+impl Reader<'_> {
+    /// Every tool that was ever called.
+    pub fn tool_names(&self) -> Result<HashSet<Name>> {
+        self.name_set("SELECT name FROM names WHERE id IN (SELECT name FROM tool_totals)")
+    }
+
+    /// Every skill that was ever called, or that a reply was attributed to.
+    pub fn skills_used(&self) -> Result<HashSet<Name>> {
+        self.name_set(
+            "SELECT skill FROM facts WHERE skill NOT NULL UNION SELECT name FROM names WHERE id IN
+                (SELECT target FROM tool_totals WHERE name = (SELECT id FROM names WHERE name = 'Skill'))",
+        )
+    }
+
+    fn name_set(&self, sql: &str) -> Result<HashSet<Name>> {
+        let mut names = HashSet::default();
+        self.each_result(sql, [], |name| {
+            names.insert(name);
+            Ok(())
+        })?;
+        Ok(names)
     }
 }

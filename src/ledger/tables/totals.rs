@@ -134,7 +134,8 @@ totals!(
         facts: FactsId,
         agent: OrNone<AgentId>,
         subagent: bool,
-        name: NameId
+        name: NameId,
+        target: OrNone<NameId>
     },
     ToolSums {
         calls: i64,

@@ -54,10 +54,13 @@ pub fn optional_name(value: Option<Name>) -> Result<Option<Name>> {
 }
 
 pub fn facts(facts: &Facts) -> Result<()> {
-    optional_folder(facts.account.clone())?;
+    let folders = [&facts.account, &facts.cwd];
+    for path in folders.into_iter().flatten() {
+        folder(path)?;
+    }
     let names = facts
         .values()
-        .filter(|text| !std::ptr::eq(*text, &facts.account));
+        .filter(|text| !folders.iter().any(|path| std::ptr::eq(*text, *path)));
     names
         .flatten()
         .try_for_each(|text| name(text.clone()).map(drop))

@@ -15,8 +15,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashSet;
 
-use crate::ledger::{Ledger, Reader, Sink, Stored, in_chunks};
+use crate::ledger::{Incoming, Ledger, Reader, Sink, Stored, in_chunks};
 use crate::model::events::{Events, Item};
+use crate::model::session::KeepTitles;
 use crate::model::totals::Name;
 use crate::os::text;
 use crate::transcript::json::{self, Json};
@@ -26,13 +27,30 @@ use row::Row;
 const FORMAT: &str = "xptally-export";
 const LONGEST_HEADER: u64 = 4096;
 /// Raise this when a row changes, keep reading the older rows, and add an export to `tests/formats/`.
-const VERSION: i64 = 3;
-const LONGEST_LINE: u64 = 64 << 10;
+const VERSION: i64 = 4;
+/// Version 4 only added fields, so the shared folder's files say 3, and machines that know no more go on reading them.
+const SHARED_VERSION: i64 = 3;
+const LONGEST_LINE: u64 = 256 << 10;
+
+pub fn export(reader: &Reader, part: &Selection, out: &mut dyn Write) -> Result<()> {
+    write_export(reader, part, KeepTitles::All, out)
+}
 
 /// It names only the machines that its rows refer to, so that it is the same on every machine that has those rows.
-pub fn export(reader: &Reader, part: &Selection, out: &mut dyn Write) -> Result<()> {
+pub fn write_export(
+    reader: &Reader,
+    part: &Selection,
+    keep: KeepTitles,
+    out: &mut dyn Write,
+) -> Result<()> {
+    // The names that are kept by default stay on the machine.
+    let titles = if keep == KeepTitles::All {
+        keep
+    } else {
+        KeepTitles::None
+    };
     let mut machines: HashSet<Name> = HashSet::default();
-    write(out, |sink| {
+    write_rows(out, VERSION, titles, |sink| {
         reader.dump(|item| {
             let Some(item) = part.take(item) else {
                 return Ok(());
@@ -48,19 +66,56 @@ pub fn export(reader: &Reader, part: &Selection, out: &mut dyn Write) -> Result<
     .map(drop)
 }
 
-/// Writes these items as an export, and returns their number.
+/// Writes these items as a file for the shared folder, which never has a title. Returns their number.
 pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Result<i64> {
-    let mut write = |row: Row| Ok(out.write_all(json::write::line(&row)?.as_bytes())?);
+    write_rows(out, SHARED_VERSION, KeepTitles::None, items)
+}
+
+fn write_rows(
+    out: &mut dyn Write,
+    version: i64,
+    titles: KeepTitles,
+    items: impl FnOnce(Sink) -> Result<()>,
+) -> Result<i64> {
+    let mut write = |row: Row| -> Result<String> {
+        let line = json::write::line(&row)?;
+        out.write_all(line.as_bytes())?;
+        Ok(line)
+    };
     write(Row::Header {
         format: FORMAT.into(),
-        version: VERSION,
+        version,
     })?;
-    let mut rows = 0;
+    let mut tally = Tally::default();
     items(&mut |item| {
-        rows += 1;
-        write(item.into())
+        let line = write(item.with_titles(titles).into())?;
+        tally.add(line.trim_ascii().as_bytes());
+        Ok(())
     })?;
-    write(Row::End { rows }).map(|()| rows)
+    write(Row::End {
+        rows: tally.rows,
+        checksum: Some(tally.checksum()),
+    })?;
+    Ok(tally.rows)
+}
+
+/// What the last line says of the rows before it.
+#[derive(Default)]
+struct Tally {
+    rows: i64,
+    crc: crc32fast::Hasher,
+}
+
+impl Tally {
+    /// Takes a row without its line ending, which an editor or git may change.
+    fn add(&mut self, row: &[u8]) {
+        self.rows += 1;
+        self.crc.update(row);
+    }
+
+    fn checksum(&self) -> String {
+        format!("{:08x}", self.crc.clone().finalize())
+    }
 }
 
 /// What an export holds.
@@ -105,15 +160,49 @@ pub fn merge(
     Ok(stored)
 }
 
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Import(KeepTitles),
+    SharedFolder,
+}
+
+/// Merges exports that have passed [`check`], in several transactions, so that hooks get their turns.
+pub fn import(
+    ledger: &mut Ledger,
+    inputs: impl IntoIterator<Item = impl BufRead>,
+    origin: Origin,
+) -> Result<Stored> {
+    let keep = match origin {
+        Origin::Import(keep) => keep,
+        Origin::SharedFolder => KeepTitles::None,
+    };
+    ledger.begin_bulk()?;
+    let mut stored = Stored::default();
+    in_chunks(
+        |sink| {
+            let mut inputs = inputs.into_iter();
+            inputs.try_for_each(|input| read(input, |item| sink(item.with_titles(keep))))
+        },
+        |events| {
+            stored += ledger.store(match origin {
+                Origin::Import(_) => Incoming::Events(&events),
+                Origin::SharedFolder => Incoming::Received(&events),
+            })?;
+            ledger.tidy_bulk()
+        },
+    )?;
+    Ok(stored)
+}
+
 /// Where a reader stands. Several exports may follow each other, as `cat` joins them.
-#[derive(Clone, Copy, PartialEq)]
 enum State {
     Start,
-    Inside { rows: i64 },
+    Inside(Tally),
     Closed,
 }
 
-fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+/// Visits the items of an export. An error can come after any of them, so [`check`] it first to have all or none.
+pub fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
     let (mut state, mut number, mut line) = (State::Start, 0, Vec::new());
     while input
         .by_ref()
@@ -129,7 +218,7 @@ fn read(mut input: impl BufRead, mut visit: impl FnMut(Item) -> Result<()>) -> R
     }
     match state {
         State::Start => bail!("line 1: it is empty, not an xptally export"),
-        State::Inside { .. } => {
+        State::Inside(_) => {
             bail!("line {number}: the export is cut short, its closing count is missing")
         }
         State::Closed => Ok(()),
@@ -149,9 +238,9 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
     if line.is_empty() {
         return Ok(None);
     }
-    let State::Inside { rows } = *state else {
+    let State::Inside(tally) = state else {
         check_header(line)?;
-        *state = State::Inside { rows: 0 };
+        *state = State::Inside(Tally::default());
         return Ok(None);
     };
     match serde_json::from_slice(line) {
@@ -160,16 +249,22 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
             "not a row of an export: {}",
             error.to_string().replace(" line 1 ", " ")
         ),
-        Ok(Row::End { rows: count }) => {
+        Ok(Row::End { rows, checksum }) => {
             ensure!(
-                count == rows,
-                "the closing count is {count}, but {rows} rows came before it"
+                rows == tally.rows,
+                "the closing count is {rows}, but {} rows came before it",
+                tally.rows
+            );
+            ensure!(
+                checksum.is_none_or(|checksum| checksum == tally.checksum()),
+                "the rows do not match their checksum, so the file has changed since it was written; \
+                 export it again, or remove `checksum` from this line if you changed it yourself"
             );
             *state = State::Closed;
             Ok(None)
         }
         Ok(row) => {
-            *state = State::Inside { rows: rows + 1 };
+            tally.add(line);
             row.try_into().map(Some)
         }
     }

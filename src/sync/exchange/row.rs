@@ -64,6 +64,7 @@ pub enum Row {
     },
     End {
         rows: i64,
+        checksum: Option<String>,
     },
 }
 

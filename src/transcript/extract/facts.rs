@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Extractor;
 use crate::model::billing::Billing;
 use crate::model::facts::Facts;
+use crate::model::session::folder_name;
 use crate::model::totals::Name;
 use crate::transcript::agent::AgentNote;
 use crate::transcript::files;
@@ -19,12 +20,22 @@ impl Extractor {
             written.extend_from_slice(value.raw());
             written.push(b',');
         }
+        let has_moved = self.carry.first_cwd != Some(crc32fast::hash(record.cwd.raw()));
+        let cwd = if has_moved {
+            record.cwd
+        } else {
+            Json::default()
+        };
+        written.extend_from_slice(cwd.raw());
         let billing = billing_by_id(record).or_else(|| self.billing_by_route(record));
         written.extend(billing.map(|billing| billing as u8));
         if let Some(facts) = self.names.facts.get(&written) {
             return facts.clone();
         }
-        let facts = Arc::new(self.read_facts(record, billing));
+        let facts = Arc::new(Facts {
+            cwd: cwd.text().map(|path| folder_name(&path)),
+            ..self.read_facts(record, billing)
+        });
         self.names.share_facts(written, &facts);
         facts
     }

@@ -166,6 +166,8 @@ impl Extractor {
             let has_project = self.offer_project(&seen.session, seen, seen.subagent);
             if has_project && self.is_in_thread(seen) {
                 self.carry.begin_session(&seen.session);
+                let cwd = crc32fast::hash(seen.record.cwd.raw());
+                self.carry.first_cwd = Some(cwd).filter(|_| !self.agent_file);
             }
         }
         if self.side_call_file {

@@ -1,5 +1,7 @@
 //! Moves by `/cd`, and links to pull requests.
 
+use std::sync::Arc;
+
 use super::{Extractor, Seen};
 use crate::model::event::{Event, Time, TimeSource};
 use crate::model::key::short_key;
@@ -54,7 +56,9 @@ impl Extractor {
             number,
             branch: self.carry.branch.clone(),
         };
-        let event = self.event(seen, short_key(url.as_bytes()), self.counter_facts(), link);
+        let mut facts = self.counter_facts();
+        Arc::make_mut(&mut facts).cwd.clone_from(&self.carry.cwd);
+        let event = self.event(seen, short_key(url.as_bytes()), facts, link);
         self.found.events.pull_requests.push(event);
     }
 }

@@ -166,6 +166,7 @@ impl Extractor {
         if !self.agent_file {
             let [_, last] = requests;
             self.carry.branch.clone_from(&reply.facts.branch);
+            self.carry.cwd.clone_from(&reply.facts.cwd);
             self.carry
                 .activity
                 .see_reply(reply.time.at, last.request_size());
