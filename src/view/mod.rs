@@ -17,7 +17,7 @@ mod heatmap;
 pub mod limits;
 pub mod messages;
 mod names;
-pub mod number;
+pub use crate::model::number;
 pub mod page;
 pub mod replay;
 pub mod report;
