@@ -227,7 +227,7 @@ class Bench(Table):
         this.check_totals(*this.histories, *years)
         sync, report = this.xptally("sync"), this.xptally("report")
         # A session's start and end run this one, which leaves counting to the hooks.
-        detached = this.xptally("sync", "--background")
+        detached = this.xptally("background", "sync")
         race([sync, detached, report], 30)
         self.heading(f"Sync beside two other machines with a year each, in {len(list(folder.rglob('*.gz')))} files")
         self.within("nothing new, at a session's start or end", detached, report, f"a report ({report})", 1)

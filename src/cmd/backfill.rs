@@ -7,24 +7,24 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::advise;
+use super::background::{Task, update_game};
 use super::common::backfill_first::{usual_plan, warn_of_older_plugin};
+use super::common::background;
 use super::common::failure::{WrongCall, describe, wrong_call};
 use super::common::output::{Output, warn};
 use super::common::setup::set_up;
-use super::common::silent::Silent;
-use crate::analysis::game::{earlier, review};
-use crate::analysis::news::advice;
 use crate::analysis::news::told::Told;
 use crate::claude::folders;
-use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary, Walk};
-use crate::ledger::{self, Fault, Ledger, Reader, SessionId, Timeout};
-use crate::model::calendar::{self, Calendar};
+use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary};
+use crate::ledger::{Ledger, SessionId, Timeout};
 use crate::model::level::Level;
 use crate::os;
 use crate::sync::exchange;
 use crate::transcript::files;
 use crate::view;
+
+/// After this many new replies the backup takes a noticeable time, so the answer does not wait for it.
+const REPLIES_WORTH_A_JOB: i64 = 2000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,9 +40,6 @@ pub struct Args {
     /// Print what this run did as JSON
     #[arg(long)]
     json: bool,
-    /// How SessionStart runs it: errors go to the doctor's log
-    #[arg(long, hide = true)]
-    background: bool,
 }
 
 #[derive(Serialize)]
@@ -53,9 +50,6 @@ struct Json<'a> {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
-    if args.background {
-        return in_background();
-    }
     let (home, config) = set_up(out)?;
     let mut named_files = args.paths.iter().filter(|path| path.is_file());
     if let Some(export) = named_files.find(|path| exchange::is_export(path)) {
@@ -86,24 +80,25 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let plan = BackfillPlan {
         roots,
         rescan: args.rescan,
-        walk: if args.paths.is_empty() {
-            Walk::Full
-        } else {
-            Walk::Named
-        },
+        is_whole_history: args.paths.is_empty(),
         ..usual_plan(&home, &config)
     };
     let mut ledger = Ledger::open(&home, Timeout::Command)?;
     warn_of_older_plugin();
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
-    update_game(&ledger)?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     if !args.quiet && !args.json {
         let announce = |told: &mut Told| told.level = told.level.max(level.level);
         ledger.write(|writer| writer.tell(SessionId::LIFETIME, announce))?;
     }
-    ledger.back_up_if_due(summary.new_replies)?;
-    ledger.close();
+    if summary.new_replies < REPLIES_WORTH_A_JOB {
+        update_game(&ledger)?;
+        ledger.back_up_if_due(summary.new_replies)?;
+        ledger.close();
+    } else {
+        ledger.close();
+        background::start(Task::AfterCount)?;
+    }
 
     warn(&view::backfill::problems(&summary));
     if args.json {
@@ -117,44 +112,11 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         } else {
             plan.roots
         };
-        let searched: Vec<_> = searched.iter().map(|root| root.to_string_lossy()).collect();
-        out.say(format!("No transcripts in {} yet.", searched.join(" or ")))?;
-        out.say("Use Claude Code and they count as they come. For logs elsewhere, run `xptally backfill PATH`.")?;
+        out.show(view::backfill::no_transcripts(&searched))?;
     } else if !args.quiet {
-        out.write(view::backfill::render(&summary, level, out.style))?;
+        out.show(view::backfill::document(&summary, level))?;
     }
     last_missing
-}
-
-fn in_background() -> Result<()> {
-    let silent = Silent::begin("backfill", None)?;
-    let plan = usual_plan(&silent.home, &silent.config);
-    let counted = Ledger::open(&silent.home, Timeout::Command).and_then(|mut ledger| {
-        let summary = backfill::run(&mut ledger, &plan, |_| {})?;
-        update_game(&ledger)?;
-        ledger.back_up_if_due(summary.new_replies)?;
-        let first_share =
-            |reader: &Reader| Ok(advise::of_last_30_days(reader, &silent.config)?.first_share());
-        silent.logged(advice::work_out_if_due(
-            &ledger,
-            calendar::now(),
-            first_share,
-        ));
-        ledger.close();
-        Ok(())
-    });
-    if counted.as_ref().is_err_and(Fault::is_damage) {
-        ledger::confirm_damage(&silent.home);
-    }
-    silent.logged(counted);
-    Ok(())
-}
-
-/// Takes in what the client remembers from before the logs, and looks for new achievements.
-fn update_game(ledger: &Ledger) -> Result<()> {
-    let now = calendar::now();
-    earlier::remember(ledger, &Calendar::new(None, now))?;
-    review::run(ledger, now)
 }
 
 fn with_progress(ledger: &mut Ledger, plan: &BackfillPlan, show: bool) -> Result<BackfillSummary> {

@@ -1,7 +1,6 @@
 //! `xptally forget`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -69,10 +68,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     }
 
     errorlog::clear(&home)?;
-    let cache = home.file("cache");
-    if cache.exists() {
-        fs::remove_dir_all(&cache).with_context(|| format!("cannot delete {}", cache.display()))?;
-    }
+    home.clear_caches().context("cannot empty the cache")?;
     let sessions: Vec<Name> = going.iter().map(|session| session.name.clone()).collect();
     forget::forget(&home, &named, &sessions)?;
     // Its transcripts get nameless cursors, so that no hook or doctor finds them unread.

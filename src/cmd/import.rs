@@ -12,10 +12,9 @@ use super::common::setup::set_up;
 use crate::ledger::{Ledger, Timeout};
 use crate::model::level::Level;
 use crate::sync::exchange::{self, Contents};
-use crate::view::messages::greeting;
-use crate::view::number::{counted, exact};
+use crate::view::{self, sync::Imported};
 
-/// Rows.
+/// With this many rows, an import into a nearly empty ledger builds a new one.
 const WORTH_A_NEW_LEDGER: i64 = 20_000;
 
 #[derive(clap::Args)]
@@ -83,20 +82,15 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     let has_forgotten = ledger.read(|reader| reader.has_marks())?;
     ledger.close();
-    out.say(format!(
-        "Merged {}: {}, +{} XP.",
-        counted(rows, "row"),
-        counted(stored.new_replies, "new reply"),
-        exact(stored.tokens.xp())
-    ))?;
-    if titles > 0 && config.keep_titles != Some(true) {
-        out.say(format!(
-            "Left out {}. To keep titles, set `keep_titles = true` and import again.",
-            counted(titles, "session title")
-        ))?;
-    }
-    if has_forgotten {
-        out.say("Whatever you asked to forget stays out, until `xptally forget --undo`.")?;
-    }
-    out.write(greeting(level, false, out.style) + "\n")
+    out.show(view::sync::imported(&Imported {
+        rows,
+        stored,
+        titles_left_out: if config.keep_titles == Some(true) {
+            0
+        } else {
+            titles
+        },
+        has_forgotten,
+        level,
+    }))
 }

@@ -3,6 +3,7 @@
 mod advise;
 mod audit;
 mod backfill;
+mod background;
 mod brief;
 mod card;
 mod cli;
@@ -39,7 +40,7 @@ use common::output::Output;
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
     os::survive_file_size_limit();
-    // These two run all day and must never exit with a usage error, so they are routed before the parser is built.
+    // These run all day and must never exit with a usage error, so they are routed before the parser is built.
     let words: Vec<String> = std::env::args_os()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
@@ -48,6 +49,7 @@ pub fn run() -> ExitCode {
     match words.first().map(String::as_str).filter(|_| !asks_help) {
         Some("hook") => hook::run(cli::run_words),
         None if words.is_empty() && is_our_plugins_hook() => hook::run(cli::run_words),
+        Some("background") => background::run(words.get(1)),
         Some("statusline") => {
             statusline::run(StatusCommand::from_arguments(words.into_iter().skip(1)))
         }

@@ -9,12 +9,13 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::first_count;
 use super::readers::{self, Survey};
 use super::settings::IngestSettings;
 use super::tidy::Tidy;
-use super::{first_count, full_walk};
 use crate::config::home::Home;
 use crate::ledger::{Ledger, Stored, chunk_size};
+use crate::model::calendar::HOUR;
 use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::totals::Tokens;
@@ -26,15 +27,16 @@ use crate::transcript::repository;
 use crate::transcript::scan::{Batch, Options};
 
 const EVENTS_IN_A_BATCH: usize = 96;
-/// About one transaction's, so that the readers go on while the one before is written.
+/// Enough for one transaction, so that the readers go on while the previous one is written.
 const QUEUED_BATCHES: usize = 256;
 /// A new ledger has no indexes to rewrite, and with small transactions the readers need not wait for one.
 const EVENTS_WHILE_LOADING: usize = 6000;
 /// What a batch weighs beside its events, so that many tiny files fill a transaction too.
 const BATCH_WEIGHT: usize = 4;
-/// Bytes of transcripts.
+/// With this many bytes of transcripts to read, a first count builds a new ledger.
 const WORTH_A_NEW_LEDGER: u64 = 8 << 20;
 const PROBLEMS_KEPT: usize = 100;
+const PAGE_LIFETIME: i64 = HOUR;
 
 /// What one run did.
 #[derive(Debug, Default, Serialize)]
@@ -51,8 +53,6 @@ pub struct BackfillSummary {
     /// The first lines and files that could not be counted.
     pub problems: Vec<FileGap>,
     pub problem_count: usize,
-    #[serde(skip)]
-    is_partial: bool,
 }
 
 impl BackfillSummary {
@@ -73,25 +73,16 @@ impl BackfillSummary {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Walk {
-    /// Folders that the user named.
-    Named,
-    /// All under the usual roots.
-    Full,
-    /// The same, but it may leave out the subagents of sessions that are at rest.
-    Quick,
-}
-
 /// What to count.
 pub struct BackfillPlan {
-    /// The user's, also while a ledger is built beside it.
+    /// The user's own folder, even while the ledger being filled lies in a staging folder.
     pub home: Home,
     /// Canonical paths.
     pub roots: Vec<PathBuf>,
     /// Read every file from its start.
     pub rescan: bool,
-    pub walk: Walk,
+    /// Whether the roots are all the usual ones, and not folders that the user named.
+    pub is_whole_history: bool,
     /// None if the config cannot be read. Its defaults must not rename or delete anything.
     pub settings: Option<IngestSettings>,
 }
@@ -104,29 +95,27 @@ pub fn run(
     progress: impl Fn(u64),
 ) -> Result<BackfillSummary> {
     os::share_heap_if_capped();
-    let stamp = full_walk::Stamp::take(&plan.home);
-    let rests_before = stamp.rests_before().filter(|_| plan.walk == Walk::Quick);
     let is_first_count = ledger.is_nearly_empty()? && has_much_to_read(ledger, plan)?;
     let mut beside = None;
     if is_first_count {
         first_count::begin(&plan.home);
         beside = count_beside(ledger, plan, &progress)?;
     }
-    let summary = beside.map_or_else(|| count(ledger, plan, rests_before, &progress), Ok)?;
-    if is_first_count || plan.walk != Walk::Named {
+    let summary = beside.map_or_else(|| count(ledger, plan, &progress), Ok)?;
+    if is_first_count || plan.is_whole_history {
         first_count::end(&plan.home);
     }
-    stamp.put_back(plan.walk != Walk::Named && !summary.is_partial);
+    plan.home.expire_page(PAGE_LIFETIME);
     Ok(summary)
 }
 
-/// A first count of much is faster in a new ledger. None if it has to be done in the old one after all.
+/// A large first count is faster in a new ledger. None if that failed, and the count has to go into the old one.
 fn count_beside(
     ledger: &mut Ledger,
     plan: &BackfillPlan,
     progress: &impl Fn(u64),
 ) -> Result<Option<BackfillSummary>> {
-    let loaded = ledger.load_beside(|new| count(new, plan, None, progress))?;
+    let loaded = ledger.load_beside(|new| count(new, plan, progress))?;
     Ok(loaded.map(|(summary, gained)| BackfillSummary {
         new_replies: gained.new_replies,
         added: gained.tokens,
@@ -146,7 +135,6 @@ fn has_much_to_read(ledger: &Ledger, plan: &BackfillPlan) -> Result<bool> {
 fn count(
     ledger: &mut Ledger,
     plan: &BackfillPlan,
-    rests_before: Option<i64>,
     progress: &impl Fn(u64),
 ) -> Result<BackfillSummary> {
     ledger.begin_bulk()?;
@@ -183,11 +171,7 @@ fn count(
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     };
-    let mut survey = read(ledger, &plan.roots, Survey::new(ledger, rests_before)?)?;
-    if survey.is_partial {
-        // What was not met is not known to be gone. The next full walk tidies up.
-        survey.unmet.clear();
-    }
+    let mut survey = read(ledger, &plan.roots, Survey::new(ledger)?)?;
     let unmet: Vec<(PathBuf, Cursor)> = ledger.read(|reader| {
         survey
             .unmet
@@ -206,15 +190,17 @@ fn count(
     survey
         .conditions
         .retain(|condition| !is_followed_link(Path::new(&condition.file), &plan.roots));
+    if unmet.iter().any(|(path, _)| os::is_gone(path)) {
+        plan.home.expire_page(0);
+    }
     Tidy {
-        roots: if survey.is_partial { &[] } else { &plan.roots },
+        roots: &plan.roots,
         rescan: plan.rescan,
     }
     .run(ledger, &unmet, &survey.conditions)?;
     if let Some(settings) = &plan.settings {
         settings.apply_to_titles(ledger)?;
     }
-    summary.is_partial = survey.is_partial;
     summary.files = survey.files;
     summary.new_replies = stored.new_replies;
     summary.added = stored.tokens;

@@ -3,24 +3,22 @@
 
 use std::fs;
 
-use crate::config::home::Home;
+use crate::config::home::{FIRST_COUNT_STAMP, Home};
 use crate::ledger::lock;
 
-const STAMP: &str = "first-count.stamp";
-
 pub(super) fn begin(home: &Home) {
-    let _ = home.open(STAMP);
+    let _ = home.open(FIRST_COUNT_STAMP);
 }
 
 /// Leaves the mark if another process is still building a ledger.
 pub(super) fn end(home: &Home) {
     if has_stopped(home) {
-        let _ = fs::remove_file(home.file(STAMP));
+        let _ = fs::remove_file(home.file(FIRST_COUNT_STAMP));
     }
 }
 
 pub fn is_unfinished(home: &Home) -> bool {
-    home.file(STAMP).exists()
+    home.file(FIRST_COUNT_STAMP).exists()
 }
 
 /// Whether it is unfinished, and no process is at work on it.

@@ -2,7 +2,6 @@
 
 pub mod backfill;
 pub mod first_count;
-mod full_walk;
 pub mod live;
 mod readers;
 pub mod settings;

@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Error, Result};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon_core::{Scope, ThreadPoolBuilder};
 
 use crate::ledger::{FileId, Ledger};
@@ -26,18 +26,13 @@ pub struct Survey {
     pub conditions: BTreeSet<FileGap>,
     /// The files with a cursor that it has not met, each with its stamp if it was read to its end.
     pub unmet: HashMap<FileId, Option<Stamp>>,
-    /// Whether it left out the folder of some session that is at rest.
-    pub is_partial: bool,
-    /// A session is at rest if its main transcript has been read and has not changed since this time.
-    pub rests_before: Option<i64>,
     error: Option<Error>,
 }
 
 impl Survey {
-    pub fn new(ledger: &Ledger, rests_before: Option<i64>) -> Result<Self> {
+    pub fn new(ledger: &Ledger) -> Result<Self> {
         Ok(Self {
             unmet: ledger.read(|reader| reader.known_files())?,
-            rests_before,
             ..Self::default()
         })
     }
@@ -54,7 +49,6 @@ pub fn run(
 ) -> Result<Survey> {
     let readers = Readers {
         options,
-        rests_before: survey.rests_before,
         sender,
         cursors: cursors.map(Mutex::new),
         survey: Mutex::new(survey),
@@ -74,7 +68,6 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 struct Readers {
     options: Options,
-    rests_before: Option<i64>,
     sender: SyncSender<Batch>,
     cursors: Option<Mutex<Ledger>>,
     survey: Mutex<Survey>,
@@ -87,33 +80,21 @@ impl Readers {
         if self.stopped.load(Ordering::Relaxed) {
             return;
         }
-        let (mut folders, mut at_rest) = (Vec::new(), HashSet::default());
         for entry in entries {
             match entry {
-                WalkEntry::Folder(folder) => folders.push(folder),
+                WalkEntry::Folder(folder) => {
+                    scope.spawn(move |scope| self.take(scope, files::list(&folder)))
+                }
                 WalkEntry::PassedOver(gap) => self.note(gap),
                 WalkEntry::Transcript(path, meta) => match self.meet(&path) {
-                    Some(Some(stamp)) if stamp == Stamp::of(&meta) && !self.options.rescan => {
-                        if self
-                            .rests_before
-                            .is_some_and(|time| files::modified(&meta) < time)
-                        {
-                            at_rest.insert(path.with_extension(""));
-                        }
-                    }
+                    Some(Some(stamp)) if stamp == Stamp::of(&meta) && !self.options.rescan => {}
                     known => scope.spawn(move |_| self.read(&path, &meta, known.is_some())),
                 },
             }
         }
-        for folder in folders {
-            if at_rest.contains(&folder) {
-                lock(&self.survey).is_partial = true;
-            } else {
-                scope.spawn(move |scope| self.take(scope, files::list(&folder)));
-            }
-        }
     }
 
+    /// Counts the file as found, and returns its entry in `unmet`.
     fn meet(&self, path: &Path) -> Option<Option<Stamp>> {
         let file = FileId::of(path);
         let mut survey = lock(&self.survey);

@@ -44,6 +44,11 @@ pub fn expand_tilde(path: impl AsRef<Path>) -> PathBuf {
     }
 }
 
+/// Where a page must lie for every browser to read it, if not just anywhere. Snap's read no hidden folder, nor `/tmp`.
+pub fn folder_for_browsers() -> Option<PathBuf> {
+    home_dir().filter(|_| cfg!(target_os = "linux"))
+}
+
 /// The file that a shell would run for this name.
 pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
     find_in(&env::var_os("PATH")?, &program_names(name.as_ref()))

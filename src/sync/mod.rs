@@ -12,21 +12,18 @@ mod send;
 pub mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::config::home::Home;
+use crate::config::home::{Home, SYNC_FOLDER};
 use crate::ledger::{self, Ledger, Stored, SyncFile, Timeout, Writer, lock};
 use crate::model::totals::Name;
+use crate::os;
 use folder::Folder;
-pub use folder::subfolder_of;
 
-/// Holds the shared folder's path.
-const REMEMBERED: &str = "sync.folder";
 const WAIT_FOR_ANOTHER_RUN: Duration = Duration::from_secs(60);
 
 /// What one exchange did.
@@ -40,8 +37,13 @@ pub struct SyncOutcome {
 
 /// The shared folder, if sync is on.
 pub fn remembered(home: &Home) -> Option<PathBuf> {
-    let text = home.read_small(REMEMBERED)?;
+    let text = home.read_small(SYNC_FOLDER)?;
     Some(text.trim_end_matches(['\r', '\n']).into()).filter(|path: &PathBuf| path.is_absolute())
+}
+
+/// This machine's part of the shared folder, if sync is on.
+pub fn own_subfolder(home: &Home) -> Option<PathBuf> {
+    Some(remembered(home)?.join(folder::subfolder_of(&home.machine().ok()?)))
 }
 
 /// Makes the folder if need be, and returns its full path if it can be used.
@@ -56,8 +58,7 @@ pub fn prepare_folder(path: &Path) -> Result<PathBuf> {
 pub fn switch_on(home: &Home, folder: &Path) -> Result<()> {
     if remembered(home).as_deref() != Some(folder) {
         switch_off(home)?;
-        let mut file = home.open(REMEMBERED)?;
-        writeln!(file, "{}", folder.display()).and_then(|()| file.sync_all())?;
+        os::write_atomically(&home.file(SYNC_FOLDER), format!("{}\n", folder.display()))?;
     }
     Ok(())
 }
@@ -66,7 +67,7 @@ pub fn switch_off(home: &Home) -> Result<()> {
     let _only_one =
         lock::syncing(home, WAIT_FOR_ANOTHER_RUN).context("another sync is still running")?;
     Ledger::open(home, Timeout::Command)?.write(|writer| writer.end_link())?;
-    match fs::remove_file(home.file(REMEMBERED)) {
+    match fs::remove_file(home.file(SYNC_FOLDER)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),
     }

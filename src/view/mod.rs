@@ -13,6 +13,7 @@ pub mod csv;
 pub mod doctor;
 pub mod document;
 mod facts;
+pub mod forget;
 mod heatmap;
 pub mod limits;
 pub mod messages;
@@ -24,6 +25,7 @@ pub mod report;
 pub mod session;
 mod style;
 
+pub mod sync;
 pub mod terminal;
 
 pub use style::Style;

@@ -286,29 +286,3 @@ fn another_encoding_or_layout_is_named() {
         assert_has(&sandbox.run(&["audit", "s1"]).exits(2).stderr, cause);
     }
 }
-
-#[test]
-fn a_report_leaves_the_subagents_of_an_old_session_to_the_daily_full_walk() {
-    let sandbox = Sandbox::with(&[reply("a", 5)]);
-    let subagent = |id: &str| {
-        let folder = sandbox.transcript("s1").with_extension("");
-        append(
-            &folder.join(format!("subagents/agent-{id}.jsonl")),
-            reply(id, 5).line(),
-        );
-    };
-    let replies = || sandbox.json(&["report"])["totals"]["replies"].take();
-    subagent("b");
-    set_age(&sandbox.transcript("s1"), 72);
-    assert_eq!(replies(), 2);
-    subagent("c");
-    assert_eq!(replies(), 2);
-    set_age(&sandbox.own("walk.stamp"), 25);
-    assert_eq!(replies(), 3);
-    subagent("d");
-    sandbox.backfill();
-    assert_eq!(replies(), 4);
-    subagent("e");
-    sandbox.add("s1", &[reply("resumed", 5)]);
-    assert_eq!(replies(), 6);
-}

@@ -117,7 +117,7 @@ fn until_it_ends_no_level_is_news_and_the_next_session_takes_up_a_killed_one() {
     // An open ledger keeps the count from ending.
     let open = std::fs::File::open(sandbox.own("ledger.lock")).unwrap();
     open.lock_shared().unwrap();
-    let mut count = sandbox.spawn(&["backfill", "--background"], &Value::Null);
+    let mut count = sandbox.spawn(&["background"], &Value::Null);
     wait_until(|| sandbox.own("rebuilding").exists());
     assert_has(&sandbox.hook("session-start"), "counting your history");
     count.kill().unwrap();
@@ -135,4 +135,29 @@ fn until_it_ends_no_level_is_news_and_the_next_session_takes_up_a_killed_one() {
     wait_until(|| !sandbox.badge().contains("catching up"));
     assert_eq!(sandbox.totals()["replies"], 302);
     assert_has(&sandbox.hook("stop"), "Level up!");
+}
+
+#[test]
+fn a_report_counts_a_subagent_that_arrives_after_its_old_session() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    set_age(&sandbox.transcript("s1"), 120);
+    sandbox.text(&["report"]);
+    let folder = sandbox.transcript("s1").with_extension("");
+    append(
+        &folder.join("subagents/agent-a.jsonl"),
+        reply("b", 5).line(),
+    );
+    assert_eq!(sandbox.json(&["report"])["totals"]["replies"], 2);
+}
+
+#[test]
+fn a_large_count_is_backed_up_after_its_answer() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..2000));
+    assert_eq!(sandbox.backfill()["new_replies"], 2000);
+    wait_until(|| sandbox.own("ledger.backup-1.db").exists());
+    std::fs::remove_file(sandbox.transcript("s1")).unwrap();
+    std::fs::write(sandbox.own("ledger.db"), "").unwrap();
+    sandbox.text(&["doctor", "--repair"]);
+    assert_eq!(sandbox.totals(), totals_of_turns(2000));
 }

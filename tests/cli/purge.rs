@@ -14,6 +14,10 @@ fn used() -> Sandbox {
     run(sandbox.command(&["hook"]), "{").exits(0);
     fs::write(sandbox.own("ledger.db"), "damaged").unwrap();
     sandbox.text(&["doctor", "--repair"]);
+    // A count that was killed leaves the first, and release 0.3 left the others.
+    for stamp in ["first-count", "upgrade", "walk"] {
+        append(&sandbox.own(&format!("{stamp}.stamp")), "");
+    }
     sandbox
 }
 

@@ -103,7 +103,7 @@ fn damage_that_only_the_backup_meets_reaches_the_badge_and_spares_the_backups() 
     scribble(&sandbox.own("ledger.db"), page..page + 64);
     set_age(&backup, 25);
     let backed_up = fs::read(&backup).unwrap();
-    sandbox.run(&["backfill", "--background"]).exits(0);
+    sandbox.run(&["background"]).exits(0);
     assert_has(&sandbox.badge(), "xptally doctor --repair");
     assert_eq!(fs::read(&backup).unwrap(), backed_up);
 

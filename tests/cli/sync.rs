@@ -313,9 +313,9 @@ fn leaving_a_folder_says_where_this_machines_files_stay() {
     assert_lacks(&laptop.text(&["sync", "./first"]), "no longer");
     assert_lacks(&laptop.text(&["sync", "first"]), "no longer");
     let id = fs::read_to_string(laptop.own("machine.id")).unwrap();
-    let delete = |folder| format!("To remove them, delete ~/{folder}/xptally-{}.", id.trim());
+    let delete = |folder| format!("delete:\n  ~/{folder}/xptally-{}\n", id.trim());
     let said = laptop.text(&["sync", "./second"]);
-    assert_has(&said, "Sync no longer uses ~/first.");
+    assert_has(&said, "Sync no longer uses");
     assert_has(&said, &delete("first"));
     assert_has(&laptop.text(&["sync", "--off"]), &delete("second"));
 }

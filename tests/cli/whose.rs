@@ -288,7 +288,7 @@ fn keep_titles_stores_those_that_exist_and_only_switching_it_off_erases_them() {
     sandbox.configure("keep_titles = true\nsumary = 'never'");
     sandbox.add("s1", &[title("Kept title")]);
     sandbox.hook("session-end");
-    sandbox.text(&["backfill", "--background"]);
+    sandbox.text(&["background"]);
     sandbox.run(&["doctor", "--repair"]);
     fs::remove_file(sandbox.transcript("s1")).unwrap();
     sandbox.configure("keep_titles = true");

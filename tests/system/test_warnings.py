@@ -75,7 +75,7 @@ def test_the_greeting_mentions_advice(home, client, built):
                 print(json.dumps(record | {"message": message | {"usage": usage}}), file=file)
     home.add_binary(built)
     home.run(home.binary, "install")
-    home.run(home.binary, "backfill", "--background")
+    home.run(home.binary, "background")
     client.launch(columns=80)
     has_line(client, r"One change would have saved ≈\d\d% of the last 30 days: /xptally:advise")
 

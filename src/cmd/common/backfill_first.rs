@@ -7,7 +7,7 @@ use super::output::warn;
 use crate::claude::{folders, versions};
 use crate::config::Config;
 use crate::config::home::Home;
-use crate::ingest::backfill::{self, BackfillPlan, Walk};
+use crate::ingest::backfill::{self, BackfillPlan};
 use crate::ingest::settings::IngestSettings;
 use crate::ledger::{Fault, Ledger, Reader, Timeout};
 
@@ -40,38 +40,21 @@ impl BackfillFirst {
         config: &Config,
         work: impl FnOnce(&Ledger) -> Result<T>,
     ) -> Result<T> {
-        let warn_of = |error| {
-            warn(&format!(
-                "{}\nxptally: showing what was counted before\n",
-                describe(&error)
-            ))
-        };
-        let mut ledger = match Ledger::open(home, Timeout::Command) {
-            Ok(ledger) => ledger,
-            Err(error) if Fault::of(&error).is_some() => return Err(error),
-            Err(error) => {
-                let Ok(copy) = Ledger::open_migrated_copy(home) else {
-                    return Err(error);
-                };
-                warn_of(error);
-                return work(&copy);
-            }
-        };
+        let mut ledger = Ledger::open(home, Timeout::Command)?;
         warn_of_older_plugin();
         let caught_up = if self.no_sync {
             // Titles that are no longer wanted must not be shown or exported.
             let unwanted = settings(home).filter(|settings| settings.keep_titles == Some(false));
             unwanted.map_or(Ok(()), |settings| settings.apply_to_titles(&ledger))
         } else {
-            let plan = BackfillPlan {
-                walk: Walk::Quick,
-                ..usual_plan(home, config)
-            };
-            backfill::run(&mut ledger, &plan, |_| {}).map(drop)
+            backfill::run(&mut ledger, &usual_plan(home, config), |_| {}).map(drop)
         };
         match caught_up {
             Err(error) if Fault::is_damage(&error) => return Err(error),
-            Err(error) => warn_of(error),
+            Err(error) => warn(&format!(
+                "{}\nxptally: showing what was counted before\n",
+                describe(&error)
+            )),
             Ok(()) => {}
         }
         let result = work(&ledger)?;
@@ -92,7 +75,7 @@ pub fn usual_plan(home: &Home, config: &Config) -> BackfillPlan {
     BackfillPlan {
         roots: folders::existing_roots(config),
         rescan: false,
-        walk: Walk::Full,
+        is_whole_history: true,
         home: home.clone(),
         settings: settings(home),
     }

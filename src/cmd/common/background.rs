@@ -1,64 +1,63 @@
-//! Starts the work that outlives a hook or the status line.
+//! Starts `xptally background`, where its work is due.
 
+use std::io::Write;
 use std::process::{Child, Command, Stdio};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use crate::config::home::{Home, changed_within};
+use crate::cmd::background::Task;
+use crate::config::home::{CATCH_UP_STAMP, Home, changed_within};
 use crate::ingest::first_count;
 use crate::model::calendar::{HOUR, MINUTE};
 use crate::os;
 use crate::sync;
 
-/// Counts what no hook saw, and makes the backup. None if it is not yet due. A first count that was killed is due at once.
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Counts what no hook saw. None if that is not yet due. A first count that was killed is due at once.
 pub fn backfill_hourly(home: &Home) -> Result<Option<Child>> {
-    let pause = if first_count::has_stopped(home) {
-        0
-    } else {
-        HOUR
-    };
-    backfill(home, "catch-up.stamp", pause)
+    let is_due =
+        first_count::has_stopped(home) || !changed_within(&home.file(CATCH_UP_STAMP), HOUR);
+    is_due.then(|| catch_up(home)).transpose()
 }
 
-/// Migrates the ledger, and reads the logs again.
+/// Migrates a ledger of an older format: at once, and after a failure once a minute.
 pub fn upgrade(home: &Home) -> Result<()> {
-    backfill(home, "upgrade.stamp", MINUTE).map(drop)
+    let has_tried = home.read_small(CATCH_UP_STAMP).as_deref() == Some(VERSION);
+    if !has_tried || !changed_within(&home.file(CATCH_UP_STAMP), MINUTE) {
+        catch_up(home)?;
+    }
+    Ok(())
 }
 
 /// Exchanges with the user's other machines, if sync is on.
 pub fn sync(home: &Home) -> Result<()> {
     if sync::remembered(home).is_some() {
-        start("sync").context("cannot start the background sync")?;
+        start(Task::Sync)?;
     }
     Ok(())
 }
 
-/// Empties the ledger's long log.
+/// Empties the ledger's write-ahead log.
 pub fn checkpoint() -> Result<()> {
-    start("hook").context("cannot start the background checkpoint")?;
-    Ok(())
+    start(Task::Checkpoint).map(drop)
 }
 
-fn backfill(home: &Home, stamp: &str, pause: i64) -> Result<Option<Child>> {
-    if changed_within(&home.file(stamp), pause) {
-        return Ok(None);
-    }
-    let stamp_and_start = || -> Result<Child> {
-        home.open(stamp)?.set_modified(SystemTime::now())?;
-        start("backfill")
-    };
-    stamp_and_start()
-        .map(Some)
-        .context("cannot start the background backfill")
+fn catch_up(home: &Home) -> Result<Child> {
+    let stamped = home.open(CATCH_UP_STAMP).and_then(|mut stamp| {
+        stamp.set_len(0)?;
+        stamp.write_all(VERSION.as_bytes())
+    });
+    stamped.context("cannot start the background job")?;
+    start(Task::CatchUp)
 }
 
-fn start(verb: &str) -> Result<Child> {
+pub fn start(task: Task) -> Result<Child> {
     let mut command = Command::new(std::env::current_exe()?);
     command
-        .args([verb, "--background"])
+        .args(["background", task.into()])
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    Ok(os::spawn_in_own_group(&mut command)?)
+    os::spawn_in_own_group(&mut command).context("cannot start the background job")
 }

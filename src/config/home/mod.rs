@@ -1,6 +1,7 @@
 //! Where our own files are.
 
 pub mod errorlog;
+mod files;
 mod machine;
 
 use std::fs::{self, File};
@@ -11,30 +12,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use crate::os;
-
-/// How the paths of all that we keep in our folder begin, the binary and the configuration aside.
-const OWN_PREFIXES: &[&str] = &[
-    "cache/badge-",
-    "cache/brief-",
-    "cache/kept-",
-    "cache/page",
-    "catch-up.stamp",
-    "damaged-2",
-    "errors.log",
-    "ledger.backup",
-    "ledger.before-migration",
-    "ledger.count",
-    "ledger.damaged",
-    "ledger.db",
-    "ledger.lock",
-    "ledger.new",
-    "locks",
-    "machine.id",
-    "rebuilding",
-    "sync.folder",
-    "upgrade.stamp",
-    "walk.stamp",
-];
+pub use files::{CATCH_UP_STAMP, FIRST_COUNT_STAMP, SYNC_FOLDER};
 
 const LARGEST_SMALL_FILE: u64 = 64 << 10;
 
@@ -72,26 +50,6 @@ impl Home {
 
     pub fn ledger(&self) -> PathBuf {
         self.file("ledger.db")
-    }
-
-    /// The history and all that goes with it. `XPTALLY_HOME` may name a folder that also holds
-    /// someone else's files.
-    pub fn own_files(&self) -> Vec<PathBuf> {
-        let mut paths = Vec::new();
-        for prefix in OWN_PREFIXES {
-            let (folder, start) = prefix.rsplit_once('/').unwrap_or(("", prefix));
-            for entry in fs::read_dir(self.file(folder))
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
-                if entry.file_name().to_string_lossy().starts_with(start) {
-                    paths.push(entry.path());
-                }
-            }
-        }
-        paths.sort();
-        paths
     }
 
     /// Makes the folder, with mode 700 unless it holds someone else's files.

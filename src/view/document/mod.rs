@@ -93,6 +93,15 @@ impl Document {
     }
 }
 
+/// A document of one section.
+impl FromIterator<Block> for Document {
+    fn from_iter<I: IntoIterator<Item = Block>>(blocks: I) -> Self {
+        let mut document = Self::default();
+        document.section(blocks);
+        document
+    }
+}
+
 impl Block {
     pub fn heading(text: impl Into<Text>) -> Self {
         Self::Heading(text.into())

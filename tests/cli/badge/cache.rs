@@ -156,7 +156,7 @@ fn no_special_file_among_ours_holds_up_the_status_line_or_a_hook() {
             "errors.log",
             "ledger.damaged",
             "ledger.db-journal",
-            "upgrade.stamp",
+            "catch-up.stamp",
         ]
         .map(PathBuf::from),
     );

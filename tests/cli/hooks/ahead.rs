@@ -69,7 +69,7 @@ fn the_greeting_mentions_advice_worth_a_tenth_once_a_week() {
         }
         ["04", "04", "10", "12"].map(|day| {
             sandbox.set_clock(format!("2026-11-{day}T12:00:00Z"));
-            sandbox.run(&["backfill", "--background"]).exits(0);
+            sandbox.run(&["background"]).exits(0);
             let greeting = sandbox.hook("session-start");
             greeting.contains("% of the last 30 days: /xptally:advise")
         })
