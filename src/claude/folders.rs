@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::config::Config;
+use crate::model::facts::APP_SESSION_FOLDERS;
 use crate::os;
 use crate::transcript::files;
 
 /// How far below its own folders the desktop app keeps `.claude/projects`.
 const APP_DEPTH: usize = 5;
-const APP_FOLDERS: [&str; 2] = [
-    "Claude/local-agent-mode-sessions",
-    "Claude/claude-code-sessions",
-];
+/// The second is the desktop app's name on Bedrock, Vertex or a gateway.
+const APP_NAMES: [&str; 2] = ["Claude", "Claude-3p"];
 const XCODE_ROOT: &str = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig/projects";
 
 /// To the client `CLAUDE_CONFIG_DIR` is one path, commas and all. Other tools take it for a list.
@@ -74,11 +73,12 @@ pub fn existing_roots(config: &Config) -> Vec<PathBuf> {
     let mut all = roots();
     if named_dirs().is_empty() {
         all.extend(os::home_dir().map(|home| home.join(XCODE_ROOT)));
-        for folder in os::desktop_app_dirs()
-            .iter()
-            .flat_map(|dir| APP_FOLDERS.map(|folder| dir.join(folder)))
-        {
-            add_app_roots(&folder, APP_DEPTH, &mut all);
+        for dir in os::desktop_app_dirs() {
+            for app in APP_NAMES.map(|name| dir.join(name)) {
+                for sessions in APP_SESSION_FOLDERS {
+                    add_app_roots(&app.join(sessions), APP_DEPTH, &mut all);
+                }
+            }
         }
     }
     all.extend(config.roots.iter().map(os::expand_tilde));

@@ -9,6 +9,8 @@ pub const LIVE: &str = "live";
 pub const BACKFILL: &str = "backfill";
 /// How a fact is shown that an old ledger or an old client does not give.
 pub const UNKNOWN: &str = "(unknown)";
+/// Where the desktop app keeps its sessions, as `USER/ORGANISATION/SESSION/.claude`.
+pub const APP_SESSION_FOLDERS: [&str; 2] = ["local-agent-mode-sessions", "claude-code-sessions"];
 
 macro_rules! facts {
     ($($(#[$meta:meta])* $name:ident,)*) => {
@@ -97,4 +99,15 @@ pub fn known(a: &Option<Name>, b: &Option<Name>) -> Option<Name> {
         .chain(b)
         .min_by_key(|name| (name.is_empty(), *name))
         .cloned()
+}
+
+/// The account that one of the client's config folders stands for. That is the folder itself, but the desktop app makes
+/// one for each session, and those of a login are one account.
+pub fn account_folder(config_folder: &str) -> &str {
+    let login_end = APP_SESSION_FOLDERS.iter().find_map(|name| {
+        let start = config_folder.find(name)? + name.len();
+        let (end, _) = config_folder[start..].match_indices(['/', '\\']).nth(2)?;
+        Some(start + end)
+    });
+    &config_folder[..login_end.unwrap_or(config_folder.len())]
 }

@@ -64,6 +64,9 @@ pub struct Gap {
     /// From 1; 0 where the gap concerns the whole file.
     pub line: i64,
     pub detail: String,
+    /// About when its line was written: the time of the record before it.
+    #[serde(skip)]
+    pub line_at: Option<i64>,
 }
 
 impl Gap {
@@ -72,6 +75,7 @@ impl Gap {
             kind,
             line,
             detail: detail.into(),
+            line_at: None,
         }
     }
 }

@@ -15,6 +15,9 @@ pub struct Carry {
     /// The session whose project the file gave last; its later `cwd`s are not its first.
     pub session: Option<Name>,
     pub activity: Activity,
+    /// As `Lines` has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) holes: Option<[u64; 2]>,
     pub(super) turn: Option<Name>,
     /// The turn began with a notice.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

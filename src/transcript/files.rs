@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use crate::model::calendar;
 use crate::model::event::TIME_RANGE;
+use crate::model::facts::account_folder;
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::session::folder_name;
 use crate::model::totals::Name;
@@ -125,9 +126,15 @@ pub fn holds_side_calls(path: &Path) -> bool {
 
 /// The client's config folder that a transcript lies in, which stands for the account.
 pub fn account_of(path: &Path) -> Option<&Path> {
-    path.ancestors()
+    let folder = path
+        .ancestors()
         .find(|folder| folder.ends_with("projects"))?
-        .parent()
+        .parent()?;
+    Some(
+        folder
+            .to_str()
+            .map_or(folder, |text| Path::new(account_folder(text))),
+    )
 }
 
 pub fn account_name(path: &Path) -> Option<Name> {

@@ -16,6 +16,9 @@ const FIRST_READ: usize = 4 << 10;
 const LONGEST_BUFFERED: u64 = 4 << 20;
 pub const LONGEST_LINE: u64 = 64 << 20;
 
+/// A part of a file that has not been written yet reads as NULs, and is at least this long.
+const SECTOR: u64 = 512;
+
 /// Held with a line that outgrew the buffer, so that all threads together hold one at a time.
 static HUGE_LINE: Mutex<()> = Mutex::new(());
 
@@ -62,6 +65,8 @@ pub struct Lines<F> {
     pub bytes_read: u64,
     /// Whether every line has been given out, the unfinished last one included.
     pub at_end: bool,
+    /// An offset in the first and one in the last run of NULs. A copy that is still under way may yet fill them.
+    pub holes: Option<[u64; 2]>,
     file: File,
     size: u64,
     buffer: Vec<u8>,
@@ -79,6 +84,7 @@ impl<F: Fingerprint> Lines<F> {
             fingerprint,
             bytes_read: 0,
             at_end: false,
+            holes: None,
             file,
             size,
             buffer: Vec::new(),
@@ -201,7 +207,13 @@ impl<F: Fingerprint> Lines<F> {
         if count > known {
             self.fingerprint
                 .see(&self.buffer[into + known..into + count]);
-            self.position.frontier = from + count as u64;
+            let (start, end) = (self.position.frontier, from + count as u64);
+            for at in (start.next_multiple_of(SECTOR)..end).step_by(SECTOR as usize) {
+                if self.buffer[into + (at - from) as usize] == 0 {
+                    self.holes.get_or_insert([at; 2])[1] = at;
+                }
+            }
+            self.position.frontier = end;
         }
     }
 }

@@ -163,23 +163,57 @@ fn read(path: &Path) -> Option<String> {
 }
 
 /// For projects whose folders were gone, or in no repository, when they were counted.
-pub struct Guesser(HashSet<Name>);
+pub struct Guesser {
+    repositories: HashSet<Name>,
+    /// The projects that are no worktrees and in no repository, which may be repositories that are gone.
+    others: HashSet<Name>,
+}
 
 impl Guesser {
     pub fn new<'a>(projects: impl Iterator<Item = &'a Project>) -> Self {
-        Self(projects.filter_map(evident_repository).collect())
+        let (mut repositories, mut others) = <(HashSet<Name>, HashSet<Name>)>::default();
+        for project in projects {
+            if let Some(repository) = evident_repository(project) {
+                repositories.insert(repository);
+            } else if worktree_of(&project.path).is_none() {
+                others.insert(project.path.clone());
+            }
+        }
+        Self {
+            repositories,
+            others,
+        }
     }
 
     pub fn repository_of(&self, project: &Project) -> Name {
-        let around = || {
-            folder_and_ancestors(&project.path)
-                .find_map(|folder| self.0.get(folder))
-                .cloned()
-        };
         evident_repository(project)
-            .or_else(around)
+            .or_else(|| self.around(&project.path))
+            .or_else(|| self.only_one_named(worktree_of(&project.path)?))
             .unwrap_or_else(|| project.path.clone())
     }
+
+    fn around(&self, path: &str) -> Option<Name> {
+        folder_and_ancestors(path).find_map(|folder| self.repositories.get(folder).cloned())
+    }
+
+    fn only_one_named(&self, name: &str) -> Option<Name> {
+        let is_named = |path: &&Name| path.rsplit(['/', '\\']).next() == Some(name);
+        let others = self
+            .others
+            .iter()
+            .filter(is_named)
+            .filter(|path| self.around(path).is_none());
+        let mut named = self.repositories.iter().filter(is_named).chain(others);
+        named.next().filter(|_| named.next().is_none()).cloned()
+    }
+}
+
+/// The PROJECT of `…/worktrees/PROJECT/NAME`, where other tools make their worktrees.
+fn worktree_of(path: &str) -> Option<&str> {
+    let mut parts = path
+        .split(['/', '\\'])
+        .skip_while(|part| *part != "worktrees");
+    parts.nth(1).filter(|_| parts.next().is_some())
 }
 
 fn evident_repository(project: &Project) -> Option<Name> {

@@ -1,5 +1,6 @@
 //! Reads what a file gained since its cursor, a bounded batch at a time.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -107,9 +108,10 @@ impl Reader {
         let rewritten = stored
             .as_ref()
             .filter(|stored| stored.digest != edges.digest());
-        if options.rescan || rewritten.is_some() {
+        if options.rescan || rewritten.is_some() || has_filled_hole(&file, &start)? {
             (start, edges) = Default::default();
         }
+        let holes = start.carry.holes;
         let mut extractor = Extractor::new(path, files::modified(&meta), start.carry);
         extractor.keep_titles = options.keep_titles;
         extractor.counter = Some((options.machine.clone(), options.counted.into()));
@@ -126,7 +128,7 @@ impl Reader {
             )
         }));
         let mut lines = Lines::new(file, meta.len(), start.position, edges);
-        lines.bytes_read = bytes_read;
+        (lines.bytes_read, lines.holes) = (bytes_read, holes);
         let floor = start.position.offset + BYTES_ALWAYS_READ;
         Ok(Self {
             path: path.to_owned(),
@@ -170,6 +172,7 @@ impl Reader {
         };
         self.stopped |= progress != ReadProgress::Behind;
         self.extractor.found.events.replies.shrink_to_fit();
+        self.extractor.carry.holes = self.lines.holes;
         let cursor = Cursor {
             stamp: self.stamp,
             progress,
@@ -186,4 +189,15 @@ impl Reader {
             bytes_read: std::mem::take(&mut self.lines.bytes_read),
         }))
     }
+}
+
+fn has_filled_hole(file: &File, cursor: &Cursor) -> io::Result<bool> {
+    for offset in cursor.carry.holes.into_iter().flatten() {
+        let mut byte = [0];
+        os::read_fully(file, &mut byte, offset)?;
+        if byte != [0] {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

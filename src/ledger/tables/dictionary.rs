@@ -10,7 +10,7 @@ use crate::ledger::fault::damaged;
 use crate::ledger::ids::{self, AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::write_values;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
-use crate::model::facts::Facts;
+use crate::model::facts::{Facts, account_folder};
 use crate::model::totals::Name;
 
 columns! {
@@ -65,7 +65,13 @@ impl FactsRow {
         }
     }
 
-    pub fn into_facts(self) -> Arc<AllFacts> {
+    pub fn into_facts(mut self) -> Arc<AllFacts> {
+        // Formats 2 and 3, and machines that still have them, made an account of each session of the desktop app.
+        if let Some(account) = &mut self.facts.account
+            && account_folder(account).len() < account.len()
+        {
+            *account = account_folder(account).into();
+        }
         Arc::new(AllFacts {
             facts: Arc::new(self.facts),
             model: self.model,

@@ -1,6 +1,6 @@
 //! `gaps`. A gap's key is what it says, so that reading again adds none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::dictionary::Dictionary;
 use crate::ledger::columns::Cell;
-use crate::ledger::ids::NameId;
+use crate::ledger::ids::{FileId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
-use crate::model::calendar::{self, DAY};
+use crate::model::calendar::{self, DAY, Window};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::totals::Name;
 use crate::transcript::scan::Batch;
@@ -45,6 +45,7 @@ columns! {
         count: i64,
         /// When it was recorded.
         at: i64,
+        line_at: Option<i64>,
     }
 }
 table!(GapRow, "gaps", has_id: false);
@@ -58,7 +59,10 @@ pub struct RecordedGap {
 
 impl GapRow {
     pub fn into_gap(self, dictionary: &impl Dictionary) -> Result<RecordedGap> {
-        let gap = Gap::new(self.kind, self.line, &*dictionary.name(self.detail)?);
+        let gap = Gap {
+            line_at: self.line_at,
+            ..Gap::new(self.kind, self.line, &*dictionary.name(self.detail)?)
+        };
         let gap = FileGap {
             file: dictionary.name(self.file)?.to_string(),
             gap,
@@ -153,6 +157,22 @@ impl Reader<'_> {
         Ok(self.db.query_row(sql, [name(kind)], |row| row.get(0))?)
     }
 
+    /// How many lines of this time may have held usage that was not counted, in each file, with its session.
+    pub fn skipped_lines(&self, window: Window) -> Result<Vec<(Option<SessionId>, i64)>> {
+        let mut by_file: BTreeMap<NameId, i64> = BTreeMap::new();
+        self.each_row("WHERE line_at NOT NULL", [], |row: GapRow, _| {
+            if row.kind.loses_data() && row.line_at.is_some_and(|at| window.contains(at)) {
+                *by_file.entry(row.file).or_default() += row.count;
+            }
+            Ok(())
+        })?;
+        let with_session = |(file, lines)| {
+            let cursor = self.cursor_row(FileId::of(Path::new(&*self.name(file)?)))?;
+            Ok((cursor.and_then(|cursor| cursor.session), lines))
+        };
+        by_file.into_iter().map(with_session).collect()
+    }
+
     /// The gaps that describe a file as it is now.
     pub fn conditions(&self) -> Result<BTreeSet<FileGap>> {
         let gaps = self.gaps("WHERE kind IN (?, ?, ?)", GapKind::CONDITIONS.map(name))?;
@@ -174,7 +194,11 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// Adds none whose file's name spells something forgotten.
     pub fn add_gap(&self, gap: &FileGap) -> Result<()> {
+        if self.names_forgotten(Path::new(&gap.file))? {
+            return Ok(());
+        }
         self.count_gap(&gap.file, &gap.gap, 1)
     }
 
@@ -259,6 +283,7 @@ impl Writer<'_> {
             detail: self.name_id(&gap.detail)?,
             count,
             at: calendar::now(),
+            line_at: gap.line_at,
         })
     }
 }

@@ -248,7 +248,10 @@ impl Extractor {
     }
 
     fn gap(&mut self, kind: GapKind, line: i64, detail: impl Into<String>) {
-        self.found.gaps.push(Gap::new(kind, line, detail));
+        self.found.gaps.push(Gap {
+            line_at: Some(self.carry.last_time.unwrap_or(self.mtime)),
+            ..Gap::new(kind, line, detail)
+        });
     }
 
     /// Nearly every record names the session of the one before it.
