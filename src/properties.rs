@@ -115,7 +115,7 @@ impl Machine {
             budget: Budget::default(),
             events_in_a_batch: 5,
             rescan,
-            keep_titles: true,
+            keep_titles: KeepTitles::All,
             machine: "0123456789abcdef".into(),
             counted: BACKFILL,
         };

@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 
+use crate::config::Config;
+use crate::config::home::Home;
 use crate::ledger::{Incoming, Ledger, Reader, SessionId, StateKey};
 use crate::model::events::Events;
 use crate::model::key::{LONGEST_NAME, cut};
@@ -11,8 +13,9 @@ use crate::model::totals::Name;
 use crate::transcript::title;
 
 pub struct IngestSettings {
-    /// None without a config file, which may only be missing for now, as on a machine that is being restored.
-    pub keep_titles: Option<bool>,
+    pub keep_titles: KeepTitles,
+    /// Not without a config file, which may only be missing for now, nor if its `keep_titles` is faulty.
+    pub may_erase_titles: bool,
     pub machine_name: Option<String>,
 }
 
@@ -21,20 +24,26 @@ pub struct IngestSettings {
 const MACHINE_NAME: StateKey<Option<Name>> = StateKey::new("machine_name");
 
 impl IngestSettings {
-    /// Stores the titles that the transcripts have, or erases those that are stored.
-    pub fn apply_to_titles(&self, ledger: &Ledger) -> Result<()> {
-        let Some(keep_titles) = self.keep_titles else {
-            return Ok(());
-        };
-        let keep = if keep_titles {
-            KeepTitles::All
-        } else {
-            KeepTitles::None
-        };
-        if ledger.read(|reader| reader.has_titles_beyond(keep))? {
+    pub fn new(home: &Home, config: &Config) -> Self {
+        Self {
+            keep_titles: config.titles_to_keep(),
+            may_erase_titles: home.config.exists() && !config.is_in_doubt("keep_titles"),
+            machine_name: config.machine_name.clone(),
+        }
+    }
+
+    pub fn erase_unwanted_titles(&self, ledger: &Ledger) -> Result<()> {
+        let keep = self.keep_titles;
+        if self.may_erase_titles && ledger.read(|reader| reader.has_titles_beyond(keep))? {
             ledger.write(|writer| writer.erase_titles_beyond(keep))?;
         }
-        let titled = ledger.read(|reader| read_titles(reader, keep))?;
+        Ok(())
+    }
+
+    /// Erases the titles that are not wanted, and stores the wanted ones that only the transcripts have.
+    pub fn apply_to_titles(&self, ledger: &Ledger) -> Result<()> {
+        self.erase_unwanted_titles(ledger)?;
+        let titled = ledger.read(|reader| read_titles(reader, self.keep_titles))?;
         if titled.count() > 0 {
             ledger.store(Incoming::Events(&titled))?;
         }

@@ -31,6 +31,7 @@ pub fn statements() -> Result<Vec<String>> {
     for_each_event_table!(add_events(&mut statements));
     statements.extend([
         sessions::FORKS_INDEX.into(),
+        sessions::COSTS_INDEX.into(),
         index("compactions", "session"),
         replies::SIDES_INDEX.into(),
         tool_calls::STARTED_INDEX.into(),

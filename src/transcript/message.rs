@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use super::usage::RawUsage;
 use crate::model::tool::ToolResult;
 use crate::transcript::json::{Json, Parser};
 
@@ -26,32 +27,32 @@ pub struct Message<'a> {
     pub model: Json<'a>,
     pub content: Json<'a>,
     pub stop_reason: Json<'a>,
-    pub usage: Json<'a>,
+    pub usage: RawUsage<'a>,
     pub diagnostics: Json<'a>,
     pub tool_blocks: Vec<ToolBlock<'a>>,
     last_block_text: Json<'a>,
 }
 
 impl<'a> Message<'a> {
-    pub(super) fn parse(parser: &mut Parser<'a>) -> Option<Self> {
-        let mut message = Self::default();
+    /// Consumes any value, in place of what this held.
+    pub(super) fn parse(&mut self, parser: &mut Parser<'a>) -> Option<()> {
+        *self = Self::default();
         if parser.peek()? != b'{' {
-            return parser.value().map(|_| message);
+            return parser.value().map(drop);
         }
         parser.object(|key, parser| {
             let field = match key {
-                b"content" => return message.parse_content(parser),
-                b"id" => &mut message.id,
-                b"role" => &mut message.role,
-                b"model" => &mut message.model,
-                b"stop_reason" => &mut message.stop_reason,
-                b"usage" => &mut message.usage,
-                b"diagnostics" => &mut message.diagnostics,
+                b"content" => return self.parse_content(parser),
+                b"usage" => return self.usage.parse(parser),
+                b"id" => &mut self.id,
+                b"role" => &mut self.role,
+                b"model" => &mut self.model,
+                b"stop_reason" => &mut self.stop_reason,
+                b"diagnostics" => &mut self.diagnostics,
                 _ => return parser.value().map(drop),
             };
             parser.value().map(|value| *field = value)
-        })?;
-        Some(message)
+        })
     }
 
     fn parse_content(&mut self, parser: &mut Parser<'a>) -> Option<()> {

@@ -98,9 +98,7 @@ impl<'a> Record<'a> {
         let mut parser = Parser::new(bytes);
         parser.object(|key, parser| {
             let field = match key {
-                b"message" => {
-                    return Message::parse(parser).map(|message| record.message = message);
-                }
+                b"message" => return record.message.parse(parser),
                 b"type" => &mut record.r#type,
                 b"subtype" => &mut record.subtype,
                 b"uuid" => &mut record.uuid,

@@ -9,6 +9,7 @@ use super::extract::{Extractor, Found};
 use super::files;
 use super::lines::{Budget, Lines};
 use crate::model::gap::{Gap, GapKind};
+use crate::model::session::KeepTitles;
 use crate::model::totals::Name;
 use crate::os;
 
@@ -37,7 +38,7 @@ pub struct Options {
     pub events_in_a_batch: usize,
     /// Read from the start, whatever the cursor says.
     pub rescan: bool,
-    pub keep_titles: bool,
+    pub keep_titles: KeepTitles,
     pub machine: Name,
     /// The fact of that name.
     pub counted: &'static str,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use wide::u8x16;
+use crate::transcript::json::blocks::{Pattern, Vectors, with_widest};
 
 const WORD: &[u8] = b"reminder";
 
@@ -85,22 +85,26 @@ fn lower(name: &[u8]) -> String {
 }
 
 /// The next "reminder" in any letter case. `memchr` has no such search, and this one sees half of all bytes.
-fn find_word(text: &[u8], mut at: usize) -> Option<usize> {
+fn find_word(text: &[u8], at: usize) -> Option<usize> {
+    with_widest(
+        #[inline(always)]
+        |vectors| find_word_by_blocks(text, at, vectors),
+    )
+}
+
+#[inline(always)]
+fn find_word_by_blocks(text: &[u8], mut at: usize, vectors: Vectors) -> Option<usize> {
     let is_word = |at: &usize| {
         text[*at..]
             .get(..WORD.len())
             .is_some_and(|word| word.eq_ignore_ascii_case(WORD))
     };
     while let Some(window) = text[at..].first_chunk::<72>() {
-        let letter = |start: usize, index: usize| {
-            let lanes = window[start + index..]
-                .first_chunk::<16>()
-                .copied()
-                .unwrap_or_default();
-            (u8x16::from(lanes) | u8x16::splat(0x20)).simd_eq(u8x16::splat(WORD[index]))
-        };
-        let likely = |start: usize| letter(start, 0) & letter(start, 2) & letter(start, 5);
-        if (likely(0) | likely(16) | likely(32) | likely(48)).to_bitmask() != 0
+        let mut likely = u64::MAX;
+        for index in [0, 2, 5] {
+            likely &= vectors.find(window[index..].first_chunk()?, Pattern::letter(WORD[index]));
+        }
+        if likely != 0
             && let Some(found) = (at..at + 64).find(is_word)
         {
             return Some(found);

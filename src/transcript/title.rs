@@ -1,4 +1,4 @@
-//! A session's title. It is conversation text, so it is read from the transcript when it is shown.
+//! A session's title. One that the ledger does not keep is read from the transcript when it is shown.
 
 use std::borrow::Cow;
 use std::path::Path;

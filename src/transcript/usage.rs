@@ -5,7 +5,7 @@ use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::reply::without_account;
 use crate::model::session::{Meter, MeterCosts, ModelCost};
 use crate::model::totals::{COUNTERS, LARGEST_COUNTER, LARGEST_READING, Tokens};
-use crate::transcript::json::Json;
+use crate::transcript::json::{Json, Parser};
 
 /// The further replies of one record are numbered by their kind, each kind from its own start.
 const FIRST_ADVISOR: u32 = 1;
@@ -22,8 +22,9 @@ pub fn whole(value: Json, largest: i64) -> Option<i64> {
 #[derive(Clone, Copy, Default)]
 pub struct RawUsage<'a> {
     counters: [Json<'a>; 4],
-    cache_creation: Json<'a>,
-    server_tool_use: Json<'a>,
+    cache_split: [Json<'a>; 2],
+    web_searches: Json<'a>,
+    pub is_object: bool,
     iterations: Json<'a>,
     r#type: Json<'a>,
     pub speed: Json<'a>,
@@ -34,21 +35,40 @@ pub struct RawUsage<'a> {
 impl<'a> RawUsage<'a> {
     pub fn of(usage: Json<'a>) -> Self {
         let mut raw = Self::default();
-        usage.each_field(|key, value| match key {
-            b"cache_creation" => raw.cache_creation = value,
-            b"server_tool_use" => raw.server_tool_use = value,
-            b"iterations" => raw.iterations = value,
-            b"type" => raw.r#type = value,
-            b"speed" => raw.speed = value,
-            b"inference_geo" => raw.geo = value,
-            b"model" => raw.model = value,
-            _ => {
-                if let Some(index) = COUNTERS.iter().position(|name| name.as_bytes() == key) {
-                    raw.counters[index] = value;
-                }
-            }
-        });
+        raw.parse(&mut Parser::new(usage.raw()));
         raw
+    }
+
+    /// Consumes any value, in place of what this held.
+    pub(super) fn parse(&mut self, parser: &mut Parser<'a>) -> Option<()> {
+        *self = Self::default();
+        self.is_object = parser.peek()? == b'{';
+        if !self.is_object {
+            return parser.value().map(drop);
+        }
+        parser.object(|key, parser| {
+            let field = match key {
+                b"cache_creation" => {
+                    self.cache_split = parser
+                        .fields(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"])?;
+                    return Some(());
+                }
+                b"server_tool_use" => {
+                    [self.web_searches] = parser.fields(["web_search_requests"])?;
+                    return Some(());
+                }
+                b"iterations" => &mut self.iterations,
+                b"type" => &mut self.r#type,
+                b"speed" => &mut self.speed,
+                b"inference_geo" => &mut self.geo,
+                b"model" => &mut self.model,
+                _ => match COUNTERS.iter().position(|name| name.as_bytes() == key) {
+                    Some(index) => &mut self.counters[index],
+                    None => return parser.value().map(drop),
+                },
+            };
+            parser.value().map(|value| *field = value)
+        })
     }
 
     /// The four counters, and the name of the first that holds something other than a count.
@@ -69,10 +89,8 @@ impl<'a> RawUsage<'a> {
 
     /// The 5-minute and the 1-hour part of the cache write.
     pub fn cache_split(&self) -> [i64; 2] {
-        let parts = self
-            .cache_creation
-            .fields(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
-        parts.map(|part| whole(part, LARGEST_COUNTER).unwrap_or(0))
+        self.cache_split
+            .map(|part| whole(part, LARGEST_COUNTER).unwrap_or(0))
     }
 
     pub fn is_compaction(&self) -> bool {
@@ -80,11 +98,7 @@ impl<'a> RawUsage<'a> {
     }
 
     pub fn web_searches(&self) -> i64 {
-        whole(
-            self.server_tool_use.field("web_search_requests"),
-            LARGEST_COUNTER,
-        )
-        .unwrap_or(0)
+        whole(self.web_searches, LARGEST_COUNTER).unwrap_or(0)
     }
 
     pub fn iterations(&self) -> Iterations<'a> {

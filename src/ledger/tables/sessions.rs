@@ -10,7 +10,7 @@ use crate::ledger::transaction::{Reader, Writer};
 use crate::model::billing::Billing;
 use crate::model::key::Key;
 use crate::model::session::{
-    ForkPoint, KeepTitles, Meter, MeterCosts, Project, Session, Title, TitleKind,
+    ForkPoint, KeepTitles, Meter, MeterCosts, ModelCost, Project, Session, Title, TitleKind,
 };
 use crate::model::totals::{Name, Tokens};
 
@@ -49,12 +49,14 @@ columns! {
         startup: Option<String>,
         /// JSON.
         costs: Option<String>,
+        costs_guessed: Option<bool>,
     }
 }
 table!(SessionRow, "sessions", has_id: true);
 
 pub const FORKS_INDEX: &str =
     "CREATE INDEX forks ON sessions (forked_from) WHERE forked_from NOT NULL";
+pub const COSTS_INDEX: &str = "CREATE INDEX metered ON sessions (last_at) WHERE NOT costs_guessed";
 
 fn from_json<T: DeserializeOwned>(json: Option<String>) -> Result<Option<T>> {
     let parsed = json.as_deref().map(serde_json::from_str).transpose();
@@ -92,7 +94,9 @@ impl SessionRow {
                 .zip(self.fork_reply)
                 .map(fork_point),
             startup: from_json(self.startup)?,
-            costs: from_json(self.costs)?,
+            costs: from_json(self.costs)?
+                .zip(self.costs_guessed)
+                .map(|(models, guessed)| MeterCosts { guessed, models }),
             project,
             fork: self.fork,
             meter: self.meter_micro_usd.map(meter),
@@ -112,12 +116,21 @@ impl Reader<'_> {
             .transpose()
     }
 
-    /// The costs by model of every session whose meter gave them, the latest session first.
     pub fn meter_costs(&self) -> Result<Vec<MeterCosts>> {
+        Ok(vec![MeterCosts {
+            guessed: false,
+            models: self.metered_costs("")?,
+        }])
+    }
+
+    /// What the latest meters that guessed no price say of the models whose ids contain a pattern of SQL's `LIKE`, and of
+    /// any others that were used beside those.
+    pub fn metered_costs(&self, model: &str) -> Result<Vec<ModelCost>> {
+        let sql = "SELECT costs FROM (SELECT costs FROM sessions WHERE NOT costs_guessed ORDER BY last_at DESC LIMIT 200)
+            WHERE costs LIKE '%' || ? || '%' LIMIT 50";
         let mut all = Vec::new();
-        let sql = "SELECT costs FROM sessions WHERE costs NOT NULL ORDER BY last_at DESC";
-        self.each_result(sql, [], |json| {
-            all.extend(from_json(json)?);
+        self.each_result(sql, [model], |json| {
+            all.extend(from_json::<Vec<ModelCost>>(json)?.into_iter().flatten());
             Ok(())
         })?;
         Ok(all)
@@ -199,7 +212,11 @@ impl Writer<'_> {
             fork_at: forked_from.as_ref().map(|point| point.at),
             fork_reply: forked_from.as_ref().map(|point| point.reply.clone()),
             startup: startup.as_ref().map(serde_json::to_string).transpose()?,
-            costs: costs.as_ref().map(serde_json::to_string).transpose()?,
+            costs: costs
+                .as_ref()
+                .map(|costs| serde_json::to_string(&costs.models))
+                .transpose()?,
+            costs_guessed: costs.as_ref().map(|costs| costs.guessed),
             project: self.optional_name_id(&project.map(|project| project.path.clone()))?,
             project_indirect: project.map(|project| project.indirect),
             project_at: project.map(|project| project.at),

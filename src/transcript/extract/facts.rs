@@ -17,7 +17,9 @@ impl Extractor {
     pub(super) fn facts(&mut self, record: &Record) -> Arc<Facts> {
         let mut written = Vec::with_capacity(128);
         for value in record.facts.values() {
-            written.extend_from_slice(value.raw());
+            if !value.is_null() {
+                written.extend_from_slice(value.raw());
+            }
             written.push(b',');
         }
         let has_moved = self.carry.first_cwd != Some(crc32fast::hash(record.cwd.raw()));

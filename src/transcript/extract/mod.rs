@@ -25,7 +25,7 @@ use crate::model::events::Events;
 use crate::model::facts::Facts;
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{Key, LONGEST_NAME, cut, key_of};
-use crate::model::session::{Project, Session, folder_name};
+use crate::model::session::{KeepTitles, Project, Session, folder_name};
 use crate::model::totals::{Name, Tokens};
 use names::NameCache;
 
@@ -62,7 +62,7 @@ pub struct Seen<'r, 'a> {
 pub struct Extractor {
     pub carry: Carry,
     pub found: Found,
-    pub keep_titles: bool,
+    pub keep_titles: KeepTitles,
     /// The facts `machine` and `counted`.
     pub counter: Option<(Name, Name)>,
     path: PathBuf,
@@ -82,7 +82,7 @@ impl Extractor {
         Self {
             carry,
             found: Found::default(),
-            keep_titles: false,
+            keep_titles: KeepTitles::None,
             counter: None,
             path: path.to_owned(),
             file_session: key_of(&files::session_of(path)).into(),

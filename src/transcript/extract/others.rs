@@ -136,7 +136,7 @@ impl Extractor {
     }
 
     pub(super) fn unknown(&mut self, record: &Record) {
-        let has_usage = record.message.usage.is_object();
+        let has_usage = record.message.usage.is_object;
         let kind = if has_usage {
             GapKind::UnknownKindWithUsage
         } else {

@@ -75,12 +75,12 @@ impl Extractor {
     /// Takes the usage from `record`, and all that surrounds it from `seen`.
     fn replies(&mut self, seen: &Seen, record: &Record, in_thread: bool) {
         let message = &record.message;
-        let raw = RawUsage::of(message.usage);
+        let raw = &message.usage;
         let iterations = raw.iterations();
         let further = iterations
             .further_replies()
             .map(|(part, raw)| (part, raw, raw.model));
-        for (part, raw, model) in [(0, &raw, message.model)].into_iter().chain(further) {
+        for (part, raw, model) in [(0, raw, message.model)].into_iter().chain(further) {
             // A compaction names no model, since it runs on the reply's own.
             let model = if model.is_null() && raw.is_compaction() {
                 message.model

@@ -9,9 +9,10 @@ const MOST_WAITING: usize = 8;
 
 impl Extractor {
     pub(super) fn title(&mut self, seen: &Seen) {
-        let Some((kind, text)) =
-            title::in_record(seen.record, seen.kind).filter(|_| !seen.subagent)
-        else {
+        if seen.subagent {
+            return;
+        }
+        let Some((kind, text)) = title::in_record(seen.record, seen.kind) else {
             return;
         };
         // Older clients wrote one session's summary into the next one's file. Its leaf is a record of its true session.
@@ -22,9 +23,8 @@ impl Extractor {
             self.carry.summaries.insert(0, (leaf, seen.offset));
             return self.carry.summaries.truncate(MOST_WAITING);
         }
-        let is_prompt = kind == TitleKind::FirstPrompt;
-        self.carry.has_prompt |= is_prompt;
-        let text = (self.keep_titles && !is_prompt).then(|| text.into());
+        self.carry.has_prompt |= kind == TitleKind::FirstPrompt;
+        let text = self.keep_titles.keeps(kind).then(|| text.into());
         let title = Title {
             text,
             ..self.title_at(seen, kind, seen.offset)
@@ -45,7 +45,7 @@ impl Extractor {
             .find(|(leaf, _)| *leaf == record)
         {
             let mut title = self.title_at(seen, TitleKind::Summary, offset);
-            if self.keep_titles {
+            if self.keep_titles.keeps(TitleKind::Summary) {
                 title.text = title::read(&self.path, &title).map(Into::into);
             }
             self.offer_title(seen, title);

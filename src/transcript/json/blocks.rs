@@ -20,6 +20,14 @@ impl Pattern {
         Self { bits: 0xff, value }
     }
 
+    /// In either case.
+    pub const fn letter(letter: u8) -> Self {
+        Self {
+            bits: 0xdf,
+            value: letter & 0xdf,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn test(self, lanes: u8x16) -> u8x16 {
         (lanes & u8x16::splat(self.bits)).simd_eq(u8x16::splat(self.value))

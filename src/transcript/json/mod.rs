@@ -4,16 +4,13 @@
 //! much faster. And a record must survive invalid UTF-8 and be walked to any depth in
 //! linear time, which `Value` and `RawValue` cannot do. A property test holds the two to the same grammar.
 
-mod blocks;
+pub mod blocks;
 mod parser;
 mod string;
 mod walk;
 pub mod write;
 
 use std::borrow::Cow;
-use std::fmt;
-
-use serde::de::{Deserializer, Visitor};
 
 pub use parser::Parser;
 pub use walk::{Node, PathStep};
@@ -74,24 +71,30 @@ impl<'a> Json<'a> {
     #[inline]
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
         let inner = self.is_string().then(|| &self.0[1..self.0.len() - 1])?;
-        if !has_escape(inner) {
-            return Some(Cow::Borrowed(inner));
-        }
-        serde_json::Deserializer::from_slice(self.0)
-            .deserialize_bytes(Unescaped)
-            .ok()
-            .map(Cow::Owned)
+        Some(
+            if is_plain(self.0) || memchr::memchr(b'\\', inner).is_none() {
+                Cow::Borrowed(inner)
+            } else {
+                Cow::Owned(string::unescape(inner))
+            },
+        )
     }
 
     /// A string's content as text, unless it is empty.
     pub fn text(self) -> Option<Cow<'a, str>> {
-        match self.bytes()? {
-            Cow::Borrowed([]) => None,
-            Cow::Borrowed(bytes) => Some(
-                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
-            ),
-            Cow::Owned(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned().into()),
+        let inner = (self.is_string() && self.0.len() > 2).then(|| &self.0[1..self.0.len() - 1])?;
+        if is_plain(self.0) {
+            // SAFETY: it is ASCII.
+            return Some(unsafe { str::from_utf8_unchecked(inner) }.into());
         }
+        Some(match self.bytes()? {
+            Cow::Borrowed(bytes) => {
+                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
+            }
+            Cow::Owned(bytes) => String::from_utf8(bytes)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+                .into(),
+        })
     }
 
     /// The length that [`Json::bytes`] would have, or 0 if this is no string.
@@ -116,9 +119,8 @@ impl<'a> Json<'a> {
 
     /// The named fields, in one pass.
     pub fn fields<const N: usize>(self, names: [&str; N]) -> [Json<'a>; N] {
-        Parser::new(self.0)
-            .fields(names)
-            .unwrap_or([Json::default(); N])
+        let found = self.is_object().then(|| Parser::new(self.0).fields(names));
+        found.flatten().unwrap_or([Json::default(); N])
     }
 
     pub fn field(self, name: &str) -> Json<'a> {
@@ -134,30 +136,19 @@ impl<'a> Json<'a> {
     }
 }
 
-/// Nearly all strings that are read are short, and for those a call of `memchr` costs more than it saves.
+/// Whether this is ASCII without an escape, as nearly all strings are that are read. They are short, so a call of
+/// `memchr` or `from_utf8` costs more than it saves.
 #[inline]
-fn has_escape(content: &[u8]) -> bool {
-    if content.len() <= 64 {
-        content
-            .iter()
-            .fold(false, |found, &byte| found | (byte == b'\\'))
-    } else {
-        memchr::memchr(b'\\', content).is_some()
-    }
-}
-
-struct Unescaped;
-
-impl Visitor<'_> for Unescaped {
-    type Value = Vec<u8>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
-        Ok(bytes.to_vec())
-    }
+fn is_plain(string: &[u8]) -> bool {
+    let Some(last) = string.last_chunk() else {
+        return string.iter().all(|&byte| byte.is_ascii() && byte != b'\\');
+    };
+    let each = |byte| u64::from_ne_bytes([byte; 8]);
+    let plain = |bytes: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*bytes);
+        (word | (word ^ each(b'\\')).wrapping_sub(each(1))) & each(0x80) == 0
+    };
+    string.as_chunks().0.iter().all(plain) && plain(last)
 }
 
 #[cfg(test)]

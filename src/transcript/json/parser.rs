@@ -1,15 +1,21 @@
 //! The JSON grammar, without recursion. `None` always means "not valid JSON".
 
-use super::{Json, string};
+use super::Json;
+use super::string::Stops;
 
 pub struct Parser<'a> {
     bytes: &'a [u8],
     at: usize,
+    strings: Stops,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0 }
+        Self {
+            bytes,
+            at: 0,
+            strings: Stops::NONE,
+        }
     }
 
     /// The bytes consumed so far.
@@ -18,21 +24,30 @@ impl<'a> Parser<'a> {
     }
 
     /// The next byte that is not white space.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.bytes.get(self.at)? {
-                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
-                byte => return Some(byte),
-            }
+        match *self.bytes.get(self.at)? {
+            byte @ b'!'.. => Some(byte),
+            _ => self.skip_space(),
         }
     }
 
-    #[inline]
+    /// The client writes none.
+    #[cold]
+    fn skip_space(&mut self) -> Option<u8> {
+        while let b' ' | b'\t' | b'\r' | b'\n' = self.bytes.get(self.at)? {
+            self.at += 1;
+        }
+        Some(self.bytes[self.at])
+    }
+
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
-        self.at += usize::from(found);
-        found
+        if self.bytes.get(self.at) != Some(&byte) && self.peek() != Some(byte) {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[inline]
@@ -107,13 +122,14 @@ impl<'a> Parser<'a> {
     }
 
     /// Consumes any value.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self) -> Option<Json<'a>> {
         let first = self.peek()?;
         let start = self.at;
         match first {
+            b'"' => self.string()?,
             b'{' | b'[' => self.container()?,
-            _ => self.scalar(first)?,
+            _ => self.literal(first)?,
         }
         Some(Json(&self.bytes[start..self.at]))
     }
@@ -125,12 +141,13 @@ impl<'a> Parser<'a> {
             return None;
         }
         let start = self.at;
-        let (end, escaped) = string::end(self.bytes, start + 1)?;
+        let (end, escaped) = self.strings.end(self.bytes, start + 1)?;
         self.at = end;
         self.eat(b':')
             .then_some((Json(&self.bytes[start..end]), escaped))
     }
 
+    #[inline(never)]
     fn container(&mut self) -> Option<()> {
         let mut open = Nesting::default();
         loop {
@@ -146,7 +163,8 @@ impl<'a> Parser<'a> {
                         continue;
                     }
                 }
-                first => self.scalar(first)?,
+                b'"' => self.string()?,
+                first => self.literal(first)?,
             }
             loop {
                 let Some(is_object) = open.innermost() else {
@@ -165,9 +183,15 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(always)]
-    fn scalar(&mut self, first: u8) -> Option<()> {
+    fn string(&mut self) -> Option<()> {
+        self.strings
+            .end(self.bytes, self.at + 1)
+            .map(|(end, _)| self.at = end)
+    }
+
+    #[inline(never)]
+    fn literal(&mut self, first: u8) -> Option<()> {
         match first {
-            b'"' => string::end(self.bytes, self.at + 1).map(|(end, _)| self.at = end),
             b't' => self.word(b"true"),
             b'f' => self.word(b"false"),
             b'n' => self.word(b"null"),

@@ -1,73 +1,159 @@
-//! Finds the end of a JSON string and validates it, 64 bytes a step. Nine tenths of a transcript pass through here.
+//! Finds the ends of JSON strings and validates them, 64 bytes a step. Nine tenths of a transcript pass through here.
 
 use super::blocks::{Pattern, Vectors, narrow_mask, with_widest};
 
 const QUOTE: Pattern = Pattern::byte(b'"');
 const BACKSLASH: Pattern = Pattern::byte(b'\\');
 const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
+const WINDOW: usize = 1024;
 
-/// From just past an opening quote: the index past the closing one, and whether the string may hold an escape.
-#[inline(always)]
-pub fn end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
-    // Keys and most values are short and plain.
-    if let Some(first) = bytes[start..].first_chunk::<48>() {
-        let stops = narrow_mask(first, |lanes| {
-            QUOTE.test(lanes) | BACKSLASH.test(lanes) | Pattern::CONTROL.test(lanes)
-        });
-        let stop = stops.trailing_zeros() as usize;
-        if first.get(stop) == Some(&b'"') {
-            return Some((start + stop + 1, false));
+/// A bit for each byte of a window, and room to load a word from any of them.
+type Bits = [u8; WINDOW / 8 + 8];
+
+/// Where strings stop, marked a window ahead. Most strings are short, and testing each on its own would have every test
+/// wait for the one before.
+pub struct Stops {
+    /// Just past the window.
+    until: usize,
+    first_is_escaped: u64,
+    /// Quotes that are not escaped, and what no string may hold.
+    stops: Bits,
+    backslashes: Bits,
+}
+
+impl Stops {
+    pub const NONE: Self = Self {
+        until: 0,
+        first_is_escaped: 0,
+        stops: [0; _],
+        backslashes: [0; _],
+    };
+
+    /// From just past an opening quote: the index past the closing one, and whether the string may hold an escape.
+    /// `bytes` are the same in each call, and `start` moves on.
+    #[inline(always)]
+    pub fn end(&mut self, bytes: &[u8], start: usize) -> Option<(usize, bool)> {
+        let (mut at, mut backslashes) = (start, 0);
+        loop {
+            if at >= self.until {
+                self.mark(bytes, at);
+            }
+            let index = (at + WINDOW - self.until) % WINDOW;
+            let stops = word(&self.stops, index);
+            backslashes |= word(&self.backslashes, index) & (stops ^ stops.wrapping_sub(1));
+            if stops != 0 {
+                let stop = at + stops.trailing_zeros() as usize;
+                return (bytes.get(stop) == Some(&b'"')).then_some((stop + 1, backslashes != 0));
+            }
+            at = self.until.min(at + 56);
         }
     }
-    long_end(bytes, start)
+
+    #[inline(never)]
+    fn mark(&mut self, bytes: &[u8], from: usize) {
+        self.until = from + WINDOW;
+        with_widest(
+            #[inline(always)]
+            |vectors| self.mark_by_blocks(&bytes[from..], vectors),
+        )
+    }
+
+    #[inline(always)]
+    fn mark_by_blocks(&mut self, bytes: &[u8], vectors: Vectors) {
+        let mut first_is_escaped = self.first_is_escaped;
+        for at in (0..WINDOW.min(bytes.len() + 1)).step_by(64) {
+            let rest = &bytes[at..];
+            // NUL is not allowed in a string, so the padding fails one that has no end.
+            let mut padded;
+            let block = match rest.first_chunk::<64>() {
+                Some(block) => block,
+                None => {
+                    padded = [0; 64];
+                    padded[..rest.len()].copy_from_slice(rest);
+                    &padded
+                }
+            };
+            let quotes = vectors.find(block, QUOTE);
+            let backslashes = vectors.find(block, BACKSLASH);
+            let escaped = escaped_bytes(backslashes, &mut first_is_escaped);
+            let mut stops = quotes & !escaped | vectors.find(block, Pattern::CONTROL);
+            let letters =
+                vectors.find(block, Pattern::byte(b'n')) | vectors.find(block, Pattern::byte(b't'));
+            let mut unusual = escaped & !(quotes | backslashes | letters);
+            while unusual != 0 {
+                let index = unusual.trailing_zeros();
+                stops |= u64::from(!is_escape(&rest[index as usize..])) << index;
+                unusual &= unusual - 1;
+            }
+            self.stops[at / 8..][..8].copy_from_slice(&stops.to_le_bytes());
+            self.backslashes[at / 8..][..8].copy_from_slice(&backslashes.to_le_bytes());
+        }
+        self.first_is_escaped = first_is_escaped;
+    }
 }
 
-#[inline(never)]
-fn long_end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
-    with_widest(
-        #[inline(always)]
-        |vectors| end_by_blocks(bytes, start, vectors),
-    )
-}
-
+/// At least 57 bits, from this one on.
 #[inline(always)]
-fn end_by_blocks(bytes: &[u8], mut at: usize, vectors: Vectors) -> Option<(usize, bool)> {
-    let mut first_is_escaped = 0;
-    let mut has_escape = false;
+fn word(bits: &Bits, index: usize) -> u64 {
+    let bytes = bits[index / 8..].first_chunk().copied();
+    u64::from_le_bytes(bytes.unwrap_or_default()) >> (index % 8)
+}
+
+/// A valid string's content with its escapes undone. Half of a pair is encoded like any other UTF-16 unit.
+pub fn unescape(mut rest: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(rest.len());
     loop {
-        let rest = &bytes[at..];
-        // NUL is not allowed in a string, so the padding fails one that has no end.
-        let mut padded;
-        let block = match rest.first_chunk::<64>() {
-            Some(block) => block,
-            None => {
-                padded = [0; 64];
-                padded[..rest.len()].copy_from_slice(rest);
-                &padded
+        // Escapes are a few words apart, so it is faster to copy too much than to measure first.
+        while let Some(block) = rest.first_chunk::<32>() {
+            let backslashes = narrow_mask(block, |lanes| BACKSLASH.test(lanes));
+            let plain = (backslashes as u32).trailing_zeros() as usize;
+            text.extend_from_slice(block);
+            text.truncate(text.len() - block.len() + plain);
+            rest = &rest[plain..];
+            if backslashes != 0 {
+                break;
             }
+        }
+        let (byte, length) = match *rest {
+            [] => return text,
+            [b'\\', b'u', ..] => {
+                rest = &rest[push_units(rest, &mut text)..];
+                continue;
+            }
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\', b'r', ..] => (b'\r', 2),
+            [b'\\', b'b', ..] => (0x08, 2),
+            [b'\\', b'f', ..] => (0x0c, 2),
+            [b'\\', byte, ..] => (byte, 2),
+            [byte, ..] => (byte, 1),
         };
-        let quotes = vectors.find(block, QUOTE);
-        let backslashes = vectors.find(block, BACKSLASH);
-        let escaped = escaped_bytes(backslashes, &mut first_is_escaped);
-        let closing = quotes & !escaped;
-        let inside = closing.wrapping_sub(1) & !closing;
-        if vectors.find(block, Pattern::CONTROL) & inside != 0 {
-            return None;
-        }
-        has_escape |= escaped & inside != 0;
-        let usual = quotes | backslashes | vectors.find(block, Pattern::byte(b'n'));
-        let mut unusual = escaped & inside & !usual;
-        while unusual != 0 {
-            if !is_escape(&rest[unusual.trailing_zeros() as usize..]) {
-                return None;
-            }
-            unusual &= unusual - 1;
-        }
-        if closing != 0 {
-            return Some((at + closing.trailing_zeros() as usize + 1, has_escape));
-        }
-        at += 64;
+        text.push(byte);
+        rest = &rest[length..];
     }
+}
+
+/// Undoes the `\u` escapes with which `escapes` begin, and tells how long they are.
+fn push_units(escapes: &[u8], text: &mut Vec<u8>) -> usize {
+    let units = escapes.as_chunks::<6>().0.iter();
+    let units = units
+        .map_while(|escape| unit(escape.strip_prefix(b"\\u")?))
+        .fuse();
+    for decoded in char::decode_utf16(units.clone()) {
+        match decoded.map_err(|half| half.unpaired_surrogate()) {
+            Ok(letter) => text.extend(letter.encode_utf8(&mut [0; 4]).bytes()),
+            Err(half) => text.extend([
+                0xed,
+                0x80 | (half >> 6) as u8 & 0x3f,
+                0x80 | half as u8 & 0x3f,
+            ]),
+        }
+    }
+    units.count() * 6
+}
+
+fn unit(hex_digits: &[u8]) -> Option<u16> {
+    u16::from_str_radix(str::from_utf8(hex_digits).ok()?, 16).ok()
 }
 
 /// The length of a valid string's content once its escapes are undone.
@@ -100,10 +186,8 @@ fn length_by_blocks(content: &[u8], vectors: Vectors) -> usize {
 
 /// The bytes that a UTF-16 unit takes in UTF-8. Each half of a pair takes half of four.
 fn encoded_length(hex_digits: &[u8]) -> usize {
-    let unit = str::from_utf8(hex_digits)
-        .ok()
-        .and_then(|hex| u16::from_str_radix(hex, 16).ok());
-    unit.and_then(|unit| char::from_u32(unit.into()))
+    unit(hex_digits)
+        .and_then(|unit| char::from_u32(unit.into()))
         .map_or(2, char::len_utf8)
 }
 

@@ -1,11 +1,25 @@
 use proptest::prelude::*;
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, Visitor};
 
 use super::*;
 use crate::properties::seeded;
 
 fn soup(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces), 0..most).prop_map(|pieces| pieces.concat())
+}
+
+struct Unescaped;
+
+impl Visitor<'_> for Unescaped {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+        Ok(bytes.to_vec())
+    }
 }
 
 const GRAMMAR: &[&str] = &[
@@ -23,6 +37,7 @@ const GOOD_TEXT: &[&str] = &[
     "\\n",
     "\\t",
     "\\/",
+    "\\b\\f\\r",
     "\\u00e9",
     "\\ud83d",
     "\\udcb2",
@@ -38,12 +53,13 @@ proptest! {
     }
 
     #[test]
-    fn accepts_the_strings_that_serde_json_accepts(a in soup(GOOD_TEXT, 60), b in soup(ANY_TEXT, 2), c in soup(GOOD_TEXT, 30)) {
+    fn accepts_the_strings_that_serde_json_accepts(a in soup(GOOD_TEXT, 600), b in soup(ANY_TEXT, 2), c in soup(GOOD_TEXT, 30)) {
         let text = format!(r#"["{a}{b}{c}","{a}"]"#);
         let ours = Json::parse(text.as_bytes());
         prop_assert_eq!(ours.is_some(), serde_json::from_str::<IgnoredAny>(&text).is_ok());
         for item in ours.into_iter().flat_map(Json::items) {
-            prop_assert!(item.bytes().is_some());
+            let theirs = serde_json::Deserializer::from_slice(item.raw()).deserialize_bytes(Unescaped);
+            prop_assert_eq!(item.bytes().map(Cow::into_owned), theirs.ok());
         }
     }
 
