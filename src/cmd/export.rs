@@ -30,6 +30,6 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
             filter.window,
             filter.project.is_some().then_some(&in_project as _),
         )?;
-        exchange::export(ledger, &part, out.writer)
+        exchange::write_export(ledger, &part, config.titles_to_keep(), out.writer)
     })
 }

@@ -16,6 +16,7 @@ use serde::Deserialize;
 
 use crate::model::billing::Billing;
 use crate::model::price::{self, Price};
+use crate::model::session::KeepTitles;
 use crate::os::{self, text};
 pub use edit::{parse_value, set};
 pub use file::ConfigFault;
@@ -165,6 +166,14 @@ impl Config {
     pub fn usual_billing(&self) -> Option<Billing> {
         self.billing
             .or(self.plan_usd.map(|_| Billing::Subscription))
+    }
+
+    /// A faulty line may have been meant to switch titles off, so it keeps none.
+    pub fn titles_to_keep(&self) -> KeepTitles {
+        match self.is_in_doubt("keep_titles") {
+            true => KeepTitles::None,
+            false => self.keep_titles.into(),
+        }
     }
 
     pub fn watches_context(&self) -> bool {

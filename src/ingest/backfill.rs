@@ -18,6 +18,7 @@ use crate::ledger::{Ledger, Stored, chunk_size};
 use crate::model::calendar::HOUR;
 use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};
+use crate::model::session::KeepTitles;
 use crate::model::totals::Tokens;
 use crate::os;
 use crate::transcript::cursor::{Cursor, ReadProgress};
@@ -149,7 +150,7 @@ fn count(
         keep_titles: plan
             .settings
             .as_ref()
-            .is_some_and(|settings| settings.keep_titles == Some(true)),
+            .map_or(KeepTitles::None, |settings| settings.keep_titles),
         machine,
         counted: BACKFILL,
     };

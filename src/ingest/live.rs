@@ -11,6 +11,7 @@ use anyhow::Result;
 use crate::config::home::Home;
 use crate::ledger::{Ledger, lock};
 use crate::model::facts::LIVE;
+use crate::model::session::KeepTitles;
 use crate::os;
 use crate::transcript::activity::Activity;
 use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
@@ -31,7 +32,7 @@ pub struct Live<'a> {
     pub lock_deadline: Instant,
     /// Also look for the agent files of clients before 2.1. That lists the whole project folder.
     pub look_beside: bool,
-    pub keep_titles: bool,
+    pub keep_titles: KeepTitles,
 }
 
 /// A session's files at one moment.

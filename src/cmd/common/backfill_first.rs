@@ -44,8 +44,7 @@ impl BackfillFirst {
         warn_of_older_plugin();
         let caught_up = if self.no_sync {
             // Titles that are no longer wanted must not be shown or exported.
-            let unwanted = settings(home).filter(|settings| settings.keep_titles == Some(false));
-            unwanted.map_or(Ok(()), |settings| settings.apply_to_titles(&ledger))
+            settings(home).map_or(Ok(()), |settings| settings.erase_unwanted_titles(&ledger))
         } else {
             backfill::run(&mut ledger, &usual_plan(home, config), |_| {}).map(drop)
         };
@@ -85,9 +84,5 @@ pub fn usual_plan(home: &Home, config: &Config) -> BackfillPlan {
 fn settings(home: &Home) -> Option<IngestSettings> {
     Config::load(&home.config)
         .ok()
-        .map(|config| IngestSettings {
-            keep_titles: (home.config.exists() && !config.is_in_doubt("keep_titles"))
-                .then_some(config.keep_titles == Some(true)),
-            machine_name: config.machine_name,
-        })
+        .map(|config| IngestSettings::new(home, &config))
 }

@@ -42,7 +42,7 @@ impl Hook<'_> {
             },
             lock_deadline: deadline,
             look_beside,
-            keep_titles: self.silent.config.keep_titles == Some(true),
+            keep_titles: self.silent.config.titles_to_keep(),
         };
         self.silent
             .catch_up(&live, self.ledger, main.map(Files::of).as_ref())

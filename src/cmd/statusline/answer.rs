@@ -64,7 +64,7 @@ impl Question<'_> {
             },
             lock_deadline: started,
             look_beside: false,
-            keep_titles: silent.config.keep_titles == Some(true),
+            keep_titles: silent.config.titles_to_keep(),
         };
         let (outcome, notice) = silent.catch_up(&live, ledger, self.files.as_ref());
         let mut answer = Answer {

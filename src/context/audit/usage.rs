@@ -17,7 +17,6 @@ use crate::model::tag::Tag;
 use crate::model::totals::{COUNTERS, Name, Tokens, Totals};
 use crate::transcript::extract::Seen;
 use crate::transcript::record::{Kind, Record};
-use crate::transcript::usage::RawUsage;
 
 const LARGEST_LISTED: usize = 20;
 
@@ -240,7 +239,7 @@ impl Usage {
         if new || event.body.usage.beats(&row.reply.usage) {
             let relayed =
                 Record::parse(seen.record.relayed.raw()).filter(|_| seen.kind == Kind::Progress);
-            let usage = RawUsage::of(relayed.as_ref().unwrap_or(seen.record).message.usage);
+            let usage = relayed.as_ref().unwrap_or(seen.record).message.usage;
             let iterations = usage.iterations();
             let further = iterations
                 .further_replies()

@@ -38,6 +38,7 @@ pub fn desktop_app_dirs() -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = config_dir().into_iter().collect();
     if let Some(local) = local_app_data() {
         folders.extend(windows_choices::redirected(&local, "Roaming"));
+        folders.push(local);
     }
     folders
 }
