@@ -9,6 +9,8 @@ use crate::ledger::transaction::Writer;
 columns! {
     pub struct SplitRow {
         id: SessionId,
+        /// Of the rules and the layout that the value follows.
+        version: i64,
         value: Vec<u8>,
     }
 }
