@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::ValueEnum;
+use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::TimeZone;
 
 use super::common::backfill_first::BackfillFirst;
@@ -9,7 +10,7 @@ use super::common::failure::WrongCall;
 use super::common::filters::Filters;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
-use crate::analysis::query::{By, Query, Subject, check_keys};
+use crate::analysis::query::{By, Filter, Query, check_keys};
 use crate::analysis::report::{Layout, Report, Sort, Wanted};
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::view;
@@ -66,6 +67,27 @@ impl Args {
         )))
     }
 
+    /// This command as it could be typed again, without what shapes its output.
+    fn command(&self, filter: &Filter) -> Result<String> {
+        let mut words = Vec::from_iter(["xptally", "report"].map(String::from));
+        words.extend(self.filters.times.words().map(String::from));
+        let mut add = |name: &str, value: &str| words.extend([format!("--{name}"), value.into()]);
+        filter.projects.iter().for_each(|path| add("project", path));
+        filter.session.iter().for_each(|id| add("session", id));
+        for (by, values) in &filter.values {
+            values.iter().for_each(|value| add(&by.to_string(), value));
+        }
+        if let Some(zone) = &self.timezone {
+            add(
+                "timezone",
+                &DateTimePrinter::new()
+                    .time_zone_to_string(zone)
+                    .unwrap_or("local".into()),
+            );
+        }
+        Ok(shlex::try_join(words.iter().map(String::as_str))?)
+    }
+
     fn layout(&self, screen_height: Option<usize>) -> Result<Option<Layout>, String> {
         // Whoever searches wants to see what was found.
         let keys = match self.by[..] {
@@ -80,14 +102,6 @@ impl Args {
         if keys.len() > 2 && !self.is_for_programs() {
             return Err(
                 "a table takes one key or two; with --json or --csv, --by takes up to four".into(),
-            );
-        }
-        if self.filters.model.is_some()
-            && matches!(Subject::of(keys), Subject::Tools | Subject::Reminders)
-        {
-            return Err(
-                "--model does not go with these keys: tool calls and reminders have no model"
-                    .into(),
             );
         }
         let mut layout = Layout::new(keys);
@@ -131,5 +145,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         (true, None) => Medium::Screen,
         (true, Some(_)) => Medium::ChosenRows,
     };
-    out.show(view::report::document(&report, &filter, &calendar, room))
+    let mut document = view::report::document(&report, &filter, &calendar, room);
+    document.section(view::report::look_closer(&report, &args.command(&filter)?));
+    out.show(document)
 }

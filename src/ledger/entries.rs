@@ -8,6 +8,7 @@ use super::tables::dictionary::Dictionary;
 use super::tables::sessions::SessionRow;
 use super::tables::totals::SessionKey;
 use super::transaction::Reader;
+use crate::model::calendar::Window;
 use crate::model::facts::known;
 use crate::model::session::{Project, Session};
 use crate::model::totals::{Name, Tokens};
@@ -38,6 +39,15 @@ pub struct FolderVisit {
 }
 
 impl SessionEntry {
+    /// A session without a reply has no times, and lies only in the whole history.
+    pub fn was_active_in(&self, window: Window) -> bool {
+        let (first, last) = (self.known.first_at, self.known.last_at);
+        window.from.is_none_or(|from| last >= Some(from))
+            && window
+                .to
+                .is_none_or(|to| first.is_some_and(|first| first < to))
+    }
+
     /// Where it worked at a time. None if it has no project.
     pub fn place_at(&self, at: i64) -> Option<FolderVisit> {
         let first = || {

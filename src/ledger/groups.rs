@@ -114,6 +114,8 @@ pub struct ToolGroup {
     pub facts: Arc<Facts>,
     pub subagent: bool,
     pub name: Name,
+    /// What they were called on.
+    pub target: Option<Name>,
     pub calls: i64,
     pub errors: i64,
     pub result_bytes: i64,
@@ -283,6 +285,7 @@ impl Reader<'_> {
                     facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
                     subagent: key.subagent,
                     name: self.name(key.name)?,
+                    target: self.optional_name(key.target.0)?,
                     calls: sums.calls,
                     errors: sums.errors,
                     result_bytes: sums.bytes,

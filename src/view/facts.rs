@@ -4,7 +4,7 @@ use super::document::{Block, Value};
 use super::number::{counted, exact, percent, share, usd};
 use crate::analysis::query::{Sum, Unlogged};
 use crate::analysis::report::Plan;
-use crate::model::price;
+use crate::model::price::{self, Basis};
 use crate::model::totals::{TagCounts, Tokens};
 
 pub const COUNTER_LABELS: [&str; 4] = ["input", "output", "cache write", "cache read"];
@@ -18,19 +18,63 @@ pub fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterator<Item
 }
 
 pub fn cost_of(sum: &Sum) -> Value {
-    Value::cost(sum.cost_usd, !sum.unpriced_models.is_empty())
+    let cost = Value::cost(sum.cost_usd, sum.is_partial());
+    match cost {
+        Value::Usd(_) if sum.is_estimate() => Value::About(cost.into()),
+        Value::AtLeast(usd) if sum.is_estimate() => Value::AtLeast(Value::About(usd).into()),
+        cost => cost,
+    }
+}
+
+/// `your prices` or `list prices`
+pub fn whose_prices(sum: &Sum) -> &'static str {
+    match has_own_prices(sum) {
+        true => "your prices",
+        false => "list prices",
+    }
+}
+
+fn has_own_prices(sum: &Sum) -> bool {
+    sum.other_prices.values().any(|&basis| basis == Basis::Own)
 }
 
 pub fn cost(sum: &Sum) -> Block {
     let amount = cost_of(sum).shown(false);
-    let priced = sum
-        .cost_usd
-        .map(|_| format!("{amount} at the list prices of {}", price::as_of()));
-    let unpriced = sum
-        .unpriced_models
-        .iter()
-        .map(|model| format!("{model} is unpriced"));
-    Block::fact("Cost", priced.into_iter().chain(first_few(unpriced)))
+    let priced = sum.cost_usd.map(|_| match has_own_prices(sum) {
+        true => format!("{amount} at your prices"),
+        false => format!("{amount} at the list prices of {}", price::as_of()),
+    });
+    let unpriced = sum.unpriced_models.iter();
+    let unpriced = unpriced.map(|model| format!("{model} is unpriced"));
+    let unlisted = sum.other_prices.iter();
+    let unlisted = unlisted.filter_map(|(model, &basis)| unlisted_price(model, basis));
+    Block::fact(
+        "Cost",
+        priced
+            .into_iter()
+            .chain(first_few(unpriced.chain(unlisted))),
+    )
+}
+
+/// How a model is priced that neither the list nor the config has.
+pub fn unlisted_price(model: &str, basis: Basis) -> Option<String> {
+    let how = match basis {
+        Basis::Own | Basis::List => return None,
+        Basis::Meter => "as Claude Code prices it".into(),
+        Basis::Family => format!("like {}", price::newest_of_family(model)?),
+    };
+    Some(format!("{model} is priced {how}"))
+}
+
+/// What to add to the config to give a model a price.
+pub fn how_to_price(model: &str) -> [Block; 3] {
+    [
+        Block::sentence(format!(
+            "To price {model}, add this to config.toml, with a listed model that costs the same:"
+        )),
+        Block::Paste(format!("[prices.{}]", toml_edit::Value::from(model))),
+        Block::Paste(r#"like = "claude-opus-5""#.into()),
+    ]
 }
 
 /// The largest first.
@@ -56,7 +100,7 @@ pub fn plan(plan: Plan) -> String {
     let (used_usd, price) = (plan.used_usd, usd(plan.price_usd));
     let price = price.trim_end_matches(".00");
     let known = match used_usd {
-        0.0 => format!("no priced reply is known to be on your {price} plan"),
+        0.0 => format!("no priced reply is on your {price} plan"),
         ..100.0 => format!("{} of use at list prices, on a {price} plan", usd(used_usd)),
         _ => format!(
             "${} of use at list prices, on a {price} plan",
@@ -66,7 +110,7 @@ pub fn plan(plan: Plan) -> String {
     match plan.unknown_usd {
         ..0.005 => known,
         unknown => format!(
-            "{known}; {} is of unknown billing, since older logs do not tell",
+            "{known}; {} on other machines is of unknown billing",
             usd(unknown)
         ),
     }

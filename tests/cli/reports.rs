@@ -1,5 +1,9 @@
 //! `xptally report` and the card.
 
+mod adding_up;
+mod billing;
+mod prices;
+
 use std::collections::BTreeMap;
 
 use console::measure_text_width;

@@ -12,7 +12,7 @@ use insta::assert_snapshot;
 use crate::demo;
 use crate::support::*;
 
-const KEYS: [&str; 26] = [
+pub const KEYS: [&str; 26] = [
     "day",
     "week",
     "month",

@@ -10,6 +10,7 @@ use super::pull_requests::PullRequests;
 use crate::ledger::{FolderVisit, Reader, SessionEntry, SessionId};
 use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
+use crate::model::session::Session;
 use crate::model::totals::Name;
 
 pub struct Context<'a> {
@@ -17,6 +18,8 @@ pub struct Context<'a> {
     pub calendar: &'a Calendar,
     /// The rows of [`By::Block`], in order.
     pub blocks: Vec<Window>,
+    /// What the config takes a reply to be whose log does not say, and the id of the machine that it speaks for.
+    pub(super) usual_billing: Option<(Billing, Name)>,
     /// With the place of each in the list.
     sessions: OnceCell<(Vec<SessionEntry>, HashMap<SessionId, usize>)>,
     pull_requests: OnceCell<PullRequests>,
@@ -32,6 +35,7 @@ impl<'a> Context<'a> {
             ledger,
             calendar,
             blocks: Vec::new(),
+            usual_billing: None,
             sessions: OnceCell::new(),
             pull_requests: OnceCell::new(),
             machines: OnceCell::new(),
@@ -59,7 +63,7 @@ impl<'a> Context<'a> {
                     .flat_map(|block| [block.from, block.to])
                     .flatten(),
             ),
-            By::Repo | By::Project | By::Remote => {
+            By::Repo | By::Project | By::Remote | By::File => {
                 let moves = self.sessions()?.iter().flat_map(|session| &session.moves);
                 changes.extend(moves.map(|stay| stay.from));
             }
@@ -119,11 +123,22 @@ impl<'a> Context<'a> {
         all.of(group.at, group.session, branch, || self.place(group))
     }
 
-    pub(super) fn billing(&self, group: &Group) -> Option<Billing> {
-        Billing::of(
-            group.facts,
-            !group.is_main,
-            &self.session(group.session)?.known,
+    pub fn billing(&self, group: &Group) -> Option<Billing> {
+        self.billing_in(group, &self.session(group.session)?.known)
+    }
+
+    pub(super) fn billing_in(&self, group: &Group, session: &Session) -> Option<Billing> {
+        let billing = Billing::of(group.facts, !group.is_main, session).or_else(|| {
+            let (usual, this_machine) = self.usual_billing.as_ref()?;
+            let machine = group.facts.machine.as_ref();
+            machine
+                .is_none_or(|id| id == this_machine)
+                .then_some(*usual)
+        })?;
+        Some(
+            group
+                .replies
+                .map_or(billing, |replies| billing.at_speed(&replies.speed)),
         )
     }
 

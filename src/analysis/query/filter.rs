@@ -61,6 +61,9 @@ pub struct Matched {
     /// How many the search found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sessions: Option<usize>,
+    /// How many more it might have found, had their titles not gone with their logs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sessions_without_title: Option<usize>,
 }
 
 /// The filter on one key, with its verdict on each name that it has met.

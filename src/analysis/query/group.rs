@@ -4,6 +4,7 @@ use crate::analysis::money::Source;
 use crate::ledger::{ReplyGroup, SessionId, TagGroup, ToolGroup};
 use crate::model::facts::{Facts, UNKNOWN};
 use crate::model::reply::Cache;
+use crate::model::tool::TargetKind;
 use crate::model::totals::Name;
 
 pub const NONE: &str = "(none)";
@@ -19,7 +20,11 @@ pub struct Group<'a> {
     pub replies: Option<&'a ReplyGroup>,
     pub reminder: Option<Reminder<'a>>,
     pub tool: Option<&'a str>,
+    /// What that tool was called on.
+    pub target: Option<&'a str>,
     pub source: Option<&'static str>,
+    /// A part of what a thread begins with.
+    pub start_up: Option<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +61,7 @@ impl<'a> From<&'a ToolGroup> for Group<'a> {
     fn from(group: &'a ToolGroup) -> Self {
         Self {
             tool: Some(&group.name),
+            target: group.target.as_deref(),
             ..Self::new(group.at, group.session, &group.facts, !group.subagent)
         }
     }
@@ -71,7 +77,9 @@ impl<'a> Group<'a> {
             replies: None,
             reminder: None,
             tool: None,
+            target: None,
             source: None,
+            start_up: None,
         }
     }
 
@@ -114,6 +122,14 @@ impl<'a> Group<'a> {
             .map_or(NONE, |(server, _)| server)
     }
 
+    pub(super) fn target_of(&self, kind: TargetKind) -> Option<&'a str> {
+        let tool = self.tool.filter(|&tool| TargetKind::of(tool) == kind)?;
+        // An older ledger, or another machine, does not say what these were called on.
+        let always_has_one =
+            kind == TargetKind::Command || ["Read", "Edit", "Write", UNKNOWN].contains(&tool);
+        self.target.or(always_has_one.then_some(UNKNOWN))
+    }
+
     pub(super) fn hook(&self) -> Option<&'a str> {
         let reminder = self.reminder?;
         let is_a_hooks = reminder
@@ -133,8 +149,6 @@ impl<'a> Group<'a> {
             {
                 None
             }
-            // That source also has the rewrites that are too small to count as a miss.
-            Cache::Kept if self.source.is_some() => Some("(small)"),
             Cache::Missed(cause) => Some(cause.into()),
             Cache::Unknown => Some(UNKNOWN),
             Cache::Kept => None,

@@ -33,6 +33,9 @@ pub enum By {
     Entrypoint,
     Source,
     Tool,
+    File,
+    Command,
+    Startup,
     Reminder,
     Hook,
     Miss,
@@ -47,6 +50,8 @@ pub enum Subject {
     Tools,
     /// Only dollars, by what brought the tokens into the context.
     Sources,
+    /// Only dollars, by the parts of what a thread begins with.
+    StartUp,
 }
 
 impl By {
@@ -67,7 +72,8 @@ impl By {
         match self {
             Self::Model | Self::Effort | Self::Miss => Some(Subject::Replies),
             Self::Reminder | Self::Hook => Some(Subject::Reminders),
-            Self::Tool => Some(Subject::Tools),
+            Self::Tool | Self::File | Self::Command => Some(Subject::Tools),
+            Self::Startup => Some(Subject::StartUp),
             _ => None,
         }
     }
@@ -82,6 +88,11 @@ impl By {
 }
 
 impl Subject {
+    /// Whether its rows have no counts.
+    pub fn is_only_dollars(self) -> bool {
+        matches!(self, Self::Sources | Self::StartUp)
+    }
+
     pub fn of(keys: &[By]) -> Self {
         if keys.contains(&By::Source) {
             Self::Sources

@@ -10,11 +10,16 @@ use crate::ledger::SessionId;
 use crate::model::billing::Billing;
 use crate::model::calendar::monday_of;
 use crate::model::facts::UNKNOWN;
+use crate::model::reply::without_account;
+use crate::model::tool::TargetKind;
 use crate::model::totals::Name;
 
 pub const NO_BLOCK: &str = "(no block)";
 pub const NO_MISS: &str = "(no miss)";
 pub const NO_TOOL: &str = "(no tool)";
+pub const NO_FILE: &str = "(no file)";
+pub const NO_COMMAND: &str = "(no command)";
+pub const NO_START_UP: &str = "(no start-up)";
 pub const NO_REMINDER: &str = "(no reminder)";
 
 /// A place in [`Labeler::names`].
@@ -88,9 +93,15 @@ impl Labeler {
             By::Entrypoint => facts.entrypoint.as_deref(),
             By::Effort if group.replies.is_none() => Some("(no effort)"),
             By::Effort => facts.effort.as_deref(),
-            By::Model => Some(group.replies.map_or("(no model)", |replies| &replies.model)),
+            By::Model => match group.replies {
+                Some(replies) => return self.names.label(&without_account(&replies.model)),
+                None => Some("(no model)"),
+            },
             By::Source => group.source,
             By::Tool => Some(group.tool.unwrap_or(NO_TOOL)),
+            By::File => return self.of_file(group, context),
+            By::Command => Some(group.target_of(TargetKind::Command).unwrap_or(NO_COMMAND)),
+            By::Startup => Some(group.start_up.unwrap_or(NO_START_UP)),
             By::Hook => Some(group.hook().unwrap_or_else(|| no_reminder(group))),
             By::Miss => Some(group.miss().unwrap_or(NO_MISS)),
         };
@@ -136,6 +147,12 @@ impl Labeler {
             self.settled.insert(group.session, label);
         }
         label
+    }
+
+    fn of_file(&mut self, group: &Group, context: &Context) -> Label {
+        match (group.target_of(TargetKind::File), context.place(group)) {
+            (path, _) => self.names.label(path.unwrap_or(NO_FILE)),
+        }
     }
 
     fn of_reminder(&mut self, group: &Group) -> Label {

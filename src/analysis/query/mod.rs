@@ -24,7 +24,9 @@ pub use about::{About, Branches};
 pub use filter::{Filter, Matched};
 pub use group::{Group, NONE, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
-pub use label::{Label, Labeler, NO_BLOCK, NO_MISS, NO_REMINDER, NO_TOOL};
+pub use label::{
+    Label, Labeler, NO_BLOCK, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL,
+};
 pub use lookup::NoMatch;
 pub use rows::{Row, Rows};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
@@ -57,21 +59,29 @@ pub struct Query<'a> {
 }
 
 /// The prices that every screen uses.
-pub fn prices<'a>(config: &'a Config, _ledger: &'a Reader<'a>) -> Prices<'a> {
-    Prices::new(&config.prices)
+pub fn prices<'a>(config: &'a Config, ledger: &'a Reader<'a>) -> Prices<'a> {
+    // A ledger that cannot be read fails the question that these prices are for.
+    Prices::with_meters(&config.prices, |model| {
+        // In a pattern, `_` stands for the dot or the dash.
+        let pattern = model.replace('-', "_");
+        ledger.metered_costs(&pattern).unwrap_or_default()
+    })
 }
 
 impl<'a> Query<'a> {
     /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
     pub fn of(
         ledger: &'a Reader<'a>,
-        _home: &Home,
+        home: &Home,
         config: &'a Config,
         calendar: &'a Calendar,
         filter: &Filter,
     ) -> Result<Self> {
         let mut query = Self::new(ledger, calendar, filter)?;
         query.config = Some(config);
+        if let Some(billing) = config.usual_billing() {
+            query.context.usual_billing = Some((billing, home.machine().unwrap_or_default()));
+        }
         Ok(query)
     }
 
@@ -81,7 +91,7 @@ impl<'a> Query<'a> {
 
     /// Who billed these replies. None if neither the logs nor the config say.
     pub fn billing(&self, group: &ReplyGroup, session: &Session) -> Option<Billing> {
-        Billing::of(&group.facts, group.subagent, session)
+        self.context.billing_in(&group.into(), session)
     }
 
     /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
@@ -116,10 +126,16 @@ impl<'a> Query<'a> {
         }
         if let Some(words) = &filter.search {
             let chosen = query.sessions()?.iter().filter(|one| query.has(one.id));
-            let found = search::search(chosen, words, &query.context, &query.transcripts)?;
+            let (found, untitled) =
+                search::search(chosen, words, &query.context, &query.transcripts)?;
+            let untitled = untitled
+                .iter()
+                .filter(|one| one.was_active_in(query.window))
+                .count();
             let with_replies = found.iter().filter(|one| one.replies > 0).count();
             let ids: Vec<SessionId> = found.iter().map(|one| one.id).collect();
             query.matched.sessions = Some(with_replies);
+            query.matched.sessions_without_title = Some(untitled);
             query.narrow_to(ids);
         }
         Ok(query)
@@ -202,7 +218,7 @@ impl<'a> Query<'a> {
         Ok((whole, tables))
     }
 
-    /// Fills the tables, but for those by source, and gives the whole. `see` is shown each group of
+    /// Fills the tables, but for those that have only dollars, and gives the whole. `see` is shown each group of
     /// replies that counts, in order of time.
     pub fn add_up(
         &self,
@@ -219,7 +235,7 @@ impl<'a> Query<'a> {
             let is_a_call = group.tool.is_some();
             for rows in tables
                 .iter_mut()
-                .filter(|rows| rows.subject != Subject::Sources)
+                .filter(|rows| !rows.subject.is_only_dollars())
             {
                 if !is_a_call || rows.subject == Subject::Tools {
                     add_to(rows.sum_for(&group, &self.context));

@@ -8,13 +8,14 @@ use super::context::Context;
 use crate::ledger::{Scope, SessionEntry, SessionId};
 use crate::model::totals::Name;
 
-/// Those of the sessions that have every one of the words somewhere, in any letter case.
+/// Those of the sessions that have every one of the words somewhere, in any letter case, and those of the others
+/// whose title is gone.
 pub fn search<'s>(
     sessions: impl Iterator<Item = &'s SessionEntry>,
     words: &str,
     context: &Context,
     transcripts: &Transcripts,
-) -> Result<Vec<&'s SessionEntry>> {
+) -> Result<(Vec<&'s SessionEntry>, Vec<&'s SessionEntry>)> {
     let ledger = context.ledger;
     let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
     let mut branches = Branches::default();
@@ -26,7 +27,7 @@ pub fn search<'s>(
             worked_on.entry(group.session).or_default().insert(key);
         }
     })?;
-    let mut found = Vec::new();
+    let (mut found, mut untitled) = (Vec::new(), Vec::new());
     for session in sessions {
         let known = &session.known;
         let mut text = String::new();
@@ -50,13 +51,15 @@ pub fn search<'s>(
                 .iter()
                 .all(|word| text.contains(word) || session.name.starts_with(word))
         };
-        if has_all(&text)
-            || transcripts
-                .title(ledger, session)?
-                .is_some_and(|title| has_all(&(text + &title)))
-        {
+        if has_all(&text) {
             found.push(session);
+            continue;
+        }
+        match transcripts.title(ledger, session)? {
+            Some(title) if has_all(&(text + &title)) => found.push(session),
+            None if known.title.is_some() && session.replies > 0 => untitled.push(session),
+            _ => {}
         }
     }
-    Ok(found)
+    Ok((found, untitled))
 }

@@ -7,8 +7,8 @@ use std::ops::AddAssign;
 use serde::{Serialize, Serializer};
 
 use crate::ledger::{ReplyGroup, TagGroup, ToolGroup};
-use crate::model::price::{Cost, CostParts, settled};
-use crate::model::reply::{Cache, Cause};
+use crate::model::price::{Basis, Cost, CostParts, settled};
+use crate::model::reply::{Cache, Cause, without_account};
 use crate::model::totals::{Name, Tokens, Totals};
 
 /// Between real replies the median is 2.3 to 3.0, by model.
@@ -26,6 +26,11 @@ pub struct Sum {
     pub cost_usd: Option<f64>,
     pub cost_parts: CostParts,
     pub unpriced_models: BTreeSet<Name>,
+    /// The models whose price is not from the list, and where it is from.
+    pub other_prices: BTreeMap<Name, Basis>,
+    pub unpriced_replies: i64,
+    /// Those that are priced like another model of their family.
+    pub estimated_replies: i64,
     pub subagent_replies: i64,
     pub subagent_xp: i64,
     pub subagent_usd: f64,
@@ -81,9 +86,8 @@ impl Sum {
         if let Some(cost) = cost {
             self.add_cost(cost.usd);
             self.cost_parts += cost.parts;
-        } else {
-            self.unpriced_models.insert(group.model.clone());
         }
+        self.note_price(group, cost.map(|cost| cost.basis));
         if group.subagent {
             self.subagent_replies += group.replies;
             self.subagent_xp += group.tokens.xp();
@@ -103,6 +107,30 @@ impl Sum {
                 *misses.causes.entry(cause).or_default() += group.replies;
             }
         }
+    }
+
+    fn note_price(&mut self, group: &ReplyGroup, basis: Option<Basis>) {
+        let model = || Name::from(without_account(&group.model));
+        match basis {
+            Some(Basis::List) => {}
+            Some(basis) => {
+                self.other_prices.insert(model(), basis);
+                self.estimated_replies += i64::from(basis == Basis::Family) * group.replies;
+            }
+            None => {
+                self.unpriced_models.insert(model());
+                self.unpriced_replies += group.replies;
+            }
+        }
+    }
+
+    pub fn is_estimate(&self) -> bool {
+        self.estimated_replies > 0
+    }
+
+    /// Whether its cost leaves out a model that has no price.
+    pub fn is_partial(&self) -> bool {
+        self.unpriced_replies > 0
     }
 
     pub fn add_cost(&mut self, usd: f64) {
@@ -182,6 +210,7 @@ impl Sum {
             cost_usd: self.cost_usd.map(settled),
             cost_parts_usd: self.cost_usd.map(|_| self.cost_parts.settled()),
             unpriced_models: &self.unpriced_models,
+            other_prices: &self.other_prices,
             subagent_replies: self.subagent_replies,
             subagent_xp: self.subagent_xp,
             unfinished_replies: self.unfinished_replies,
@@ -199,6 +228,8 @@ pub struct Extras<'a> {
     cost_usd: Option<f64>,
     cost_parts_usd: Option<CostParts>,
     unpriced_models: &'a BTreeSet<Name>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    other_prices: &'a BTreeMap<Name, Basis>,
     subagent_replies: i64,
     subagent_xp: i64,
     unfinished_replies: i64,
@@ -231,6 +262,9 @@ impl AddAssign<&Sum> for Sum {
         self.cost_parts += other.cost_parts;
         self.unpriced_models
             .extend(other.unpriced_models.iter().cloned());
+        self.other_prices.extend(other.other_prices.clone());
+        self.unpriced_replies += other.unpriced_replies;
+        self.estimated_replies += other.estimated_replies;
         self.subagent_replies += other.subagent_replies;
         self.subagent_xp += other.subagent_xp;
         self.subagent_usd += other.subagent_usd;

@@ -11,7 +11,7 @@ use crate::ledger::groups::Metered;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
 use crate::model::calendar::Window;
 use crate::model::group::Requests;
-use crate::model::price::{Price, Prices, settled};
+use crate::model::price::{Basis, Price, Prices, settled};
 use crate::model::totals::Tokens;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,7 +109,12 @@ impl Meters {
     pub fn see(&mut self, group: &ReplyGroup) {
         if let Some(Excess { seen, tokens, .. }) = self.excesses.get_mut(&group.session) {
             seen.replies += group.replies;
-            seen.usd += self.list.usd(group).unwrap_or(f64::INFINITY);
+            // Only a listed price can be subtracted from the meter.
+            let listed = self
+                .list
+                .cost(group)
+                .filter(|cost| cost.basis == Basis::List);
+            seen.usd += listed.map_or(f64::INFINITY, |cost| cost.usd);
             let excess = Requests {
                 tokens: *tokens,
                 cache_write_1h: 0,

@@ -4,6 +4,7 @@ pub mod charges;
 mod listing;
 mod order;
 mod usual;
+mod why;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -11,6 +12,7 @@ use serde::Serialize;
 pub use listing::{KeyedSum, Layout, Listing};
 pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
+pub use why::{Difference, Reason};
 
 use crate::analysis::limits::blocks;
 use crate::analysis::query::{Branches, By, Matched, Query, Rows, Sum, Unlogged};
@@ -34,7 +36,11 @@ pub struct Wanted {
 
 pub struct Report {
     pub whole: Sum,
+    /// The part of it that a subscriber is charged for on top of the plan.
+    pub extra: Sum,
     pub unlogged: Unlogged,
+    /// The lines of its time and sessions that could not be read, and may have held usage.
+    pub skipped_lines: i64,
     /// One for each layout.
     pub listings: Vec<Listing>,
     pub usual: Option<Usual>,
@@ -53,7 +59,9 @@ pub struct Plan {
     pub price_usd: f64,
     /// What the subscription's replies would have cost at list prices.
     pub used_usd: f64,
-    /// The cost of the replies whose logs do not say how they were billed.
+    /// What was charged on top of the plan.
+    pub extra_usd: f64,
+    /// The cost of other machines' replies whose logs do not say how they were billed.
     pub unknown_usd: f64,
 }
 
@@ -65,6 +73,7 @@ impl Plan {
         Ok(Self {
             price_usd,
             used_usd: usd(Billing::Subscription.name()),
+            extra_usd: usd(Billing::Extra.name()),
             unknown_usd: usd(UNKNOWN),
         })
     }
@@ -91,12 +100,29 @@ impl Report {
         }
 
         let (mut meters, mut branches) = (query.meters()?, Branches::default());
+        // Billing needs the sessions, so they are read only if some replies may be extra.
+        let mut may_be_extra = Vec::new();
         let whole = query.add_up(&mut tables, prices, |group| {
+            if &*group.speed == "fast"
+                || group.facts.billing.as_deref() == Some(Billing::Extra.name())
+            {
+                may_be_extra.push(group.clone());
+            }
             meters.see(group);
             if is_by_session {
                 branches.see(group);
             }
         })?;
+        let mut extra = Sum::default();
+        for group in &may_be_extra {
+            query.sessions()?;
+            if query.context.billing(&group.into()) == Some(Billing::Extra) {
+                extra.add_replies(group, prices.cost(group));
+            }
+        }
+        let skipped = ledger.skipped_lines(query.window)?.into_iter();
+        let skipped = skipped.filter(|(session, _)| session.is_none_or(|id| query.has(id)));
+        let skipped_lines = skipped.map(|(_, lines)| lines).sum();
         let matched = query.matched()?;
         charges::add(&query, &mut tables, prices, progress)?;
 
@@ -118,6 +144,8 @@ impl Report {
         };
         Ok(Self {
             whole,
+            extra,
+            skipped_lines,
             unlogged: meters.unlogged(ledger)?,
             listings,
             usual,

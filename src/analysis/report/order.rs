@@ -30,6 +30,7 @@ impl Weight {
         let (usd, size, count) = match subject {
             Subject::Replies => (sum.usd(), sum.xp(), sum.replies),
             Subject::Sources => return [(sum.usd() * 1e9) as i64, 0, 1],
+            Subject::StartUp => return [(settled(sum.carried_usd) * 1e9) as i64, 0, 1],
             Subject::Misses => (sum.misses.cost_usd, sum.misses.tokens, sum.misses.count),
             Subject::Reminders => (
                 sum.carried_usd,

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use jiff::{Span, ToSpan};
 use serde::Serialize;
 
+use super::why::Why;
 use crate::analysis::query::{By, Query, Rows, Sum};
 use crate::model::calendar::{Calendar, When, Window};
 use crate::model::price::Prices;
@@ -14,7 +15,7 @@ use crate::model::totals::Name;
 /// Within this factor of the usual, either way, nothing needs explaining.
 const ORDINARY: f64 = 1.25;
 /// The first of these that has several values explains a difference.
-const SUSPECTS: [By; 3] = [By::Repo, By::Branch, By::Model];
+const KEYS_OF_A_CHANGE: [By; 3] = [By::Repo, By::Branch, By::Model];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
@@ -34,8 +35,11 @@ pub struct Usual {
     pub is_partial: bool,
     pub cost_usd: f64,
     pub xp: i64,
-    /// This period over the usual: of cost, or of XP where the usual has no price.
+    /// This period over the usual: of cost, or of XP where either lacks a price for some model.
     pub ratio: f64,
+    /// None if the ratio is of XP.
+    #[serde(rename = "why_usd")]
+    pub why: Option<Why>,
     pub change: Option<Change>,
 }
 
@@ -118,7 +122,10 @@ impl Usual {
 
         let cost_usd = median(sums.iter().map(|sum| sum.usd()));
         let xp = median(sums.iter().map(|sum| sum.xp() as f64));
-        let ratio = if cost_usd > 0.0 {
+        let mut all_earlier = Sum::default();
+        sums.iter().for_each(|sum| all_earlier += sum);
+        let is_of_cost = cost_usd > 0.0 && !all_earlier.is_partial() && !whole.is_partial();
+        let ratio = if is_of_cost {
             whole.usd() / cost_usd
         } else {
             whole.xp() as f64 / xp.max(1.0)
@@ -130,22 +137,26 @@ impl Usual {
             cost_usd,
             xp: xp as i64,
             ratio,
+            why: is_of_cost.then(|| Why::new(&all_earlier, cost_usd, whole)),
             change: None,
         };
-        if !usual.is_ordinary() && cost_usd > 0.0 && whole.usd() > 0.0 {
+        if !usual.is_ordinary() && is_of_cost && whole.usd() > 0.0 {
             let (_, before) = query.ask(
-                SUSPECTS
+                KEYS_OF_A_CHANGE
                     .map(|by| [by, By::Block])
                     .each_ref()
                     .map(|keys| &keys[..]),
                 prices,
             )?;
             query.window = window;
-            let (_, now) = query.ask(SUSPECTS.each_ref().map(std::slice::from_ref), prices)?;
-            let scale = cost_usd / sums.iter().map(|sum| sum.usd()).sum::<f64>();
-            let mut suspects = now.iter().zip(&before);
+            let (_, now) = query.ask(
+                KEYS_OF_A_CHANGE.each_ref().map(std::slice::from_ref),
+                prices,
+            )?;
+            let scale = cost_usd / all_earlier.usd();
+            let mut pairs = now.iter().zip(&before);
             usual.change =
-                suspects.find_map(|(now, before)| largest_change(now, before, scale, ratio > 1.0));
+                pairs.find_map(|(now, before)| largest_change(now, before, scale, ratio > 1.0));
         }
         Ok(Some(usual))
     }

@@ -47,7 +47,7 @@ pub struct Filters {
     billing: Option<String>,
     /// Only the models that have this in their name
     #[arg(long, value_name = "NAME")]
-    pub model: Option<String>,
+    model: Option<String>,
     /// Only this type of subagent, or `main`
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,

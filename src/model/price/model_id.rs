@@ -1,31 +1,54 @@
 //! Reads a model id as clouds and gateways write it.
 
+use crate::model::reply::without_account;
+
 const FAMILIES: [&str; 5] = ["opus", "sonnet", "haiku", "fable", "mythos"];
 const MAKERS: [&str; 2] = ["claude", "anthropic"];
+/// The version of a preview, which is later than any number.
+const PREVIEW: [u32; 1] = [u32::MAX];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct ModelId {
-    /// The family and the version, as `opus-4-5`. Another maker's id is only put in lower case.
+    /// The family and the version, as `opus-4-5`. Another maker's id is put in lower case and loses its date.
     pub name: String,
+    /// None for another maker's model.
+    pub family: Option<&'static str>,
+    pub version: Vec<u32>,
     /// The `eu` or `global` of a Bedrock profile.
     pub region: Option<String>,
-    version: Vec<u32>,
+    /// It has a gateway's `-fast`.
+    pub is_fast: bool,
 }
 
 impl ModelId {
     pub fn parse(id: &str) -> Self {
-        let id = id.to_ascii_lowercase();
+        let id = without_account(id).to_ascii_lowercase();
         let region = id
             .split_once(".anthropic.")
             .and_then(|(before, _)| before.rsplit(['/', ':']).next());
         let plain = id.split('[').next().unwrap_or_default();
-        let (name, version) =
-            claude_model(plain).unwrap_or_else(|| (plain.replace('.', "-"), Vec::new()));
+        let model = claude_model(plain).unwrap_or_else(|| Self {
+            name: without_date(plain).replace('.', "-"),
+            family: None,
+            version: Vec::new(),
+            region: None,
+            is_fast: false,
+        });
         Self {
-            name,
             region: region.map(String::from),
-            version,
+            ..model
         }
+    }
+
+    pub fn is_preview(&self) -> bool {
+        self.version == PREVIEW
+    }
+
+    /// Whether a price under this id is also one for `other`.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.name == other.name
+            && (self.region.is_none() || self.region == other.region)
+            && (!self.is_fast || other.is_fast)
     }
 
     /// From the 4-5 models on, a Bedrock profile that is tied to a region costs more.
@@ -39,16 +62,26 @@ impl ModelId {
 
 /// `Opus 4.6`, which tells nothing of whose id it was. None for another maker's model.
 pub fn shown_name(model: &str) -> Option<String> {
-    let (name, _) = claude_model(&model.to_ascii_lowercase())?;
+    let name = claude_model(&model.to_ascii_lowercase())?.name;
     let (family, version) = name.split_once('-').unwrap_or((&name, ""));
     let version = version.replace('-', ".").replace("preview", "Preview");
     let name = format!("{}{} {version}", family[..1].to_uppercase(), &family[1..]);
     Some(name.trim_end().into())
 }
 
+/// Without a last `-20260616`, `@20260616` or `-2026-06-16`.
+fn without_date(id: &str) -> &str {
+    let undated = ["20260616", "2026-06-16"].into_iter().find_map(|form| {
+        let (before, date) = id.split_at_checked(id.len().checked_sub(form.len())?)?;
+        date.parse::<jiff::civil::Date>().ok()?;
+        before.strip_suffix(['-', '@'])
+    });
+    undated.unwrap_or(id)
+}
+
 /// The version stands right after the family or right before it. Dates and other words around the
 /// two mean nothing.
-fn claude_model(id: &str) -> Option<(String, Vec<u32>)> {
+fn claude_model(id: &str) -> Option<ModelId> {
     let words: Vec<&str> = id.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let at = words.iter().position(|word| FAMILIES.contains(word))?;
     let (before, family, after) = (&words[..at], words[at], &words[at + 1..]);
@@ -60,21 +93,27 @@ fn claude_model(id: &str) -> Option<(String, Vec<u32>)> {
     if maker.is_some_and(|word| !MAKERS.contains(word)) || id.contains("distill") {
         return None;
     }
-    if after.first() == Some(&"preview") && leading.is_empty() {
-        return Some((format!("{family}-preview"), vec![u32::MAX]));
-    }
-    let mut version = if leading.is_empty() {
-        after.iter().map_while(number).collect()
-    } else {
-        leading
+    let mut version = match after.first() {
+        _ if !leading.is_empty() => leading,
+        Some(&"preview") => PREVIEW.into(),
+        _ => after.iter().map_while(number).collect(),
     };
     if version.last() == Some(&0) {
         version.pop();
     }
-    let name = version
-        .iter()
-        .fold(family.to_owned(), |name, number| format!("{name}-{number}"));
-    Some((name, version))
+    let name = match version == PREVIEW {
+        true => format!("{family}-preview"),
+        false => version
+            .iter()
+            .fold(family.to_owned(), |name, number| format!("{name}-{number}")),
+    };
+    Some(ModelId {
+        name,
+        family: FAMILIES.into_iter().find(|&known| known == family),
+        version,
+        region: None,
+        is_fast: after.contains(&"fast"),
+    })
 }
 
 #[cfg(test)]
@@ -98,6 +137,9 @@ mod tests {
             ("claude-opus-4-9", "opus-4-9"),
             ("other-opus-4", "other-opus-4"),
             ("other-chat-v3", "other-chat-v3"),
+            ("other/chat-5.2-20260616", "other/chat-5-2"),
+            ("other-chat-2026-06-16", "other-chat"),
+            ("other-chat-12345678", "other-chat-12345678"),
         ] {
             assert_eq!(ModelId::parse(id).name, name);
         }

@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
+use super::Basis;
 use crate::model::group::Requests;
 
 pub const WEB_SEARCH_USD: f64 = 0.01;
@@ -39,6 +40,7 @@ pub struct Cost {
     pub parts: CostParts,
     /// What of it the cache misses made: the lost tokens at the write price, less the read price.
     pub miss_usd: f64,
+    pub basis: Basis,
 }
 
 impl Rates {
@@ -53,7 +55,7 @@ impl Rates {
     }
 
     /// Of rates for a million tokens.
-    pub(super) fn cost(self, requests: Requests) -> Cost {
+    pub(super) fn cost(self, requests: Requests, basis: Basis) -> Cost {
         let tokens = requests.tokens;
         let write = |all: i64, for_an_hour: i64| {
             (all - for_an_hour) as f64 * self.cache_write_5m
@@ -76,6 +78,7 @@ impl Rates {
                 web_search,
             },
             miss_usd: missed / 1e6,
+            basis,
         }
     }
 }

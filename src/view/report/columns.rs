@@ -2,8 +2,8 @@
 //!
 //! People read CSV by place, so a new figure goes at the end of its list.
 
-use crate::analysis::query::{By, Rows, Subject, Sum, estimated_tokens};
-use crate::analysis::report::Weight;
+use crate::analysis::query::{By, Subject, Sum, estimated_tokens};
+use crate::analysis::report::{Listing, Weight};
 use crate::view::document::Value::{self, Count, Mean, Ratio, Share, Usd};
 use crate::view::facts::cost_of;
 
@@ -52,7 +52,8 @@ impl Figure {
 }
 
 /// The figure that orders the rows comes last, where the bar is, and always stays.
-pub fn in_table(rows: &Rows, weight: Weight) -> Vec<Figure> {
+pub fn in_table(listing: &Listing) -> Vec<Figure> {
+    let (rows, total) = (&listing.rows, &listing.total);
     let mut figures = match rows.subject {
         Subject::Replies => of_replies(),
         subject => of_subject(subject),
@@ -62,8 +63,15 @@ pub fn in_table(rows: &Rows, weight: Weight) -> Vec<Figure> {
         Some("only quoted") => !rows.has(By::Hook),
         title => title.is_some(),
     });
+    // A filter by model leaves out calls and reminders, and keeps what that model paid for them.
+    let counted = match rows.subject {
+        Subject::Tools => total.tools.calls,
+        Subject::Reminders => total.reminders() + total.mentions(),
+        _ => 1,
+    };
+    figures.retain(|figure| counted > 0 || figure.spare == COST);
     let has_size = figures.iter().any(|figure| figure.spare == SIZE);
-    let (second, first) = match weight {
+    let (second, first) = match listing.weight {
         Weight::Size if has_size => (COST, SIZE),
         _ => (SIZE, COST),
     };
@@ -82,7 +90,7 @@ pub fn in_csv(subject: Subject) -> Vec<Figure> {
     let lists = match subject {
         Subject::Replies | Subject::Misses => [of_replies(), cost_parts()],
         Subject::Reminders | Subject::Tools => [of_replies(), of_subject(subject)],
-        Subject::Sources => [Vec::new(), of_subject(subject)],
+        Subject::Sources | Subject::StartUp => [Vec::new(), of_subject(subject)],
     };
     let all = lists.into_iter().flatten();
     all.filter(|figure| figure.name.is_some()).collect()
@@ -93,6 +101,7 @@ pub fn of_subject(subject: Subject) -> Vec<Figure> {
     match subject {
         Subject::Replies => Vec::new(),
         Subject::Sources => of_sources(),
+        Subject::StartUp => of_start_up(),
         Subject::Misses => of_misses(),
         Subject::Reminders => of_reminders(),
         Subject::Tools => of_tools(),
@@ -156,6 +165,16 @@ fn of_sources() -> Vec<Figure> {
         named("cost_usd", |row, _| Usd(row.usd())),
         only_shown("share", 2, |row, total| share_of_cost(row.usd(), total)),
         only_shown("cost", COST, |row, _| cost_of(row)),
+    ]
+}
+
+fn of_start_up() -> Vec<Figure> {
+    vec![
+        named("carried_cost_usd", |row, _| Usd(row.carried_usd)),
+        only_shown("of cost", 2, |row, total| {
+            share_of_cost(row.carried_usd, total)
+        }),
+        only_shown("≈ cost", COST, carried),
     ]
 }
 

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::columns::{self, Figure};
-use crate::analysis::query::{About, By, Extras, Matched, Subject, Sum};
+use crate::analysis::query::{About, By, Extras, Matched, Sum};
 use crate::analysis::report::{KeyedSum, Listing, Plan, Report, Usual};
 use crate::model::level::Level;
 use crate::model::price;
@@ -17,6 +17,7 @@ pub struct Json<'a> {
     extras: Extras<'a>,
     cache_hit_rate: Option<f64>,
     prices_as_of: &'static str,
+    extra_usd: f64,
     unlogged: Tokens,
     unlogged_cost_usd: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,6 +25,7 @@ pub struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<Plan>,
     level: Level,
+    skipped_lines: i64,
     bad_lines: i64,
     replies_without_usage: i64,
     matched: &'a Matched,
@@ -60,11 +62,13 @@ pub fn of(report: &Report) -> Json<'_> {
         extras: whole.extras(),
         cache_hit_rate: whole.tokens.cache_hit_rate(),
         prices_as_of: price::as_of(),
+        extra_usd: report.extra.usd(),
         unlogged: report.unlogged.tokens,
         unlogged_cost_usd: report.unlogged.usd,
         usual: report.usual.as_ref(),
         plan: report.plan,
         level: report.level,
+        skipped_lines: report.skipped_lines,
         bad_lines: report.bad_lines,
         replies_without_usage: report.replies_without_usage,
         matched: &report.matched,
@@ -84,7 +88,7 @@ fn one_by_one<S: Serializer>(listing: &Option<&Listing>, serializer: S) -> Resul
         key: keys.join(","),
         keys: Some(keys).filter(|keys| keys.len() > 1),
         about,
-        sum: Some(sum).filter(|_| subject != Subject::Sources),
+        sum: Some(sum).filter(|_| !subject.is_only_dollars()),
         figures: Figures {
             list: &figures,
             row: sum,

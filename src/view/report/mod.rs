@@ -4,21 +4,22 @@ mod columns;
 pub mod csv;
 pub mod json;
 mod notes;
-
 mod table;
 mod totals;
+mod usual;
 
 pub use notes::of as notes;
-
 pub use table::table;
-pub use totals::against_the_usual;
+pub use usual::{against_the_usual, look_closer};
 
 use super::document::{Block, Document, Table};
-use super::facts::first_few;
+use super::facts::{self, first_few};
 use super::number::counted;
-use crate::analysis::query::{Filter, Subject};
+use crate::analysis::query::Filter;
 use crate::analysis::report::Report;
 use crate::model::calendar::Calendar;
+
+const LINES_UNDER_A_TABLE: usize = 3;
 
 /// Where a report goes, which decides how much it says.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,22 +38,32 @@ pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Med
         return document;
     }
     document.section(matched(report));
-    for listing in &report.listings {
-        document.section([Block::Table(Table {
-            gives_way: room == Medium::Screen,
-            to_see_all: Some("--top 0 shows all rows."),
-            ..table(listing, calendar)
-        })]);
-        document.section(notes::of(listing));
-    }
-    let mut listings = report.listings.iter();
-    let is_brief =
-        listings.any(|listing| room != Medium::Pipe || listing.rows.subject != Subject::Replies);
-    let mut totals = totals::main(report, filter);
-    if !is_brief {
-        totals.extend(totals::further(report));
-    }
-    document.section(totals);
+    let Some(listing) = report.listings.first() else {
+        document.section(usual::lead(report));
+        document.section(totals::all(report, filter));
+        let unpriced = report.whole.unpriced_models.first();
+        document.section(
+            unpriced
+                .into_iter()
+                .flat_map(|model| facts::how_to_price(model)),
+        );
+        return document;
+    };
+    document.section([Block::Table(Table {
+        gives_way: room == Medium::Screen,
+        to_see_all: Some("--top 0 shows all rows."),
+        ..table(listing, calendar)
+    })]);
+    let mut lines = totals::brief(report, filter);
+    lines.extend(notes::of(listing));
+    lines.push(Block::fact(
+        "Compared",
+        report.usual.as_ref().map(usual::ratio),
+    ));
+    lines.retain(|line| !matches!(line, Block::Fact { items, .. } if items.is_empty()));
+    lines.truncate(LINES_UNDER_A_TABLE);
+    lines.sort_by_key(|line| matches!(line, Block::Fact { .. }));
+    document.section(lines);
     document
 }
 
@@ -89,8 +100,9 @@ fn matched(report: &Report) -> Vec<Block> {
     }
     if let Some(sessions) = matched.sessions {
         let mut items = vec![counted(sessions as i64, "session")];
-        if sessions == 0 {
-            items.push("titles outlast their logs only with `keep_titles`".into());
+        if let Some(untitled @ 1..) = matched.sessions_without_title {
+            let sessions = counted(untitled as i64, "other session");
+            items.push(format!("no title is left to search for {sessions}"));
         }
         facts.push(Block::fact("Search", items));
     }

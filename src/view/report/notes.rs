@@ -1,4 +1,4 @@
-//! What stands under a table to explain it, or in place of an empty one.
+//! What stands under a table to explain it, the most important first, or in place of an empty one.
 
 use crate::analysis::query::{By, NONE, Subject};
 use crate::analysis::report::Listing;
@@ -24,7 +24,10 @@ pub fn of(listing: &Listing) -> Vec<Block> {
     let glosses = glosses.map(|(word, meaning)| Block::Gloss { word, meaning });
     let notes = [
         (
-            matches!(rows.subject, Subject::Reminders | Subject::Tools),
+            matches!(
+                rows.subject,
+                Subject::Reminders | Subject::Tools | Subject::StartUp
+            ),
             "The cost includes what later replies paid to read them again.",
         ),
         (
@@ -52,7 +55,9 @@ fn nothing(listing: &Listing) -> Option<&'static str> {
     let total = &listing.total;
     match listing.rows.subject {
         Subject::Replies => None,
-        Subject::Sources => Some("No reply has a price, so there is no cost to split."),
+        Subject::Sources | Subject::StartUp => {
+            Some("No reply has a price, so there is no cost to split.")
+        }
         // The totals say for how many replies it is not known.
         Subject::Misses if total.misses.unknown_replies > 0 => Some("No cache misses are known."),
         Subject::Misses => Some("No cache misses were counted."),

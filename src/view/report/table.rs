@@ -3,10 +3,12 @@
 use foldhash::HashMap;
 
 use super::columns;
-use crate::analysis::query::{self, About, By, Subject, Sum};
+use crate::analysis::query::{
+    self, About, By, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL, Subject, Sum,
+};
 use crate::analysis::report::Listing;
-use crate::model::calendar::Calendar;
-use crate::view::document::{Column, Kind, Rest, Row, Table, Value};
+use crate::model::calendar::{Calendar, add_days};
+use crate::view::document::{Column, Kind, Link, Rest, Row, Table, Value};
 use crate::view::names::{distinct_ends, short_id, title};
 
 /// What tells sessions apart, in a table by session alone.
@@ -24,7 +26,7 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
         columns.extend(ABOUT.map(|(title, kind)| Column::new(title, kind)));
     }
     let words = columns.len();
-    let figures = columns::in_table(&listing.rows, listing.weight);
+    let figures = columns::in_table(listing);
     columns.extend(
         figures
             .iter()
@@ -52,7 +54,7 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
     let row = |(row, rank): (&query::Row, usize)| Row {
         cells: cells(labels.of(row), &row.sum),
         rank,
-        link: Vec::new(),
+        link: link(&listing.rows, row).unwrap_or_default(),
     };
     Table {
         rows: listing.shown().map(row).collect(),
@@ -69,6 +71,35 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
     }
 }
 
+/// What a row of one key opens in the pane: the same report, narrowed to that row and split more finely.
+fn link(rows: &query::Rows, row: &query::Row) -> Option<Link> {
+    let [by] = rows.keys[..] else {
+        return None;
+    };
+    let value = rows
+        .value(row, by)
+        .filter(|value| !value.starts_with('('))?;
+    let span = |last: &str| vec![format!("--since={value}"), format!("--until={last}")];
+    let (finer, filter) = match by {
+        By::Session => return Some(vec!["session".into(), value.to_string()]),
+        By::Day => (By::Session, span(value)),
+        By::Week => (By::Day, span(&add_days(value.parse().ok()?, 6).to_string())),
+        By::Month => (By::Day, span(value)),
+        By::Repo => (By::Branch, vec![format!("--project={value}")]),
+        By::Project
+        | By::Remote
+        | By::Branch
+        | By::Pr
+        | By::Machine
+        | By::Account
+        | By::Billing
+        | By::Model
+        | By::Agent => (By::Session, vec![format!("--{by}={value}")]),
+        _ => return None,
+    };
+    Some([vec!["report".into(), format!("--by={finer}")], filter].concat())
+}
+
 fn key_column(by: By) -> Column {
     let kind = match by {
         By::Repo
@@ -78,6 +109,7 @@ fn key_column(by: By) -> Column {
         | By::Account
         | By::Reminder
         | By::Tool
+        | By::File
         | By::Model => Kind::Path,
         _ => Kind::Text,
     };
@@ -118,7 +150,10 @@ impl Labels<'_> {
         let rows = &self.listing.rows;
         let is_pair = rows.keys.len() > 1;
         let has_no_part = rows.subject == Subject::Sources
-            && matches!(value, query::NO_MISS | query::NO_TOOL | query::NO_REMINDER);
+            && matches!(
+                value,
+                NO_MISS | NO_TOOL | NO_FILE | NO_COMMAND | NO_START_UP | NO_REMINDER
+            );
         match (by, about.and_then(|about| self.repository(about))) {
             _ if has_no_part => Value::Empty,
             (By::Session, Some(repository)) if is_pair => {

@@ -1,50 +1,42 @@
 //! The totals of a report. A line with nothing to say is left out.
 
-use crate::analysis::query::{By, Filter};
-use crate::analysis::report::{Report, Usual};
+use super::usual;
+use crate::analysis::query::Filter;
+use crate::analysis::report::Report;
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Text, Tone};
 use crate::view::facts;
-use crate::view::names::distinct_ends;
-use crate::view::number::{counted, exact, one_decimal, share, short, usd};
+use crate::view::number::{counted, exact, share};
 
-/// Those that stand under any table.
-pub fn main(report: &Report, filter: &Filter) -> Vec<Block> {
-    let whole = &report.whole;
-    // The row of that source has the small misses too, and a second figure would only confuse.
-    let is_by_source = report
-        .listings
-        .iter()
-        .any(|listing| listing.rows.has(By::Source));
-    let misses = facts::cache_misses(whole)
-        .into_iter()
-        .filter(|_| !is_by_source);
-    let nothing = match (
-        filter.is_only_of_time(),
-        filter.window == Default::default(),
-    ) {
-        (true, true) => "No replies have been counted yet.",
-        (true, false) => "There are no replies in that time.",
-        (false, _) => "No replies match.",
-    };
+/// Those that stand under a table, the most important first.
+pub fn brief(report: &Report, filter: &Filter) -> Vec<Block> {
     vec![
-        match whole.replies {
-            0 => Block::sentence(nothing),
-            _ => facts::cost(whole),
-        },
-        facts::cost_parts(whole),
-        Block::fact("Compared", report.usual.iter().flat_map(against_the_usual)),
-        Block::fact("Plan", report.plan.map(facts::plan)),
-        Block::fact("Cache misses", misses),
+        cost(report, filter),
         Block::fact(
-            "XP",
-            (whole.replies > 0).then(|| Tone::Strong.of(exact(whole.xp()))),
+            "Not counted",
+            not_counted(report, filter).into_iter().take(1),
         ),
-        Block::fact("Too low", too_low(report, filter)),
+        extra(report),
     ]
 }
 
-pub fn further(report: &Report) -> Vec<Block> {
+fn cost(report: &Report, filter: &Filter) -> Block {
+    let is_all_time = filter.window == Default::default();
+    match (report.whole.replies, filter.is_only_of_time()) {
+        (1.., _) => facts::cost(&report.whole),
+        (_, true) if is_all_time => Block::sentence("No replies have been counted yet."),
+        (_, true) => Block::sentence("There are no replies in that time."),
+        (_, false) => Block::sentence("No replies match."),
+    }
+}
+
+fn extra(report: &Report) -> Block {
+    let amount = facts::cost_of(&report.extra).shown(false);
+    let charged = Tone::Strong.of(amount) + " of that is charged on top of your subscription";
+    Block::fact("Extra usage", report.extra.cost_usd.map(|_| charged))
+}
+
+pub fn all(report: &Report, filter: &Filter) -> Vec<Block> {
     let (whole, level, totals) = (&report.whole, report.level, report.whole.totals());
     let mut replies = Vec::from_iter((whole.replies > 0).then(|| exact(whole.replies)));
     if whole.web_searches > 0 {
@@ -60,88 +52,51 @@ pub fn further(report: &Report) -> Vec<Block> {
         format!("{} XP", exact(level.xp)),
         format!("next level at {}", exact(level.next_at)),
     ];
-    let gaps = (report.bad_lines > 0).then(|| counted(report.bad_lines, "bad line"));
+    let compared = report.usual.iter().flat_map(usual::against_the_usual);
+    let xp = (whole.replies > 0).then(|| Tone::Strong.of(exact(whole.xp())));
     vec![
+        cost(report, filter),
+        extra(report),
+        facts::cost_parts(whole),
+        Block::fact("Compared", compared),
+        usual::why(report),
+        Block::fact("Plan", report.plan.map(facts::plan)),
+        Block::fact("Cache misses", facts::cache_misses(whole)),
+        Block::fact("Not counted", not_counted(report, filter)),
+        Block::fact("XP", xp),
         Block::fact("Tokens", tokens),
         Block::fact("Cache hits", whole.tokens.cache_hit_rate().map(share)),
         Block::fact("Replies", replies),
         Block::fact("Subagents", subagents.into_iter().flatten()),
         facts::unlogged(report.unlogged),
         facts::tags("Reminders", &totals.reminders),
-        facts::tags("Mentions", &totals.mentions),
+        facts::tags("Only quoted", &totals.mentions),
         Block::fact("Lifetime", lifetime),
-        Block::fact(
-            "Gaps",
-            gaps.map(|lines| {
-                Text::from(lines) + "; " + Tone::Command.of("xptally doctor") + " lists them"
-            }),
-        ),
     ]
 }
 
-fn too_low(report: &Report, filter: &Filter) -> Vec<String> {
-    let mut reasons = Vec::new();
+/// Why the totals are too low.
+fn not_counted(report: &Report, filter: &Filter) -> Vec<Text> {
+    let mut items = Vec::new();
+    if report.skipped_lines > 0 {
+        let lines = counted(report.skipped_lines, "unreadable line");
+        let text = Text::from(format!("{lines} in the logs; see "));
+        items.push(text + Tone::Command.of("xptally doctor"));
+    }
     if report.replies_without_usage > 0 {
-        let count = exact(report.replies_without_usage);
-        let (noun, verb) = if report.replies_without_usage == 1 {
-            ("reply", "has")
+        let replies = counted(report.replies_without_usage, "reply");
+        // Such a reply is only a gap of its file, and has no time or session.
+        let is_everything = filter.is_only_of_time() && filter.window == Default::default();
+        let scope = if is_everything {
+            ""
         } else {
-            ("replies", "have")
+            ", in your whole history"
         };
-        // A reply without usage is only a gap of its file, and has no time or session.
-        reasons.push(
-            if filter.is_only_of_time() && filter.window == Default::default() {
-                format!("{count} more {noun} {verb} no usage in the logs")
-            } else {
-                format!("{count} {noun} of your whole history {verb} no usage in the logs")
-            },
-        );
+        items.push(format!("{replies} logged without any usage{scope}").into());
     }
     if report.whole.unfinished_replies > 0 {
         let replies = counted(report.whole.unfinished_replies, "reply");
-        reasons.push(format!(
-            "Claude Code logged only a part of the output of {replies}"
-        ));
-    }
-    reasons
-}
-
-/// How a period compares with the usual, and what made the difference.
-pub fn against_the_usual(usual: &Usual) -> Vec<Text> {
-    let period: &str = usual.period.into();
-    let size = match usual.ratio {
-        _ if usual.is_ordinary() => "about".into(),
-        ratio @ 1.0.. => format!("{}×", one_decimal(ratio)),
-        ratio => format!("{:.0}% of", ratio * 100.0),
-    };
-    let figure = if usual.cost_usd > 0.0 {
-        usd(usual.cost_usd)
-    } else {
-        format!("{} XP", short(usual.xp))
-    };
-    let point = if usual.is_partial {
-        "by this point of"
-    } else {
-        "for"
-    };
-    let mut items = vec![
-        Tone::Strong.of(size) + format!(" your usual {figure} {point} a {period}"),
-        format!("median of {}", counted(usual.periods as i64, period)).into(),
-    ];
-    if let Some(change) = &usual.change {
-        let name = match change.by {
-            By::Repo => distinct_ends(change.among.iter().map(|path| &**path))[&*change.key],
-            _ => &change.key,
-        };
-        let direction = if change.usd > 0.0 { "more" } else { "less" };
-        let amount = usd(change.usd.abs());
-        items.push(
-            format!(
-                "the largest change is {} {name}, with {amount} {direction}",
-                change.by
-            )
-            .into(),
-        );
+        items.push(format!("some output of {replies}, which the logs have only in part").into());
     }
     items
 }

@@ -103,20 +103,6 @@ fn a_plan_is_set_against_the_subscriptions_replies_alone() {
 }
 
 #[test]
-fn a_plan_says_how_much_is_of_unknown_billing() {
-    let sandbox = weeks();
-    sandbox.configure("plan_usd = 200");
-    assert_eq!(
-        sandbox.json(&["report", "month"])["plan"]["unknown_usd"],
-        78.0
-    );
-    assert_has(
-        &sandbox.narrow(200, &["report", "month"]),
-        "on your $200 plan; $78.00 is of unknown billing, since older logs do not tell",
-    );
-}
-
-#[test]
 fn the_repository_that_changed_is_told_from_its_namesake() {
     let sandbox = weeks();
     spend(&sandbox, "2026-03-23T11", "old/site", 20);
