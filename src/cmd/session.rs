@@ -11,7 +11,6 @@ use super::common::setup::set_up;
 use crate::analysis::query::{Filter, Query, lookup};
 use crate::analysis::session::SessionReport;
 use crate::model::calendar::{self, Calendar};
-use crate::model::price::Prices;
 use crate::model::totals::Tokens;
 use crate::transcript::repository;
 use crate::view;
@@ -42,14 +41,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let here = here.map(|folder| repository::find(&folder).unwrap_or(folder));
     let here = here.as_ref().and_then(|folder| folder.to_str());
     let (story, unlogged, is_as_asked) = args.sync.read(&home, &config, |ledger| {
-        let mut query = Query::new(ledger, &calendar, &Filter::default())?;
+        let mut query = Query::of(ledger, &home, &config, &calendar, &Filter::default())?;
         let (session, is_as_asked) = match &args.id {
             Some(id) => (lookup::with_id(query.sessions()?, id)?, true),
             None => lookup::latest(query.sessions()?, here, calendar.now)?,
         };
-        let story =
-            SessionReport::of_each(&query, &[session], &mut Prices::new(&config.prices))?.remove(0);
-        query.narrow_to([session.id]);
+        let (id, mut prices) = (session.id, query.prices());
+        let story = SessionReport::new(&mut query, id, &mut prices)?;
         Ok((story, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;
     if args.json {

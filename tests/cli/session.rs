@@ -1,5 +1,8 @@
 //! `xptally session`.
 
+pub mod random;
+mod splits;
+
 use std::fs;
 
 use console::measure_text_width;
@@ -35,7 +38,7 @@ fn it_agrees_with_the_report_and_outlives_the_transcript() {
     assert_eq!(story["turns"].as_array().unwrap().len(), 16);
 
     fs::remove_dir_all(sandbox.client("projects")).unwrap();
-    (story["title"], story["has_transcript"]) = (Value::Null, json!(false));
+    story["has_transcript"] = json!(false);
     for agent in story["subagents"].as_array_mut().unwrap() {
         assert!(agent["description"].take().is_string());
     }

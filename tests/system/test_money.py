@@ -32,7 +32,7 @@ def test_sources_and_savings_are_within_one_point_of_the_reference(home, built, 
     home.binary = built
     home.json("backfill", folder / "projects")
     export = "\n".join(sorted(home.run(home.binary, "export").splitlines(), key=context_size))
-    reference = json.loads(home.run(sys.executable, "-B", SHARED / "harness/money.py", stdin=export))
+    reference = json.loads(home.run(sys.executable, "-B", SHARED / "harness/costs.py", stdin=export))
     advice = home.json("advise", "--since", "2020")
     assert advice["cost_usd"] == pytest.approx(home.json("report")["cost_usd"], rel=1e-9)
     rows = home.json("report", "--by", "source")["rows"]

@@ -1,4 +1,8 @@
-//! Splits one reply's cost among the things that its context holds.
+//! Splits what replies cost among the things that their contexts hold.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
 
 use super::context::Held;
 use super::source::{BySource, Part, Source};
@@ -8,114 +12,162 @@ use crate::model::price::{Rates, WEB_SEARCH_USD};
 
 static OUTPUT: Part = Part::whole(Source::Output);
 static MISSES: Part = Part::whole(Source::CacheMisses);
-static ADVISOR: Part = Part::whole(Source::Advisor);
 static SEARCHES: Part = Part::whole(Source::Searches);
+static ADVISOR: Part = Part::whole(Source::Advisor);
 
-/// A reply, and what its cost is put down to.
-pub struct Charged<'a> {
-    /// This reply alone.
-    pub group: &'a ReplyGroup,
-    /// It is a further reply in another's iterations, and has no context of its own.
-    pub is_further: bool,
-    pub context_tokens: i64,
-    held: &'a [Held],
-    /// None if its model has no price.
-    split: Option<Split>,
+/// A part's share of a cost, without prices: the tokens that it pays for as cache reads, as input, as 5-minute writes
+/// and as 1-hour writes.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(from = "[i64; 4]", into = "[i64; 4]")]
+pub struct Weights([f64; 4]);
+
+/// Stored weights are whole numbers of this many to a token, which take a third of the room of floats.
+const STEPS_IN_A_TOKEN: f64 = (1 << 20) as f64;
+
+impl Weights {
+    /// Tokens that are all priced as reads.
+    fn read(tokens: f64) -> Self {
+        Self([tokens, 0.0, 0.0, 0.0])
+    }
+
+    /// What a group's input and cache writes cost beyond the price of a read. A miss's part of that is left out.
+    fn premium(group: &ReplyGroup) -> Self {
+        let written = group.tokens.cache_write - group.miss_tokens;
+        let written_1h = group.cache_write_1h - group.miss_tokens_1h;
+        let input = group.tokens.input;
+        Self([-(input + written), input, written - written_1h, written_1h].map(|n| n as f64))
+    }
+
+    fn plus(self, share: f64, other: Self) -> Self {
+        Self(std::array::from_fn(|i| self.0[i] + share * other.0[i]))
+    }
+
+    fn usd(self, rates: Rates) -> f64 {
+        let [read, input, write_5m, write_1h] = self.0;
+        read * rates.cache_read
+            + input * rates.input
+            + write_5m * rates.cache_write_5m
+            + write_1h * rates.cache_write_1h
+    }
+
+    /// As they would be read back from the cache.
+    pub fn rounded(self) -> Self {
+        <[i64; 4]>::from(self).into()
+    }
 }
 
-/// In dollars.
-#[derive(Clone, Copy, Default)]
-struct Split {
-    /// For each token in the context.
-    per_token: f64,
-    /// For each new one, on top of that.
-    per_new_token: f64,
-    output: f64,
-    misses: f64,
-    advisor: f64,
-    searches: f64,
+impl AddAssign for Weights {
+    fn add_assign(&mut self, other: Self) {
+        *self = self.plus(1.0, other);
+    }
+}
+
+impl From<Weights> for [i64; 4] {
+    fn from(weights: Weights) -> Self {
+        (weights.0).map(|tokens| (tokens * STEPS_IN_A_TOKEN).round() as i64)
+    }
+}
+
+impl From<[i64; 4]> for Weights {
+    fn from(steps: [i64; 4]) -> Self {
+        Self(steps.map(|steps| steps as f64 / STEPS_IN_A_TOKEN))
+    }
+}
+
+/// The weights of each thing in a reply's context, and last of the input that it was billed beyond that context.
+///
+/// Every token pays the price of a read. The premium falls on the new tokens, and where more was written than was new,
+/// on all that the context holds.
+pub(super) fn weigh<'h>(
+    reply: &ThreadReply,
+    held: &'h [Held],
+) -> impl Iterator<Item = (Option<&'h Held>, Weights)> + use<'h> {
+    let has_context = !reply.is_further && reply.context_tokens > 0;
+    let held = if has_context { held } else { &[] };
+    let (billed, premium) = (
+        reply.group.tokens.request_size(),
+        Weights::premium(&reply.group),
+    );
+    let context = reply.context_tokens as f64;
+    let unread = (-premium.0[0]).max(1.0);
+    let new: f64 = held.iter().map(|held| held.new_tokens).sum();
+    let per_new_token = 1.0 / unread.max(new);
+    let per_token = (1.0 - new / unread).max(0.0) / context;
+    let in_context = held.iter().map(move |held| {
+        let share = held.new_tokens * per_new_token + held.tokens * per_token;
+        (Some(held), Weights::read(held.tokens).plus(share, premium))
+    });
+    let beyond = match has_context {
+        true => Weights::read(billed as f64 - context),
+        false => Weights::read(billed as f64).plus(1.0, premium),
+    };
+    in_context.chain((beyond.0 != [0.0; 4]).then_some((None, beyond)))
+}
+
+/// A group of replies, and what their cost is put down to.
+pub struct Charged<'a> {
+    pub group: &'a ReplyGroup,
+    pub is_further: bool,
+    held: &'a [Held],
+    weights: Vec<(&'a Part, Weights)>,
+    /// None if their model has no price.
+    rates: Option<Rates>,
 }
 
 impl<'a> Charged<'a> {
-    pub(super) fn new(reply: &'a ThreadReply, held: &'a [Held], rates: Option<Rates>) -> Self {
-        let held = if reply.is_further { &[] } else { held };
+    pub(super) fn of_group(
+        group: &'a ReplyGroup,
+        weights: Vec<(&'a Part, Weights)>,
+        rates: Option<Rates>,
+    ) -> Self {
         Self {
-            group: &reply.group,
-            is_further: reply.is_further,
-            context_tokens: reply.context_tokens,
-            held,
-            split: rates.map(|rates| Split::new(reply, held, rates)),
+            group,
+            is_further: false,
+            held: &[],
+            weights,
+            rates,
         }
     }
 
-    /// Dollars, which add up to the reply's cost. There are none if its model has no price.
-    pub fn parts(&self) -> impl Iterator<Item = (&Part, f64)> {
-        let split = self.split.unwrap_or_default();
-        let carried = self.carried().map(|(held, usd)| (&held.part, usd));
-        let own = [
-            (&OUTPUT, split.output),
-            (&MISSES, split.misses),
-            (&ADVISOR, split.advisor),
-            (&SEARCHES, split.searches),
-        ];
-        carried.chain(own).filter(|&(_, usd)| usd != 0.0)
+    pub(super) fn new(reply: &'a ThreadReply, held: &'a [Held], rates: Option<Rates>) -> Self {
+        let weights = weigh(reply, held);
+        let weights =
+            weights.map(|(held, weights)| (held.map_or(&ADVISOR, |held| &held.part), weights));
+        Self {
+            is_further: reply.is_further,
+            held: if reply.is_further { &[] } else { held },
+            ..Self::of_group(&reply.group, weights.collect(), rates)
+        }
     }
 
-    /// What its context holds, and the dollars that fall on each part of that.
     pub(super) fn carried(&self) -> impl Iterator<Item = (&Held, f64)> {
-        let split = self.split.unwrap_or_default();
-        self.held.iter().map(move |held| {
-            let usd = held.tokens * split.per_token + held.new_tokens * split.per_new_token;
-            (held, usd)
-        })
+        let usd = |(_, weights): &(_, Weights)| self.rates.map_or(0.0, |rates| weights.usd(rates));
+        self.held.iter().zip(self.weights.iter().map(usd))
     }
 
-    /// The dollars of `parts`, with each source once.
-    pub fn sources(&self) -> impl Iterator<Item = (Source, f64)> + use<> {
-        self.cost().iter()
+    /// Dollars, which add up to the group's cost. There are none if its model has no price.
+    pub fn parts(&self) -> impl Iterator<Item = (&Part, f64)> {
+        self.rates
+            .into_iter()
+            .flat_map(|rates| self.parts_at(rates))
+    }
+
+    /// The same at other rates for a token.
+    pub fn parts_at(&self, rates: Rates) -> impl Iterator<Item = (&Part, f64)> {
+        let group = self.group;
+        let (lost, lost_1h) = (group.miss_tokens, group.miss_tokens_1h);
+        let missed = Weights([-lost, 0, lost - lost_1h, lost_1h].map(|tokens| tokens as f64));
+        let own = [
+            (&OUTPUT, group.tokens.output as f64 * rates.output),
+            (&MISSES, missed.usd(rates)),
+            (&SEARCHES, group.web_searches as f64 * WEB_SEARCH_USD),
+        ];
+        let weights = self.weights.iter();
+        let carried = weights.map(move |&(part, weights)| (part, weights.usd(rates)));
+        carried.chain(own).filter(|&(_, usd)| usd != 0.0)
     }
 
     pub fn cost(&self) -> BySource {
         self.parts().collect()
-    }
-
-    /// The tokens in its context.
-    pub fn context(&self) -> BySource {
-        let held = self.held.iter();
-        held.map(|held| (&held.part, held.tokens)).collect()
-    }
-}
-
-impl Split {
-    /// Every token pays the price of a read. What input and cache writes cost beyond that falls on the new tokens, and
-    /// where more was written than was new, on the cache miss.
-    fn new(reply: &ThreadReply, held: &[Held], rates: Rates) -> Self {
-        let (group, tokens) = (&reply.group, reply.group.tokens);
-        let written_5m = tokens.cache_write - group.cache_write_1h;
-        let premium = tokens.input as f64 * (rates.input - rates.cache_read)
-            + written_5m as f64 * (rates.cache_write_5m - rates.cache_read)
-            + group.cache_write_1h as f64 * (rates.cache_write_1h - rates.cache_read);
-        let output = tokens.output as f64 * rates.output;
-        let searches = group.web_searches as f64 * WEB_SEARCH_USD;
-        if reply.is_further {
-            return Self {
-                advisor: tokens.request_size() as f64 * rates.cache_read + premium + output,
-                searches,
-                ..Self::default()
-            };
-        }
-        let unread = (tokens.input + tokens.cache_write) as f64;
-        let new: f64 = held.iter().map(|held| held.new_tokens).sum();
-        // Estimates add up to whole tokens, but for rounding.
-        let written_again = (unread - new.round()).max(0.0);
-        let per_unread = premium / unread.max(new).max(1.0);
-        Self {
-            per_token: rates.cache_read,
-            per_new_token: per_unread,
-            output,
-            misses: written_again * per_unread,
-            advisor: (tokens.request_size() - reply.context_tokens) as f64 * rates.cache_read,
-            searches,
-        }
     }
 }

@@ -1,10 +1,15 @@
 //! What a thread's context holds, from one reply to the next.
 //!
 //! The size of each context is exact, and so is its growth. What it grew by is an estimate from the sizes of the tool
-//! results and reminders that came in between. `docs/advice.md` has the rules.
+//! results and reminders that came in between. `docs/sources.md` has the rules.
 
-use super::source::{Part, Source};
+use foldhash::HashMap;
+
+use super::source::{
+    BUILT_IN_TOOLS, BySource, FIRST_PROMPT, MCP_PREFIX, Part, SYSTEM_PROMPT, Source,
+};
 use crate::ledger::threads::{ContextItem, ThreadReply};
+use crate::model::session::Startup;
 
 /// Between real replies the median is 2.3 to 3.0, by model.
 pub const BYTES_PER_TOKEN: f64 = 2.5;
@@ -16,9 +21,17 @@ const LARGEST_START_UP: f64 = 100_000.0;
 /// More growth than this is not put down to a prompt, or to output that was not logged.
 const LARGEST_GUESS: f64 = 30_000.0;
 
+/// What shrinking leaves of a part is dropped below this many tokens, so that a long thread's list stays short.
+const NEGLIGIBLE: f64 = 1e-9;
+
+/// The part that a reply can be charged for although its context does not hold it.
+pub const ADVISOR_INDEX: usize = 0;
+
 /// One part's tokens.
 pub struct Held {
     pub part: Part,
+    /// In [`ContextParts::into_parts`].
+    pub(super) index: usize,
     pub tokens: f64,
     /// Those of them that the latest reply was the first to see.
     pub new_tokens: f64,
@@ -32,10 +45,12 @@ pub struct ContextParts {
     /// What has come since the latest reply, with its estimate in tokens.
     pieces: Vec<(Part, f64)>,
     is_compacting: bool,
+    /// Every part that the thread has held.
+    indexes: HashMap<Part, usize>,
 }
 
 impl ContextParts {
-    pub fn receive(&mut self, arrival: &ContextItem) {
+    pub(super) fn receive(&mut self, arrival: &ContextItem) {
         let (part, bytes) = match arrival {
             ContextItem::Compaction(_) => {
                 self.is_compacting = true;
@@ -43,12 +58,13 @@ impl ContextParts {
             }
             ContextItem::ToolResult {
                 tool,
+                target,
                 bytes,
                 images,
-                ..
             } => {
                 let part = Part {
                     name: tool.clone(),
+                    target: target.clone(),
                     ..Part::whole(Source::ToolResults)
                 };
                 let images = *images as f64 * IMAGE_BYTES;
@@ -62,10 +78,10 @@ impl ContextParts {
                 bytes,
             } => {
                 let part = Part {
-                    source: Source::Reminders,
                     name: Some(name.clone()),
                     tag: Some(tag.clone()),
                     hook: hook.clone(),
+                    ..Part::whole(Source::Reminders)
                 };
                 (
                     part,
@@ -77,15 +93,17 @@ impl ContextParts {
     }
 
     /// Becomes the context of `reply`. `before` is the reply whose context it was.
-    pub fn advance(&mut self, before: Option<&ThreadReply>, reply: &ThreadReply) {
+    pub(super) fn advance(
+        &mut self,
+        before: Option<&ThreadReply>,
+        reply: &ThreadReply,
+        startup: Option<&Startup>,
+    ) {
         self.was_compacted = std::mem::take(&mut self.is_compacting);
         self.held.iter_mut().for_each(|held| held.new_tokens = 0.0);
         let size = reply.context_tokens as f64;
         match before {
-            None => {
-                let rest = self.share_among_pieces(size, 1.0);
-                self.add_guess(Source::StartUp, rest, LARGEST_START_UP);
-            }
+            None => self.begin(size, startup),
             Some(_) if self.was_compacted => self.compact(size),
             Some(before) if reply.context_tokens < before.context_tokens => {
                 self.shrink(before.context_tokens as f64, size);
@@ -96,15 +114,46 @@ impl ContextParts {
     }
 
     pub fn start_up(&self) -> f64 {
-        let mut held = self.held.iter();
-        held.find(|held| held.part.source == Source::StartUp)
-            .map_or(0.0, |held| held.tokens)
+        self.tokens()[Source::StartUp]
+    }
+
+    pub fn tokens(&self) -> BySource {
+        let held = self.held.iter();
+        held.map(|held| (&held.part, held.tokens)).collect()
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Part> {
+        let mut parts = Vec::from_iter(self.indexes);
+        parts.push((Part::whole(Source::Advisor), ADVISOR_INDEX));
+        parts.sort_unstable_by_key(|&(_, index)| index);
+        parts.into_iter().map(|(part, _)| part).collect()
+    }
+
+    fn begin(&mut self, size: f64, startup: Option<&Startup>) {
+        let mut rest = self.share_among_pieces(size, 1.0);
+        let mut guess = Part::whole(Source::StartUp);
+        if let Some(startup) = startup {
+            let piece =
+                |name: &str, bytes| (Part::of_start_up(name), bytes as f64 / BYTES_PER_TOKEN);
+            let servers = startup.mcp_bytes.iter();
+            let servers =
+                servers.map(|(server, &bytes)| piece(&format!("{MCP_PREFIX}{server}"), bytes));
+            self.pieces.extend(servers);
+            self.pieces
+                .push(piece(BUILT_IN_TOOLS, startup.builtin_tool_bytes));
+            self.pieces.push(piece(SYSTEM_PROMPT, startup.system_bytes));
+            rest = self.share_among_pieces(rest, 1.0);
+            guess = Part::of_start_up(FIRST_PROMPT);
+        }
+        self.add_guess(guess, rest, LARGEST_START_UP);
     }
 
     fn compact(&mut self, size: f64) {
-        let start_up = self.start_up().min(size);
-        self.held.clear();
-        self.add(Part::whole(Source::StartUp), start_up);
+        self.held.retain(|held| held.part.source == Source::StartUp);
+        let start_up = self.fit_start_up(size);
+        for held in &mut self.held {
+            held.new_tokens = held.tokens;
+        }
         self.pieces
             .retain(|(part, _)| part.source == Source::Reminders);
         let rest = self.share_among_pieces(size - start_up, 1.0);
@@ -113,14 +162,27 @@ impl ContextParts {
 
     /// Nothing says what the client cleared, so all but the start-up shrinks alike.
     fn shrink(&mut self, from: f64, to: f64) {
-        let (start_up, others) = (self.start_up().min(to), from - self.start_up());
-        let kept = (to - start_up) / others.max(f64::MIN_POSITIVE);
-        for held in &mut self.held {
-            held.tokens = match held.part.source {
-                Source::StartUp => start_up,
-                _ => held.tokens * kept,
-            };
+        let others = from - self.start_up();
+        let kept = (to - self.fit_start_up(to)) / others.max(f64::MIN_POSITIVE);
+        self.scale(|source| source != Source::StartUp, kept);
+    }
+
+    /// Shrinks the start-up if it is larger than the context, and returns its tokens.
+    fn fit_start_up(&mut self, size: f64) -> f64 {
+        let start_up = self.start_up();
+        if start_up > size {
+            self.scale(|source| source == Source::StartUp, size / start_up);
         }
+        start_up.min(size)
+    }
+
+    fn scale(&mut self, is_scaled: fn(Source) -> bool, factor: f64) {
+        for held in &mut self.held {
+            if is_scaled(held.part.source) {
+                held.tokens *= factor;
+            }
+        }
+        self.held.retain(|held| held.tokens > NEGLIGIBLE);
     }
 
     fn grow(&mut self, before: &ThreadReply, reply: &ThreadReply) {
@@ -140,7 +202,7 @@ impl ContextParts {
             (1.0, Source::EarlierOutput, LARGEST_GUESS)
         };
         let rest = self.share_among_pieces((growth - output) as f64, stretch);
-        self.add_guess(guess, rest, most);
+        self.add_guess(Part::whole(guess), rest, most);
     }
 
     /// Gives the pieces tokens by their size, up to `stretch` times their estimate. Returns what is left.
@@ -153,25 +215,31 @@ impl ContextParts {
         tokens - given
     }
 
-    fn add_guess(&mut self, guess: Source, tokens: f64, most: f64) {
-        let source = if tokens > most {
-            Source::Unexplained
+    fn add_guess(&mut self, guess: Part, tokens: f64, most: f64) {
+        let part = if tokens > most {
+            Part::whole(Source::Unexplained)
         } else {
             guess
         };
-        self.add(Part::whole(source), tokens);
+        self.add(part, tokens);
     }
 
     fn add(&mut self, part: Part, tokens: f64) {
-        if let Some(held) = self.held.iter_mut().find(|held| held.part == part) {
-            held.tokens += tokens;
-            held.new_tokens += tokens;
-        } else if tokens > 0.0 {
-            self.held.push(Held {
-                part,
-                tokens,
-                new_tokens: tokens,
-            });
+        if tokens > 0.0 {
+            let next = ADVISOR_INDEX + 1 + self.indexes.len();
+            let index = *self.indexes.entry(part.clone()).or_insert(next);
+            match self.held.iter_mut().find(|held| held.index == index) {
+                Some(held) => {
+                    held.tokens += tokens;
+                    held.new_tokens += tokens;
+                }
+                None => self.held.push(Held {
+                    part,
+                    index,
+                    tokens,
+                    new_tokens: tokens,
+                }),
+            }
         }
     }
 }

@@ -2,15 +2,34 @@
 
 use std::ops::{AddAssign, Index, IndexMut};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use crate::model::price::settled;
+use crate::model::tool::TargetKind;
 use crate::model::totals::Name;
+
+/// The names of the parts of start-up. An MCP server's is its own, after the prefix.
+pub const SYSTEM_PROMPT: &str = "system prompt";
+pub const BUILT_IN_TOOLS: &str = "built-in tools";
+pub const FIRST_PROMPT: &str = "first prompt";
+pub const MCP_PREFIX: &str = "mcp:";
 
 /// Those that can be in a context come first, in the order in which they enter it.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumCount, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    EnumCount,
+    IntoStaticStr,
+    VariantArray,
+    Serialize,
+    Deserialize,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Source {
@@ -33,7 +52,7 @@ pub enum Source {
     /// Writing again what was cached.
     #[strum(serialize = "cache misses")]
     CacheMisses,
-    /// Further replies in a reply's iterations.
+    /// The input of further replies in a reply's iterations.
     Advisor,
     Searches,
 }
@@ -44,16 +63,35 @@ impl Source {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// In a few words, which can follow its name and "is".
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::StartUp => "the system prompt, tools and first prompt",
+            Self::Summaries => "what compactions left",
+            Self::Reminders => "skill lists, CLAUDE.md, hooks",
+            Self::Prompts => "what you typed or pasted",
+            Self::EarlierOutput => "Claude's own text, read again",
+            Self::ToolResults => "files read, commands' output",
+            Self::Unexplained => "context that the logs do not explain",
+            Self::Output => "Claude writing and thinking",
+            Self::CacheMisses => "context written a second time",
+            Self::Advisor => "input of further requests within a reply",
+            Self::Searches => "web searches",
+        }
+    }
 }
 
-/// A source, or one tool's or one reminder's part of it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A source, or a named part of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Part {
     pub source: Source,
-    /// The tool, if it is known. Of a reminder, the type of the attachment that carried it, or else its tag.
+    /// The tool or the part of start-up, if it is known. Of a reminder, the type of the attachment that carried it, or else its tag.
     pub name: Option<Name>,
     pub tag: Option<Name>,
     pub hook: Option<Name>,
+    /// The file or the command that the tool was called with.
+    pub target: Option<Name>,
 }
 
 impl Part {
@@ -63,7 +101,38 @@ impl Part {
             name: None,
             tag: None,
             hook: None,
+            target: None,
         }
+    }
+
+    pub(super) fn of_start_up(name: &str) -> Self {
+        Self {
+            name: Some(name.into()),
+            ..Self::whole(Source::StartUp)
+        }
+    }
+
+    /// As it is stored. [`relative_path`](super::relative_path) gives the name to show.
+    pub fn file(&self) -> Option<&Name> {
+        self.target_of(TargetKind::File)
+    }
+
+    pub fn command(&self) -> Option<&Name> {
+        self.target_of(TargetKind::Command)
+    }
+
+    /// The server whose tools' definitions these are.
+    pub fn mcp_server(&self) -> Option<&str> {
+        let name = self
+            .name
+            .as_ref()
+            .filter(|_| self.source == Source::StartUp);
+        name?.strip_prefix(MCP_PREFIX)
+    }
+
+    fn target_of(&self, kind: TargetKind) -> Option<&Name> {
+        let is_of_kind = TargetKind::of(self.name.as_ref()?) == kind;
+        self.target.as_ref().filter(|_| is_of_kind)
     }
 }
 

@@ -18,8 +18,8 @@ pub fn add(
     if tables.is_empty() {
         return Ok(());
     }
-    let counted: Vec<usize> = tables.iter().map(|rows| rows.list.len()).collect();
-    let (ledger, scope) = (query.context.ledger, query.scope());
+    let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
+    let (ledger, scope) = (query.context.ledger, query.scope_for(&keys)?);
     let takes = |group: &_| query.takes(group);
     money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
         for rows in &mut tables {
@@ -29,14 +29,7 @@ pub fn add(
                 _ => split(charged, rows, query),
             }
         }
-    })?;
-    // A list of tools or reminders has only rows in which some were counted.
-    for (rows, length) in tables.into_iter().zip(counted) {
-        if rows.subject != Subject::Sources {
-            rows.list.truncate(length);
-        }
-    }
-    Ok(())
+    })
 }
 
 /// Any other key has the value of the reply that pays, such as its day.
@@ -58,14 +51,15 @@ fn split(charged: &Charged, rows: &mut Rows, query: &Query) {
         }
     } else {
         let mut group = Group::from(charged.group);
-        for (source, usd) in charged.sources() {
+        for (source, usd) in charged.cost().iter() {
             group.source = Some(source.name());
             rows.sum_for(&group, &query.context).add_cost(usd);
         }
     }
 }
 
-fn of_part<'a>(charged: &'a Charged, part: &'a Part) -> Group<'a> {
+/// One part of a group's cost, as the keys see it.
+pub fn of_part<'a>(charged: &'a Charged, part: &'a Part) -> Group<'a> {
     let reminder = |tag| Reminder {
         tag,
         attachment: part.name.as_ref().filter(|&name| name != tag),

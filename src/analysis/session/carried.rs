@@ -1,27 +1,26 @@
 //! A session's tool results and reminders: how large they were, and what it cost to carry them in the context.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::analysis::money::{Charged, Source};
-use crate::analysis::query::ToolSums;
-use crate::ledger::threads::{ContextItem, Thread};
+use crate::analysis::query::{NONE, Row, Rows, ToolSums};
+use crate::model::facts::UNKNOWN;
 use crate::model::price::settled;
 use crate::model::totals::Name;
 
-#[derive(Default, Serialize)]
-pub struct Tool {
+/// The results of one tool, or of the calls with one file or command.
+#[derive(Serialize)]
+pub struct Results {
     pub name: Name,
     #[serde(flatten)]
     pub sums: ToolSums,
     pub carried_cost_usd: f64,
 }
 
-#[derive(Default, Serialize)]
-pub struct Reminder {
-    /// The type of the attachment that carried it, or else its tag.
+#[derive(Serialize)]
+pub struct Reminders {
+    /// The type of the attachment that carried them, or else their tag.
     pub name: Name,
     pub hook: Option<Name>,
     pub count: i64,
@@ -30,85 +29,43 @@ pub struct Reminder {
     pub carried_cost_usd: f64,
 }
 
-#[derive(Default)]
-pub struct Carried {
-    tools: BTreeMap<Name, Tool>,
-    reminders: BTreeMap<(Name, Option<Name>), Reminder>,
+/// The largest first. `other` is the row that has all the rest.
+pub fn results(rows: &Rows, other: &str) -> Vec<Results> {
+    let named = rows
+        .by_cost()
+        .into_iter()
+        .filter(|(name, _)| ***name != *other);
+    let mut list = Vec::from_iter(named.map(|(name, sum)| Results {
+        name: name.clone(),
+        sums: sum.tools,
+        carried_cost_usd: settled(sum.carried_usd),
+    }));
+    list.sort_by_key(|one| Reverse((one.sums.result_bytes, one.sums.calls)));
+    list
 }
 
-impl Carried {
-    pub fn see_arrivals(&mut self, thread: &Thread) {
-        for (_, arrival) in &thread.arrivals {
-            match *arrival {
-                ContextItem::ToolResult {
-                    tool: Some(ref name),
-                    bytes,
-                    images,
-                    failed,
-                } => {
-                    self.tool(name).sums += ToolSums {
-                        calls: 1,
-                        errors: failed.into(),
-                        result_bytes: bytes,
-                        images,
-                    };
-                }
-                ContextItem::Reminder {
-                    ref name,
-                    ref hook,
-                    count,
-                    bytes,
-                    ..
-                } => {
-                    let reminder = self.reminder(name, hook);
-                    reminder.count += count;
-                    match bytes {
-                        Some(bytes) => reminder.bytes += bytes,
-                        None => reminder.without_size += count,
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
-    pub fn see_charge(&mut self, charged: &Charged) {
-        for (part, usd) in charged.parts() {
-            match (part.source, &part.name) {
-                (Source::ToolResults, Some(name)) => self.tool(name).carried_cost_usd += usd,
-                (_, Some(name)) => self.reminder(name, &part.hook).carried_cost_usd += usd,
-                (_, None) => {}
-            }
-        }
-    }
-
-    /// The largest first.
-    pub fn into_lists(self) -> (Vec<Tool>, Vec<Reminder>) {
-        let mut tools: Vec<Tool> = self.tools.into_values().collect();
-        tools.sort_by_key(|tool| Reverse((tool.sums.result_bytes, tool.sums.calls)));
-        let mut reminders: Vec<Reminder> = self.reminders.into_values().collect();
-        reminders.sort_by_key(|reminder| Reverse((reminder.bytes, reminder.count)));
-        let of_tools = tools.iter_mut().map(|tool| &mut tool.carried_cost_usd);
-        let of_reminders = reminders.iter_mut().map(|each| &mut each.carried_cost_usd);
-        for usd in of_tools.chain(of_reminders) {
-            *usd = settled(*usd);
-        }
-        (tools, reminders)
-    }
-
-    fn tool(&mut self, name: &Name) -> &mut Tool {
-        self.tools.entry(name.clone()).or_insert_with(|| Tool {
-            name: name.clone(),
-            ..Tool::default()
+/// The largest first, of rows by reminder and hook.
+pub fn reminders(rows: &Rows) -> Vec<Reminders> {
+    let reminders = |row: &Row| {
+        let mut values = rows.values(row);
+        let (reminder, hook) = (values.next()?, values.next()?);
+        let (sum, name) = (&row.sum, reminder.split_once('/'));
+        (sum.reminders() > 0 || sum.carried_usd > 0.0).then(|| Reminders {
+            name: name.map_or(reminder.clone(), |(_, attachment)| attachment.into()),
+            hook: Some(hook.clone()).filter(|hook| ![NONE, UNKNOWN].contains(&&**hook)),
+            count: sum.reminders(),
+            bytes: sum.reminder_bytes,
+            without_size: sum.reminders_without_size,
+            carried_cost_usd: settled(sum.carried_usd),
         })
-    }
-
-    fn reminder(&mut self, name: &Name, hook: &Option<Name>) -> &mut Reminder {
-        let entry = self.reminders.entry((name.clone(), hook.clone()));
-        entry.or_insert_with(|| Reminder {
-            name: name.clone(),
-            hook: hook.clone(),
-            ..Reminder::default()
-        })
-    }
+    };
+    let mut list = Vec::from_iter(rows.list.iter().filter_map(reminders));
+    list.sort_by_key(|one| {
+        (
+            Reverse((one.bytes, one.count)),
+            one.name.clone(),
+            one.hook.clone(),
+        )
+    });
+    list
 }

@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::analysis::money::{BySource, Charged};
+use crate::analysis::money::{self, BySource};
 use crate::analysis::query::Sum;
 use crate::ledger::threads::{ContextItem, Thread};
 use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
+use crate::model::price::Prices;
 use crate::model::reply::{Cache, Cause};
 
 #[derive(Default, Serialize)]
@@ -40,36 +41,33 @@ impl MainThread {
         self.context.iter().max_by_key(|request| request.tokens)
     }
 
-    pub(super) fn see_request(&mut self, charged: &Charged) {
-        if charged.group.subagent || charged.is_further {
-            return;
-        }
-        self.context.push(Request {
-            at: timestamp(charged.group.at),
-            tokens: charged.context_tokens,
-            sources: charged.context().rounded(),
-            miss: match charged.group.cache {
-                Cache::Missed(cause) => Some(cause),
-                _ => None,
-            },
-        });
-    }
-
-    pub(super) fn see_compactions(&mut self, thread: &Thread) {
-        for (at, arrival) in &thread.arrivals {
-            if let ContextItem::Compaction(compaction) = arrival
-                && !thread.subagent
-            {
-                self.compactions.push(TimedCompaction {
-                    at: timestamp(*at),
-                    compaction: compaction.clone(),
-                });
+    pub(super) fn of(threads: &[Thread], prices: &mut Prices) -> Self {
+        let mut main = Self::default();
+        for thread in threads.iter().filter(|thread| !thread.subagent) {
+            money::walk(thread, |reply, context| {
+                let group = &reply.group;
+                main.sum.add_replies(group, prices.cost(group));
+                main.context.extend((!reply.is_further).then(|| Request {
+                    at: timestamp(group.at),
+                    tokens: reply.context_tokens,
+                    sources: context.tokens().rounded(),
+                    miss: match group.cache {
+                        Cache::Missed(cause) => Some(cause),
+                        _ => None,
+                    },
+                }));
+            });
+            for (at, arrival) in &thread.arrivals {
+                if let ContextItem::Compaction(compaction) = arrival {
+                    main.compactions.push(TimedCompaction {
+                        at: timestamp(*at),
+                        compaction: compaction.clone(),
+                    });
+                }
             }
         }
-    }
-
-    /// A main reply that a side question replayed can carry that agent's id, and then comes in a thread of its own.
-    pub(super) fn put_in_order(&mut self) {
-        self.context.sort_by_key(|request| request.at);
+        // A main reply that a side question replayed can come in a thread of its own.
+        main.context.sort_by_key(|request| request.at);
+        main
     }
 }

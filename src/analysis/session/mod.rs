@@ -3,36 +3,44 @@
 
 mod carried;
 mod main_thread;
-mod resume;
+pub mod resume;
 mod subagents;
 mod turns;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use foldhash::HashMap;
+use anyhow::{Context, Result};
 use serde::{Serialize, Serializer};
 
-pub use carried::{Reminder, Tool};
+pub use carried::{Reminders, Results};
 pub use main_thread::MainThread;
 pub use subagents::Subagent;
 pub use turns::Turn;
 
-use crate::analysis::money::{self, BySource};
-use crate::analysis::query::{About, Branches, Query, Sum};
+use crate::analysis::money::{BySource, Source};
+use crate::analysis::query::{About, Branches, By, Filter, NO_TOOL, Query, Rows, Sum};
+use crate::analysis::report::charges;
 use crate::ledger::threads::{Thread, ThreadReply};
 use crate::ledger::{SessionEntry, SessionId};
+use crate::model::calendar::{QUARTER_HOUR, Window};
 use crate::model::price::Prices;
 use crate::model::totals::{Name, Totals};
 use crate::transcript::files;
-use carried::Carried;
+
+const KEYS: [&[By]; 4] = [
+    &[By::Source],
+    &[By::Model],
+    &[By::Tool],
+    &[By::Reminder, By::Hook],
+];
 
 #[derive(Serialize)]
 pub struct SessionReport {
     pub id: Name,
     #[serde(flatten)]
     pub about: About,
+    /// The session that it was forked from.
+    pub forked_from: Option<Name>,
     /// The folders that it went to by `/cd`.
     pub moved_to: Vec<Name>,
     /// In the order in which it came to them.
@@ -43,16 +51,16 @@ pub struct SessionReport {
     pub whole: Sum,
     /// In dollars.
     pub sources: BySource,
+    /// The costliest first, as are the turns and the subagents.
     #[serde(serialize_with = "xp_of_each")]
-    pub models: BTreeMap<Name, Sum>,
+    pub models: Vec<(Name, Sum)>,
     #[serde(flatten)]
     pub main: MainThread,
-    /// The costliest first, as are the subagents.
     pub turns: Vec<Turn>,
     pub subagents: Vec<Subagent>,
-    /// The largest first, as are the reminders.
-    pub tools: Vec<Tool>,
-    pub reminders: Vec<Reminder>,
+    /// The largest first, as are the three lists that follow.
+    pub tools: Vec<Results>,
+    pub reminders: Vec<Reminders>,
     pub has_transcript: bool,
     /// Shell commands, to be run in turn.
     pub resume: Vec<String>,
@@ -62,7 +70,7 @@ fn extras<S: Serializer>(sum: &Sum, serializer: S) -> Result<S::Ok, S::Error> {
     sum.extras().serialize(serializer)
 }
 
-fn xp_of_each<S: Serializer>(sums: &BTreeMap<Name, Sum>, serializer: S) -> Result<S::Ok, S::Error> {
+fn xp_of_each<S: Serializer>(sums: &[(Name, Sum)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(sums.iter().map(|(name, sum)| (name, sum.xp())))
 }
 
@@ -73,72 +81,50 @@ impl SessionReport {
         are_named.then_some(self.subagents.len() as i64)
     }
 
-    /// One for each session, in their order. Reading many takes no more passes over the ledger than reading one.
     pub fn of_each(
         query: &Query,
         sessions: &[&SessionEntry],
         prices: &mut Prices,
     ) -> Result<Vec<Self>> {
-        let mut threads: HashMap<SessionId, Vec<Thread>> = HashMap::default();
-        let ids = sessions.iter().map(|session| session.id);
-        query
-            .context
-            .ledger
-            .each_thread(ids, &mut |_, _| {}, |thread| {
-                threads.entry(thread.session).or_default().push(thread);
-            })?;
-        let story = |session: &&SessionEntry| {
-            let threads = threads.remove(&session.id).unwrap_or_default();
-            Self::new(query, session, &threads, prices)
-        };
-        sessions.iter().map(story).collect()
+        let context = &query.context;
+        let mut query = Query::new(context.ledger, context.calendar, &Filter::default())?;
+        let new = |session: &&SessionEntry| Self::new(&mut query, session.id, prices);
+        sessions.iter().map(new).collect()
     }
 
-    fn new(
-        query: &Query,
-        session: &SessionEntry,
-        threads: &[Thread],
-        prices: &mut Prices,
-    ) -> Result<Self> {
-        let (mut sources, mut carried) = (BySource::default(), Carried::default());
-        let mut main = MainThread::default();
-        for thread in threads {
-            carried.see_arrivals(thread);
-            main.see_compactions(thread);
-            money::each_charge_in(thread, prices, |charged| {
-                sources += charged.cost();
-                carried.see_charge(charged);
-                main.see_request(charged);
-            });
-        }
-        main.put_in_order();
+    /// `query` must have no filter. It is left on this session.
+    pub fn new(query: &mut Query, id: SessionId, prices: &mut Prices) -> Result<Self> {
+        let threads = query.context.ledger.threads_of(id)?;
+        query.choose(id);
+        query.window = active_time(&threads);
+        let mut tables = KEYS.map(Rows::new);
+        let whole = query.add_up(&mut tables, prices, |_| {})?;
+        charges::add(query, &mut tables, prices, &mut |_, _| {})?;
+        query.window = Window::default();
+        let [sources, models, tools, reminders] = tables;
+        let models = models
+            .by_cost()
+            .into_iter()
+            .filter(|(_, sum)| sum.replies > 0);
 
         let mut replies: Vec<&ThreadReply> = threads.iter().flat_map(|one| &one.replies).collect();
         replies.sort_by_key(|reply| reply.group.at);
-        let (mut whole, mut branches) = (Sum::default(), Branches::default());
-        let mut models: BTreeMap<Name, Sum> = BTreeMap::new();
-        for ThreadReply { group, .. } in &replies {
-            let cost = prices.cost(group);
-            whole.add_replies(group, cost);
-            models
-                .entry(group.model.clone())
-                .or_default()
-                .add_replies(group, cost);
-            if !group.subagent {
-                main.sum.add_replies(group, cost);
-            }
-            branches.see(group);
-        }
+        let mut branches = Branches::default();
+        replies.iter().for_each(|reply| branches.see(&reply.group));
 
+        query.sessions()?;
+        let session = query.context.session(id).context("no such session")?;
         let ledger = query.context.ledger;
         let paths = query.transcripts.of(ledger, session.id)?;
-        let is_own = |path: &&PathBuf| !files::is_agent_file(path) && path.is_file();
-        let transcripts: Vec<&PathBuf> = paths.iter().filter(is_own).collect();
-        // `/cd` takes the transcript along.
-        let last_folder = session.place_at(i64::MAX).map(|stay| stay.project);
-        let (tools, reminders) = carried.into_lists();
+        let transcripts = Vec::from_iter(own_transcripts(paths));
+        let resume = resume::of(query, session)?;
         Ok(Self {
             id: session.name.clone(),
+            forked_from: session
+                .known
+                .forked_from
+                .as_ref()
+                .map(|fork| fork.session.clone()),
             moved_to: session
                 .moves
                 .iter()
@@ -147,16 +133,46 @@ impl SessionReport {
             branches: branches.of(session.id).cloned().collect(),
             totals: ledger.session_totals(session.id)?.totals,
             whole,
-            sources,
-            models,
-            main,
+            sources: by_source(&sources),
+            models: models
+                .map(|(name, sum)| (name.clone(), sum.clone()))
+                .collect(),
+            main: MainThread::of(&threads, prices),
             turns: turns::of(&replies, ledger, &transcripts, prices)?,
-            subagents: subagents::of(threads, paths, prices),
-            tools,
-            reminders,
-            has_transcript: !transcripts.is_empty(),
-            resume: resume::commands(&session.name, last_folder.as_deref()),
+            subagents: subagents::of(&threads, paths, prices),
+            tools: carried::results(&tools, NO_TOOL),
+            reminders: carried::reminders(&reminders),
+            has_transcript: resume.is_some(),
+            resume: resume.unwrap_or_default(),
             about: query.about(session, &branches)?,
         })
     }
+}
+
+/// Those that still exist, and are no subagent's.
+fn own_transcripts(paths: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
+    paths
+        .iter()
+        .filter(|path| !files::is_agent_file(path) && path.is_file())
+}
+
+/// The quarter-hours around a session's events, so that the rest of the history need not be read.
+fn active_time(threads: &[Thread]) -> Window {
+    let times = threads.iter().flat_map(|thread| {
+        let replies = thread.replies.iter().map(|reply| reply.group.at);
+        replies.chain(thread.arrivals.iter().map(|(at, _)| *at))
+    });
+    let quarters = times.map(|at| at.div_euclid(QUARTER_HOUR));
+    Window {
+        from: Some((quarters.clone().min().unwrap_or(0) - 1) * QUARTER_HOUR),
+        to: Some((quarters.max().unwrap_or(0) + 1) * QUARTER_HOUR),
+    }
+}
+
+fn by_source(rows: &Rows) -> BySource {
+    let mut sources = BySource::default();
+    for &source in Source::ALL {
+        sources[source] = rows.sum_of(source.name()).map_or(0.0, Sum::usd);
+    }
+    sources
 }

@@ -1,11 +1,24 @@
 //! The command that resumes a session. Its id and its folder come from a transcript, and the user
 //! pastes the command into a shell, so neither may ever be more than one word there.
 
+use anyhow::Result;
+
+use crate::analysis::query::Query;
+use crate::ledger::SessionEntry;
 use crate::os::text::steers_terminal;
+
+/// None if its transcript is not on this machine.
+pub fn of(query: &Query, session: &SessionEntry) -> Result<Option<Vec<String>>> {
+    let paths = query.transcripts.of(query.context.ledger, session.id)?;
+    // `/cd` takes the transcript along.
+    let folder = session.place_at(i64::MAX).map(|place| place.project);
+    let transcript = super::own_transcripts(paths).next();
+    Ok(transcript.map(|_| commands(&session.name, folder.as_deref())))
+}
 
 /// The commands to run in turn. There is none for an id that the client would not have made, and no
 /// `cd` for a folder that cannot be quoted.
-pub fn commands(id: &str, project: Option<&str>) -> Vec<String> {
+fn commands(id: &str, project: Option<&str>) -> Vec<String> {
     if !id.starts_with(|first: char| first.is_ascii_alphanumeric()) || !is_plain(id) {
         return Vec::new();
     }

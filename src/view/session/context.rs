@@ -6,6 +6,8 @@ use crate::model::calendar::Calendar;
 use crate::view::document::{Block, Chart, Column, Mark, Series, Table, Text, Tone, Unit, Value};
 use crate::view::number::counted;
 
+const NEED_A_GLOSS: [Source; 3] = [Source::StartUp, Source::EarlierOutput, Source::Unexplained];
+
 /// Nothing for fewer than two replies.
 pub fn chart(main: &MainThread, calendar: &Calendar) -> Vec<Block> {
     let requests = &main.context;
@@ -58,7 +60,7 @@ pub fn chart(main: &MainThread, calendar: &Calendar) -> Vec<Block> {
 }
 
 /// The tokens are those of the main thread's largest context, and the cost is the whole session's.
-pub fn sources(story: &SessionReport) -> Table {
+pub fn sources(story: &SessionReport) -> Vec<Block> {
     let (cost, total) = (story.sources, story.sources.total());
     let held: BySource = story
         .main
@@ -88,7 +90,12 @@ pub fn sources(story: &SessionReport) -> Table {
         columns.extend([Column::number("cost"), Column::number("share").spare(1)]);
     }
     let bar = if total > 0.0 { 2 } else { 1 };
-    Table::new(columns, sources.into_iter().map(row))
-        .titled("By source")
-        .with_bar(bar)
+    let table = Table::new(columns, sources.iter().copied().map(row));
+    sources.retain(|source| NEED_A_GLOSS.contains(source));
+    let glosses = sources.into_iter().map(|source| Block::Gloss {
+        word: source.name(),
+        meaning: source.meaning(),
+    });
+    let table = Block::Table(table.titled("By source").with_bar(bar));
+    [table].into_iter().chain(glosses).collect()
 }

@@ -1,10 +1,10 @@
-//! A session's turns, subagents, tools and reminders: the costliest of each, and the rest summed.
+//! A session's turns, subagents, tools, files, commands and reminders: the costliest of each, and the rest summed.
 
 use crate::analysis::query::{Sum, estimated_tokens};
-use crate::analysis::session::{Reminder, SessionReport, Subagent, Tool, Turn};
+use crate::analysis::session::{Reminders, Results, SessionReport, Subagent, Turn};
 use crate::model::calendar::Calendar;
 use crate::model::facts::UNKNOWN;
-use crate::view::document::{Column, Table, Value};
+use crate::view::document::{Column, Kind, Table, Value};
 use crate::view::facts;
 
 const LISTED: usize = 5;
@@ -54,8 +54,9 @@ fn usage_table(title: &str, rows: impl Iterator<Item = Vec<Value>>) -> Table {
     Table::new(columns, rows).titled(title).keep(LISTED)
 }
 
-pub fn tools(story: &SessionReport) -> Table {
-    let row = |tool: &Tool| {
+/// `kind` is that of their names.
+pub fn results(title: &str, kind: Kind, list: &[Results], story: &SessionReport) -> Table {
+    let row = |tool: &Results| {
         let cells = vec![
             Value::text(&tool.name),
             Value::Count(tool.sums.calls),
@@ -67,12 +68,16 @@ pub fn tools(story: &SessionReport) -> Table {
         ];
         (tool.carried_cost_usd, cells)
     };
-    let numbers = [Column::number("calls"), Column::number("errors").spare(1)];
-    carried_table("Tool results", numbers, story, story.tools.iter().map(row))
+    let columns = [
+        Column::new("", kind),
+        Column::number("calls"),
+        Column::number("errors").spare(1),
+    ];
+    carried_table(title, columns, story, list.iter().map(row))
 }
 
 pub fn reminders(story: &SessionReport) -> Table {
-    let row = |reminder: &Reminder| {
+    let row = |reminder: &Reminders| {
         let name = match &reminder.hook {
             Some(hook) => format!("hook {hook}"),
             None => reminder.name.to_string(),
@@ -87,16 +92,16 @@ pub fn reminders(story: &SessionReport) -> Table {
     };
     carried_table(
         "Reminders",
-        [Column::number("count")],
+        [Column::text(""), Column::number("count")],
         story,
         story.reminders.iter().map(row),
     )
 }
 
-/// Each row comes with what it cost to carry, and has a name, the `numbers`, and its tokens.
+/// Each row comes with what it cost to carry, and has the `first` columns and its tokens.
 fn carried_table(
     title: &str,
-    numbers: impl IntoIterator<Item = Column>,
+    first: impl IntoIterator<Item = Column>,
     story: &SessionReport,
     rows: impl Iterator<Item = (f64, Vec<Value>)>,
 ) -> Table {
@@ -108,6 +113,6 @@ fn carried_table(
         cells
     });
     let last = [Column::number("≈ tokens"), Column::number("≈ cost")];
-    let columns = [Column::text("")].into_iter().chain(numbers).chain(last);
+    let columns = first.into_iter().chain(last);
     Table::new(columns, rows).titled(title).keep(LISTED)
 }

@@ -4,7 +4,7 @@ mod context;
 mod lists;
 mod why;
 
-use super::document::{Block, Document, Text, Tone};
+use super::document::{Block, Document, Kind, Text, Tone};
 use super::number::{counted, exact, percent, share, short};
 use super::{facts, names};
 use crate::analysis::query::{Sum, Unlogged};
@@ -27,11 +27,11 @@ pub fn document(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) 
     );
     document.section(figures(story, unlogged, calendar));
     document.section(context::chart(&story.main, calendar));
+    document.section(context::sources(story));
     let tables = [
-        context::sources(story),
         lists::turns(story, calendar),
         lists::subagents(story),
-        lists::tools(story),
+        lists::results("Tool results", Kind::Text, &story.tools, story),
         lists::reminders(story),
     ];
     for table in tables {
@@ -69,6 +69,7 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
     );
     vec![
         Block::fact("Session", [&*story.id]),
+        Block::fact("Forked from", story.forked_from.as_deref()),
         Block::fact("Where", project.chain(moves).chain(branches)),
         Block::fact("When", when(story, calendar)),
         Block::fact("XP", xp),
@@ -100,10 +101,9 @@ fn when(story: &SessionReport, calendar: &Calendar) -> Option<String> {
 
 /// With their shares of the cost, or of the XP if one of them has no price.
 fn models(story: &SessionReport) -> Vec<String> {
-    let (whole, mut models) = (&story.whole, Vec::from_iter(&story.models));
-    models.sort_by_key(|(_, sum)| sum.costliest_first());
+    let (whole, models) = (&story.whole, &story.models);
     let is_priced = whole.usd() > 0.0 && whole.unpriced_models.is_empty();
-    let with_share = |(model, sum): &(&Name, &Sum)| match models.len() {
+    let with_share = |(model, sum): &(Name, Sum)| match models.len() {
         1 => model.to_string(),
         _ if is_priced => format!("{model} {} of cost", share(sum.usd() / whole.usd())),
         _ => format!("{model} {} of XP", percent(sum.xp(), whole.xp())),

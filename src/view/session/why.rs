@@ -1,5 +1,6 @@
 //! Why a session cost what it did, in a sentence or two.
 
+use crate::analysis::query::Sum;
 use crate::analysis::session::SessionReport;
 use crate::model::reply::Cause;
 use crate::view::document::{Text, Tone};
@@ -18,40 +19,73 @@ pub fn sentences(story: &SessionReport) -> Option<Text> {
         return None;
     }
     let mut reasons = reasons(story);
-    reasons.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let [(most, first), (next, second), ..] = reasons;
-    let of_all = match [usd(most), facts::cost_of(&story.whole).shown(false)] {
+    reasons.sort_by(|a, b| b.usd.total_cmp(&a.usd));
+    let [first, second, ..] = reasons;
+    let of_all = match [usd(first.usd), facts::cost_of(&story.whole).shown(false)] {
         [part, whole] if part == whole => format!("All of the {whole}"),
         [part, whole] => format!("{part} of {whole}"),
     };
-    let mut text = Tone::Strong.of(of_all) + format!(" went on {first}.");
-    if next >= NOTABLE_SHARE * total && next >= 0.005 {
-        text = text + format!(" Another {} went on {second}.", usd(next));
+    let mut text = Tone::Strong.of(of_all) + format!(" went on {}.", first.went_on);
+    if second.usd >= NOTABLE_SHARE * total && second.usd >= 0.005 {
+        let (amount, went_on) = (usd(second.usd), &second.went_on);
+        text = text
+            + match first.overlaps(&second) || second.overlaps(&first) {
+                true => format!(" Partly the same money, {amount} went on {went_on}."),
+                false => format!(" Another {amount} went on {went_on}."),
+            };
     }
     Some(text)
 }
 
-/// Parts of the cost that do not overlap, each with what it went on.
-fn reasons(story: &SessionReport) -> [(f64, String); 6] {
-    let main = &story.main.sum;
-    let (parts, misses) = (main.cost_parts, &main.misses);
-    let new_tokens = main.tokens.input + main.tokens.cache_write - misses.tokens;
+struct Reason {
+    usd: f64,
+    went_on: String,
+    whose: Whose,
+}
+
+#[derive(PartialEq)]
+enum Whose {
+    Main,
+    Subagents,
+    Both,
+}
+
+impl Reason {
+    fn overlaps(&self, other: &Self) -> bool {
+        self.whose == Whose::Subagents && other.whose == Whose::Both
+    }
+}
+
+/// Cache misses and output are the whole session's, as everywhere else on the screen.
+fn reasons(story: &SessionReport) -> [Reason; 6] {
+    let (whole, main) = (&story.whole, &story.main.sum);
+    let reason = |whose, usd, went_on| Reason {
+        usd,
+        went_on,
+        whose,
+    };
+    let of_whole = |usd: fn(&Sum) -> f64, went_on| {
+        let is_shared = usd(whole) - usd(main) >= 0.005;
+        reason(
+            if is_shared { Whose::Both } else { Whose::Main },
+            usd(whole),
+            went_on,
+        )
+    };
     let subagents = story
         .subagent_count()
         .map_or("subagents".into(), |count| counted(count, "subagent"));
+    let output = format!("writing {} tokens of output", short(whole.tokens.output));
+    let new_tokens = main.tokens.input + main.tokens.cache_write - main.misses.tokens;
+    let loading = format!("loading {} new tokens into the context", short(new_tokens));
+    let loading_usd = main.cost_parts.input + main.cost_parts.cache_write - main.misses.cost_usd;
     [
-        (parts.cache_read, rereading(story)),
-        (story.whole.subagent_usd, subagents),
-        (misses.cost_usd, missing(story)),
-        (
-            parts.output,
-            format!("writing {} tokens of output", short(main.tokens.output)),
-        ),
-        (
-            parts.input + parts.cache_write - misses.cost_usd,
-            format!("loading {} new tokens into the context", short(new_tokens)),
-        ),
-        (parts.web_search, "web searches".into()),
+        reason(Whose::Main, main.cost_parts.cache_read, rereading(story)),
+        reason(Whose::Subagents, whole.subagent_usd, subagents),
+        of_whole(|sum| sum.misses.cost_usd, missing(story)),
+        of_whole(|sum| sum.cost_parts.output, output),
+        reason(Whose::Main, loading_usd, loading),
+        of_whole(|sum| sum.cost_parts.web_search, "web searches".into()),
     ]
 }
 
@@ -74,7 +108,7 @@ fn rereading(story: &SessionReport) -> String {
 
 /// With their most frequent cause, if any is known.
 fn missing(story: &SessionReport) -> String {
-    let misses = &story.main.sum.misses;
+    let misses = &story.whole.misses;
     let named = misses
         .causes
         .iter()

@@ -4,9 +4,10 @@ use std::fs;
 
 use super::talk::Talk;
 use super::{assert_close, november};
+use crate::session::random::random_talk;
 use crate::support::*;
 
-/// The example of `docs/advice.md`.
+/// The example of `docs/sources.md`.
 pub fn example() -> Sandbox {
     let sandbox = november();
     let mut talk = Talk::new("s1", 3);
@@ -96,31 +97,6 @@ fn a_thread_whose_start_is_missing_is_unexplained() {
         &sandbox.json(&["advise"]),
         &[("unexplained", 1.0), ("output", 0.025)],
     );
-}
-
-fn random_talk(random: &mut fastrand::Rng, mut talk: Talk) -> Talk {
-    let kinds: [fn(Record) -> Record; 6] = [
-        |reply| reply.with("gitBranch", "main"),
-        |reply| reply.model("claude-sonnet-4-5").with("gitBranch", "fix"),
-        |reply| reply.usage("speed", "fast").usage("input_tokens", 700),
-        |reply| reply.usage("server_tool_use.web_search_requests", 2),
-        |reply| reply.with("message.stop_reason", Value::Null),
-        |reply| reply.model("a-model-without-a-price"),
-    ];
-    talk.reply(random.i64(10_000..130_000));
-    for _ in 0..40 {
-        talk.each_reply = kinds[random.usize(..kinds.len())];
-        talk.for_an_hour = random.bool();
-        match random.u8(..12) {
-            0 => talk.compact().reply(random.i64(5000..60_000)),
-            1 => talk.reply(-random.i64(1..120)),
-            2 | 3 => talk.pause(random.i64(1..900)).prompt("More."),
-            4 => talk.hook("UserPromptSubmit", random.usize(50..900)),
-            5..8 => talk.call(["Read", "Bash"][random.usize(..2)], random.usize(50..5000)),
-            _ => talk.reply(random.i64(0..40_000)),
-        };
-    }
-    talk
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::advise::talk::Talk;
 use crate::demo;
+use crate::session::random::random_talk;
 use crate::support::*;
 
 fn report(sandbox: &Sandbox, args: &[&str]) -> Value {
@@ -70,7 +71,7 @@ fn without_a_price_there_is_nothing_to_split() {
     );
     assert_eq!(
         sandbox.text(&["report", "--by", "source", "--csv"]),
-        "key,cost_usd\n"
+        "source,cost_usd\n"
     );
 }
 
@@ -92,10 +93,42 @@ fn only_cache_misses_are_split_by_their_cause() {
 }
 
 #[test]
-fn a_list_of_tools_has_no_row_without_calls() {
+fn tools_add_up_to_tool_results_also_on_days_without_a_call() {
     let sandbox = Sandbox::new();
-    Talk::new("s1", 3).reply(20_000).reply(9000).save(&sandbox);
-    let csv = |by| sandbox.text(&["report", "--by", by, "--csv"]);
-    assert_has(&csv("source,tool"), "tool results,(unknown),");
-    assert_lacks(&csv("tool"), "(unknown)");
+    let mut talk = Talk::new("s1", 3);
+    talk.reply(20_000).reply(9000).call("Read", 5000);
+    talk.reply(6000).pause(24 * 60).reply(1000).save(&sandbox);
+    sandbox.backfill();
+    let results = dollars(
+        &report(&sandbox, &["--by", "source"]),
+        "tool results",
+        "cost_usd",
+    );
+    let carried = |by, key| dollars(&report(&sandbox, &["--by", by]), key, "carried_cost_usd");
+    assert_same(carried("tool", ""), results);
+    assert_same(carried("day,tool", ""), results);
+    assert_same(
+        carried("tool", "(unknown)"),
+        8000.0 * (6.25 + 2.0 * 0.5) / 1e6,
+    );
+    assert_same(carried("day,tool", "2026-11-04"), 13_000.0 * 0.5 / 1e6);
+}
+
+#[test]
+fn cache_misses_and_output_have_one_figure_everywhere() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(2);
+    for talk in [Talk::new("s1", 3), Talk::of_subagent("s1", "a1", 3)] {
+        random_talk(&mut random, talk).save(&sandbox);
+    }
+    let story = sandbox.json(&["session", "s1"]);
+    let report = report(&sandbox, &["--by", "source"]);
+    for (source, figure) in [
+        ("cache misses", &report["cache_misses"]["cost_usd"]),
+        ("output", &report["cost_parts_usd"]["output"]),
+    ] {
+        let figure = figure.as_f64().unwrap();
+        assert_same(dollars(&report, source, "cost_usd"), figure);
+        assert_same(story["sources"][source].as_f64().unwrap(), figure);
+    }
 }
