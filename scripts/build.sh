@@ -18,9 +18,9 @@ build() {
     printf '%s\n' "$messages" | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' | sed 's|\\\\|/|g'
 }
 
-# Loading shared libraries would be a third of a status line's time. order.ld spares it page faults.
+# Loading shared libraries would be a third of a status line's time.
 build_static() {
-    build -C target-feature=+crt-static -C relocation-model=static -C link-arg=-Tscripts/order.ld
+    build -C target-feature=+crt-static -C relocation-model=static
 }
 
 case $target in
