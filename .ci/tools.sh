@@ -4,13 +4,13 @@
 cache=${XPTALLY_CI_CACHE:?}
 CLIENT_VERSION=2.1.358
 OLDEST_CLIENT_VERSION=2.1.227
+# It loads modules, but gives them no status line.
+FIRST_MODULE_CLIENT_VERSION=2.1.287
 # The toolchain for other systems. conda-forge has it with their standard libraries, or the sources of one.
 CROSS_RUST=1.94.0
-# The commits of 0.1.0 and 0.2.0.
-OLD_RELEASES=(be02768 321c302)
 DEBIAN_PACKAGES=(
-    chromium gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64-win32 git iproute2 jq libc6-dev-arm64-cross procps qemu-user
-    shellcheck strace tmux tzdata util-linux wine wine64
+    chromium firefox-esr gcc-aarch64-linux-gnu gcc-mingw-w64-x86-64-win32 git iproute2 jq libc6-dev-arm64-cross procps
+    qemu-user shellcheck strace tmux tzdata util-linux webkit2gtk-driver wine wine64 xauth xvfb
 )
 
 client_binary() {
@@ -19,7 +19,8 @@ client_binary() {
 
 CLAUDE_BIN=$(client_binary "$CLIENT_VERSION")
 OLDEST_CLAUDE_BIN=$(client_binary "$OLDEST_CLIENT_VERSION")
-export CLAUDE_BIN OLDEST_CLAUDE_BIN
+FIRST_MODULE_CLAUDE_BIN=$(client_binary "$FIRST_MODULE_CLIENT_VERSION")
+export CLAUDE_BIN OLDEST_CLAUDE_BIN FIRST_MODULE_CLAUDE_BIN
 export TSC_BIN=$cache/node/node_modules/.bin/tsc PWSH_BIN=$cache/powershell/bin/pwsh WINEPREFIX=$cache/wine
 export NODE_BIN=$cache/node-24/bin/node NPM_11_BIN=$cache/npm-11/node_modules/.bin/npm NPM_12_BIN=$cache/npm-12/node_modules/.bin/npm
 export CROSS_TOOLCHAIN=$cache/rust-$CROSS_RUST
@@ -70,17 +71,7 @@ install_tools() {
     from_conda "$CROSS_TOOLCHAIN" {rust,rust-src,rust-std-{aarch64,x86_64}-apple-darwin}="$CROSS_RUST" \
         "rust-std-aarch64-unknown-linux-gnu=$CROSS_RUST"
     from_npm "$cache/node" typescript@7.1.2 @biomejs/biome@2.6.11 @types/node@20
-    for version in "$CLIENT_VERSION" "$OLDEST_CLIENT_VERSION"; do
+    for version in "$CLIENT_VERSION" "$OLDEST_CLIENT_VERSION" "$FIRST_MODULE_CLIENT_VERSION"; do
         from_npm "$cache/client-$version" "@anthropic-ai/claude-code-linux-x64@$version"
-    done
-}
-
-# The system tests build without a network, the old releases too.
-fetch_crates() {
-    cargo fetch --locked
-    for commit in "${OLD_RELEASES[@]}"; do
-        mkdir "$HOME/$commit"
-        git archive "$commit" | tar -x -C "$HOME/$commit"
-        cargo fetch --locked --manifest-path "$HOME/$commit/Cargo.toml"
     done
 }

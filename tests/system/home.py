@@ -10,14 +10,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 COUNTERS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 HISTORY_XP = 2726
-# A test that builds is about the way in, so its build is not optimised. One target folder spares compiling every
-# dependency again.
-QUICK_BUILD = {
-    "CARGO_TARGET_DIR": str(Path(os.environ.get("XPTALLY_CI_CACHE", ROOT)) / "target/system"),
-    "CARGO_PROFILE_RELEASE_LTO": "off",
-    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
-    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
-}
+# A test that builds shares what has been compiled already.
+TARGET_DIR = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 
 
 class Home:
@@ -34,7 +28,7 @@ class Home:
         env = self.env
         if building:
             tools = {name: str(Path.home() / f".{name[:-5].lower()}") for name in ("CARGO_HOME", "RUSTUP_HOME")}
-            env = tools | dict(os.environ) | env | {"PATH": os.environ["PATH"]} | QUICK_BUILD
+            env = tools | dict(os.environ) | env | {"PATH": os.environ["PATH"], "CARGO_TARGET_DIR": str(TARGET_DIR)}
         ran = subprocess.run(argv, env=env, cwd=cwd or self.path, input=stdin, capture_output=True, text=True)
         assert ran.returncode == 0, f"{argv} exited {ran.returncode}:\n{ran.stdout}\n{ran.stderr}"
         return ran.stdout
@@ -53,10 +47,8 @@ class Home:
         shutil.copytree(ROOT / "tests/cases/partial-output/projects", self.config / "projects", dirs_exist_ok=True)
         return self.config / "projects/-home-user-app/s1.jsonl"
 
-    def clone(self, commit: str | None = None) -> Path:
+    def clone(self) -> Path:
         self.run("git", "clone", "--quiet", ROOT, "clone")
-        if commit:
-            self.run("git", "-C", "clone", "checkout", "--quiet", commit)
         return self.path / "clone"
 
     def unpack(self, archive: Path) -> Path:

@@ -8,11 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
-from home import HISTORY_XP
+from home import ROOT
 from test_client import assert_model_saw_nothing, turn, xp
 
 TOOLS = Path(sys.executable).parent
-FIRST_RELEASE = "be02768"
 BADGE = re.compile(r"⚔ Lv 2 \S+ (\S+) XP │ session")
 
 
@@ -131,26 +130,17 @@ def test_the_plugin_alone_on_a_client_without_modules(home, client, registry, di
     assert_model_saw_nothing(client)
 
 
-def test_a_home_of_the_first_release_is_upgraded_with_its_history_whole(home, client):
-    transcript = home.add_history()
-    home.run(home.clone(FIRST_RELEASE) / "install.sh", building=True)
-    assert home.run(home.binary, "--version") == "xptally 0.1.0\n"
-    shutil.rmtree(home.path / "clone")
+def test_a_session_upgrades_the_first_releases_ledger_with_its_history_whole(home, client, built):
+    home.add_binary(built)
+    home.run(home.binary, "install")
+    stored, tally = ROOT / "tests/formats/v1", Path(home.env["XPTALLY_HOME"])
+    shutil.rmtree(tally, ignore_errors=True)
+    tally.mkdir()
+    shutil.copy(stored / "ledger.db", tally)
     client.start()
     turn(client, "DO:tools")
-    before = home.totals()
-    assert before["xp"] == HISTORY_XP + xp(client.mock.logged)
-    transcript.unlink()
-
-    home.run(home.clone() / "install.sh", building=True)
-    assert home.run(home.binary, "--version") != "xptally 0.1.0\n" and home.totals() == before
-    # First in the session that stayed open, then in a new one.
-    turn(client, "DO:text")
-    client.quit()
-    client.start()
-    turn(client, "DO:text")
-    total = HISTORY_XP + xp(client.mock.logged)
-    client.wait(lambda screen: BADGE.findall(screen) == [f"{round(total / 1000, 1):g}k"])
+    total = json.loads((stored / "report.json").read_text())["totals"]["xp"] + xp(client.mock.logged)
+    client.wait(lambda screen: f" {round(total / 1000, 1):g}k XP │" in screen)
     client.quit()
     assert home.totals()["xp"] == total and home.json("doctor")["ok"]
 

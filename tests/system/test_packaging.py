@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from home import HISTORY_XP, QUICK_BUILD, ROOT
+from home import HISTORY_XP, ROOT, TARGET_DIR
 from registry import Registry, manifest_of
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
@@ -39,24 +39,25 @@ def assert_main_job(home):
 
 
 def cargo_install(home, *source):
-    home.run("cargo", "install", "--locked", "--root", home.path / ".cargo", *source, building=True)
+    """The test is of the way in, so its build is not optimised, and shares its crates with `cargo test`."""
+    home.run("cargo", "install", "--debug", "--locked", "--root", home.path / ".cargo", *source, building=True)
     home.binary = home.path / ".cargo/bin/xptally"
     home.run(home.binary, "install")
 
 
 def test_install_sh_on_a_bare_machine_and_again(home):
-    clone = home.clone()
-    said = home.run(clone / "install.sh", building=True)
+    said = home.run(ROOT / "install.sh", building=True)
     assert "install Claude Code if you have not" in said and "No transcripts" in said and "to your PATH" in said
-    assert "nothing changed" in home.run(clone / "install.sh", building=True)
-    shutil.rmtree(clone)
+    assert "nothing changed" in home.run(ROOT / "install.sh", building=True)
     assert_main_job(home)
+    for path in filter(Path.is_file, home.config.rglob("*")):
+        assert str(ROOT) not in path.read_text() and str(TARGET_DIR) not in path.read_text(), path
 
 
 def test_cargo_install_from_the_package(home):
     home.run("cargo", "package", "--locked", "--no-verify", cwd=home.clone(), building=True)
     (home.path / "crate").mkdir()
-    crate = Path(QUICK_BUILD["CARGO_TARGET_DIR"]) / f"package/xptally-{VERSION}.crate"
+    crate = TARGET_DIR / f"package/xptally-{VERSION}.crate"
     # With the package's old file times, cargo would take an earlier build for this one.
     home.run("tar", "--touch", "-xzf", crate, "-C", "crate")
     cargo_install(home, "--path", next((home.path / "crate").iterdir()))
