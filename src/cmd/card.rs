@@ -13,8 +13,8 @@ use super::common::setup::set_up;
 use super::common::span::Times;
 use crate::analysis::game::profile::Profile;
 use crate::analysis::game::{earlier, review};
+use crate::analysis::query::{Filter, Query};
 use crate::model::calendar::{self, Calendar};
-use crate::model::price::Prices;
 use crate::os;
 use crate::view;
 
@@ -103,9 +103,10 @@ fn profile(sync: &BackfillFirst, times: &Times, out: &mut Output) -> Result<Prof
         if sync.syncs() {
             let _ = earlier::remember(ledger, &calendar);
         }
-        let mut prices = Prices::new(&config.prices);
-        let profile = ledger
-            .read(|reader| Profile::new(reader, &calendar, span, config.plan_usd, &mut prices))?;
+        let profile = ledger.read(|reader| {
+            let query = Query::of(reader, &home, &config, &calendar, &Filter::default())?;
+            Profile::new(query, span, config.plan_usd)
+        })?;
         if sync.syncs() {
             let _ = review::note(ledger, &profile.achievements);
         }

@@ -66,16 +66,10 @@ fn shares_of(rows: &Rows) -> Vec<Share> {
 }
 
 impl Profile {
-    /// `span` begins and ends at midnights of the calendar.
-    pub fn new(
-        ledger: &Reader,
-        calendar: &Calendar,
-        span: Window,
-        plan_usd: Option<f64>,
-        prices: &mut Prices,
-    ) -> Result<Self> {
-        let is_lifetime = span == Window::default();
-        let mut query = Query::new(ledger, calendar, &Window::default().into())?;
+    /// The query has no filter. `span` begins and ends at midnights of the calendar.
+    pub fn new(mut query: Query, span: Window, plan_usd: Option<f64>) -> Result<Self> {
+        let (ledger, calendar) = (query.context.ledger, query.context.calendar);
+        let (is_lifetime, prices) = (span == Window::default(), &mut query.prices());
         let (mut observer, mut xp_at_end) = (Observer::new(calendar.now), 0);
         let mut tables = [By::Day, By::Repo, By::Model].map(|by| Rows::new(&[by]));
         let mut sum = query.add_up(&mut tables, prices, |group| {

@@ -44,8 +44,18 @@ impl<'a> Gatherer<'a, '_> {
             ..filter.clone()
         };
         let month = self.report(&month, &this_month, prices)?;
-        let mut profile =
-            Profile::new(self.ledger, self.calendar, filter.window, None, prices)?.into_private();
+        let mut profile = Profile::new(
+            Query::of(
+                self.ledger,
+                self.home,
+                self.config,
+                self.calendar,
+                &Filter::default(),
+            )?,
+            filter.window,
+            None,
+        )?
+        .into_private();
         // A gateway's own name for a model can be a company's.
         profile
             .models
