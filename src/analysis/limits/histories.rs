@@ -36,25 +36,27 @@ pub struct WindowHistories(pub Vec<WindowHistory>);
 
 impl WindowHistories {
     pub fn of(&self, account: Account) -> impl Iterator<Item = &WindowHistory> {
-        self.0.iter().filter(move |trail| trail.account == account)
+        self.0
+            .iter()
+            .filter(move |history| history.account == account)
     }
 
     /// Where the window of this name and reset stands in the list.
     pub fn position(&self, account: Account, name: &str, resets_at: Option<i64>) -> Option<usize> {
         let resets_at = resets_at?;
-        self.0.iter().rposition(|trail| {
-            is_same_reset(trail.resets_at, resets_at)
-                && trail.account == account
-                && *trail.name == *name
+        self.0.iter().rposition(|history| {
+            is_same_reset(history.resets_at, resets_at)
+                && history.account == account
+                && *history.name == *name
         })
     }
 
     /// Of each of an account's limits, the open window that was read last. They are in order of name.
     pub fn latest(&self, account: Account, now: i64) -> Vec<&WindowHistory> {
-        let open = self.of(account).filter(|trail| trail.resets_at > now);
+        let open = self.of(account).filter(|history| history.resets_at > now);
         let mut open: Vec<&WindowHistory> = open.collect();
-        open.sort_by_key(|trail| (trail.latest.at, trail.resets_at));
-        let by_name = BTreeMap::from_iter(open.into_iter().map(|trail| (&trail.name, trail)));
+        open.sort_by_key(|history| (history.latest.at, history.resets_at));
+        let by_name = BTreeMap::from_iter(open.into_iter().map(|history| (&history.name, history)));
         by_name.into_values().collect()
     }
 
@@ -78,7 +80,7 @@ impl WindowHistories {
                 elsewhere.entry(reader).or_default().push(reading);
             }
         }
-        let accounts = BTreeSet::from_iter(known.0.iter().map(|trail| trail.account));
+        let accounts = BTreeSet::from_iter(known.0.iter().map(|history| history.account));
         for of_session in elsewhere.values() {
             for &account in &accounts {
                 if known.is_same_login(account, of_session) {
@@ -103,9 +105,9 @@ impl WindowHistories {
             let Reading {
                 window, resets_at, ..
             } = reading;
-            let is_rival = |trail: &WindowHistory| {
-                trail.name == *window
-                    && resets_at.is_some_and(|reset| overlap(window, reset, trail.resets_at))
+            let is_rival = |history: &WindowHistory| {
+                history.name == *window
+                    && resets_at.is_some_and(|reset| overlap(window, reset, history.resets_at))
             };
             if self.position(account, window, *resets_at).is_some() {
                 shares_a_window = true;

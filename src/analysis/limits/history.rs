@@ -1,7 +1,7 @@
 //! The readings of one window, thinned to the few that a forecast needs.
 //!
-//! The status line adds each reading to a trail that it keeps, and `xptally limits` builds the same
-//! trail from all the readings, so both give one forecast.
+//! The status line adds each reading to a history that it keeps, and `xptally limits` builds the same
+//! history from all the readings, so both give one forecast.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use crate::model::totals::Name;
 
 const FEWEST_READINGS: u32 = 3;
 /// Use only grows within a window, so a fall of more than rounding means that the limit changed.
-const FALL: f64 = 2.0;
+pub(super) const FALL: f64 = 2.0;
 /// Below this percentage most of the window is still to come, and its first burst says little of that.
 const LEAST_USE: f64 = 20.0;
 /// A reply can take this long to bring the next reading. Any longer wait is a pause, and uses nothing.
@@ -121,7 +121,7 @@ pub struct WindowHistory {
 
 impl WindowHistory {
     pub fn new(account: Account, name: Name, point: Point, resets_at: i64) -> Self {
-        let mut trail = Self {
+        let mut history = Self {
             account,
             name,
             resets_at,
@@ -130,8 +130,8 @@ impl WindowHistory {
             marks: Vec::new(),
             warned: false,
         };
-        trail.mark(point);
-        trail
+        history.mark(point);
+        history
     }
 
     /// Where the window's length is known, and it did not replace another early.

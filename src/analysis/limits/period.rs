@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::histories::{WindowHistories, is_here};
-use super::history::WindowHistory;
+use super::history::{Point, WindowHistory};
 use super::window::overlap;
+use crate::model::calendar::Window;
 use crate::model::limit::Reading;
 use crate::model::totals::Name;
 
 pub struct LimitPeriod {
-    pub trail: WindowHistory,
+    pub history: WindowHistory,
     pub peak: f64,
     /// When it refused a request, in order.
     pub hits: Vec<i64>,
-    pub read_at: BTreeSet<i64>,
+    /// In order of time.
+    pub readings: Vec<Point>,
+    read_at: BTreeSet<i64>,
     /// The sessions that read it.
     pub sessions: BTreeSet<Name>,
     /// The other machines that read it, each with its config folder.
@@ -24,16 +27,18 @@ pub struct LimitPeriod {
 pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<LimitPeriod> {
     readings.extend_from_slice(hits);
     readings.sort_by_key(|reading| reading.at);
-    let mut trails = WindowHistories::default();
-    let ours = trails.add_all(&readings, machine);
-    let mut periods: Vec<LimitPeriod> = trails.0.iter().cloned().map(LimitPeriod::new).collect();
+    let mut histories = WindowHistories::default();
+    let ours = histories.add_all(&readings, machine);
+    let mut periods: Vec<LimitPeriod> = histories.0.iter().cloned().map(LimitPeriod::new).collect();
     for (account, reading) in ours {
-        let Some(index) = trails.position(account, &reading.window, reading.resets_at) else {
+        let Some(index) = histories.position(account, &reading.window, reading.resets_at) else {
             continue;
         };
         let period = &mut periods[index];
         period.peak = period.peak.max(reading.used_percent);
         period.read_at.insert(reading.at);
+        let (at, used) = (reading.at, reading.used_percent);
+        period.readings.push(Point { at, used });
         period.sessions.extend(reading.session.clone());
         if !is_here(&reading.machine, machine) {
             let machine = reading.machine.clone();
@@ -51,11 +56,12 @@ pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<L
 }
 
 impl LimitPeriod {
-    fn new(trail: WindowHistory) -> Self {
+    fn new(history: WindowHistory) -> Self {
         Self {
-            trail,
+            history,
             peak: 0.0,
             hits: Vec::new(),
+            readings: Vec::new(),
             read_at: BTreeSet::new(),
             sessions: BTreeSet::new(),
             elsewhere: BTreeSet::new(),
@@ -64,7 +70,7 @@ impl LimitPeriod {
 
     /// Whether both are one account's windows of one limit, and were open at once.
     fn overlaps(&self, other: &Self) -> bool {
-        let (own, other) = (&self.trail, &other.trail);
+        let (own, other) = (&self.history, &other.history);
         (own.account, &own.name) == (other.account, &other.name)
             && overlap(&own.name, own.resets_at, other.resets_at)
     }
@@ -73,18 +79,34 @@ impl LimitPeriod {
     pub fn replaced(&self, older: &Self) -> bool {
         // A session's first figures of a new window can come before its reply, and so have the time of its last old ones.
         let first = || self.read_at.difference(&older.read_at).next();
-        self.overlaps(older) && first().is_some_and(|&first| older.trail.latest.at < first)
+        self.overlaps(older) && first().is_some_and(|&first| older.history.latest.at < first)
     }
 
     pub fn is_of_another_login(&self, other: &Self) -> bool {
         self.overlaps(other) && !self.replaced(other) && !other.replaced(self)
     }
 
+    pub fn is_replaced(&self, all: &[Self]) -> bool {
+        all.iter().any(|newer| newer.replaced(self))
+    }
+
+    /// The time in which replies drew on it.
+    pub fn span(&self, all: &[Self]) -> Window {
+        let end = match self.is_replaced(all) {
+            true => self.history.latest.at + 1,
+            false => self.history.resets_at,
+        };
+        Window {
+            from: Some(self.begins_at(all)),
+            to: Some(end),
+        }
+    }
+
     /// A window of unknown length is known only from its first reading on.
     pub fn begins_at(&self, all: &[Self]) -> i64 {
-        let first = *self.read_at.first().unwrap_or(&self.trail.latest.at);
+        let first = *self.read_at.first().unwrap_or(&self.history.latest.at);
         let replaced = all.iter().filter(|older| self.replaced(older));
-        let ends = replaced.map(|older| older.trail.latest.at + 1);
-        ends.fold(self.trail.begins_at().unwrap_or(first), i64::max)
+        let ends = replaced.map(|older| older.history.latest.at + 1);
+        ends.fold(self.history.begins_at().unwrap_or(first), i64::max)
     }
 }

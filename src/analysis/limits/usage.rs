@@ -1,171 +1,234 @@
-//! What used a window: which replies drew on it, and what they add up to.
+//! What used a window: which replies drew on it, and how many points of the limit each took.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
 
+use super::login::Login;
 use super::period::LimitPeriod;
-use super::window;
-use crate::analysis::query::{By, Filter, Query, Rows, Sum};
-use crate::ledger::{Reader, ReplyGroup, SessionId};
-use crate::model::billing::Billing;
-use crate::model::calendar::{Calendar, HOUR, MINUTE};
-use crate::model::limit::is_of_subscription;
-use crate::model::price::Prices;
-use crate::model::session::Session;
+use super::share::{self, Draw, FEWEST_POINTS, Shares};
+use crate::analysis::query::{By, Labeler, Query, Sum};
+use crate::ledger::{ReplyGroup, Scope, SessionId};
+use crate::model::calendar::{HOUR, MINUTE, Window};
+use crate::model::price::Cost;
 use crate::model::totals::Name;
 
-fn is_otherwise(billing: Option<Billing>) -> bool {
-    billing.is_some_and(|billing| billing != Billing::Subscription)
+/// A limit counts a cache read as about this much of an input token, by the readings that others have published.
+const READ_WEIGHT: f64 = 0.02;
+/// A rise is one model's if that has this much of its weight.
+const MOSTLY: f64 = 0.8;
+
+/// The replies of one window or block, in order of time.
+pub struct WindowUsage {
+    replies: Vec<Weighed>,
+    /// None for a block, which has no reading.
+    shares: Option<Shares>,
 }
 
-/// Whether a session is known not to be on a subscription. An older client names no route, but the ids of its latest
-/// replies can tell.
-pub fn is_billed_otherwise(ledger: &Reader, id: SessionId, session: &Session) -> Result<bool> {
-    let (None, Some(at)) = (session.route, session.last_at) else {
-        return Ok(is_otherwise(session.billing()));
-    };
-    let billing = |group: &ReplyGroup| Billing::of(&group.facts, group.subagent, session);
-    let latest = ledger.session_groups(id, at, at)?;
-    Ok(latest.iter().map(billing).any(is_otherwise))
+struct Weighed {
+    group: ReplyGroup,
+    cost: Option<Cost>,
+    /// Its list cost, with cache reads at [`READ_WEIGHT`].
+    weight: f64,
 }
 
-/// The replies that a window or a block is made of.
-pub struct Drawing {
-    pub from: i64,
-    pub to: i64,
-    /// None for a block, which has all replies of its time.
-    pub on: Option<Login>,
-}
-
-/// What tells the replies of one window from all others of its time.
-pub struct Login {
-    name: Name,
-    machine: Name,
-    account: Name,
-    elsewhere: BTreeSet<(Name, Name)>,
-    readers: HashSet<SessionId>,
-    /// The sessions that read another login's window.
-    strangers: HashSet<SessionId>,
-}
-
-impl Drawing {
-    pub fn on(period: &LimitPeriod, all: &[LimitPeriod], machine: &Name, account: &Name) -> Self {
-        let rivals = all.iter().filter(|other| period.is_of_another_login(other));
-        let strangers = rivals.flat_map(|rival| &rival.sessions);
-        let login = Login {
-            name: period.trail.name.clone(),
-            machine: machine.clone(),
-            account: account.clone(),
-            elsewhere: period.elsewhere.clone(),
-            readers: period.sessions.iter().map(|id| SessionId::of(id)).collect(),
-            strangers: strangers.map(|id| SessionId::of(id)).collect(),
+impl WindowUsage {
+    /// Of each window, in one pass over the ledger. `all` also has those that are not asked about.
+    pub fn of_windows(
+        query: &Query,
+        windows: &[(&LimitPeriod, Login)],
+        all: &[LimitPeriod],
+    ) -> Result<Vec<Self>> {
+        let spans = windows.iter().map(|(period, _)| period.span(all));
+        let spans: Vec<Window> = spans.collect();
+        let mut cuts = Vec::from_iter(spans.iter().flat_map(|span| [span.from, span.to]).flatten());
+        let Some(&from) = cuts.iter().min() else {
+            return Ok(Vec::new());
         };
-        Self {
-            from: period.begins_at(all),
-            to: period.trail.resets_at,
-            on: Some(login),
-        }
-    }
-}
+        let to = cuts.iter().copied().max();
+        cuts.extend(
+            windows
+                .iter()
+                .flat_map(|(period, _)| share::cuts(&period.readings)),
+        );
 
-impl Login {
-    fn has(&self, group: &ReplyGroup, session: &Session) -> bool {
-        let has_read = self.readers.contains(&group.session);
-        if !is_of_subscription(&self.name) {
-            // Only its readers are known to be behind the same gateway.
-            return has_read;
-        }
-        let is_at_a_known_place = || {
-            let (machine, account) = (group.facts.machine.as_ref(), group.facts.account.as_ref());
-            let is_here =
-                machine == Some(&self.machine) && account.is_none_or(|own| *own == self.account);
-            is_here
-                || self
-                    .elsewhere
-                    .iter()
-                    .any(|place| (Some(&place.0), Some(&place.1)) == (machine, account))
-        };
-        (has_read || is_at_a_known_place() && !self.strangers.contains(&group.session))
-            && !is_otherwise(Billing::of(&group.facts, group.subagent, session))
-            && window::family(&self.name).is_none_or(|family| group.model.contains(family))
-    }
-}
-
-/// Each list has the costliest first.
-pub struct Users {
-    pub whole: Sum,
-    /// The start of the first quarter-hour that has a reply.
-    first_at: Option<i64>,
-    pub machines: Vec<User>,
-    pub sessions: Vec<User>,
-    pub agents: Vec<User>,
-    pub models: Vec<User>,
-}
-
-pub struct User {
-    pub name: Name,
-    /// Of a session.
-    pub repository: Option<Name>,
-    pub sum: Sum,
-}
-
-impl Users {
-    pub fn of(
-        drawing: &Drawing,
-        ledger: &Reader,
-        calendar: &Calendar,
-        prices: &mut Prices,
-    ) -> Result<Self> {
-        let sessions: RefCell<HashMap<SessionId, Session>> = RefCell::default();
-        let draws = |group: &ReplyGroup| {
-            let mut sessions = sessions.borrow_mut();
-            // The query reads every session too, and fails where one cannot be read.
-            let read = || {
-                ledger
-                    .session(group.session)
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default()
-            };
-            let session = sessions.entry(group.session).or_insert_with(read);
-            group.at < drawing.to && drawing.on.iter().all(|login| login.has(group, session))
-        };
-        let mut query = Query::new(ledger, calendar, &Filter::default())?;
-        // An open end costs no pass over the replies, and a window's end is still to come.
-        query.window.from = Some(drawing.from);
-        query.only = Some(&draws);
-        let mut tables =
-            [By::Machine, By::Session, By::Agent, By::Model].map(|by| Rows::new(&[by]));
-        let mut first_at = None;
-        let whole = query.add_up(&mut tables, prices, |group| {
-            first_at.get_or_insert(group.at);
-        })?;
-        let [machines, mut sessions, agents, models] = tables.map(|rows| {
-            let users = rows.by_cost().into_iter().map(|(name, sum)| User {
-                name: name.clone(),
-                repository: None,
-                sum: sum.clone(),
+        let mut lists: Vec<Vec<Weighed>> = windows.iter().map(|_| Vec::new()).collect();
+        each_weighed(
+            query,
+            Window {
+                from: Some(from),
+                to,
+            },
+            cuts,
+            |group, cost, weight| {
+                for (((_, login), span), list) in windows.iter().zip(&spans).zip(&mut lists) {
+                    if span.contains(group.at) && login.has(&group, query) {
+                        let group = group.clone();
+                        list.push(Weighed {
+                            group,
+                            cost,
+                            weight,
+                        });
+                    }
+                }
+            },
+        )?;
+        let usage = |(replies, (period, _)): (Vec<Weighed>, &(&LimitPeriod, Login))| {
+            let draws = replies.iter().map(|reply| Draw {
+                at: reply.group.at,
+                weight: reply.weight,
             });
-            Vec::from_iter(users)
-        });
+            let shares = Some(Shares::new(&period.readings, &Vec::from_iter(draws)));
+            Self { replies, shares }
+        };
+        Ok(lists.into_iter().zip(windows).map(usage).collect())
+    }
+
+    /// A block has all replies of its time.
+    pub fn of_block(query: &Query, span: Window) -> Result<Self> {
+        let mut replies = Vec::new();
+        each_weighed(query, span, Vec::new(), |group, cost, weight| {
+            replies.push(Weighed {
+                group,
+                cost,
+                weight,
+            });
+        })?;
+        Ok(Self {
+            replies,
+            shares: None,
+        })
+    }
+
+    fn with_points(&self) -> impl Iterator<Item = (&Weighed, Option<f64>)> {
+        let points = |place: usize| self.shares.as_ref().map(|shares| shares.points[place]);
+        self.replies
+            .iter()
+            .enumerate()
+            .map(move |(place, reply)| (reply, points(place)))
+    }
+
+    pub fn points_of(&self, session: SessionId) -> Option<f64> {
+        let own = self
+            .with_points()
+            .filter(|(reply, _)| reply.group.session == session);
+        own.filter_map(|(_, points)| points).reduce(|a, b| a + b)
+    }
+
+    /// What one point bought, at list prices.
+    pub fn usd_per_percent(&self) -> Option<f64> {
+        let rises = &self.shares.as_ref()?.rises;
+        let paid = &self.replies[..rises.last()?.draws.end];
+        let usd: Option<f64> = paid.iter().map(|reply| Some(reply.cost?.usd)).sum();
+        let points: f64 = rises.iter().map(|rise| rise.points).sum();
+        usd.filter(|_| points >= FEWEST_POINTS)
+            .map(|usd| usd / points)
+    }
+
+    /// For each point that went mostly to one model: that model, and the weight that the point bought.
+    pub fn weights_of_points(&self) -> Vec<(Name, f64)> {
+        let mut found = Vec::new();
+        for rise in self.shares.iter().flat_map(|shares| &shares.rises) {
+            let mut models: BTreeMap<&Name, f64> = BTreeMap::new();
+            for reply in &self.replies[rise.draws.clone()] {
+                *models.entry(&reply.group.model).or_default() += reply.weight;
+            }
+            let whole: f64 = models.values().sum();
+            if let Some((&model, _)) = models.iter().find(|&(_, &own)| own >= MOSTLY * whole) {
+                let point = (model.clone(), whole / rise.points);
+                found.extend(std::iter::repeat_n(point, rise.points.round() as usize));
+            }
+        }
+        found
+    }
+
+    pub fn users(&self, query: &Query) -> Users {
+        let mut whole = Sum::default();
+        for reply in &self.replies {
+            whole.add_replies(&reply.group, reply.cost);
+        }
+        let mut sessions = self.users_by(By::Session, query);
         for user in &mut sessions {
             user.repository = query
                 .session(&user.name)
                 .and_then(|one| one.repository.clone());
         }
-        Ok(Self {
+        Users {
             whole,
-            first_at,
-            machines,
+            first_at: self.replies.first().map(|reply| reply.group.at),
+            elsewhere: self.shares.as_ref().map(|shares| shares.elsewhere),
             sessions,
-            agents,
-            models,
-        })
+            repos: self.users_by(By::Repo, query),
+            machines: self.users_by(By::Machine, query),
+            agents: self.users_by(By::Agent, query),
+            models: self.users_by(By::Model, query),
+        }
     }
 
+    fn users_by(&self, by: By, query: &Query) -> Vec<User> {
+        let (mut labeler, mut users) = (Labeler::new(by), BTreeMap::new());
+        for (reply, points) in self.with_points() {
+            let label = labeler.label(&(&reply.group).into(), &query.context);
+            let user: &mut User = users.entry(label).or_default();
+            user.name = labeler.names()[label as usize].clone();
+            user.sum.add_replies(&reply.group, reply.cost);
+            user.percent = points.map(|points| points + user.percent.unwrap_or(0.0));
+        }
+        let mut users: Vec<User> = users.into_values().collect();
+        users.sort_by_key(|user| (user.sum.costliest_first(), user.name.clone()));
+        // Rounded, so that the last digits of two equal shares do not decide.
+        users.sort_by_key(|user| user.percent.map(|percent| -(percent * 1e6).round() as i64));
+        users
+    }
+}
+
+fn each_weighed(
+    query: &Query,
+    window: Window,
+    mut cuts: Vec<i64>,
+    mut visit: impl FnMut(ReplyGroup, Option<Cost>, f64),
+) -> Result<()> {
+    for by in [By::Repo, By::Machine] {
+        cuts.extend(query.context.prepare(by)?);
+    }
+    let mut prices = query.prices();
+    query
+        .context
+        .ledger
+        .each_reply_group(&Scope { window, cuts }, |group| {
+            let cost = prices.cost(&group);
+            let weight = cost.zip(prices.rates(&group)).map_or(0.0, |(cost, rates)| {
+                cost.usd - cost.parts.cache_read
+                    + group.tokens.cache_read as f64 * READ_WEIGHT * rates.input
+            });
+            visit(group, cost, weight);
+        })
+}
+
+/// Each list has the largest share first.
+pub struct Users {
+    pub whole: Sum,
+    first_at: Option<i64>,
+    /// The points that no known reply took. None for a block.
+    pub elsewhere: Option<f64>,
+    pub sessions: Vec<User>,
+    pub repos: Vec<User>,
+    pub machines: Vec<User>,
+    pub agents: Vec<User>,
+    pub models: Vec<User>,
+}
+
+#[derive(Default)]
+pub struct User {
+    pub name: Name,
+    /// Of a session.
+    pub repository: Option<Name>,
+    pub sum: Sum,
+    /// In points of the limit. None in a block.
+    pub percent: Option<f64>,
+}
+
+impl Users {
     /// XP and cost, since the first reply. A rate over less than a quarter-hour would say little.
     pub fn per_hour(&self, now: i64) -> (i64, Option<f64>) {
         let passed = now - self.first_at.unwrap_or(now);

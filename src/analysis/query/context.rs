@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
     }
 
     /// Loads what a key looks up, and gives the moments at which its value may change inside a quarter-hour.
-    pub(super) fn prepare(&self, by: By) -> Result<Vec<i64>> {
+    pub fn prepare(&self, by: By) -> Result<Vec<i64>> {
         let mut changes = Vec::new();
         match by {
             By::Day | By::Week | By::Month | By::Hour => {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::guard;
 use super::running::Hook;
 use crate::analysis::limits::history::Account;
-use crate::analysis::limits::usage;
+use crate::analysis::limits::login;
 use crate::analysis::news::News;
 use crate::analysis::news::spending::Spending;
 use crate::analysis::news::telling::{self, Moment, State};
@@ -47,7 +47,7 @@ impl Hook<'_> {
         if !lifetime_told.limits.0.is_empty() {
             whose = Account::of(&account(self.silent.transcript(self.payload).as_deref()));
             let known = reader.session(id)?.unwrap_or_default();
-            is_billed_otherwise = usage::is_billed_otherwise(reader, id, &known)?;
+            is_billed_otherwise = login::is_billed_otherwise(reader, id, &known)?;
         }
         Ok(State {
             lifetime_xp: reader.lifetime()?.xp(),

@@ -10,7 +10,7 @@ use super::notes::{KeptStreak, KeptWindow, Notes};
 use super::question::Question;
 use crate::analysis::game::streak;
 use crate::analysis::limits::history::Account;
-use crate::analysis::limits::usage::is_billed_otherwise;
+use crate::analysis::limits::login::is_billed_otherwise;
 use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::claude::context_window::ContextWindow;
 use crate::cmd::common::background;

@@ -3,14 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::analysis::limits::history::Forecast;
-use crate::analysis::limits::overview::{Block, Current, Overview, Past};
+use crate::analysis::limits::overview::{Current, InferredBlock, Overview, Past};
 use crate::analysis::limits::usage::{User, Users};
 use crate::analysis::query::Sum;
 use crate::model::calendar::timestamp;
+use crate::model::price::settled;
 
 pub fn of(overview: &Overview) -> Value {
     json!({
-        "windows": Vec::from_iter(overview.windows.iter().map(window)),
+        "windows": Vec::from_iter(overview.windows.iter().map(|open| window(open, overview.now))),
         "block": overview.block.as_ref().map(|open| block(open, overview.now)),
         "past": Vec::from_iter(overview.past.iter().map(past)),
     })
@@ -20,7 +21,7 @@ fn time(at: i64) -> String {
     format!("{:.0}", timestamp(at))
 }
 
-fn window(window: &Current) -> Value {
+fn window(window: &Current, now: i64) -> Value {
     let forecast = match window.forecast {
         Forecast::TooFewReadings => "too_few_readings",
         Forecast::Idle => "idle",
@@ -39,6 +40,10 @@ fn window(window: &Current) -> Value {
     json["percent_per_hour"] = json!(window.forecast.percent_an_hour());
     json["full_at"] = json!(window.forecast.full_at().map(time));
     json["hits"] = json!(window.hits.len());
+    json["elsewhere_percent"] = json!(window.users.elsewhere.map(settled));
+    json["usd_per_percent"] = json!(window.usd_per_percent.map(settled));
+    json["percent_per_day_left"] = json!(window.percent_per_day_left(now).map(settled));
+    json["percent_buys_less"] = json!(window.buys_less.is_some());
     json
 }
 
@@ -51,7 +56,7 @@ fn percentage(used: f64) -> Value {
     }
 }
 
-fn block(block: &Block, now: i64) -> Value {
+fn block(block: &InferredBlock, now: i64) -> Value {
     let (xp, cost) = block.users.per_hour(now);
     let mut json = users(&block.users);
     json["starts_at"] = json!(time(block.from));
@@ -67,6 +72,7 @@ fn past(past: &Past) -> Value {
         "account": past.account,
         "resets_at": past.resets_at.map(time),
         "peak_percentage": past.peak.map(percentage),
+        "usd_per_percent": past.usd_per_percent.map(settled),
         "hits": past.hits.len(),
         "first_hit_at": past.hits.first().copied().map(time),
     })
@@ -80,6 +86,7 @@ fn users(users: &Users) -> Value {
     let user = |user: &User| {
         let mut json = figures(&user.sum);
         json["key"] = json!(user.name);
+        json["percent"] = json!(user.percent.map(settled));
         if let Some(repository) = &user.repository {
             json["repository"] = json!(repository);
         }
@@ -88,6 +95,7 @@ fn users(users: &Users) -> Value {
     let mut json = figures(&users.whole);
     json["machines"] = users.machines.iter().map(user).collect();
     json["sessions"] = users.sessions.iter().map(user).collect();
+    json["repos"] = users.repos.iter().map(user).collect();
     json["agents"] = users.agents.iter().map(user).collect();
     json["models"] = users.models.iter().map(user).collect();
     json

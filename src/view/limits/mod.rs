@@ -1,18 +1,15 @@
 //! `xptally limits` as a document.
 
 pub mod json;
+mod users;
 
-use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
-use super::facts::cost_of;
-use super::names::{last_folder, short_id};
+use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, duration, one_decimal, short, usd};
 use crate::analysis::limits::history::Forecast;
-use crate::analysis::limits::overview::{self, Current, Overview, Past};
-use crate::analysis::limits::usage::{User, Users};
+use crate::analysis::limits::overview::{Current, InferredBlock, Overview, Past};
 use crate::analysis::limits::window::{FIVE_HOUR, SEVEN_DAY};
 use crate::model::calendar::{Calendar, DAY, HOUR, MINUTE, timestamp};
 
-const USERS_SHOWN: usize = 3;
 const PAST_SHOWN: usize = 8;
 const NO_READING: &str = "No reading shows how full the limits are now, so there is no forecast. \
     Claude Code gives that only to the status line, after a reply, and only on a subscription.";
@@ -54,11 +51,16 @@ pub fn document(overview: &Overview, calendar: &Calendar) -> Document {
         .iter()
         .any(|window| window.account != windows[0].account);
     let mut document = Document::default();
+    document.section(
+        overview
+            .main_window()
+            .map(|window| answer(window, calendar)),
+    );
     if let Some(block) = &overview.block {
         document.section(
             current_block(block, now, calendar)
                 .into_iter()
-                .chain(users(&block.users)),
+                .chain(users::blocks(&block.users)),
         );
     }
     for window in windows {
@@ -66,10 +68,11 @@ pub fn document(overview: &Overview, calendar: &Calendar) -> Document {
         if has_several_accounts {
             blocks.push(Block::fact("Account", [&*window.account]));
         }
-        document.section(blocks.into_iter().chain(users(&window.users)));
+        blocks.extend(worth(window));
+        document.section(blocks.into_iter().chain(users::blocks(&window.users)));
     }
     if windows.is_empty() {
-        if overview.block.is_none() {
+        if overview.block.is_none() && overview.has_blocks {
             document.section([Block::sentence(
                 "No 5-hour block is open. The next reply begins one.",
             )]);
@@ -80,10 +83,87 @@ pub fn document(overview: &Overview, calendar: &Calendar) -> Document {
             NO_READING
         })]);
     }
-    if !overview.past.is_empty() {
-        document.section(past(&overview.past, calendar));
-    }
+    let (weeks, others): (Vec<&Past>, Vec<&Past>) =
+        (overview.past.iter()).partition(|past| past.name.as_deref() == Some(SEVEN_DAY));
+    document.section(past("Past weeks", &weeks, calendar));
+    document.section(past("Past windows", &others, calendar));
     document
+}
+
+/// `≈6%`: points of a limit, which are always an estimate.
+pub fn points(percent: f64) -> String {
+    match percent {
+        ..0.05 => "≈0%".into(),
+        ..9.95 => format!("≈{}%", one_decimal(percent)),
+        _ => format!("≈{percent:.0}%"),
+    }
+}
+
+/// Whether the limit will last, and what took the most of it.
+fn answer(window: &Current, calendar: &Calendar) -> Block {
+    let limit = match &*window.name {
+        SEVEN_DAY => "week".into(),
+        name => title(name),
+    };
+    let (reset, used) = (
+        clock(window.resets_at, calendar),
+        window.latest.used.round(),
+    );
+    let outlook = match window.forecast {
+        Forecast::Lasts { .. } | Forecast::Idle => {
+            Tone::Good.of(format!("At this pace your {limit} lasts until {reset}"))
+        }
+        Forecast::Fills { at, .. } => Tone::Alarm.of(format!(
+            "At this pace your {limit} runs out at about {}",
+            clock(at, calendar)
+        )),
+        Forecast::Full => Tone::Alarm.of(format!("Your {limit} is used up until {reset}")),
+        Forecast::TooFewReadings | Forecast::TooEarly { .. } => {
+            format!("It is too early to say whether your {limit} will last").into()
+        }
+    };
+    Block::sentence(match users::largest(&window.users) {
+        Some(largest) => outlook + format!("; of the {used:.0}% used, the most went {largest}."),
+        None => outlook + ".",
+    })
+}
+
+/// What a percent buys.
+fn worth(window: &Current) -> [Block; 2] {
+    let bought = window
+        .usd_per_percent
+        .map(|amount| format!("≈{} of use at list prices", usd(amount)));
+    let less = window.buys_less.map(|part| {
+        let less = format!(
+            "a percent buys ≈{:.0}% less than in the two weeks before",
+            part * 100.0
+        );
+        Tone::Notable.of(less) + ": the limit or your use elsewhere has changed"
+    });
+    [
+        Block::fact("1% bought", bought),
+        Block::fact("Changed", less),
+    ]
+}
+
+/// What is left for each day, and whether the pace keeps to that.
+fn allowance(window: &Current, now: i64) -> Vec<Text> {
+    let Some(left) = window.percent_per_day_left(now).filter(|&left| left > 0.0) else {
+        return Vec::new();
+    };
+    if window.resets_at - now <= DAY {
+        return vec![format!("{}% until the reset", one_decimal(left)).into()];
+    }
+    let pace = window.percent_per_day(now);
+    let so_far = format!("you use {}% a day, ", one_decimal(pace));
+    let verdict = match window.forecast.full_at().is_some() || pace > left {
+        true => Tone::Notable.of("ahead of that pace"),
+        false => Tone::Good.of("behind that pace"),
+    };
+    vec![
+        format!("{}% a day until the reset", one_decimal(left)).into(),
+        Text::from(so_far) + verdict,
+    ]
 }
 
 /// The meter of a window, its reset, its forecast and its hits.
@@ -128,11 +208,12 @@ pub fn current_window(window: &Current, now: i64, calendar: &Calendar) -> Vec<Bl
         meter,
         Block::fact("Resets", times),
         Block::fact("Pace", pace.map(Text::from).into_iter().chain([outlook])),
+        Block::fact("Left", allowance(window, now)),
         Block::fact("Refused", refused),
     ]
 }
 
-fn current_block(block: &overview::Block, now: i64, calendar: &Calendar) -> [Block; 2] {
+fn current_block(block: &InferredBlock, now: i64, calendar: &Calendar) -> [Block; 2] {
     let span = format!(
         "  {} to {}, {} left (inferred from your replies)",
         clock(block.from, calendar),
@@ -148,80 +229,10 @@ fn current_block(block: &overview::Block, now: i64, calendar: &Calendar) -> [Blo
     ]
 }
 
-fn users(users: &Users) -> Vec<Block> {
-    let whole = &users.whole;
-    if whole.replies == 0 {
-        return vec![Block::fact("Used", ["nothing that this ledger knows of"])];
+fn past(heading: &str, all: &[&Past], calendar: &Calendar) -> Vec<Block> {
+    if all.is_empty() {
+        return Vec::new();
     }
-    let mut totals = vec![
-        format!("{} XP", short(whole.xp())),
-        counted(whole.replies, "reply"),
-    ];
-    if whole.cost_usd.is_some() {
-        totals.push(format!("{} at list prices", cost_of(whole).shown(false)));
-    }
-    let row = |label: &str, user: &User| {
-        let share = match (user.sum.cost_usd, whole.cost_usd) {
-            (Some(part), Some(whole)) => Value::Ratio(part, whole),
-            (None, Some(_)) => Value::Unknown("-"),
-            (_, None) => Value::Ratio(user.sum.xp() as f64, whole.xp() as f64),
-        };
-        let xp = Value::text(format!("{} XP", short(user.sum.xp())));
-        vec![
-            Value::text(label),
-            Value::text(name_of(user)),
-            xp,
-            cost_of(&user.sum),
-            share,
-        ]
-    };
-    let mut rows = Vec::new();
-    for (label, list) in [
-        (
-            "Machines",
-            if users.machines.len() > 1 {
-                &users.machines[..]
-            } else {
-                &[]
-            },
-        ),
-        ("Sessions", &users.sessions),
-        ("Agents", &users.agents),
-        ("Models", &users.models),
-    ] {
-        rows.extend(list.iter().take(USERS_SHOWN).map(|user| row(label, user)));
-        if list.len() > USERS_SHOWN {
-            let mut more = vec![
-                Value::text(label),
-                Value::text(format!("and {} more", list.len() - USERS_SHOWN)),
-            ];
-            more.resize(5, Value::Empty);
-            rows.push(more);
-        }
-    }
-    let kinds = [
-        Kind::Label,
-        Kind::Text,
-        Kind::Number,
-        Kind::Number,
-        Kind::Number,
-    ];
-    let table = Table {
-        is_grouped: true,
-        ..Table::new(kinds.map(|kind| Column::new("", kind)), rows)
-    };
-    vec![Block::fact("Used here", totals), Block::Table(table)]
-}
-
-/// A session is the start of its id, and the last folder of its repository.
-fn name_of(user: &User) -> String {
-    match &user.repository {
-        Some(repository) => format!("{} {}", short_id(&user.name), last_folder(repository)),
-        None => user.name.to_string(),
-    }
-}
-
-fn past(all: &[Past], calendar: &Calendar) -> Vec<Block> {
     let time = |at: Option<i64>| match at {
         Some(at) => {
             let time = calendar.zone.to_datetime(timestamp(at + MINUTE / 2));
@@ -229,22 +240,29 @@ fn past(all: &[Past], calendar: &Calendar) -> Vec<Block> {
         }
         None => Value::Unknown("-"),
     };
-    let row = |past: &Past| {
+    let has_worth = all.iter().any(|past| past.usd_per_percent.is_some());
+    let row = |past: &&Past| {
         let peak = past.peak.map(|peak| Value::Ratio(peak.round(), 100.0));
-        vec![
+        let mut cells = vec![
             Value::Text(past.name.as_deref().map_or("unnamed".into(), label)),
             time(past.resets_at),
             time(past.hits.first().copied()),
             peak.unwrap_or(Value::Unknown("-")),
             Value::Count(past.hits.len() as i64),
-        ]
+        ];
+        let worth = past
+            .usd_per_percent
+            .map(|amount| Value::Text(format!("≈{}", usd(amount))));
+        cells.extend(has_worth.then(|| worth.unwrap_or(Value::Unknown("-"))));
+        cells
     };
     let words = ["limit", "reset", "first hit"].map(Column::text);
     let columns = words
         .into_iter()
-        .chain(["peak", "hits"].map(Column::number));
+        .chain(["peak", "hits"].map(Column::number))
+        .chain(has_worth.then(|| Column::number("1% bought")));
     let table = Table::new(columns, all.iter().take(PAST_SHOWN).map(row));
-    let mut blocks = vec![Block::heading("Past windows"), Block::Table(table)];
+    let mut blocks = vec![Block::heading(heading), Block::Table(table)];
     if all.len() > PAST_SHOWN {
         let more = format!("and {} more, which --json lists", all.len() - PAST_SHOWN);
         blocks.push(Block::sentence(Tone::Quiet.of(more)));
