@@ -273,7 +273,7 @@ pub fn at_work() -> (Sandbox, Value) {
         };
         sandbox.set_clock(ended + SignedDuration::from_mins(1));
         payload["rate_limits"] = json!({"five_hour": limit(8 + 4 * lately, "2026-11-20T17:00:00Z"),
-                                        "seven_day": limit(31 + lately / 2, "2026-11-24T08:00:00Z")});
+                                        "seven_day": limit(9 + lately / 2, "2026-11-24T08:00:00Z")});
         sandbox.badge_for(&payload);
     });
     sandbox.backfill();

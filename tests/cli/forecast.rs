@@ -1,6 +1,7 @@
 //! Limits: readings, the forecast, and `xptally limits`.
 
 mod manual;
+mod shares;
 mod whose;
 
 use std::fs;
@@ -288,7 +289,7 @@ fn what_used_a_window_is_listed_by_cost() {
         .add("s1", &[account.reply("s1", -400), dear]);
     account.play(&[(0, 20.0)], 120);
     let text = account.sandbox.text(&["limits"]);
-    insta::assert_snapshot!(text[text.find("Used here").unwrap()..]);
+    insta::assert_snapshot!(text[text.find("Counted").unwrap()..]);
 }
 
 #[test]

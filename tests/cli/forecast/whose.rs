@@ -255,6 +255,7 @@ fn the_same_folder_on_another_machine_may_be_another_login() {
     let export = other.sandbox.run(&["export"]).exits(0).stdout;
     assert_has(&export, &folder(&other));
     let export = export.replace(&folder(&other), &folder(&here));
+    let export = export.replace("\"checksum\":", "\"was\":");
     run(here.sandbox.command(&["import", "-"]), export).exits(0);
     assert_eq!(here.windows(&["used_percentage", "xp"]), json!([[30, 200]]));
     assert_has(&here.badge_of("new", &[]), "5h 30%");
