@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use super::file;
+use crate::transcript::repository;
 
 /// What all of a project's patterns may cost. One with a wildcard costs its length, as it takes about a kilobyte of
 /// memory for each byte. Any other costs 1.
@@ -29,11 +30,13 @@ pub fn files_in(folder: &Path) -> Vec<RuleFile> {
 
 /// The files that reach `root` from outside: the user's, the repository's, and those of the folders between.
 pub fn files_above(root: &Path) -> Vec<RuleFile> {
-    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let top = repository.unwrap_or(root);
+    let top = repository::work_tree(root).unwrap_or(root);
+    let git = repository::git_folder(top);
+    // A worktree's git folder names the one that all worktrees share.
+    let shared = file::whole(&git.join("commondir")).unwrap_or_default();
     let paths = gitconfig_excludes_path()
         .into_iter()
-        .chain([git_folder(top).join("info/exclude")]);
+        .chain([git.join(shared.trim()).join("info/exclude")]);
     let mut files: Vec<RuleFile> = paths
         .map(|path| RuleFile {
             folder: top.into(),
@@ -110,15 +113,4 @@ impl RuleFile {
 fn with_plain_braces(pattern: &str) -> String {
     let unescaped = pattern.replace("\\{", "{").replace("\\}", "}");
     unescaped.replace('{', "\\{").replace('}', "\\}")
-}
-
-/// In a worktree, `.git` is a file that leads to the folder which all worktrees share.
-fn git_folder(repository: &Path) -> PathBuf {
-    let follow = |link: &Path, prefix: &str| {
-        let text = file::whole(link).ok()?;
-        Some(link.parent()?.join(text.strip_prefix(prefix)?.trim()))
-    };
-    let git = repository.join(".git");
-    let own = follow(&git, "gitdir:").unwrap_or(git);
-    follow(&own.join("commondir"), "").unwrap_or(own)
 }
