@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::config::home::Home;
-use crate::context::audit::{Audit, Request};
+use crate::context::audit::{Audit, AuditRequest};
 use crate::ledger::Incoming;
 use crate::ledger::{Ledger, SessionId, Timeout};
 use crate::model::facts::BACKFILL;
@@ -149,10 +149,10 @@ impl Machine {
 }
 
 fn audit(path: &Path) -> Option<Audit> {
-    Audit::new(&Request {
+    Audit::new(&AuditRequest {
         path: path.into(),
         texts: vec!["a".into()],
-        ..Request::default()
+        ..AuditRequest::default()
     })
     .ok()
 }

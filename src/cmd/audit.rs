@@ -12,7 +12,7 @@ use crate::claude::folders;
 use crate::config::Config;
 use crate::config::home::Home;
 use crate::context::audit::redact::Redaction;
-use crate::context::audit::{Audit, Request};
+use crate::context::audit::{Audit, AuditRequest};
 use crate::model::calendar::{Window, parse_moment};
 use crate::os;
 use crate::transcript::files;
@@ -108,7 +108,7 @@ pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) ->
             }
         };
     }
-    Audit::new(&Request {
+    Audit::new(&AuditRequest {
         path,
         subagents,
         window,

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use super::common::failure::{WrongCall, wrong_call};
 use super::common::output::{Output, confirm, warn};
 use super::common::setup::set_up;
-use crate::context::replay::plan::{self, Plan};
+use crate::context::replay::plan::{self, ReplayPlan};
 use crate::context::replay::verdict::Conclusion;
 use crate::context::replay::{Pair, interrupt};
 use crate::os;
@@ -44,7 +44,7 @@ struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    fn new(plan: &'a Plan, pairs: &'a [Pair]) -> Self {
+    fn new(plan: &'a ReplayPlan, pairs: &'a [Pair]) -> Self {
         Self {
             conclusion: Conclusion::new(pairs),
             questions: &plan.questions,
@@ -56,7 +56,7 @@ impl<'a> Results<'a> {
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     set_up(out)?;
-    let mut plan = Plan::load(&args.plan).map_err(wrong_call)?;
+    let mut plan = ReplayPlan::load(&args.plan).map_err(wrong_call)?;
     if let Some(client) = &args.client {
         plan.client = plan::program(client, &std::env::current_dir()?);
     }
@@ -83,7 +83,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 }
 
 /// Saves the results after each pair, so that a failure or Ctrl-C costs only the pair that was running.
-fn run_pairs(plan: &Plan, path: &Path, pairs: &mut Vec<Pair>) -> Result<()> {
+fn run_pairs(plan: &ReplayPlan, path: &Path, pairs: &mut Vec<Pair>) -> Result<()> {
     for number in 1..=plan.pairs {
         pairs.push(Pair::run(plan, number, |side, question| {
             warn(&format!(

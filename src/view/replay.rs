@@ -6,15 +6,15 @@ use super::Style;
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{counted, exact};
 use crate::context::replay::client;
-use crate::context::replay::plan::Plan;
+use crate::context::replay::plan::ReplayPlan;
 use crate::context::replay::plan::Side;
-use crate::context::replay::verdict::{Conclusion, Measure, Verdict};
+use crate::context::replay::verdict::{Conclusion, Measure, ReplayVerdict};
 use crate::os::text::escape;
 
 const QUESTION_WIDTH: usize = 100;
 
 /// Of the environment only the names are shown, since a value may be a key.
-pub fn announcement(plan: &Plan, results: &Path, style: Style) -> String {
+pub fn announcement(plan: &ReplayPlan, results: &Path, style: Style) -> String {
     let sessions = i64::from(plan.pairs) * 2;
     let mut lines = vec![format!(
         "This runs {} of sessions with {} each, {} in all, and spends your tokens.",
@@ -54,10 +54,10 @@ pub fn document(conclusion: &Conclusion, pairs: usize) -> Document {
     let columns = [Column::text(&title)].into_iter().chain(numbers);
     let table = Table::new(columns, conclusion.measures.iter().map(cells));
     let verdict = match conclusion.verdict {
-        Verdict::ASaves => Tone::Good.of("A saves"),
-        Verdict::NoSaving => Tone::Strong.of("no saving"),
-        Verdict::NoClearDifference => Tone::Strong.of("no clear difference"),
-        Verdict::NotComparable => Tone::Alarm.of("not comparable"),
+        ReplayVerdict::ASaves => Tone::Good.of("A saves"),
+        ReplayVerdict::NoSaving => Tone::Strong.of("no saving"),
+        ReplayVerdict::NoClearDifference => Tone::Strong.of("no clear difference"),
+        ReplayVerdict::NotComparable => Tone::Alarm.of("not comparable"),
     };
     let verdict = Block::sentence(Text::from("Verdict: ") + verdict);
     let sentence = |text: &String| Block::sentence(text.as_str());

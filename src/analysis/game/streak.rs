@@ -11,7 +11,7 @@ const LOOKUPS: i64 = 4;
 
 /// Days in a row that are known to be active.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Run {
+pub struct DayRun {
     /// The midnight that ends the last. In another time zone no day ends there, and the run is not used.
     until: i64,
     days: i64,
@@ -22,14 +22,14 @@ pub struct Run {
 pub struct Streak {
     pub days: i64,
     /// What would spare the next count its look-ups, if they were many.
-    pub to_keep: Option<Run>,
+    pub to_keep: Option<DayRun>,
 }
 
 /// The active days in a row, up to today. A day that has only begun does not end a streak.
 pub fn current(
     ledger: &Reader,
     calendar: &Calendar,
-    known: Option<Run>,
+    known: Option<DayRun>,
     replies: i64,
 ) -> Result<Streak> {
     let is_active = |ago: i64| -> Result<bool> {
@@ -47,7 +47,7 @@ pub fn current(
             _ => break,
         }
     }
-    let run = Run {
+    let run = DayRun {
         until: calendar.start_of(calendar.today),
         days: earlier,
         replies,

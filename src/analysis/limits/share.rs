@@ -37,7 +37,7 @@ pub struct Shares {
 }
 
 /// A reading that passed all before it, or that fell because the limit changed.
-struct Change {
+struct ReadingChange {
     /// When the reading before it was taken. None for the first.
     after: Option<i64>,
     at: i64,
@@ -45,12 +45,12 @@ struct Change {
     to: f64,
 }
 
-fn changes(readings: &[Point]) -> Vec<Change> {
+fn changes(readings: &[Point]) -> Vec<ReadingChange> {
     let (mut changes, mut highest, mut after) = (Vec::new(), 0.0, None);
     for &Point { at, used } in readings {
         if used > highest || used < highest - FALL {
             let (from, to) = (highest, used);
-            changes.push(Change {
+            changes.push(ReadingChange {
                 after,
                 at,
                 from,
@@ -65,14 +65,14 @@ fn changes(readings: &[Point]) -> Vec<Change> {
 
 /// The moments that no draw may straddle.
 pub fn cuts(readings: &[Point]) -> impl Iterator<Item = i64> + use<> {
-    let edges = |change: Change| change.after.into_iter().chain([change.at]);
+    let edges = |change: ReadingChange| change.after.into_iter().chain([change.at]);
     changes(readings)
         .into_iter()
         .flat_map(edges)
         .map(|at| at + 1)
 }
 
-impl Change {
+impl ReadingChange {
     fn is_watched(&self) -> bool {
         self.after.is_some_and(|after| self.at - after < UNWATCHED)
     }
@@ -150,7 +150,7 @@ impl Shares {
 }
 
 /// Points for each unit of weight, while readings came often.
-fn watched_rate(changes: &[Change], causes: &[Range<usize>], draws: &[Draw]) -> Option<f64> {
+fn watched_rate(changes: &[ReadingChange], causes: &[Range<usize>], draws: &[Draw]) -> Option<f64> {
     let (mut points, mut whole) = (0.0, 0.0);
     for (change, cause) in changes.iter().zip(causes) {
         if change.is_watched() && !cause.is_empty() {

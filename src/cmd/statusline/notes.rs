@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::Followed;
 use super::question::Question;
-use crate::analysis::game::streak::Run;
+use crate::analysis::game::streak::DayRun;
 use crate::claude::context_window::ContextWindow;
 use crate::ledger::{Ledger, SessionId};
 use crate::model::limit::Reading;
@@ -13,7 +13,7 @@ use crate::model::limit::Reading;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct KeptStreak {
-    pub streak: Option<Run>,
+    pub streak: Option<DayRun>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub struct KeptWindow {
 /// What a run has learned that the ledger does not hold yet.
 #[derive(Default)]
 pub struct Notes {
-    pub streak: Option<Run>,
+    pub streak: Option<DayRun>,
     pub window: Option<ContextWindow>,
     /// The payload's.
     pub readings: Vec<Reading>,

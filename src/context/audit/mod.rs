@@ -37,7 +37,7 @@ pub const RULES: [&str; 5] = [
 ];
 
 #[derive(Default)]
-pub struct Request {
+pub struct AuditRequest {
     pub path: PathBuf,
     pub subagents: bool,
     pub window: Window,

@@ -9,8 +9,8 @@ use super::location::{Location, MAIN};
 use super::search::Search;
 use super::source::AuditedFile;
 use super::tools::Tools;
-use super::usage::Usage;
-use super::{Audit, Evidence, RULES, Request, spread};
+use super::usage::UsageCollector;
+use super::{Audit, AuditRequest, Evidence, RULES, spread};
 use crate::context::guard;
 use crate::model::calendar::{self, Window, timestamp};
 use crate::model::totals::Name;
@@ -22,7 +22,7 @@ const SIDECHAIN: &str = "sidechain";
 struct Collectors {
     window: Window,
     search: Search,
-    usage: Usage,
+    usage: UsageCollector,
     tools: Tools,
     times: Option<(i64, i64)>,
 }
@@ -87,12 +87,12 @@ fn agent_files(main: &Path) -> Vec<PathBuf> {
 }
 
 impl Audit {
-    pub fn new(request: &Request) -> Result<Self> {
+    pub fn new(request: &AuditRequest) -> Result<Self> {
         let window = request.window;
         let mut all = Collectors {
             window,
             search: Search::new(&request.texts),
-            usage: Usage::default(),
+            usage: UsageCollector::default(),
             tools: Tools::default(),
             times: None,
         };

@@ -22,11 +22,11 @@ pub struct Sample {
     pub replies: usize,
     /// By counter; empty without replies.
     #[serde(flatten)]
-    pub ranges: BTreeMap<&'static str, Range>,
+    pub ranges: BTreeMap<&'static str, SpreadRange>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Range {
+pub struct SpreadRange {
     pub min: i64,
     pub median: f64,
     pub max: i64,
@@ -66,7 +66,7 @@ impl Sample {
             counts.sort_unstable();
             let (min, max) = (*counts.first()?, *counts.last()?);
             let median = (counts[(counts.len() - 1) / 2] + counts[counts.len() / 2]) as f64 / 2.0;
-            Some((COUNTERS[index], Range { min, median, max }))
+            Some((COUNTERS[index], SpreadRange { min, median, max }))
         };
         Self {
             replies: replies.len(),

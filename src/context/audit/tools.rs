@@ -80,14 +80,14 @@ struct Call {
 }
 
 #[derive(Default)]
-pub(super) struct Finished {
+pub(super) struct ToolsEvidence {
     pub by_class: BTreeMap<String, ToolUse>,
     pub others: BTreeMap<String, ToolUse>,
     pub completeness: Vec<Completeness>,
     pub loose_ends: Vec<LooseEnd>,
 }
 
-impl Finished {
+impl ToolsEvidence {
     /// A result without its call is of the class `other`, and of no tool.
     fn add(&mut self, call: &Call, calls: i64, result_bytes: u64) {
         let class = call.class.as_deref().unwrap_or(OTHER);
@@ -167,9 +167,9 @@ impl Tools {
     }
 
     /// Counterparts are looked for in the whole file, so a window's edge makes no loose end.
-    pub fn finish(self, window: Window, agent_files: &BTreeSet<String>) -> Finished {
+    pub fn finish(self, window: Window, agent_files: &BTreeSet<String>) -> ToolsEvidence {
         let within = |location: &Location| window.contains(location.time.as_millisecond());
-        let mut done = Finished::default();
+        let mut done = ToolsEvidence::default();
         let mut rows: BTreeMap<Name, Completeness> = BTreeMap::new();
         let mut calls = Vec::from_iter(self.calls.values());
         calls.sort_unstable_by_key(|call| &call.id);

@@ -175,23 +175,23 @@ impl<B: Body, N> Merged<B, N> {
 }
 
 #[derive(Default)]
-struct Thread {
+struct AuditedThread {
     /// The reminders that no reply has followed yet.
     pending: Vec<usize>,
     compactions: i64,
 }
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(super) struct UsageCollector {
     replies: Merged<Reply, ReplyRow>,
     /// With the index of the reply that came next.
     tags: Merged<Tag, (Location, Option<usize>)>,
     compactions: Merged<Compaction, Location>,
-    threads: HashMap<Name, Thread>,
+    threads: HashMap<Name, AuditedThread>,
 }
 
 #[derive(Default)]
-pub(super) struct Finished {
+pub(super) struct UsageSummary {
     pub totals: Totals,
     pub evidence: UsageEvidence,
     pub replies: Vec<ReplyRow>,
@@ -199,7 +199,7 @@ pub(super) struct Finished {
     pub compactions: Vec<CompactionRow>,
 }
 
-impl Usage {
+impl UsageCollector {
     /// Takes the events of one record.
     pub fn see(&mut self, seen: &Seen, location: &Location, events: &Events) {
         for sighting in &events.replies {
@@ -285,9 +285,9 @@ impl Usage {
     }
 
     /// `asked_types` has, by a subagent's id, the type that its parent's call asked for.
-    pub fn finish(mut self, window: Window, asked_types: &HashMap<Name, Name>) -> Finished {
+    pub fn finish(mut self, window: Window, asked_types: &HashMap<Name, Name>) -> UsageSummary {
         self.settle_conflicts();
-        let mut done = Finished::default();
+        let mut done = UsageSummary::default();
         for (event, (location, next)) in self.tags.within(window) {
             let Tag {
                 mention,

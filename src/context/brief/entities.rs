@@ -16,7 +16,7 @@ const CUT_MARK: &str = ", …";
 
 /// A line of the briefing, in the order of the lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
+pub enum EntityKind {
     Project,
     Stack,
     Package,
@@ -29,7 +29,7 @@ pub enum Kind {
     Name,
 }
 
-impl Kind {
+impl EntityKind {
     fn label(self) -> &'static str {
         match self {
             Self::Project => "Project: ",
@@ -59,17 +59,17 @@ impl Kind {
 /// Of each kind, what was added first ranks highest, until [`Entities::rank`] knows better.
 #[derive(Default)]
 pub struct Entities {
-    ranked: BTreeMap<Kind, Vec<String>>,
+    ranked: BTreeMap<EntityKind, Vec<String>>,
     /// How often each was added.
-    known: HashMap<(Kind, String), usize>,
+    known: HashMap<(EntityKind, String), usize>,
     /// The kinds of which the project has more than were added.
-    incomplete: HashSet<Kind>,
+    incomplete: HashSet<EntityKind>,
 }
 
 impl Entities {
     /// Adds an entity of a few parts, such as `npm`, `run` and `test`, unless one of them is not a short name.
-    pub fn add(&mut self, kind: Kind, parts: &[&str]) {
-        let has_project = kind == Kind::Project && self.ranked.contains_key(&kind);
+    pub fn add(&mut self, kind: EntityKind, parts: &[&str]) {
+        let has_project = kind == EntityKind::Project && self.ranked.contains_key(&kind);
         if has_project || !parts.iter().all(|part| is_short_name(part)) {
             return;
         }
@@ -82,7 +82,7 @@ impl Entities {
     }
 
     /// The first `most` of the items. If there are more, the kind's line will say so.
-    pub fn at_most<'a, T>(&mut self, kind: Kind, most: usize, items: &'a [T]) -> &'a [T] {
+    pub fn at_most<'a, T>(&mut self, kind: EntityKind, most: usize, items: &'a [T]) -> &'a [T] {
         if items.len() > most {
             self.incomplete.insert(kind);
         }
@@ -96,28 +96,34 @@ impl Entities {
             let name = name.trim_end_matches('/').to_lowercase();
             let last_part = name.rsplit('/').next().unwrap_or_default();
             let mentioned = mentions(last_part.split('.').next().unwrap_or_default());
-            Reverse(mentioned + self.known.get(&(Kind::Dependency, name)).unwrap_or(&0))
+            Reverse(
+                mentioned
+                    + self
+                        .known
+                        .get(&(EntityKind::Dependency, name))
+                        .unwrap_or(&0),
+            )
         };
         let depth = |path: &str| path.trim_end_matches('/').matches('/').count();
         for (kind, entities) in &mut self.ranked {
             match kind {
-                Kind::Dependency => entities.sort_by_cached_key(|name| weight(name)),
-                Kind::Package => {
+                EntityKind::Dependency => entities.sort_by_cached_key(|name| weight(name)),
+                EntityKind::Package => {
                     entities.sort_by_cached_key(|entity| match entity.split_once(" in ") {
                         Some((name, folder)) => (1 + depth(folder), weight(name)),
                         None => (0, weight(entity)),
                     })
                 }
-                Kind::Path => entities
+                EntityKind::Path => entities
                     .sort_by_cached_key(|path| (!path.ends_with('/'), depth(path), weight(path))),
-                Kind::Document => entities
+                EntityKind::Document => entities
                     .sort_by_cached_key(|path| (!is_readme(path), depth(path), weight(path))),
                 _ => {}
             }
         }
     }
 
-    pub fn has(&self, kind: Kind, entity: &str) -> bool {
+    pub fn has(&self, kind: EntityKind, entity: &str) -> bool {
         self.known.contains_key(&(kind, entity.to_lowercase()))
     }
 
@@ -127,10 +133,10 @@ impl Entities {
 
     /// One line for each kind. The line that has had the least of its share takes its next entity, until none fits.
     pub fn list(&self) -> String {
-        let mut lines: Vec<Line> = self
+        let mut lines: Vec<BriefingLine> = self
             .ranked
             .iter()
-            .map(|(&kind, waiting)| Line {
+            .map(|(&kind, waiting)| BriefingLine {
                 kind,
                 waiting,
                 text: String::new(),
@@ -153,15 +159,15 @@ impl Entities {
     }
 }
 
-struct Line<'a> {
-    kind: Kind,
+struct BriefingLine<'a> {
+    kind: EntityKind,
     waiting: &'a [String],
     /// It ends in the mark for as long as something is left out.
     text: String,
     is_incomplete: bool,
 }
 
-impl Line<'_> {
+impl BriefingLine<'_> {
     fn take_next(&mut self, room: &mut usize) {
         let (entity, rest) = (&self.waiting[0], &self.waiting[1..]);
         let mark = if rest.is_empty() && !self.is_incomplete {

@@ -1,6 +1,6 @@
 //! Finds what may be a name in one document of Markdown or reStructuredText.
 
-use super::outline::{self, Role};
+use super::outline::{self, LineRole};
 use crate::context::guard::secrets;
 use crate::context::guard::shape::{is_among, is_identifier};
 
@@ -40,11 +40,11 @@ impl Mentions {
         let hidden: Vec<&str> = hidden.lines().collect();
         for (index, role, written) in outline::lines(document) {
             let line = hidden[index];
-            if role == Role::Title {
+            if role == LineRole::Title {
                 mentions.title = name_in_title(written)
                     .filter(|title| name_in_title(line).as_ref() == Some(title));
             }
-            if matches!(role, Role::Title | Role::Heading) {
+            if matches!(role, LineRole::Title | LineRole::Heading) {
                 under_environment = speaks_of_environment(written);
             }
             mentions.read_ports(line);
@@ -53,7 +53,7 @@ impl Mentions {
                 role,
                 under_environment || speaks_of_environment(written),
             );
-            if role == Role::Code {
+            if role == LineRole::Code {
                 continue;
             }
             let mut is_link = false;
@@ -61,7 +61,7 @@ impl Mentions {
                 if index % 2 == 0 {
                     let text;
                     (text, is_link) = without_role(span);
-                    if role == Role::Text {
+                    if role == LineRole::Text {
                         mentions.read_words(&without_markup(text));
                     }
                 } else if !is_link {
@@ -93,7 +93,12 @@ impl Mentions {
     /// its last word says so. One that a sentence sets or reads is more often an example.
     ///
     /// Returns the line up to the first, because what follows may be its value.
-    fn read_capitals<'a>(&mut self, line: &'a str, role: Role, is_of_environment: bool) -> &'a str {
+    fn read_capitals<'a>(
+        &mut self,
+        line: &'a str,
+        role: LineRole,
+        is_of_environment: bool,
+    ) -> &'a str {
         let ends_word = |character: char| !character.is_alphanumeric() && character != '_';
         let mut end = line.len();
         let mut start = 0;
@@ -112,7 +117,7 @@ impl Mentions {
                     is_among(VARIABLE_ENDINGS, word.rsplit('_').next().unwrap_or(word));
                 let is_used = is_set || is_read;
                 let mention = match role {
-                    Role::Code => is_used.then(|| Mention::Variable(word.into())),
+                    LineRole::Code => is_used.then(|| Mention::Variable(word.into())),
                     _ if is_of_environment || (has_ending && !is_used) => {
                         Some(Mention::Variable(word.into()))
                     }

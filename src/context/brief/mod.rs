@@ -18,7 +18,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::os;
-use entities::{Entities, Kind};
+use entities::{Entities, EntityKind};
 use prose::Prose;
 
 /// Manifests are read, the nearest first, until they add up to this.
@@ -63,15 +63,15 @@ pub fn of(folder: &Path) -> Result<Briefing> {
     }
 
     entities.add(
-        Kind::Project,
+        EntityKind::Project,
         &[&root.file_name().unwrap_or_default().to_string_lossy()],
     );
-    let scripts = entities.at_most(Kind::Command, MOST_SCRIPTS, &project.scripts);
+    let scripts = entities.at_most(EntityKind::Command, MOST_SCRIPTS, &project.scripts);
     for (kind, paths) in [
-        (Kind::Command, scripts),
-        (Kind::Path, &project.folders),
-        (Kind::Path, &project.modules),
-        (Kind::Document, &project.documents),
+        (EntityKind::Command, scripts),
+        (EntityKind::Path, &project.folders),
+        (EntityKind::Path, &project.modules),
+        (EntityKind::Document, &project.documents),
     ] {
         for path in paths {
             entities.add(kind, &[path]);

@@ -25,7 +25,7 @@ const CREDITS: [&str; 10] = [
 const LOWEST_LEVEL: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum LineRole {
     Title,
     Heading,
     Text,
@@ -34,7 +34,7 @@ pub enum Role {
 
 /// Where a line lies.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Block {
+enum Place {
     Text,
     Fenced,
     /// In a fence after a prompt, where a line without one is output.
@@ -46,9 +46,9 @@ enum Block {
 }
 
 /// Each with its index among all the lines.
-pub fn lines(document: &str) -> Vec<(usize, Role, &str)> {
+pub fn lines(document: &str) -> Vec<(usize, LineRole, &str)> {
     let mut kept = Vec::new();
-    let mut block = Block::Text;
+    let mut block = Place::Text;
     let mut underlines = Vec::new();
     // The level of the heading whose section is passed over.
     let mut skipped_level = None;
@@ -58,7 +58,7 @@ pub fn lines(document: &str) -> Vec<(usize, Role, &str)> {
         let Some(mut role) = block.advance(line) else {
             continue;
         };
-        if role == Role::Text {
+        if role == LineRole::Text {
             let underline = all
                 .next_if(|(_, next)| is_underline(next, line))
                 .map(|(_, next)| next);
@@ -66,7 +66,11 @@ pub fn lines(document: &str) -> Vec<(usize, Role, &str)> {
                 // The document's title may have any word.
                 let is_title = level == 1 && !has_title;
                 has_title |= is_title;
-                role = if is_title { Role::Title } else { Role::Heading };
+                role = if is_title {
+                    LineRole::Title
+                } else {
+                    LineRole::Heading
+                };
                 if !is_title && skipped_level.is_none_or(|skipped| level <= skipped) {
                     skipped_level = is_off_topic(line).then_some(level);
                 }
@@ -79,25 +83,25 @@ pub fn lines(document: &str) -> Vec<(usize, Role, &str)> {
     kept
 }
 
-impl Block {
+impl Place {
     /// Goes past a line, and tells whether that is text or code. None for output, a fence or an empty line.
-    fn advance(&mut self, line: &str) -> Option<Role> {
+    fn advance(&mut self, line: &str) -> Option<LineRole> {
         let text = line.trim();
         let indent = line.len() - line.trim_start().len();
         let is_fence = text.starts_with("```") || text.starts_with("~~~");
         let is_command = text.starts_with("$ ");
         match *self {
             _ if text.is_empty() => None,
-            Self::Literal { indent: outer } if indent > outer => Some(Role::Code),
+            Self::Literal { indent: outer } if indent > outer => Some(LineRole::Code),
             Self::Fenced | Self::Session if is_fence => {
                 *self = Self::Text;
                 None
             }
             Self::Fenced | Self::Session if is_command => {
                 *self = Self::Session;
-                Some(Role::Code)
+                Some(LineRole::Code)
             }
-            Self::Fenced => Some(Role::Code),
+            Self::Fenced => Some(LineRole::Code),
             Self::Session => None,
             _ if is_fence => {
                 *self = Self::Fenced;
@@ -116,7 +120,11 @@ impl Block {
                     Self::Text
                 };
                 let is_indented = line.starts_with("    ") || line.starts_with('\t');
-                Some(if is_indented { Role::Code } else { Role::Text })
+                Some(if is_indented {
+                    LineRole::Code
+                } else {
+                    LineRole::Text
+                })
             }
         }
     }

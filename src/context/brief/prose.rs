@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::entities::{Entities, Kind};
+use super::entities::{Entities, EntityKind};
 use super::file::is_readme;
 use super::mentions::{Mention, Mentions};
 use crate::context::guard::shape::{is_among, is_commonplace, is_fit};
@@ -111,11 +111,13 @@ impl Prose {
             match mention {
                 Mention::Variable(name) | Mention::Quoted(name) | Mention::Identifier(name)
                     if is_made_up(name) => {}
-                Mention::Variable(name) => entities.add(Kind::Variable, &[name]),
-                Mention::Port(port) => entities.add(Kind::Service, &[&format!("localhost:{port}")]),
+                Mention::Variable(name) => entities.add(EntityKind::Variable, &[name]),
+                Mention::Port(port) => {
+                    entities.add(EntityKind::Service, &[&format!("localhost:{port}")])
+                }
                 Mention::Quoted(name) | Mention::Identifier(name) | Mention::ProperNoun(name) => {
                     if !entities.has_anywhere(name) && !is_commonplace(name) {
-                        entities.add(Kind::Name, &name.split(' ').collect::<Vec<_>>());
+                        entities.add(EntityKind::Name, &name.split(' ').collect::<Vec<_>>());
                     }
                 }
             }

@@ -1,6 +1,7 @@
 //! Finds a project's manifests and documents, the nearest to its top first.
 //!
 //! The walk goes level by level and stops at a fixed number of folders, so it does not grow with the tree.
+//! The `ignore` crate's own walk has no such bound, and reads on where it cannot honour a rule.
 //! No link is followed, not even within the project, where it could lead to an ignored file.
 
 use std::fs;
@@ -32,7 +33,7 @@ const OFF_TOPIC: &str = "acknowledg authors backers blog changelog changes code_
 
 /// Paths are relative to the project, with `/` on every system.
 #[derive(Default)]
-pub struct Project {
+pub struct ProjectFiles {
     pub manifests: Vec<(String, Format)>,
     pub documents: Vec<String>,
     pub scripts: Vec<String>,
@@ -45,7 +46,7 @@ pub struct Project {
     rules_cost: usize,
 }
 
-struct Folder {
+struct QueuedFolder {
     /// Empty, or ending in `/`.
     path: String,
     rules: Rules,
@@ -53,14 +54,14 @@ struct Folder {
     place: usize,
 }
 
-struct Entry {
+struct FolderEntry {
     name: String,
     is_folder: bool,
 }
 
-pub fn project(root: &Path) -> Project {
-    let mut project = Project::default();
-    let mut level = vec![Folder {
+pub fn project(root: &Path) -> ProjectFiles {
+    let mut project = ProjectFiles::default();
+    let mut level = vec![QueuedFolder {
         path: String::new(),
         rules: Rules::default(),
         place: 0,
@@ -80,9 +81,9 @@ pub fn project(root: &Path) -> Project {
     project
 }
 
-impl Project {
+impl ProjectFiles {
     /// Takes the folder's files, and returns its folders.
-    fn visit(&mut self, root: &Path, mut folder: Folder) -> Vec<Folder> {
+    fn visit(&mut self, root: &Path, mut folder: QueuedFolder) -> Vec<QueuedFolder> {
         let location = root.join(&folder.path);
         let entries = entries(&location);
         let mut files = ignored::files_in(&location);
@@ -101,7 +102,7 @@ impl Project {
         let holds_source =
             parent.is_empty() || is_python_package || is_among(SOURCE_FOLDERS, parent);
         let mut inner = Vec::new();
-        for Entry { name, is_folder } in entries {
+        for FolderEntry { name, is_folder } in entries {
             let is_kept = || !folder.rules.ignore(&location.join(&name), is_folder);
             let path = || format!("{}{name}", folder.path);
             if is_folder {
@@ -111,7 +112,7 @@ impl Project {
                     && !is_among(NOT_ENTERED, &name)
                     && is_kept()
                 {
-                    inner.push(Folder {
+                    inner.push(QueuedFolder {
                         path: path() + "/",
                         rules: folder.rules.clone(),
                         place: inner.len(),
@@ -148,13 +149,13 @@ impl Project {
 }
 
 /// The folder's files and folders, by name.
-fn entries(folder: &Path) -> Vec<Entry> {
+fn entries(folder: &Path) -> Vec<FolderEntry> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type())
             && (kind.is_file() || kind.is_dir())
         {
-            entries.push(Entry {
+            entries.push(FolderEntry {
                 name,
                 is_folder: kind.is_dir(),
             });

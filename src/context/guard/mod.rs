@@ -20,7 +20,7 @@ use serde::Serialize;
 use crate::model::calendar::{Window, timestamp};
 use crate::transcript::lines::Budget;
 use crate::transcript::stretch::{self, Item, Source};
-use tally::Tally;
+use tally::NameTally;
 
 /// What one compaction did to the names before it.
 #[derive(Debug, Serialize)]
@@ -36,7 +36,7 @@ impl Loss {
         self.kept.len() + self.dropped.len()
     }
 
-    fn new(time: Option<i64>, tally: &Tally, summary: &str) -> Self {
+    fn new(time: Option<i64>, tally: &NameTally, summary: &str) -> Self {
         let (mut kept, mut dropped) = (Vec::new(), Vec::new());
         for (name, uses) in tally.ranked() {
             if uses.preserved || names::occurs_in(name, summary) {
@@ -57,7 +57,7 @@ impl Loss {
 struct Compacted {
     time: Option<i64>,
     summary: Option<String>,
-    tally: Tally,
+    tally: NameTally,
 }
 
 impl Compacted {
@@ -90,7 +90,7 @@ pub fn losses(transcript: &Path, most: usize, budget: Budget) -> io::Result<Vec<
                 current = Some(Compacted {
                     time,
                     summary: summary.take(),
-                    tally: Tally::default(),
+                    tally: NameTally::default(),
                 });
             }
         }
@@ -120,7 +120,7 @@ pub fn losses_within(transcript: &Path, window: Window) -> io::Result<Vec<Loss>>
 ///
 /// Without a `summary`, the transcript's is taken if it has this compaction already, as it does if no reply follows.
 pub fn session_loss(transcript: &Path, summary: Option<&str>, budget: Budget) -> io::Result<Loss> {
-    let mut tally = Tally::default();
+    let mut tally = NameTally::default();
     let mut written_summary = String::new();
     let mut may_be_written = summary.is_none();
     stretch::read_backwards(transcript, budget, |item| {
@@ -133,7 +133,7 @@ pub fn session_loss(transcript: &Path, summary: Option<&str>, budget: Budget) ->
             Item::Summary(_) => {}
             Item::Compaction { .. } if may_be_written => {
                 may_be_written = false;
-                tally = Tally::default();
+                tally = NameTally::default();
             }
             Item::Compaction { .. } => tally.go_back_a_stretch(),
         }

@@ -42,7 +42,7 @@ impl Uses {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct NameTally {
     uses: HashMap<String, Uses>,
     /// The outermost folder that the session was in.
     folder: Option<String>,
@@ -50,7 +50,7 @@ pub struct Tally {
     age: u32,
 }
 
-impl Tally {
+impl NameTally {
     pub fn go_back_a_stretch(&mut self) {
         self.age += 1;
     }

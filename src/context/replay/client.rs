@@ -14,7 +14,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::interrupt;
-use super::plan::{Condition, Plan};
+use super::plan::{Condition, ReplayPlan};
 use crate::model::totals::Tokens;
 use crate::os;
 
@@ -33,7 +33,7 @@ const STDERR_SHOWN: u64 = 1000;
 
 /// What the client said of a session.
 #[derive(Default)]
-pub struct Session {
+pub struct ClientSession {
     pub id: String,
     pub answers: Vec<String>,
     /// The client's own totals, with subagents and side calls. None if it gave none.
@@ -42,10 +42,14 @@ pub struct Session {
 }
 
 /// Asks the plan's questions in one fresh session, and calls `asking` with each one's number.
-pub fn converse(plan: &Plan, condition: &Condition, asking: impl Fn(usize)) -> Result<Session> {
+pub fn converse(
+    plan: &ReplayPlan,
+    condition: &Condition,
+    asking: impl Fn(usize),
+) -> Result<ClientSession> {
     interrupt::check()?;
     let mut stderr = tempfile::tempfile().context("cannot make a temporary file")?;
-    let mut client = Client::start(&plan.client, condition, stderr.try_clone()?.into())?;
+    let mut client = RunningClient::start(&plan.client, condition, stderr.try_clone()?.into())?;
     let session = client.converse(plan, asking);
     if let Err(interrupted) = interrupt::check() {
         client.wait_until(Instant::now() + GRACE);
@@ -63,13 +67,13 @@ pub fn converse(plan: &Plan, condition: &Condition, asking: impl Fn(usize)) -> R
     })
 }
 
-struct Client {
+struct RunningClient {
     child: Child,
     /// The `result` lines, one at the end of each turn.
     results: Receiver<Value>,
 }
 
-impl Client {
+impl RunningClient {
     fn start(program: &Path, condition: &Condition, stderr: Stdio) -> Result<Self> {
         let mut child = os::command(program)
             .args(FLAGS)
@@ -100,7 +104,7 @@ impl Client {
         Ok(Self { child, results })
     }
 
-    fn converse(&mut self, plan: &Plan, asking: impl Fn(usize)) -> Result<Session> {
+    fn converse(&mut self, plan: &ReplayPlan, asking: impl Fn(usize)) -> Result<ClientSession> {
         let mut stdin = self.child.stdin.take().context("the client has no input")?;
         // On a thread, so that a client which does not read cannot outlast the timeout. One that has ended gives no
         // result, and is reported for that.
@@ -111,7 +115,7 @@ impl Client {
                 .try_for_each(|prompt| stdin.write_all(format!("{prompt}\n").as_bytes()))
         });
 
-        let mut session = Session::default();
+        let mut session = ClientSession::default();
         for (question, number) in plan.questions.iter().zip(1..) {
             asking(number);
             let _ = prompts
@@ -150,7 +154,7 @@ impl Client {
     }
 
     /// Waits for work in the background to end, and for the transcript to be written.
-    fn finish(&mut self, session: &mut Session, deadline: Instant) -> Result<()> {
+    fn finish(&mut self, session: &mut ClientSession, deadline: Instant) -> Result<()> {
         let status = loop {
             interrupt::check()?;
             if let Some(status) = self.wait_until(Instant::now() + POLL) {
@@ -170,7 +174,7 @@ impl Client {
     }
 }
 
-impl Drop for Client {
+impl Drop for RunningClient {
     /// A run that is given up must not go on spending tokens.
     fn drop(&mut self) {
         let _ = os::kill(&mut self.child);
@@ -178,7 +182,7 @@ impl Drop for Client {
     }
 }
 
-impl Session {
+impl ClientSession {
     fn add(&mut self, result: &Value) -> Result<()> {
         let text = result["result"].as_str();
         if result["is_error"] == true {

@@ -16,14 +16,14 @@ use serde::Serialize;
 use crate::claude::folders;
 use crate::context::audit::compare::Comparison;
 use crate::context::audit::tools::ToolUse;
-use crate::context::audit::{Audit, Request};
+use crate::context::audit::{Audit, AuditRequest};
 use crate::model::totals::Tokens;
 use crate::transcript::files;
-use plan::{Condition, Plan, Side};
+use plan::{Condition, ReplayPlan, Side};
 
 /// What is kept of one session.
 #[derive(Serialize)]
-pub struct Run {
+pub struct SessionRun {
     pub session: String,
     pub answers: Vec<String>,
     /// By the transcripts of the session and its subagents.
@@ -39,8 +39,8 @@ pub struct Run {
 #[derive(Serialize)]
 pub struct Pair {
     pub first: Side,
-    pub a: Run,
-    pub b: Run,
+    pub a: SessionRun,
+    pub b: SessionRun,
     pub comparison: Comparison,
 }
 
@@ -48,9 +48,9 @@ impl Pair {
     /// Runs the pair with this number, from 1. `asking` is told the side and the number of each question.
     ///
     /// The second run may find the first one's prompt in the cache, so the order alternates. B begins.
-    pub fn run(plan: &Plan, number: u32, asking: impl Fn(Side, usize)) -> Result<Self> {
+    pub fn run(plan: &ReplayPlan, number: u32, asking: impl Fn(Side, usize)) -> Result<Self> {
         let run = |side| {
-            Run::new(plan, plan.condition(side), |question| {
+            SessionRun::new(plan, plan.condition(side), |question| {
                 asking(side, question)
             })
             .with_context(|| format!("pair {number}, {side}"))
@@ -72,16 +72,20 @@ impl Pair {
     }
 }
 
-impl Run {
-    fn new(plan: &Plan, condition: &Condition, asking: impl Fn(usize)) -> Result<(Self, Audit)> {
+impl SessionRun {
+    fn new(
+        plan: &ReplayPlan,
+        condition: &Condition,
+        asking: impl Fn(usize),
+    ) -> Result<(Self, Audit)> {
         let session = client::converse(plan, condition, asking)?;
         let path = files::find_session(&roots(condition), &session.id)
             .with_context(|| format!("the client left no transcript of session {}", session.id))?;
-        let audit = Audit::new(&Request {
+        let audit = Audit::new(&AuditRequest {
             path,
             subagents: true,
             texts: plan.absent_in_b.clone(),
-            ..Request::default()
+            ..AuditRequest::default()
         })?;
         let run = Self {
             session: session.id,

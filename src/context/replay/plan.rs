@@ -39,7 +39,7 @@ pub enum Side {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plan {
+pub struct ReplayPlan {
     pub questions: Vec<String>,
     #[serde(default = "default_pairs")]
     pub pairs: u32,
@@ -77,7 +77,7 @@ pub struct Condition {
     pub flags: Vec<String>,
 }
 
-impl Plan {
+impl ReplayPlan {
     /// Reads and checks a plan. Its paths are relative to its own folder.
     pub fn load(path: &Path) -> Result<Self> {
         let load = || -> Result<Self> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::plan::Side;
-use super::{Pair, Run};
+use super::{Pair, SessionRun};
 use crate::context::audit::compare::{self, Row};
 
 /// The two rows of a comparison in which A must be lower to save.
@@ -13,7 +13,7 @@ const TOKENS: &str = "cache write + output";
 const RETRIEVED: &str = "read, search and MCP bytes";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Verdict {
+pub enum ReplayVerdict {
     #[serde(rename = "A saves")]
     ASaves,
     #[serde(rename = "no saving")]
@@ -26,7 +26,7 @@ pub enum Verdict {
 
 #[derive(Serialize)]
 pub struct Conclusion {
-    pub verdict: Verdict,
+    pub verdict: ReplayVerdict,
     pub reasons: Vec<String>,
     /// How the runs agree with the client's own results, and what else a reader should know.
     pub notes: Vec<String>,
@@ -36,22 +36,22 @@ pub struct Conclusion {
 #[derive(Serialize)]
 pub struct Measure {
     pub measure: String,
-    pub a: Sample,
-    pub b: Sample,
+    pub a: Measurements,
+    pub b: Measurements,
     /// Of the medians.
     pub difference: i64,
 }
 
 /// One measure over the runs of one condition.
 #[derive(Clone, Copy, Serialize)]
-pub struct Sample {
+pub struct Measurements {
     pub min: i64,
     pub median: i64,
     pub max: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Finding {
+enum Observation {
     Lower,
     Higher,
     /// The same in every run.
@@ -59,7 +59,7 @@ enum Finding {
     InsideSpread,
 }
 
-impl Sample {
+impl Measurements {
     /// `values` is not empty.
     fn of(values: impl Iterator<Item = i64>) -> Self {
         let mut values: Vec<i64> = values.collect();
@@ -81,7 +81,7 @@ impl Measure {
     /// A pair without the row, as for a tool that it did not use, counts as 0.
     fn of(name: &str, pairs: &[Pair]) -> Self {
         let sample = |value: fn(&Row) -> i64| {
-            Sample::of(pairs.iter().map(|pair| {
+            Measurements::of(pairs.iter().map(|pair| {
                 let row = pair.comparison.rows.iter().find(|row| row.measure == name);
                 row.map_or(0, value)
             }))
@@ -96,18 +96,18 @@ impl Measure {
     }
 
     /// `doubt` is how far the measure itself may be off between runs.
-    fn finding(&self, doubt: i64) -> Finding {
+    fn finding(&self, doubt: i64) -> Observation {
         let spread = self.a.spread().max(self.b.spread()) + doubt;
         match self.difference {
-            0 if spread == 0 => Finding::Equal,
-            difference if difference < -spread => Finding::Lower,
-            difference if difference > spread => Finding::Higher,
-            _ => Finding::InsideSpread,
+            0 if spread == 0 => Observation::Equal,
+            difference if difference < -spread => Observation::Lower,
+            difference if difference > spread => Observation::Higher,
+            _ => Observation::InsideSpread,
         }
     }
 }
 
-impl Finding {
+impl Observation {
     fn words(self) -> &'static str {
         match self {
             Self::Lower => "A is lower, by more than the spread",
@@ -136,27 +136,25 @@ impl Conclusion {
     }
 }
 
-fn judge(pairs: &[Pair]) -> (Verdict, Vec<String>) {
+fn judge(pairs: &[Pair]) -> (ReplayVerdict, Vec<String>) {
     let obstacles = obstacles(pairs);
     if !obstacles.is_empty() {
-        return (Verdict::NotComparable, obstacles);
+        return (ReplayVerdict::NotComparable, obstacles);
     }
     if pairs.len() == 1 {
         let reason = "one pair cannot show how much runs vary; run two or more";
-        return (Verdict::NoClearDifference, vec![reason.into()]);
+        return (ReplayVerdict::NoClearDifference, vec![reason.into()]);
     }
     // Calls that are in no transcript, such as a compaction's, could make up for a saving.
-    let doubt = Sample::of(runs(pairs).map(|(_, run)| unlogged(run))).spread();
+    let doubt = Measurements::of(runs(pairs).map(|(_, run)| unlogged(run))).spread();
     let tokens = Measure::of(TOKENS, pairs).finding(doubt);
     let retrieved = Measure::of(RETRIEVED, pairs).finding(0);
     let verdict = match (tokens, retrieved) {
-        (Finding::Lower, Finding::Lower) => Verdict::ASaves,
-        (Finding::InsideSpread | Finding::Equal, _) | (Finding::Lower, Finding::InsideSpread) => {
-            Verdict::NoClearDifference
-        }
-        (Finding::Higher, _) | (Finding::Lower, Finding::Higher | Finding::Equal) => {
-            Verdict::NoSaving
-        }
+        (Observation::Lower, Observation::Lower) => ReplayVerdict::ASaves,
+        (Observation::InsideSpread | Observation::Equal, _)
+        | (Observation::Lower, Observation::InsideSpread) => ReplayVerdict::NoClearDifference,
+        (Observation::Higher, _)
+        | (Observation::Lower, Observation::Higher | Observation::Equal) => ReplayVerdict::NoSaving,
     };
     let reasons = [(TOKENS, tokens), (RETRIEVED, retrieved)]
         .map(|(name, finding)| format!("{name}: {}", finding.words()));
@@ -164,7 +162,7 @@ fn judge(pairs: &[Pair]) -> (Verdict, Vec<String>) {
 }
 
 /// Each run, with the words that name it.
-fn runs(pairs: &[Pair]) -> impl Iterator<Item = (String, &Run)> {
+fn runs(pairs: &[Pair]) -> impl Iterator<Item = (String, &SessionRun)> {
     pairs.iter().zip(1..).flat_map(|(pair, number)| {
         [(Side::A, &pair.a), (Side::B, &pair.b)]
             .map(|(side, run)| (format!("pair {number}, {side}"), run))
@@ -172,12 +170,12 @@ fn runs(pairs: &[Pair]) -> impl Iterator<Item = (String, &Run)> {
 }
 
 /// The cache writes and output that the client counted beyond the transcripts.
-fn unlogged(run: &Run) -> i64 {
+fn unlogged(run: &SessionRun) -> i64 {
     let beyond = run.client_tokens.unwrap_or(run.tokens) - run.tokens;
     beyond.cache_write + beyond.output
 }
 
-fn exceeds_client(run: &Run) -> bool {
+fn exceeds_client(run: &SessionRun) -> bool {
     let beyond = run.client_tokens.unwrap_or(run.tokens) - run.tokens;
     beyond.counters().iter().any(|&count| count < 0)
 }

@@ -28,8 +28,7 @@ pub fn largest(users: &Users) -> Option<String> {
                 points(percent)
             ))
         }
-        _ => (elsewhere >= BEYOND_ROUNDING)
-            .then(|| format!("elsewhere ({})", points(elsewhere))),
+        _ => (elsewhere >= BEYOND_ROUNDING).then(|| format!("elsewhere ({})", points(elsewhere))),
     }
 }
 

@@ -87,15 +87,15 @@ pub fn status_line(client: &Client) -> Finding {
 }
 
 /// A setting that keeps our hooks and our status line from running.
-struct Block<'a> {
+struct BlockingSetting<'a> {
     key: &'static str,
     settings: &'a Settings,
 }
 
-fn block(client: &Client) -> Option<Block<'_>> {
+fn block(client: &Client) -> Option<BlockingSetting<'_>> {
     if let Some(settings) = client.layers.disables_hooks() {
         let key = "disableAllHooks";
-        return Some(Block { key, settings });
+        return Some(BlockingSetting { key, settings });
     }
     // A plugin that the organisation enables counts as managed.
     let is_managed = |plugin: &PluginEntry| client.layers.is_managed(plugin.settings);
@@ -104,10 +104,10 @@ fn block(client: &Client) -> Option<Block<'_>> {
     if *settings.get(key) != true || client.enabled_plugins().iter().any(is_managed) {
         return None;
     }
-    Some(Block { key, settings })
+    Some(BlockingSetting { key, settings })
 }
 
-fn blocked(client: &Client, check: Check, block: &Block, subject: &str) -> Finding {
+fn blocked(client: &Client, check: Check, block: &BlockingSetting, subject: &str) -> Finding {
     let (key, path) = (block.key, block.settings.path().display());
     check.action(
         format!("{subject} switched off by `{key}` in {path}"),

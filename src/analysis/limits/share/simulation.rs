@@ -8,7 +8,7 @@ use crate::model::calendar::DAY;
 const WEEKS: u64 = 200;
 const SESSIONS: usize = 24;
 
-struct Reply {
+struct SimulatedReply {
     at: i64,
     /// None for use that we do not see.
     session: Option<usize>,
@@ -23,7 +23,7 @@ fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 
 /// Sessions overlap and pause. The limit counts each of three models at a hidden 0.5 to 1.5 times our weight, and up to
 /// 30% of the week is used elsewhere.
-fn week(rng: &mut Rng) -> Vec<Reply> {
+fn week(rng: &mut Rng) -> Vec<SimulatedReply> {
     let models = [(); 3].map(|()| between(rng, 0.5, 1.5));
     let mut replies = Vec::new();
     for session in (0..SESSIONS).map(Some).chain([None; 8]) {
@@ -34,7 +34,7 @@ fn week(rng: &mut Rng) -> Vec<Reply> {
             at += rng.i64(5_000..if is_pause { 40 * MINUTE } else { MINUTE });
             let weight = size * between(rng, 0.2, 1.8);
             let points = weight * hidden * between(rng, 0.8, 1.2);
-            replies.push(Reply {
+            replies.push(SimulatedReply {
                 at,
                 session,
                 weight,
@@ -47,7 +47,7 @@ fn week(rng: &mut Rng) -> Vec<Reply> {
         let part = replies
             .iter_mut()
             .filter(|reply| reply.session.is_some() == is_seen);
-        let part: Vec<&mut Reply> = part.collect();
+        let part: Vec<&mut SimulatedReply> = part.collect();
         let whole: f64 = part.iter().map(|reply| reply.points).sum();
         for reply in part {
             reply.points *= used * share / whole;
@@ -58,9 +58,9 @@ fn week(rng: &mut Rng) -> Vec<Reply> {
 }
 
 /// How far off each session of three points or more is, as a part of its truth.
-fn errors(replies: &[Reply]) -> Vec<f64> {
+fn errors(replies: &[SimulatedReply]) -> Vec<f64> {
     let (mut used, mut readings, mut draws) = (0.0_f64, Vec::new(), Vec::new());
-    for &Reply {
+    for &SimulatedReply {
         at,
         session,
         weight,

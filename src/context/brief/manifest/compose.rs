@@ -7,7 +7,7 @@ use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, ScanError, Yaml, YamlLoader};
 
 use super::names::{Manifest, port};
-use crate::context::brief::entities::Kind;
+use crate::context::brief::entities::EntityKind;
 
 const DEEPEST: usize = 64;
 /// The most that the loaded file may weigh, as a node counts for [`NODE_BYTES`] and its text.
@@ -18,7 +18,7 @@ const PORTS_SHOWN: usize = 4;
 pub fn read(source: &str, manifest: &mut Manifest) -> Result<()> {
     check_size(source)?;
     let documents = YamlLoader::load_from_str(source).map_err(not_yaml)?;
-    manifest.add(Kind::Stack, "Compose");
+    manifest.add(EntityKind::Stack, "Compose");
     let services = documents
         .iter()
         .flat_map(|document| entries(&document["services"]));
@@ -35,7 +35,7 @@ pub fn read(source: &str, manifest: &mut Manifest) -> Result<()> {
             .into_iter()
             .chain(ports.iter().map(String::as_str))
             .collect();
-        manifest.entities.add(Kind::Service, &parts);
+        manifest.entities.add(EntityKind::Service, &parts);
 
         let environment = field(service, "environment");
         let assignments = environment

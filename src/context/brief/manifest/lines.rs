@@ -2,7 +2,7 @@
 //! `requirements.txt`.
 
 use super::names::{Manifest, port};
-use crate::context::brief::entities::Kind;
+use crate::context::brief::entities::EntityKind;
 use crate::context::guard::shape::is_among;
 
 /// Words that begin a line of a Makefile that is no rule, though it may have a colon.
@@ -26,7 +26,7 @@ fn statements(source: &str) -> Vec<String> {
 }
 
 pub fn requirements(source: &str, manifest: &mut Manifest) {
-    manifest.add(Kind::Stack, "Python");
+    manifest.add(EntityKind::Stack, "Python");
     for statement in statements(source) {
         manifest.requirement(&statement);
     }
@@ -44,13 +44,15 @@ pub fn go_module(source: &str, manifest: &mut Manifest) {
         match words[..] {
             ["module", path] => {
                 manifest.package(path);
-                manifest.add(Kind::Stack, "Go");
-                manifest.add_placed(Kind::Command, &["go", "test", "./..."]);
+                manifest.add(EntityKind::Stack, "Go");
+                manifest.add_placed(EntityKind::Command, &["go", "test", "./..."]);
             }
             ["require", "("] => in_requirements = true,
             [")"] => in_requirements = false,
-            ["require", path, _] => manifest.add(Kind::Dependency, without_host(path)),
-            [path, _] if in_requirements => manifest.add(Kind::Dependency, without_host(path)),
+            ["require", path, _] => manifest.add(EntityKind::Dependency, without_host(path)),
+            [path, _] if in_requirements => {
+                manifest.add(EntityKind::Dependency, without_host(path))
+            }
             _ => {}
         }
     }
@@ -61,7 +63,7 @@ fn without_host(module: &str) -> &str {
 }
 
 pub fn dockerfile(source: &str, manifest: &mut Manifest) {
-    manifest.add(Kind::Stack, "Docker");
+    manifest.add(EntityKind::Stack, "Docker");
     let statements = statements(source);
     let mut statements = statements.iter();
     while let Some(statement) = statements.next() {
@@ -80,7 +82,7 @@ pub fn dockerfile(source: &str, manifest: &mut Manifest) {
             ("EXPOSE", _) => {
                 for argument in arguments {
                     if let Some(port) = port(&manifest.at_defaults(argument)) {
-                        manifest.add_placed(Kind::Service, &["container", port]);
+                        manifest.add_placed(EntityKind::Service, &["container", port]);
                     }
                 }
             }

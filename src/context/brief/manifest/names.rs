@@ -1,6 +1,6 @@
 //! How the names that a manifest gives enter the briefing, whatever its format.
 
-use crate::context::brief::entities::{Entities, Kind};
+use crate::context::brief::entities::{Entities, EntityKind};
 
 /// The commands that a newcomer needs first, in that order.
 const USUAL_TASKS: [&str; 7] = ["test", "build", "dev", "start", "run", "lint", "check"];
@@ -13,12 +13,12 @@ pub struct Manifest<'a> {
 }
 
 impl Manifest<'_> {
-    pub fn add(&mut self, kind: Kind, name: &str) {
+    pub fn add(&mut self, kind: EntityKind, name: &str) {
         self.entities.add(kind, &[name]);
     }
 
     /// Adds the parts, and below the top where they belong.
-    pub fn add_placed(&mut self, kind: Kind, parts: &[&str]) {
+    pub fn add_placed(&mut self, kind: EntityKind, parts: &[&str]) {
         match self.folder {
             Some(folder) => self.entities.add(kind, &[parts, &["in", folder]].concat()),
             None => self.entities.add(kind, parts),
@@ -27,12 +27,12 @@ impl Manifest<'_> {
 
     pub fn package(&mut self, name: &str) {
         if self.folder.is_none() {
-            self.add(Kind::Project, name);
-            if self.entities.has(Kind::Project, name) {
+            self.add(EntityKind::Project, name);
+            if self.entities.has(EntityKind::Project, name) {
                 return;
             }
         }
-        self.add_placed(Kind::Package, &[name]);
+        self.add_placed(EntityKind::Package, &[name]);
     }
 
     /// Adds `runner` with each task, the usual ones first. Below the top, only usual ones that the top lacks.
@@ -48,10 +48,13 @@ impl Manifest<'_> {
         if self.folder.is_some() {
             tasks.retain(|task| rank(task).is_some());
         }
-        for &task in self.entities.at_most(Kind::Command, MOST_TASKS, &tasks) {
+        for &task in self
+            .entities
+            .at_most(EntityKind::Command, MOST_TASKS, &tasks)
+        {
             let command = [runner, &[task]].concat();
-            if !self.entities.has(Kind::Command, &command.join(" ")) {
-                self.add_placed(Kind::Command, &command);
+            if !self.entities.has(EntityKind::Command, &command.join(" ")) {
+                self.add_placed(EntityKind::Command, &command);
             }
         }
     }
@@ -81,7 +84,7 @@ impl Manifest<'_> {
             .chars()
             .all(|character| character.is_ascii_alphanumeric() || character == '_')
         {
-            self.add(Kind::Variable, name);
+            self.add(EntityKind::Variable, name);
         }
     }
 
@@ -93,7 +96,7 @@ impl Manifest<'_> {
             .next()
             .unwrap_or_default();
         if name.starts_with(char::is_alphabetic) && !name.contains([':', '/']) {
-            self.add(Kind::Dependency, name);
+            self.add(EntityKind::Dependency, name);
         }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::names::Manifest;
-use crate::context::brief::entities::Kind;
+use crate::context::brief::entities::EntityKind;
 use crate::os::text;
 
 /// The parsers' own messages can quote the file, so only the line is passed on.
@@ -29,18 +29,18 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 pub fn cargo(source: &str, manifest: &mut Manifest) -> Result<()> {
     let cargo = parse_toml(source)?;
-    if !manifest.entities.has(Kind::Stack, "Rust") {
+    if !manifest.entities.has(EntityKind::Stack, "Rust") {
         manifest.tasks(&["cargo"], vec!["test", "build"]);
     }
-    manifest.add(Kind::Stack, "Rust");
+    manifest.add(EntityKind::Stack, "Rust");
     if let Some(name) = cargo["package"]["name"].as_str() {
         manifest.package(name);
     }
     for binary in items(&cargo["bin"]).filter_map(|binary| binary["name"].as_str()) {
-        manifest.add(Kind::Command, binary);
+        manifest.add(EntityKind::Command, binary);
     }
     for name in keys(&cargo["workspace"]["dependencies"]).chain(keys(&cargo["dependencies"])) {
-        manifest.add(Kind::Dependency, name);
+        manifest.add(EntityKind::Dependency, name);
     }
     Ok(())
 }
@@ -48,33 +48,33 @@ pub fn cargo(source: &str, manifest: &mut Manifest) -> Result<()> {
 pub fn npm(source: &str, manifest: &mut Manifest) -> Result<()> {
     let package: Value = serde_json::from_str(source)
         .map_err(|error| anyhow!("line {} is not valid JSON", error.line()))?;
-    manifest.add(Kind::Stack, "Node.js");
+    manifest.add(EntityKind::Stack, "Node.js");
     if package["devDependencies"]["typescript"].is_string() {
-        manifest.add(Kind::Stack, "TypeScript");
+        manifest.add(EntityKind::Stack, "TypeScript");
     }
     if let Some(name) = package["name"].as_str() {
         manifest.package(name);
         if package["bin"].is_string() {
-            manifest.add(Kind::Command, name);
+            manifest.add(EntityKind::Command, name);
         }
     }
     for binary in keys(&package["bin"]) {
-        manifest.add(Kind::Command, binary);
+        manifest.add(EntityKind::Command, binary);
     }
     // A package of a workspace names no manager of its own.
     let named = package["packageManager"].as_str().unwrap_or_default();
-    let manager = ["pnpm", "yarn", "bun"]
-        .into_iter()
-        .find(|manager| named.starts_with(manager) || manifest.entities.has(Kind::Stack, manager));
+    let manager = ["pnpm", "yarn", "bun"].into_iter().find(|manager| {
+        named.starts_with(manager) || manifest.entities.has(EntityKind::Stack, manager)
+    });
     if let Some(manager) = manager {
-        manifest.add(Kind::Stack, manager);
+        manifest.add(EntityKind::Stack, manager);
     }
     manifest.tasks(
         &[manager.unwrap_or("npm"), "run"],
         keys(&package["scripts"]).collect(),
     );
     for name in keys(&package["dependencies"]) {
-        manifest.add(Kind::Dependency, name);
+        manifest.add(EntityKind::Dependency, name);
     }
     Ok(())
 }
@@ -83,17 +83,17 @@ pub fn pyproject(source: &str, manifest: &mut Manifest) -> Result<()> {
     let pyproject = parse_toml(source)?;
     let (project, tools) = (&pyproject["project"], &pyproject["tool"]);
     let poetry = &tools["poetry"];
-    manifest.add(Kind::Stack, "Python");
+    manifest.add(EntityKind::Stack, "Python");
     if let Some(name) = project["name"].as_str().or(poetry["name"].as_str()) {
         manifest.package(name);
     }
     for script in keys(&project["scripts"]).chain(keys(&poetry["scripts"])) {
-        manifest.add(Kind::Command, script);
+        manifest.add(EntityKind::Command, script);
     }
     for tool in keys(tools) {
         match tool {
-            "pytest" | "mypy" | "ruff" | "tox" => manifest.add_placed(Kind::Command, &[tool]),
-            "poetry" | "uv" | "pdm" => manifest.add(Kind::Stack, tool),
+            "pytest" | "mypy" | "ruff" | "tox" => manifest.add_placed(EntityKind::Command, &[tool]),
+            "poetry" | "uv" | "pdm" => manifest.add(EntityKind::Stack, tool),
             _ => {}
         }
     }

@@ -1,11 +1,11 @@
 //! Python's `setup.cfg` and `setup.py`.
 
 use super::names::Manifest;
-use crate::context::brief::entities::Kind;
+use crate::context::brief::entities::EntityKind;
 
 /// A value goes on over the indented lines below its key.
 pub fn config(source: &str, manifest: &mut Manifest) {
-    manifest.add(Kind::Stack, "Python");
+    manifest.add(EntityKind::Stack, "Python");
     let (mut section, mut key) = ("", "");
     for line in source
         .lines()
@@ -24,7 +24,7 @@ pub fn config(source: &str, manifest: &mut Manifest) {
             }
             ("[options.entry_points]", "console_scripts", script) => {
                 manifest.add(
-                    Kind::Command,
+                    EntityKind::Command,
                     script.split('=').next().unwrap_or_default().trim(),
                 );
             }
@@ -35,7 +35,7 @@ pub fn config(source: &str, manifest: &mut Manifest) {
 
 /// `setup.py` is a program, and is never run. Only what is written out, after a key that begins its line, is taken.
 pub fn script(source: &str, manifest: &mut Manifest) {
-    manifest.add(Kind::Stack, "Python");
+    manifest.add(EntityKind::Stack, "Python");
     if let Some((name, _)) = value_of("name", source).and_then(string) {
         manifest.package(name);
     }
