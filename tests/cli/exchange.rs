@@ -58,12 +58,16 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
         (String::new(), "line 1: it is empty"),
         (reply("a", 5).line(), "line 1: not an xptally export"),
         (
-            export.replace("\"version\":3", "\"version\":4"),
-            "line 1: format version 4 is newer",
+            export.replace("\"version\":4", "\"version\":5"),
+            "line 1: format version 5 is newer",
+        ),
+        (
+            export.replace("\"output_tokens\":700", "\"output_tokens\":900"),
+            "line 14: the rows do not match their checksum",
         ),
         (without(13), "line 13: the export is cut short"),
         (
-            export[..export.len() - 40].into(),
+            export[..export.len() - 60].into(),
             "line 13: the row is cut short",
         ),
         (without(4), "line 13: the closing count is 12, but 11 rows"),

@@ -1,5 +1,8 @@
 //! What the ledger keeps of each event, as the export shows it.
 
+mod private;
+mod requests;
+
 use std::fs;
 
 use crate::support::*;
@@ -101,24 +104,6 @@ fn reminders_keep_their_size_and_hook_and_a_limit_its_hit() {
         json!({"window": "five_hour", "resets_at": "2026-11-03T12:00:00Z"}),
     );
     assert!(sandbox.finding("zero_usage").is_null());
-}
-
-#[test]
-fn a_title_is_stored_only_when_asked_and_a_prompt_never() {
-    let title = Record(json!({"type": "ai-title", "aiTitle": "Mend the till", "sessionId": "s1"}));
-    let first = prompt("u", "private words");
-    let sandbox = Sandbox::with(&[first.clone(), title]);
-    sandbox.add("s2", &[first.clone().session("s2")]);
-    let expected =
-        json!({"title_kind": "generated", "title_offset": first.line().len(), "title": null});
-    assert_fields(&rows(&sandbox, "session")[0], expected);
-    sandbox.configure("keep_titles = true");
-    sandbox.text(&["backfill", "--rescan"]);
-    let sessions = rows(&sandbox, "session");
-    assert_eq!(
-        (&sessions[0]["title"], &sessions[1]["title"]),
-        (&json!("Mend the till"), &Value::Null)
-    );
 }
 
 #[test]

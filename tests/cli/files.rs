@@ -1,5 +1,7 @@
 //! What happens to transcripts, and what stands in their place.
 
+mod arrivals;
+
 use std::fs;
 #[cfg(unix)]
 use std::{os::unix::fs::symlink, process::Command};

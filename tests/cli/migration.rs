@@ -1,6 +1,7 @@
 //! A ledger of an older format becomes one of the newest format, whatever happens meanwhile.
 
 use std::fs;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -71,7 +72,7 @@ fn upgraded_with_its_logs_it_equals_a_fresh_one() {
         sandbox.export()
     };
     let fresh = export(&Sandbox::new());
-    for format in [1, 2] {
+    for format in [1, 2, 3] {
         let upgraded = released(&format!("v{format}/cases.db"));
         assert_eq!(export(&upgraded), fresh);
         let before =
@@ -104,17 +105,6 @@ fn a_migrated_reply_is_this_machines_only_if_it_was_counted_here() {
         .collect();
     keys.sort_unstable();
     assert_eq!(keys, ["s1,here", "s2,(unknown)"]);
-}
-
-#[test]
-fn the_badge_shows_the_totals_of_format_2_while_it_is_migrated() {
-    let sandbox = released("v2/imported.db");
-    let writer = sandbox.sql();
-    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let badge = sandbox.badge();
-    for part in ["315 XP", "session +115", "catching up"] {
-        assert_has(&badge, part);
-    }
 }
 
 #[test]
@@ -195,26 +185,20 @@ fn logs_outside_the_roots_are_read_again_and_the_rest_stays_unknown() {
 }
 
 #[test]
-fn the_badge_shows_the_old_totals_while_a_detached_run_migrates() {
+fn the_badge_is_catching_up_while_a_detached_run_migrates() {
     let sandbox = Sandbox::new();
     let xp = old_ledger(&sandbox, 1000);
     let writer = sandbox.sql();
     writer.execute_batch("BEGIN IMMEDIATE").unwrap();
     for _ in 0..2 {
-        let badge = sandbox.badge();
-        assert!(
-            badge.contains("109k XP")
-                && badge.contains("session +108k")
-                && badge.contains("catching up"),
-            "{badge}"
-        );
+        assert_has(&sandbox.badge(), "catching up");
     }
     drop(writer);
     let deadline = Instant::now() + Duration::from_secs(60);
     while !sandbox.own("ledger.backup-1.db").exists() && Instant::now() < deadline {
         sleep(Duration::from_millis(20));
     }
-    assert_eq!(version(&sandbox), 3);
+    assert_eq!(version(&sandbox), 4);
     assert_lacks(&sandbox.badge(), "catching up");
     assert_whole(&sandbox, 1000, xp);
 }
@@ -273,19 +257,17 @@ fn sixteen_processes_at_once_migrate_it_once() {
 /// A limit on file size fails a later write each time, as a filling disk would.
 #[cfg(unix)]
 #[test]
-fn without_room_it_stays_as_it_was_and_can_still_be_read() {
+fn without_room_it_stays_as_it_was() {
     let mut failed = 0;
-    for blocks in (100..1300).step_by(150) {
+    for blocks in (100..1700).step_by(200) {
         let sandbox = Sandbox::new();
         let xp = old_ledger(&sandbox, 2000);
         let report = run(
             sandbox.limited(&format!("-f {blocks}"), &["report", "--json"]),
             "",
-        )
-        .exits(0);
-        assert_eq!(report.json()["totals"]["xp"], xp);
+        );
         if version(&sandbox) == 1 {
-            assert_has(&report.stderr, "cannot upgrade it");
+            assert_has(&report.exits(1).stderr, "cannot upgrade it");
             failed += 1;
         }
         assert_whole(&sandbox, 2000, xp);
@@ -294,20 +276,16 @@ fn without_room_it_stays_as_it_was_and_can_still_be_read() {
 }
 
 #[test]
-fn a_damaged_one_is_not_migrated_but_repair_takes_its_rows() {
-    let sandbox = Sandbox::new();
-    let xp = old_ledger(&sandbox, 500);
-    sandbox.sql().execute_batch("VACUUM").unwrap();
-    let mut bytes = fs::read(sandbox.own("ledger.db")).unwrap();
+fn a_damaged_one_of_format_1_is_set_aside_and_not_migrated() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let mut bytes = fs::read(repository("tests/formats/v1/ledger.db")).unwrap();
     bytes[100..4096].fill(0);
-    fs::write(sandbox.own("ledger.db"), bytes).unwrap();
+    append(&sandbox.own("ledger.db"), &bytes);
     assert_has(&sandbox.run(&["report"]).exits(1).stderr, "doctor --repair");
-    sandbox.text(&["doctor", "--repair"]);
-    assert_whole(&sandbox, 500, xp);
-    assert_eq!(
-        sandbox.json(&["report", "--project", "/home/user/site"])["totals"]["replies"],
-        2
-    );
+    let repair = sandbox.json(&["doctor", "--repair"])["repair"].take();
+    let set_aside = Path::new(repair["set_aside"].as_str().unwrap());
+    assert_eq!(fs::read(set_aside.join("ledger.db")).unwrap(), bytes);
+    assert_eq!(sandbox.totals()["xp"], 115);
 }
 
 #[test]
@@ -322,24 +300,4 @@ fn a_wrong_counter_gives_way_to_a_backup_of_format_1() {
     assert_has(&sandbox.run(&["report"]).exits(1).stderr, "doctor --repair");
     sandbox.text(&["doctor", "--repair"]);
     assert_whole(&sandbox, 50, xp);
-}
-
-#[test]
-fn one_value_of_another_shape_does_not_reset_the_rest_of_what_was_told() {
-    let sandbox = Sandbox::with(&[reply("a", 5000)]);
-    sandbox.backfill();
-    let told = r#"{"level":2,"streak":"of another shape","from_a_later_release":7}"#;
-    // The checksum covers the table's name, and each column's place, type and value.
-    let length = (told.len() as u32).to_le_bytes();
-    let row = [b"told\x01", &[0; 8][..], &[2, 1], &length, told.as_bytes()].concat();
-    let put = "INSERT OR REPLACE INTO told VALUES (?, 0, ?)";
-    let checksum = crc32fast::hash(&row).cast_signed();
-    sandbox.sql().execute(put, (checksum, told)).unwrap();
-
-    assert_lacks(&sandbox.hook("session-start"), "Level up");
-    sandbox.add("s1", &[reply("b", 5000)]);
-    assert_has(&sandbox.hook("stop"), "Level up");
-    let json = "SELECT json FROM told WHERE id = 0";
-    let kept: String = sandbox.sql().query_row(json, [], |row| row.get(0)).unwrap();
-    assert_has(&kept, r#""from_a_later_release":7"#);
 }
