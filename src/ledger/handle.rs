@@ -103,9 +103,7 @@ impl Ledger {
         match loading {
             Some(loading) if loading.is_full() => stored += self.index_and_merge(loading)?,
             Some(loading) => *self.loading.borrow_mut() = Some(loading),
-            None if stored.new_replies != 0 && self.db.path() != Some("") => {
-                commit_count::write(&self.home, replies)
-            }
+            None if stored.new_replies != 0 => commit_count::write(&self.home, replies),
             None => {}
         }
         Ok(stored)

@@ -1,4 +1,4 @@
-//! Brings a ledger of any released format to the newest. The badge goes on reading the old one until the new one is whole.
+//! Brings a ledger of any released format to the newest. The old one stays until the new one is whole.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ use super::handle::Ledger;
 use super::lock::{self, Timeout};
 use super::own_sessions::OwnSessions;
 use super::rebuild::Staging;
-use super::schema::{self, VERSION};
+use super::schema::VERSION;
 use super::transaction::Reader;
 use super::{check, connect, format_1, formats_2_3};
 use crate::config::home::Home;
@@ -49,23 +49,10 @@ fn changes_by_others(db: &Connection, home: &Home) -> Result<impl PartialEq + us
     Ok((commits, fs::metadata(home.ledger())?.created().ok()))
 }
 
-pub fn in_memory(home: &Home) -> Result<Ledger> {
-    let _shared = lock::share(home, Timeout::Command, || Ok(()))?;
-    let (db, version) = connect::open(&home.ledger(), Timeout::Command)?;
-    ensure!(version < VERSION, "it has the newest format");
-    let mut new = Ledger::with(Connection::open_in_memory()?, home);
-    schema::create(&new.db)?;
-    let _reading = db.unchecked_transaction()?;
-    rewrite(&db, &mut new, home)?;
-    new.db.pragma_update(None, "query_only", true)?;
-    Ok(new)
-}
-
 /// Stores all that `old` holds in an empty ledger. `home` says which machine this is.
 pub fn rewrite(old: &Connection, new: &mut Ledger, home: &Home) -> Result<()> {
     check::pages(old)?;
-    // A home that cannot be written is migrated only in memory, and its machine then has no id yet.
-    let own = OwnSessions::of(home.machine().unwrap_or_else(|_| "this machine".into()));
+    let own = OwnSessions::of(home.machine()?);
     let reader = Reader {
         db: old,
         known: Default::default(),

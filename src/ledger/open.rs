@@ -36,11 +36,6 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// For reading a ledger of an older format where there is no room, or no right, to migrate it.
-    pub fn open_migrated_copy(home: &Home) -> Result<Self> {
-        migrate::in_memory(home)
-    }
-
     /// The lifetime's totals and a session's, from a ledger that is not up to date.
     pub fn outdated_totals(home: &Home, session: &str, timeout: Timeout) -> Result<[Totals; 2]> {
         let _shared = lock::share(home, timeout, || Ok(()))?;

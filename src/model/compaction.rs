@@ -1,11 +1,11 @@
 //! A compaction of the context.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::event::Body;
 use super::totals::Name;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compaction {
     pub tokens_before: Option<i64>,
     pub tokens_after: Option<i64>,

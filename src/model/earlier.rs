@@ -1,15 +1,17 @@
 //! What the client itself remembers from before the logs. None of it is XP.
 
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use super::totals::{Name, Tokens};
 
 /// The client's own count of all that an account used between two days.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClientCount {
     pub account: Name,
     pub first_day: Date,
     pub last_day: Date,
+    #[serde(flatten)]
     pub tokens: Tokens,
 }
 

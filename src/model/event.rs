@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use strum::FromRepr;
 
 use super::facts::Facts;
@@ -16,7 +17,8 @@ pub const TIME_RANGE: RangeInclusive<i64> = 0..=221_845_392_000_000;
 pub const MOST_RIVALS: usize = 32;
 
 /// Where a time came from, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum TimeSource {
     Record = 0,
     PreviousRecord = 1,

@@ -1,13 +1,16 @@
 //! Where a session worked: its moves by `/cd`, and the pull requests that it linked.
 
+use serde::{Deserialize, Serialize};
+
 use super::event::Body;
 use super::facts::known;
 use super::totals::Name;
 
 /// What follows the event's time belongs to this folder.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Move {
     /// None if it is forgotten. What the session does there is then not counted.
+    #[serde(rename = "project")]
     pub folder: Option<Name>,
     /// As a project has them.
     pub repository: Option<Name>,

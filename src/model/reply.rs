@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, FromRepr, IntoStaticStr};
 
 use super::event::Body;
@@ -15,8 +15,9 @@ pub const FAST_SPEED: &str = "fast";
 const BEDROCK: &str = "bedrock/";
 
 /// One version of what a request used.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
+    #[serde(flatten)]
     pub tokens: Tokens,
     pub cache_write_5m: i64,
     pub cache_write_1h: i64,
@@ -24,6 +25,7 @@ pub struct Usage {
     pub model: Name,
     pub speed: Name,
     /// Where it ran: `inference_geo`, or the region of a Bedrock profile, as `bedrock/eu`.
+    #[serde(rename = "inference_geo")]
     pub geo: Option<Name>,
 }
 
@@ -100,6 +102,7 @@ pub fn without_account(model: &str) -> Cow<'_, str> {
     Ord,
     Hash,
     Serialize,
+    Deserialize,
     FromRepr,
     EnumString,
     IntoStaticStr,
@@ -218,8 +221,9 @@ impl Body for Reply {
 }
 
 /// A request of the client's own, such as a compaction, that it logged beside the transcript.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SideCall {
+    #[serde(flatten)]
     pub usage: Usage,
 }
 

@@ -13,7 +13,9 @@ fn an_export_carries_all_that_the_ledger_knows() {
     from.configure("machine_name = 'laptop'");
     append(&from.own("machine.id"), "0123456789abcdef");
     let export = from.run(&["export"]).exits(0).stdout;
-    insta::assert_snapshot!(from.portable(&export));
+    // The checksum covers the sandbox's own path.
+    let (rows, _) = export.rsplit_once(r#","checksum":"#).unwrap();
+    insta::assert_snapshot!(from.portable(rows));
     assert_has(
         &import(&to, &export).exits(0).stdout,
         "5 new replies, +2,175,250 XP",
@@ -44,7 +46,7 @@ fn merging_both_ways_again_and_again_inflates_nothing() {
 
 #[test]
 fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
-    let export = history().text(&["export"]);
+    let export = history().export();
     let without = |line: usize| {
         export
             .lines()
@@ -101,7 +103,7 @@ fn a_cut_foreign_or_newer_file_is_refused_before_anything_is_merged() {
 
 #[test]
 fn every_import_ends_in_a_backup_even_the_second_try_of_one_whose_backup_failed() {
-    let (export, sandbox) = (history().text(&["export"]), Sandbox::new());
+    let (export, sandbox) = (history().export(), Sandbox::new());
     std::fs::create_dir_all(sandbox.own("ledger.backup.new/in the way")).unwrap();
     assert_has(&import(&sandbox, &export).exits(1).stderr, "cannot back up");
     std::fs::remove_dir_all(sandbox.own("ledger.backup.new")).unwrap();
@@ -126,7 +128,7 @@ fn a_part_by_time_or_project_imports_like_any_export() {
         ["--project", "site"],
     ] {
         let (export, to) = (
-            from.text(&[&["export"], &part[..]].concat()),
+            from.run(&[&["export"], &part[..]].concat()).exits(0).stdout,
             Sandbox::new(),
         );
         import(&to, &export).exits(0);

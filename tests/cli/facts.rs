@@ -8,7 +8,7 @@ use std::fs;
 use crate::support::*;
 
 fn rows(sandbox: &Sandbox, kind: &str) -> Vec<Value> {
-    let export = sandbox.text(&["export"]);
+    let export = sandbox.export();
     export
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
@@ -216,9 +216,9 @@ fn two_machines_agree_on_ties_and_on_times_from_mtimes() {
             .session("s0")
             .with("requestSessionId", "s1")],
     );
-    let exports = [&a, &b].map(|sandbox| sandbox.text(&["export"]));
+    let exports = [&a, &b].map(Sandbox::export);
     run(a.command(&["import", "-"]), &exports[1]).exits(0);
     run(b.command(&["import", "-"]), &exports[0]).exits(0);
-    assert_eq!(a.text(&["export"]), b.text(&["export"]));
+    assert_eq!(a.export(), b.export());
     assert_eq!(rows(&b, "reminder")[0]["session"], "s1");
 }

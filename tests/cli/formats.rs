@@ -58,7 +58,10 @@ fn every_released_format_opens_whole() {
         imported.text(&["import", version.join("export.jsonl").to_str().unwrap()]);
         let report: Value =
             serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
-        assert_holds(&opened.json(&["report", "--by", "session"]), &report);
+        assert_holds(
+            &opened.json(&["report", "--by", "session", "--sort", "xp"]),
+            &report,
+        );
         for sandbox in [&opened, &imported, &restored] {
             let then = fs::read_to_string(version.join("export.jsonl")).unwrap();
             let has_machines = then.contains(r#""type":"machine""#);

@@ -64,6 +64,7 @@ fn assert_whole(sandbox: &Sandbox, more: i64, xp: i64) {
 fn upgraded_with_its_logs_it_equals_a_fresh_one() {
     let export = |sandbox: &Sandbox| {
         append(&sandbox.own("machine.id"), "0123456789abcdef");
+        sandbox.configure("machine_name = 'laptop'");
         sandbox.text(&[
             "backfill",
             "--quiet",

@@ -256,9 +256,9 @@ fn bad_lines_go_when_their_file_is_mended_or_removed() {
 #[test]
 fn only_a_first_count_is_held_against_adding_up_lines() {
     let sandbox = Sandbox::with(&[reply("a", 100_000), reply("a", 100_000)]);
-    assert_has(&sandbox.text(&["backfill"]), "2× as much");
+    assert_has(&sandbox.text(&["backfill"]), "it would be 200k XP");
     sandbox.add("s1", &[reply("b", 5)]);
-    assert_lacks(&sandbox.text(&["backfill", "--rescan"]), "as much");
+    assert_lacks(&sandbox.text(&["backfill", "--rescan"]), "would be");
 }
 
 #[test]

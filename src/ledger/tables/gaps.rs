@@ -160,8 +160,12 @@ impl Reader<'_> {
     /// How many lines of this time may have held usage that was not counted, in each file, with its session.
     pub fn skipped_lines(&self, window: Window) -> Result<Vec<(Option<SessionId>, i64)>> {
         let mut by_file: BTreeMap<NameId, i64> = BTreeMap::new();
-        self.each_row("WHERE line_at NOT NULL", [], |row: GapRow, _| {
-            if row.kind.loses_data() && row.line_at.is_some_and(|at| window.contains(at)) {
+        self.each_row("", [], |row: GapRow, _| {
+            // Older formats did not say when a line was written.
+            let is_within = row
+                .line_at
+                .map_or(window == Window::default(), |at| window.contains(at));
+            if row.kind.loses_data() && is_within {
                 *by_file.entry(row.file).or_default() += row.count;
             }
             Ok(())

@@ -116,13 +116,6 @@ impl Reader<'_> {
             .transpose()
     }
 
-    pub fn meter_costs(&self) -> Result<Vec<MeterCosts>> {
-        Ok(vec![MeterCosts {
-            guessed: false,
-            models: self.metered_costs("")?,
-        }])
-    }
-
     /// What the latest meters that guessed no price say of the models whose ids contain a pattern of SQL's `LIKE`, and of
     /// any others that were used beside those.
     pub fn metered_costs(&self, model: &str) -> Result<Vec<ModelCost>> {

@@ -1,6 +1,6 @@
 //! The fields of each kind of event.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -9,108 +9,28 @@ use super::event::BodyRow;
 use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::limit::Hit;
-use crate::model::reply::{Cache, Reply, SideCall, Usage};
+use crate::model::reply::{Cache, Cause, Reply, SideCall, Usage};
 use crate::model::tag::Tag;
 use crate::model::tool::{TargetKind, ToolCall, ToolResult};
-use crate::model::totals::{LARGEST_COUNTER, Name, Tokens};
+use crate::model::totals::{LARGEST_COUNTER, Name};
 use crate::transcript::lines::LONGEST_LINE;
 
 /// No record holds more bytes than a line does, nor more tags than the shortest would fill it with.
 const MOST_BYTES: i64 = LONGEST_LINE as i64;
 const MOST_TAGS: i64 = MOST_BYTES / "<a-reminder>".len() as i64;
 
-#[derive(Serialize, Deserialize)]
-pub struct TokensRow {
-    input_tokens: i64,
-    output_tokens: i64,
-    cache_creation_input_tokens: i64,
-    cache_read_input_tokens: i64,
-}
+impl BodyRow for SideCall {
+    type Body = Self;
 
-impl From<Tokens> for TokensRow {
-    fn from(tokens: Tokens) -> Self {
-        Self {
-            input_tokens: tokens.input,
-            output_tokens: tokens.output,
-            cache_creation_input_tokens: tokens.cache_write,
-            cache_read_input_tokens: tokens.cache_read,
-        }
-    }
-}
-
-impl TokensRow {
-    pub fn checked(self, largest: i64) -> Result<Tokens> {
-        let tokens = Tokens {
-            input: self.input_tokens,
-            output: self.output_tokens,
-            cache_write: self.cache_creation_input_tokens,
-            cache_read: self.cache_read_input_tokens,
-        };
-        check::counts(tokens.counters(), largest)?;
-        Ok(tokens)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct SideCallRow {
-    #[serde(flatten)]
-    tokens: TokensRow,
-    cache_write_5m: i64,
-    cache_write_1h: i64,
-    web_searches: i64,
-    model: Name,
-    speed: Name,
-    inference_geo: Option<Name>,
-}
-
-impl BodyRow for SideCallRow {
-    type Body = SideCall;
-
-    fn new(SideCall { usage }: SideCall) -> Self {
-        let Usage {
-            tokens,
-            cache_write_5m,
-            cache_write_1h,
-            web_searches,
-            model,
-            speed,
-            geo,
-        } = usage;
-        Self {
-            tokens: tokens.into(),
-            cache_write_5m,
-            cache_write_1h,
-            web_searches,
-            model,
-            speed,
-            inference_geo: geo,
-        }
-    }
-
-    fn into_body(self) -> Result<SideCall> {
-        check::counts(
-            [self.cache_write_5m, self.cache_write_1h, self.web_searches],
-            LARGEST_COUNTER,
-        )?;
-        let usage = Usage {
-            tokens: self.tokens.checked(LARGEST_COUNTER)?,
-            cache_write_5m: self.cache_write_5m,
-            cache_write_1h: self.cache_write_1h,
-            web_searches: self.web_searches,
-            model: check::name(self.model)?,
-            speed: check::name(self.speed)?,
-            geo: optional_name(self.inference_geo)?,
-        };
-        ensure!(usage.tokens.sum() > 0, "a reply has no tokens");
-        Ok(SideCall { usage })
+    fn into_body(self) -> Result<Self> {
+        check::usage(&self.usage).map(|()| self)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct ReplyRow {
-    /// A reply has all the fields of a side call.
     #[serde(flatten)]
-    usage: SideCallRow,
+    usage: Usage,
     subagent: bool,
     unfinished: bool,
     without_id: bool,
@@ -120,22 +40,20 @@ pub struct ReplyRow {
     turn: Option<Name>,
     /// 0 for no miss, and null for unknown.
     cache_miss_tokens: Option<i64>,
-    cache_miss_cause: Option<String>,
+    cache_miss_cause: Option<Cause>,
     #[serde(default)]
     unprompted: bool,
     context_tokens: Option<i64>,
 }
 
-impl BodyRow for ReplyRow {
-    type Body = Reply;
-
-    fn new(reply: Reply) -> Self {
+impl From<Reply> for ReplyRow {
+    fn from(reply: Reply) -> Self {
         let cause = match reply.cache {
-            Cache::Missed(cause) => Some(<&str>::from(cause).to_owned()),
+            Cache::Missed(cause) => Some(cause),
             Cache::Kept | Cache::Unknown => None,
         };
         Self {
-            usage: SideCallRow::new(SideCall { usage: reply.usage }),
+            usage: reply.usage,
             subagent: reply.subagent,
             unfinished: reply.unfinished,
             without_id: reply.without_id,
@@ -149,18 +67,20 @@ impl BodyRow for ReplyRow {
             context_tokens: reply.context,
         }
     }
+}
+
+impl BodyRow for ReplyRow {
+    type Body = Reply;
 
     fn into_body(self) -> Result<Reply> {
-        let SideCall { usage } = self.usage.into_body()?;
+        let usage = self.usage;
+        check::usage(&usage)?;
         check::counts(self.cache_miss_tokens, LARGEST_COUNTER)?;
         check::counts(self.context_tokens, 3 * LARGEST_COUNTER)?;
         let cache = match self.cache_miss_tokens {
             None => Cache::Unknown,
             Some(0) => Cache::Kept,
-            Some(_) => {
-                let cause = self.cache_miss_cause.and_then(|cause| cause.parse().ok());
-                Cache::Missed(cause.context("a cache miss has no known cause")?)
-            }
+            Some(_) => Cache::Missed(self.cache_miss_cause.context("a cache miss has no cause")?),
         };
         Ok(Reply {
             turn: optional_name(self.turn)?,
@@ -182,91 +102,32 @@ impl BodyRow for ReplyRow {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct TagRow {
-    tag: Name,
-    attachment: Option<Name>,
-    count: i64,
-    hook: Option<Name>,
-    bytes: Option<i64>,
-}
+impl BodyRow for Tag {
+    type Body = Self;
 
-impl BodyRow for TagRow {
-    type Body = Tag;
-
-    fn new(
-        Tag {
-            name,
-            attachment,
-            hook,
-            count,
-            bytes,
-            ..
-        }: Tag,
-    ) -> Self {
-        Self {
-            tag: name,
-            attachment,
-            count,
-            hook,
-            bytes,
-        }
-    }
-
-    /// A reminder; the row's type tells whether it is a mention.
-    fn into_body(self) -> Result<Tag> {
+    fn into_body(mut self) -> Result<Self> {
         check::counts([self.count.saturating_sub(1)], MOST_TAGS)?;
         check::counts(self.bytes, MOST_BYTES)?;
-        Ok(Tag {
-            mention: false,
-            name: check::name(self.tag)?,
-            attachment: optional_name(self.attachment)?.filter(|name| !name.is_empty()),
-            hook: optional_name(self.hook)?,
-            count: self.count,
-            bytes: self.bytes,
-        })
+        check::names(
+            [&self.name]
+                .into_iter()
+                .chain(&self.attachment)
+                .chain(&self.hook),
+        )?;
+        self.attachment.take_if(|name| name.is_empty());
+        Ok(self)
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct CompactionRow {
-    tokens_before: Option<i64>,
-    tokens_after: Option<i64>,
-    trigger: Name,
-}
+impl BodyRow for Compaction {
+    type Body = Self;
 
-impl BodyRow for CompactionRow {
-    type Body = Compaction;
-
-    fn new(
-        Compaction {
-            tokens_before,
-            tokens_after,
-            trigger,
-        }: Compaction,
-    ) -> Self {
-        Self {
-            tokens_before,
-            tokens_after,
-            trigger,
-        }
-    }
-
-    fn into_body(self) -> Result<Compaction> {
-        let Self {
-            tokens_before,
-            tokens_after,
-            trigger,
-        } = self;
+    fn into_body(self) -> Result<Self> {
         check::counts(
-            tokens_before.into_iter().chain(tokens_after),
+            self.tokens_before.into_iter().chain(self.tokens_after),
             LARGEST_COUNTER,
         )?;
-        Ok(Compaction {
-            tokens_before,
-            tokens_after,
-            trigger: check::name(trigger)?,
-        })
+        check::names([&self.trigger]).map(|()| self)
     }
 }
 
@@ -285,10 +146,8 @@ pub struct ToolCallRow {
     target: Option<Name>,
 }
 
-impl BodyRow for ToolCallRow {
-    type Body = ToolCall;
-
-    fn new(call: ToolCall) -> Self {
+impl From<ToolCall> for ToolCallRow {
+    fn from(call: ToolCall) -> Self {
         let ToolResult { images, failed, .. } = call.result.unwrap_or_default();
         let is_shared = |tool: &Name| !TargetKind::of(tool).is_private();
         Self {
@@ -304,6 +163,10 @@ impl BodyRow for ToolCallRow {
             started_agent: call.started_agent,
         }
     }
+}
+
+impl BodyRow for ToolCallRow {
+    type Body = ToolCall;
 
     fn into_body(self) -> Result<ToolCall> {
         check::counts(
@@ -332,15 +195,17 @@ pub struct HitRow {
     resets_at: Option<Timestamp>,
 }
 
-impl BodyRow for HitRow {
-    type Body = Hit;
-
-    fn new(hit: Hit) -> Self {
+impl From<Hit> for HitRow {
+    fn from(hit: Hit) -> Self {
         Self {
             window: hit.window,
             resets_at: hit.resets_at.map(timestamp),
         }
     }
+}
+
+impl BodyRow for HitRow {
+    type Body = Hit;
 
     /// The row's type tells whether it is transient.
     fn into_body(self) -> Result<Hit> {

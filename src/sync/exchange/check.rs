@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use crate::model::event::TIME_RANGE;
 use crate::model::facts::Facts;
 use crate::model::key::{LONGEST_KEY, LONGEST_NAME, LONGEST_PATH};
+use crate::model::reply::Usage;
 use crate::model::session::{MeterCosts, Startup, folder_name};
-use crate::model::totals::{LARGEST_READING, Name};
+use crate::model::totals::{LARGEST_COUNTER, LARGEST_READING, Name};
 
 pub fn millis(time: Timestamp) -> Result<i64> {
     ensure!(
@@ -41,12 +42,16 @@ pub fn key(key: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn name(name: Name) -> Result<Name> {
+pub fn names<'a>(names: impl IntoIterator<Item = &'a Name>) -> Result<()> {
     ensure!(
-        name.len() <= LONGEST_NAME,
+        names.into_iter().all(|name| name.len() <= LONGEST_NAME),
         "a name is longer than {LONGEST_NAME} bytes"
     );
-    Ok(name)
+    Ok(())
+}
+
+pub fn name(name: Name) -> Result<Name> {
+    names([&name]).map(|()| name)
 }
 
 pub fn optional_name(value: Option<Name>) -> Result<Option<Name>> {
@@ -58,12 +63,22 @@ pub fn facts(facts: &Facts) -> Result<()> {
     for path in folders.into_iter().flatten() {
         folder(path)?;
     }
-    let names = facts
-        .values()
-        .filter(|text| !folders.iter().any(|path| std::ptr::eq(*text, *path)));
-    names
-        .flatten()
-        .try_for_each(|text| name(text.clone()).map(drop))
+    let is_name = |text: &&Option<Name>| !folders.iter().any(|path| std::ptr::eq(*text, *path));
+    names(facts.values().filter(is_name).flatten())
+}
+
+pub fn usage(usage: &Usage) -> Result<()> {
+    counts(usage.tokens.counters(), LARGEST_COUNTER)?;
+    counts(
+        [
+            usage.cache_write_5m,
+            usage.cache_write_1h,
+            usage.web_searches,
+        ],
+        LARGEST_COUNTER,
+    )?;
+    ensure!(usage.tokens.sum() > 0, "a reply has no tokens");
+    names([&usage.model, &usage.speed].into_iter().chain(&usage.geo))
 }
 
 pub fn folder(path: &str) -> Result<Name> {
@@ -92,9 +107,7 @@ pub fn startup(startup: Startup) -> Result<Startup> {
         servers.len() <= Startup::MOST_SERVERS,
         "a session has too many MCP servers"
     );
-    servers
-        .keys()
-        .try_for_each(|server| name(server.clone()).map(drop))?;
+    names(servers.keys())?;
     counts(
         [startup.system_bytes, startup.builtin_tool_bytes],
         LARGEST_READING,
@@ -109,7 +122,7 @@ pub fn meter_costs(costs: MeterCosts) -> Result<MeterCosts> {
         "a meter has too many models"
     );
     for cost in &costs.models {
-        name(cost.model.clone())?;
+        names([&cost.model])?;
         counts(cost.tokens.counters(), LARGEST_READING)?;
         counts(
             [cost.cache_write_1h, cost.web_searches, cost.nano_usd],

@@ -13,20 +13,12 @@ use crate::model::facts::Facts;
 use crate::model::key::Key;
 use crate::model::totals::Name;
 
-/// The fields that are particular to one kind of event.
-pub trait BodyRow {
+/// The fields that are particular to one kind of event. Most are the model's own type.
+pub trait BodyRow: From<Self::Body> {
     type Body;
 
-    fn new(body: Self::Body) -> Self;
+    /// Fails if a value is out of range.
     fn into_body(self) -> Result<Self::Body>;
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "TimeSource", rename_all = "snake_case")]
-enum TimeSourceField {
-    Record,
-    PreviousRecord,
-    Mtime,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +26,6 @@ pub struct EventRow<B> {
     key: Key,
     place: u32,
     time: Timestamp,
-    #[serde(with = "TimeSourceField")]
     time_source: TimeSource,
     session: Name,
     session_named: bool,
@@ -66,7 +57,7 @@ impl<B: BodyRow> EventRow<B> {
             session_named: claim.names_origin,
             session_time: claim.at.map(timestamp),
             session_rivals: claim.rivals,
-            body: B::new(body),
+            body: body.into(),
             facts,
         }
     }

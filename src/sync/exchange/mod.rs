@@ -32,10 +32,6 @@ const VERSION: i64 = 4;
 const SHARED_VERSION: i64 = 3;
 const LONGEST_LINE: u64 = 256 << 10;
 
-pub fn export(reader: &Reader, part: &Selection, out: &mut dyn Write) -> Result<()> {
-    write_export(reader, part, KeepTitles::All, out)
-}
-
 /// It names only the machines that its rows refer to, so that it is the same on every machine that has those rows.
 pub fn write_export(
     reader: &Reader,

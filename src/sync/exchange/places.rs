@@ -10,34 +10,13 @@ use crate::model::calendar::timestamp;
 use crate::model::place::{Move, PullRequest};
 use crate::model::totals::{LARGEST_COUNTER, Name};
 
-#[derive(Serialize, Deserialize)]
-pub struct MoveRow {
-    project: Option<Name>,
-    repository: Option<Name>,
-    remote: Option<Name>,
-}
-
-impl BodyRow for MoveRow {
-    type Body = Move;
-
-    fn new(
-        Move {
-            folder,
-            repository,
-            remote,
-        }: Move,
-    ) -> Self {
-        Self {
-            project: folder,
-            repository,
-            remote,
-        }
-    }
+impl BodyRow for Move {
+    type Body = Self;
 
     fn into_body(self) -> Result<Move> {
         Ok(Move {
             folder: Some(check::folder(
-                &self.project.context("a move has no project")?,
+                &self.folder.context("a move has no project")?,
             )?),
             repository: check::optional_folder(self.repository)?,
             remote: check::optional_name(self.remote)?,
@@ -54,10 +33,8 @@ pub struct PullRequestRow {
     linked_branch: Option<Name>,
 }
 
-impl BodyRow for PullRequestRow {
-    type Body = PullRequest;
-
-    fn new(link: PullRequest) -> Self {
+impl From<PullRequest> for PullRequestRow {
+    fn from(link: PullRequest) -> Self {
         Self {
             host: link.host,
             repository: link.repository,
@@ -66,6 +43,10 @@ impl BodyRow for PullRequestRow {
             linked_branch: link.branch,
         }
     }
+}
+
+impl BodyRow for PullRequestRow {
+    type Body = PullRequest;
 
     fn into_body(self) -> Result<PullRequest> {
         check::counts([self.number], LARGEST_COUNTER)?;

@@ -1,21 +1,25 @@
-//! The rows of an export. They are types of their own, so that the model can change without changing
-//! the format. A field that version 1 lacks is optional, and missing means unknown.
+//! The rows of an export. Where a type of the model has the same fields it serves as the row, so the names that it gives
+//! serde are part of the format. A field that version 1 lacks is optional, and missing means unknown.
 
 use anyhow::{Error, Result, bail, ensure};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::bodies::{CompactionRow, HitRow, ReplyRow, SideCallRow, TagRow, TokensRow, ToolCallRow};
+use super::bodies::{HitRow, ReplyRow, ToolCallRow};
 use super::check;
 use super::event::EventRow;
-use super::places::{MoveRow, PullRequestRow};
+use super::places::PullRequestRow;
 use super::session::SessionRow;
 use crate::model::calendar::timestamp;
+use crate::model::compaction::Compaction;
 use crate::model::earlier::ClientCount;
 use crate::model::events::Item;
 use crate::model::limit::Reading;
 use crate::model::machine::Machine;
+use crate::model::place::Move;
+use crate::model::reply::SideCall;
+use crate::model::tag::Tag;
 use crate::model::totals::{LARGEST_READING, Name};
 
 #[derive(Serialize, Deserialize)]
@@ -29,14 +33,14 @@ pub enum Row {
     Reply(EventRow<ReplyRow>),
     /// A type of its own, so that the `reply` rows add up to the totals.
     DroppedVersion(EventRow<ReplyRow>),
-    Reminder(EventRow<TagRow>),
-    Mention(EventRow<TagRow>),
-    Compaction(EventRow<CompactionRow>),
+    Reminder(EventRow<Tag>),
+    Mention(EventRow<Tag>),
+    Compaction(EventRow<Compaction>),
     ToolCall(EventRow<ToolCallRow>),
-    SideCall(EventRow<SideCallRow>),
+    SideCall(EventRow<SideCall>),
     LimitHit(EventRow<HitRow>),
     Throttle(EventRow<HitRow>),
-    Move(EventRow<MoveRow>),
+    Move(EventRow<Move>),
     PullRequest(EventRow<PullRequestRow>),
     LimitReading {
         account: Name,
@@ -55,13 +59,7 @@ pub enum Row {
     ActiveDay {
         day: Date,
     },
-    ClientCount {
-        account: Name,
-        first_day: Date,
-        last_day: Date,
-        #[serde(flatten)]
-        tokens: TokensRow,
-    },
+    ClientCount(ClientCount),
     End {
         rows: i64,
         checksum: Option<String>,
@@ -98,17 +96,7 @@ impl From<Item> for Row {
                 revision,
             },
             Item::ActiveDay(day) => Self::ActiveDay { day },
-            Item::ClientCount(ClientCount {
-                account,
-                first_day,
-                last_day,
-                tokens,
-            }) => Self::ClientCount {
-                account,
-                first_day,
-                last_day,
-                tokens: tokens.into(),
-            },
+            Item::ClientCount(count) => Self::ClientCount(count),
         }
     }
 }
@@ -174,17 +162,12 @@ impl TryFrom<Row> for Item {
                 }))
             }
             Row::ActiveDay { day } => Ok(Self::ActiveDay(check::day(day)?)),
-            Row::ClientCount {
-                account,
-                first_day,
-                last_day,
-                tokens,
-            } => Ok(Self::ClientCount(ClientCount {
-                account: check::folder(&account)?,
-                first_day: check::day(first_day)?,
-                last_day: check::day(last_day)?,
-                tokens: tokens.checked(LARGEST_READING)?,
-            })),
+            Row::ClientCount(mut count) => {
+                count.account = check::folder(&count.account)?;
+                check::day(count.first_day).and(check::day(count.last_day))?;
+                check::counts(count.tokens.counters(), LARGEST_READING)?;
+                Ok(Self::ClientCount(count))
+            }
             Row::Header { .. } | Row::End { .. } => {
                 bail!("the export is cut short: another begins before its closing count")
             }
