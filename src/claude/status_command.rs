@@ -45,7 +45,13 @@ impl StatusCommand {
     /// None if the shell command is anything but a plain call of ours.
     pub fn parse(script: &str) -> Option<Self> {
         let (environment, call) = split_environment(script.trim_start());
-        let mut words = shlex::split(call)?.into_iter();
+        let mut words = shlex::split(call)?;
+        if let [.., wrap, _, or, eval, _] = &words[..]
+            && [wrap, or, eval] == ["--wrap", "||", "eval"]
+        {
+            words.truncate(words.len() - 3);
+        }
+        let mut words = words.into_iter();
         let binary = words.next()?;
         let name = binary.rsplit(['/', '\\']).next()?;
         if !name.starts_with("xptally") || words.next()? != "statusline" {
@@ -56,19 +62,15 @@ impl StatusCommand {
             binary,
             ..Self::from_arguments(words)
         };
-        if !command.unknown.is_empty() {
-            return None;
-        }
-        // Version 0.1 took a call with variables before it for another program's, and wrapped it.
-        let inner = command.wrapped.as_deref().and_then(Self::parse);
-        Some(inner.unwrap_or(command))
+        command.unknown.is_empty().then_some(command)
     }
 
     pub fn script(&self) -> Result<String> {
         let call = if cfg!(windows) {
             self.call_for_windows()
         } else {
-            self.call_for_unix()?
+            self.call_for_unix()
+                .context("cannot quote the status line's command")?
         };
         Ok(format!("{}{call}", self.environment))
     }
@@ -78,10 +80,13 @@ impl StatusCommand {
         if let Some(segments) = &self.segments {
             words.extend(["--segments", segments]);
         }
-        if let Some(wrapped) = &self.wrapped {
-            words.extend(["--wrap", wrapped]);
-        }
-        shlex::try_join(words).context("cannot quote the status line's command")
+        let call = shlex::try_join(words)?;
+        let Some(wrapped) = &self.wrapped else {
+            return Ok(call);
+        };
+        // We always exit 0, so the second half runs only where our binary cannot, as in a container with these settings.
+        let wrapped = shlex::try_quote(wrapped)?;
+        Ok(format!("{call} --wrap {wrapped} || eval {wrapped}"))
     }
 
     /// The client gives this to Git Bash if there is one and to PowerShell if not, so it has to

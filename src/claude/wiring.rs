@@ -13,6 +13,8 @@ use super::status_command::StatusCommand;
 
 /// Without one, the working look would outlast an Esc.
 const REFRESH_SECONDS: u32 = 2;
+/// The timer runs a wrapped status line too, which is slower than ours. This is often enough to warn of a cold cache.
+const WRAPPED_REFRESH_SECONDS: u32 = 30;
 const STATUS_LINE_KEYS: [&str; 3] = ["type", "command", "refreshInterval"];
 /// Our key in each section that can have one.
 const OUR_ENTRIES: [(&str, &str); 3] = [
@@ -100,21 +102,12 @@ impl Wiring {
     /// Under the name that the file uses already, since the client reads only one of the two.
     fn add_marketplace(&self, settings: &Settings, root: &CstObject) {
         let path = self.plugin_folder.as_str();
-        let mut section = settings.name_of(MARKETPLACES);
-        let mut names = settings.get(MARKETPLACES).as_object().into_iter().flatten();
-        // Version 0.2 added its own section beside the user's, which hid their marketplaces.
-        if section == MARKETPLACES
-            && settings.has(MARKETPLACES_ALIAS)
-            && names.all(|(name, _)| name == plugin::MARKETPLACE)
-        {
-            remove(root, MARKETPLACES);
-            section = MARKETPLACES_ALIAS;
-        } else if settings.plugin_folder() == Some(Path::new(path)) {
+        if settings.plugin_folder() == Some(Path::new(path)) {
             return;
         }
         let source = json!({ "source": { "source": "directory", "path": path } });
         set(
-            &root.object_value_or_set(section),
+            &root.object_value_or_set(settings.name_of(MARKETPLACES)),
             plugin::MARKETPLACE,
             source,
         );
@@ -134,9 +127,12 @@ impl Wiring {
         if old["command"] != script {
             set(status, "command", script.into());
         }
-        // Any other status line is slower than ours, and a timer would run it too.
-        if command.wrapped.is_none() && old["refreshInterval"].is_null() {
-            set(status, "refreshInterval", REFRESH_SECONDS.into());
+        if old["refreshInterval"].is_null() {
+            let seconds = match command.wrapped {
+                Some(_) => WRAPPED_REFRESH_SECONDS,
+                None => REFRESH_SECONDS,
+            };
+            set(status, "refreshInterval", seconds.into());
         }
         Ok(())
     }
@@ -163,7 +159,7 @@ fn without_ours(settings: &Settings) -> Result<JsonFile> {
     settings.file.edited(|root| {
         refuse_repeated_keys(root)?;
         if let Some(command) = settings.status_command() {
-            take_out_status_line(root, command, original.as_ref());
+            take_out_status_line(root, command, settings, original.as_ref());
         }
         for (section, key) in OUR_ENTRIES {
             if let Some(object) = root.object_value(section)
@@ -179,9 +175,20 @@ fn without_ours(settings: &Settings) -> Result<JsonFile> {
     })
 }
 
-fn take_out_status_line(root: &CstObject, command: StatusCommand, original: Option<&Settings>) {
+fn take_out_status_line(
+    root: &CstObject,
+    command: StatusCommand,
+    settings: &Settings,
+    original: Option<&Settings>,
+) {
     let status = root.object_value_or_set(STATUS_LINE);
     if let Some(wrapped) = command.wrapped {
+        let has_our_timer = |settings: &Settings| {
+            settings.get(STATUS_LINE)["refreshInterval"] == WRAPPED_REFRESH_SECONDS
+        };
+        if has_our_timer(settings) && !original.is_some_and(has_our_timer) {
+            remove(&status, "refreshInterval");
+        }
         return set(&status, "command", wrapped.into());
     }
     // The user's `statusLine` may have had no command to wrap. Then only our keys go.

@@ -1,4 +1,4 @@
-//! Runs the status line that the user had before ours. Whatever it does, the badge still shows, and
+//! Runs the status line that the user had before ours. We wait for it as the client would have, unless it hangs, and
 //! it ends with us if the client cancels the run.
 
 use std::io::{Read, Write};

@@ -52,7 +52,10 @@ impl Question<'_> {
     pub fn ask(&self, opened: &mut Option<Ledger>) -> Result<Answer> {
         let (silent, started) = (self.silent, Instant::now());
         let ledger = match Ledger::open(&silent.home, TIMEOUT) {
-            Err(error) if Fault::of(&error) == Some(Fault::Outdated) => return self.ask_outdated(),
+            Err(error) if Fault::of(&error) == Some(Fault::Outdated) => {
+                background::upgrade(&silent.home)?;
+                return Err(error);
+            }
             ledger => opened.insert(ledger?),
         };
         let live = Live {
@@ -90,19 +93,6 @@ impl Question<'_> {
         }
         answer.was_idle = notes.is_empty() && !outcome.had_gained;
         Ok(answer)
-    }
-
-    /// The old totals stand while a detached run migrates the ledger.
-    fn ask_outdated(&self) -> Result<Answer> {
-        let home = &self.silent.home;
-        let [lifetime, own] = Ledger::outdated_totals(home, self.session(), TIMEOUT)?;
-        let failed = background::upgrade(home).err();
-        Ok(Answer {
-            lifetime_xp: Some(lifetime.xp()),
-            session: Some((own.tokens, own.reminders)).filter(|_| self.payload.session.is_some()),
-            notice: Some(failed.map_or(Notice::CatchingUp, |error| self.silent.notice(&error))),
-            ..Answer::default()
-        })
     }
 
     fn lifetime(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
