@@ -1,5 +1,6 @@
 //! Reads the ledger and works out figures. It lays nothing out: that is `view`'s job.
 
+pub mod budget;
 pub mod doctor;
 pub mod game;
 pub mod limits;

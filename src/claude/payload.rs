@@ -6,8 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use crate::claude::context_window::ContextWindow;
 use crate::model::key::{LONGEST_NAME, cut};
+use crate::model::reply::Cause;
 use crate::model::totals::Name;
 use crate::os::{self, text};
+use crate::transcript;
 use crate::transcript::json::Json;
 use crate::transcript::usage::RawUsage;
 
@@ -30,9 +32,23 @@ pub enum HookEvent {
         name: String,
         arguments: String,
     },
+    /// A request is about to be made.
+    Step(Step),
+    /// The module has been loaded.
+    ModuleStart,
+    /// One of our slash commands on its way to being expanded, which no budget may stop.
+    OwnPrompt,
     /// SessionEnd, and any other event that a user wires to us.
     #[default]
     Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Step {
+    /// The event's name, if its answer can add to the request.
+    pub context_event: Option<&'static str>,
+    /// The id of the last tool call of the reply before.
+    pub last_call: Option<String>,
 }
 
 /// One window of a subscription's or a gateway's limits.
@@ -45,7 +61,7 @@ pub struct Limit {
 }
 
 /// The main thread's prompt cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PromptCache {
     /// None if it is cold already.
     pub expires_at: Option<i64>,
@@ -67,7 +83,8 @@ pub struct Payload {
     pub session: Option<String>,
     pub transcript: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
-    pub in_subagent: bool,
+    /// The subagent's id, in one.
+    pub agent: Option<String>,
     pub last_message: Option<String>,
     /// As it is shown.
     pub model: Option<String>,
@@ -79,6 +96,10 @@ pub struct Payload {
     pub limits: Vec<Limit>,
     pub cache: Option<PromptCache>,
     pub cold_resume: Option<ColdResume>,
+    /// The time and the cause of the main thread's latest cache miss.
+    pub last_miss: Option<(i64, Cause)>,
+    /// From the module: what the replies cost that may not be in the transcripts yet.
+    pub recent_usd: Option<f64>,
 }
 
 impl Payload {
@@ -129,7 +150,9 @@ impl Payload {
             event: event(json),
             session: owned(session).or_else(named_by_file),
             cwd: path(cwd).or_else(|| path(workspace.field("current_dir"))),
-            in_subagent: agent.text().is_some(),
+            agent: owned(agent),
+            recent_usd: amount(json.field("recent_cost_usd")),
+            last_miss: last_miss(cache),
             last_message: owned(message),
             model: model_name.or_else(|| model_id.clone()),
             model_id,
@@ -180,6 +203,11 @@ fn event(json: Json) -> HookEvent {
     let [event, source, command, arguments] =
         json.fields(["hook_event_name", "source", "command_name", "command_args"]);
     let command = command.text().unwrap_or_default();
+    let is_own_prompt = || {
+        json.field("prompt")
+            .text()
+            .is_some_and(|text| text.starts_with("/xptally:"))
+    };
     match (event.text().as_deref(), command.strip_prefix("xptally:")) {
         (Some("SessionStart"), _) => HookEvent::SessionStart {
             after_compaction: source.is("compact"),
@@ -192,8 +220,27 @@ fn event(json: Json) -> HookEvent {
             name: name.into(),
             arguments: owned(arguments).unwrap_or_default(),
         },
+        (Some("UserPromptSubmit"), _) if is_own_prompt() => HookEvent::OwnPrompt,
+        (Some("UserPromptSubmit"), _) => step(Some("UserPromptSubmit"), json),
+        (Some("PostToolBatch"), _) => step(Some("PostToolBatch"), json),
+        (Some("ModuleStep"), _) => step(None, json),
+        (Some("ModuleStart"), _) => HookEvent::ModuleStart,
         _ => HookEvent::Other,
     }
+}
+
+fn step(context_event: Option<&'static str>, json: Json) -> HookEvent {
+    let last_call = json.field("tool_calls").items().last();
+    let last_call = last_call.and_then(|call| owned(call.field("tool_use_id")));
+    HookEvent::Step(Step {
+        context_event,
+        last_call,
+    })
+}
+
+fn last_miss(cache: Json) -> Option<(i64, Cause)> {
+    let [at, cause] = cache.fields(["last_miss_at", "last_miss_cause"]);
+    moment(at).zip(transcript::miss_cause(cause))
 }
 
 /// Seconds since 1970, or a time written out.

@@ -136,12 +136,14 @@ impl Settings {
         events
             .filter(|(_, groups)| has_ours(groups))
             .map(|(event, _)| event.as_str())
+            // A budget that stops puts our hook on these, and the plugin has none there.
+            .filter(|event| !super::wiring::STEP_EVENTS.contains(event))
             .collect()
     }
 }
 
 /// Whether a shell command has our name and, as a word after it, this verb.
-fn calls(script: &str, verb: &str) -> bool {
+pub(super) fn calls(script: &str, verb: &str) -> bool {
     script.split_once("xptally").is_some_and(|(_, rest)| {
         rest.split(|character: char| character.is_whitespace() || "\"';|&)`".contains(character))
             .any(|word| word == verb)

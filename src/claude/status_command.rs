@@ -103,6 +103,15 @@ impl StatusCommand {
     }
 }
 
+/// The shell command of a hook in the settings. On Unix it keeps quiet where the binary is missing.
+pub fn hook_script(binary: &str) -> Result<String> {
+    Ok(if cfg!(windows) {
+        quote_for_both(&binary.replace('\\', "/")) + " hook"
+    } else {
+        format!("{} hook 2>/dev/null || true", shlex::try_quote(binary)?)
+    })
+}
+
 /// Splits a command after its leading `env` and `NAME=value` words.
 fn split_environment(script: &str) -> (&str, &str) {
     let mut rest = script;

@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use jsonc_parser::cst::CstObject;
+use jsonc_parser::cst::{CstNode, CstObject};
 use jsonc_parser::json;
 
 use super::json_file::{FileChange, JsonFile, remove, set};
-use super::plugin;
-use super::settings::{MARKETPLACES, MARKETPLACES_ALIAS, PLUGINS, STATUS_LINE, Settings};
-use super::status_command::StatusCommand;
+use super::settings::{MARKETPLACES, MARKETPLACES_ALIAS, PLUGINS, STATUS_LINE, Settings, calls};
+use super::status_command::{StatusCommand, hook_script};
+use super::{binary, plugin};
 
 /// Without one, the working look would outlast an Esc.
 const REFRESH_SECONDS: u32 = 2;
 /// The timer runs a wrapped status line too, which is slower than ours. This is often enough to warn of a cold cache.
 const WRAPPED_REFRESH_SECONDS: u32 = 30;
 const STATUS_LINE_KEYS: [&str; 3] = ["type", "command", "refreshInterval"];
+pub const STEP_EVENTS: [&str; 2] = ["UserPromptSubmit", "PostToolBatch"];
 /// Our key in each section that can have one.
 const OUR_ENTRIES: [(&str, &str); 3] = [
     (MARKETPLACES, plugin::MARKETPLACE),
@@ -138,6 +139,66 @@ impl Wiring {
     }
 }
 
+/// Adds or removes the hooks by which a budget stops a client without modules. They are not in the plugin, since without
+/// a budget no process may start for a step. Tells whether that changed the file, or None if xptally is not installed.
+pub fn set_step_hooks(config_dir: &Path, wanted: bool) -> Result<Option<bool>> {
+    if Settings::load(config_dir)?.enabled_plugins().is_empty() {
+        return Ok(None);
+    }
+    let binary =
+        plugin::wired_binary(&plugin::folder(config_dir)).map_or_else(binary::running, Ok)?;
+    let script = hook_script(&utf8(&binary)?)?;
+    let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
+        let has_it = |event: &&str| {
+            let mut groups = old.value["hooks"][event].as_array().into_iter().flatten();
+            groups.any(|group| group["hooks"][0]["command"] == script)
+        };
+        if wanted && STEP_EVENTS.iter().all(has_it) {
+            return Ok(old.clone());
+        }
+        old.edited(|root| {
+            remove_step_hooks(root);
+            for event in STEP_EVENTS.iter().filter(|_| wanted) {
+                let groups = root
+                    .object_value_or_create("hooks")
+                    .and_then(|hooks| hooks.array_value_or_create(event));
+                let hook = json!({ "type": "command", "command": (script.as_str()), "timeout": 5 });
+                groups
+                    .context("its `hooks` are not as Claude Code writes them")?
+                    .append(json!({ "hooks": [hook] }));
+            }
+            Ok(())
+        })
+    })?;
+    Ok(Some(change.old.bytes != change.new.bytes))
+}
+
+fn remove_step_hooks(root: &CstObject) {
+    let Some(hooks) = root.object_value("hooks") else {
+        return;
+    };
+    let is_ours = |group: &CstNode| {
+        let hooks = group
+            .as_object()
+            .and_then(|group| group.array_value("hooks"));
+        matches!(hooks.map(|hooks| hooks.elements()).as_deref(), Some([only]) if calls(&only.to_string(), "hook"))
+    };
+    for event in STEP_EVENTS {
+        let Some(groups) = hooks.array_value(event) else {
+            continue;
+        };
+        for group in groups.elements().into_iter().filter(is_ours) {
+            group.remove();
+            if groups.elements().is_empty() {
+                remove(&hooks, event);
+            }
+            if hooks.properties().is_empty() {
+                remove(root, "hooks");
+            }
+        }
+    }
+}
+
 pub fn take_out(config_dir: &Path) -> Result<Edit> {
     let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
         without_ours(&Settings::of(old.clone())?)
@@ -158,6 +219,7 @@ fn without_ours(settings: &Settings) -> Result<JsonFile> {
     }
     settings.file.edited(|root| {
         refuse_repeated_keys(root)?;
+        remove_step_hooks(root);
         if let Some(command) = settings.status_command() {
             take_out_status_line(root, command, settings, original.as_ref());
         }

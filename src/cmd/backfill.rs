@@ -13,7 +13,7 @@ use super::common::background;
 use super::common::failure::{WrongCall, describe, wrong_call};
 use super::common::output::{Output, warn};
 use super::common::setup::set_up;
-use crate::analysis::news::told::Told;
+use crate::analysis::game::review::{ANNOUNCED, Announced};
 use crate::claude::folders;
 use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary};
 use crate::ledger::{Ledger, SessionId, Timeout};
@@ -88,8 +88,8 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let summary = with_progress(&mut ledger, &plan, !args.quiet)?;
     let level = Level::at(ledger.read(|reader| reader.lifetime())?.xp());
     if !args.quiet && !args.json {
-        let announce = |told: &mut Told| told.level = told.level.max(level.level);
-        ledger.write(|writer| writer.tell(SessionId::LIFETIME, announce))?;
+        let announce = |told: &mut Announced| told.level = told.level.max(level.level);
+        ledger.write(|writer| writer.update_state(ANNOUNCED, (), announce))?;
     }
     if summary.new_replies < REPLIES_WORTH_A_JOB {
         update_game(&ledger)?;

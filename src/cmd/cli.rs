@@ -9,8 +9,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::{
-    advise, audit, backfill, brief, card, compare, doctor, export, forget, help, hook, import,
-    install, limits, page, replay, report, session, statusline, sync, uninstall,
+    advise, audit, backfill, brief, budget, card, compare, doctor, export, forget, help, hook,
+    import, install, limits, page, replay, report, session, statusline, sync, uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::os::text;
@@ -61,6 +61,11 @@ enum Verb {
     /// Show the 5-hour and 7-day limits, their pace, and what used them
     #[command(after_help = "Examples:\n  xptally limits\n  xptally limits --json")]
     Limits(limits::Args),
+    /// Set a budget that warns, or stops Claude; or show them
+    #[command(
+        after_help = "Examples:\n  xptally budget\n  xptally budget day 50 --stop\n  xptally budget week 90%"
+    )]
+    Budget(budget::Args),
     /// Show the profile card, for a span of time or as a picture
     #[command(
         after_help = "Examples:\n  xptally card --private\n  xptally card 2026 --svg year.svg"
@@ -163,6 +168,7 @@ impl Cli {
             Verb::Replay(args) => replay::run(&args, out)?,
             Verb::Brief(args) => brief::run(&args, out)?,
             Verb::Limits(args) => limits::run(&args, out)?,
+            Verb::Budget(args) => budget::run(&args, out)?,
             Verb::Card(args) => card::run_with(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Sync(args) => sync::run(&args, out)?,

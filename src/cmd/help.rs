@@ -8,7 +8,7 @@ use clap::Command;
 const GROUPS: [(&str, &[&str]); 6] = [
     (
         "Every day",
-        &["report", "session", "advise", "limits", "page"],
+        &["report", "session", "advise", "limits", "budget", "page"],
     ),
     ("Share", &["card", "sync", "export", "import"]),
     ("Look closer", &["audit", "compare", "replay", "brief"]),

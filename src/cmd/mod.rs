@@ -5,6 +5,7 @@ mod audit;
 mod backfill;
 mod background;
 mod brief;
+mod budget;
 mod card;
 mod cli;
 mod common;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-const HOW_TO_WRITE: &str = "a budget is a number of dollars above 0, such as 20 or 20.50, \
+const HOW_TO_WRITE: &str = "a budget is a number of dollars above 0, such as 20 or 20.50 (a shell swallows an unquoted $), \
     or for the week a share of its limit from 1% to 100%";
 
 #[derive(
@@ -107,13 +107,20 @@ impl SpendingBudget {
 
 /// From the shortest span to the longest.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "BTreeMap<BudgetSpan, Written>")]
+#[serde(try_from = "BTreeMap<BudgetSpan, WrittenBudget>")]
 pub struct Budgets(pub Vec<SpendingBudget>);
+
+impl Budgets {
+    /// Whether any of them stops Claude.
+    pub fn stop(&self) -> bool {
+        self.0.iter().any(|budget| budget.stops)
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "a budget is written as in day = 20, or day = { limit = 20, stop = true }")]
-enum Written {
+enum WrittenBudget {
     Plain(WrittenAmount),
     Table {
         limit: WrittenAmount,
@@ -129,14 +136,14 @@ enum WrittenAmount {
     Text(String),
 }
 
-impl TryFrom<BTreeMap<BudgetSpan, Written>> for Budgets {
+impl TryFrom<BTreeMap<BudgetSpan, WrittenBudget>> for Budgets {
     type Error = &'static str;
 
-    fn try_from(table: BTreeMap<BudgetSpan, Written>) -> Result<Self, Self::Error> {
+    fn try_from(table: BTreeMap<BudgetSpan, WrittenBudget>) -> Result<Self, Self::Error> {
         let budgets = table.into_iter().map(|(span, written)| {
             let (amount, stops) = match written {
-                Written::Plain(amount) => (amount, false),
-                Written::Table { limit, stop } => (limit, stop),
+                WrittenBudget::Plain(amount) => (amount, false),
+                WrittenBudget::Table { limit, stop } => (limit, stop),
             };
             let allowance = match amount {
                 WrittenAmount::Number(usd) => usd.to_string().parse(),

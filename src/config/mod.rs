@@ -55,7 +55,9 @@ impl When {
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub segments: Vec<Segment>,
+    /// They take the place of the preset's.
+    segments: Option<Vec<Segment>>,
+    pub preset: segment::Preset,
     pub style: Charset,
     pub greeting: When,
     pub summary: When,
@@ -86,12 +88,13 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
-            segments: Segment::DEFAULT.into(),
+            segments: None,
+            preset: segment::Preset::default(),
             style: Charset::Unicode,
             greeting: When::Always,
             summary: When::Always,
             context_warning_percent: 80,
-            wrapped_timeout_ms: 1500,
+            wrapped_timeout_ms: 25_000,
             guide_compaction: false,
             compaction_instructions: None,
             brief_agents: false,
@@ -121,7 +124,7 @@ impl Config {
             "context_warning_percent must be from 0 to 100"
         );
         ensure!(
-            !self.segments.is_empty(),
+            !self.segments().is_empty(),
             "segments must name at least one segment"
         );
         ensure!(
@@ -166,6 +169,10 @@ impl Config {
     pub fn usual_billing(&self) -> Option<Billing> {
         self.billing
             .or(self.plan_usd.map(|_| Billing::Subscription))
+    }
+
+    pub fn segments(&self) -> &[Segment] {
+        self.segments.as_deref().unwrap_or(self.preset.segments())
     }
 
     /// A faulty line may have been meant to switch titles off, so it keeps none.

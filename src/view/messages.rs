@@ -7,7 +7,7 @@ use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
 use crate::analysis::game::achievements::Achievement;
 use crate::analysis::news::ahead::LongContext;
-use crate::analysis::news::spending::{Miss, Spent};
+use crate::analysis::news::spending::Spent;
 use crate::claude::payload::ColdResume;
 use crate::context::guard::Loss;
 use crate::ledger::SessionTotals;
@@ -55,9 +55,16 @@ pub fn counting_history(style: Style) -> String {
     )
 }
 
-pub fn config_ignored(error: &anyhow::Error, style: Style) -> String {
-    let heading = style.alarm("xptally is using its defaults:");
-    format!("{heading} {}", escape(&format!("{error:#}")))
+/// `fault` says what is wrong with the config, or with one line of it.
+pub fn config_fault(fault: &str, style: Style) -> String {
+    format!("{} {}", style.alarm("xptally ignores"), escape(fault))
+}
+
+pub fn names_are_kept(style: Style) -> String {
+    format!(
+        "{} to keep none, /xptally:config keep_titles false",
+        style.notable("xptally now keeps your sessions' names, on this machine only;")
+    )
 }
 
 pub struct LastSession {
@@ -68,26 +75,31 @@ pub struct LastSession {
 impl LastSession {
     pub fn render(&self, style: Style) -> String {
         let mut figures = vec![format!("+{} XP", short(self.spent.xp))];
-        figures.extend(cost(self.spent));
+        figures.extend(cost(&self.spent).map(|cost| style.plain(&cost)));
         figures.push(counted(self.spent.replies, "reply"));
         figures.push(counted(self.reminders, "reminder"));
         format!("{} {}", style.dim("Last session here:"), figures.join(", "))
     }
 }
 
-/// None if nothing has a price. A `+` marks a sum that leaves out a model without one.
-fn cost(spent: Spent) -> Option<String> {
-    let more = if spent.unpriced_xp > 0 { "+" } else { "" };
-    (spent.xp > spent.unpriced_xp).then(|| usd(spent.usd) + more)
+/// None if nothing has a price. `≈` marks an estimate, and `+` a sum that leaves out a model without a price.
+pub(super) fn cost(spent: &Spent) -> Option<String> {
+    let about = if spent.estimated_replies > 0 {
+        "≈"
+    } else {
+        ""
+    };
+    let more = if spent.unpriced_replies > 0 { "+" } else { "" };
+    (spent.replies > spent.unpriced_replies).then(|| format!("{about}{}{more}", usd(spent.usd)))
 }
 
 pub struct Summary<'a> {
     pub gained: i64,
-    pub turn: Option<Spent>,
+    pub turn: Option<&'a Spent>,
     pub level: Level,
     pub level_up: bool,
     pub session: &'a SessionTotals,
-    pub spent: Spent,
+    pub spent: &'a Spent,
     pub notice: Option<Notice>,
 }
 
@@ -100,9 +112,9 @@ impl Summary<'_> {
     /// One line, and a second for a new level.
     pub fn render(&self, style: Style) -> String {
         let mut turn = vec![self.gain(style)];
-        turn.extend(self.turn.and_then(cost));
+        turn.extend(self.turn.and_then(cost).map(|cost| style.plain(&cost)));
         let mut session = vec![format!("session {}", short(self.session.totals.xp()))];
-        session.extend(cost(self.spent));
+        session.extend(cost(self.spent).map(|cost| style.plain(&cost)));
         session.extend(reminder_counts(&self.session.totals, style));
         let line = |between: &str| {
             let mut parts = vec![turn.join(between), session.join(between)];
@@ -177,8 +189,8 @@ pub fn achievements(earned: &[&Achievement], style: Style) -> String {
     )
 }
 
-pub fn cache_miss(miss: Miss, style: Style) -> String {
-    let cause = match miss.cause {
+pub fn cache_miss(turn: &Spent, style: Style) -> String {
+    let causes = turn.miss_causes().map(|cause| match cause {
         Cause::ToolsChanged => "the tools changed",
         Cause::SystemChanged => "the system prompt changed",
         Cause::MessagesChanged => "earlier messages changed",
@@ -186,10 +198,11 @@ pub fn cache_miss(miss: Miss, style: Style) -> String {
         Cause::Expired => "the cache had expired",
         Cause::ClientUpdated => "Claude Code was updated",
         Cause::Unknown => "cause unknown",
-    };
-    let mut lost = format!("{} tokens written again", short(miss.tokens));
-    if miss.usd > 0.0 {
-        lost += &format!(", {}", usd(miss.usd));
+    });
+    let cause = Vec::from_iter(causes).join("; ");
+    let mut lost = format!("{} tokens written again", short(turn.miss_tokens));
+    if turn.miss_usd > 0.0 {
+        lost += &format!(", {}", usd(turn.miss_usd));
     }
     format!("{} {lost} ({cause})", style.notable("Cache miss:"))
 }
@@ -233,12 +246,8 @@ pub fn long_context(long: LongContext, style: Style) -> String {
     )
 }
 
-pub fn advice(percent: i64, style: Style) -> String {
-    let saving = format!(
-        "One change would have saved {}{percent}% of the last 30 days:",
-        style.glyph("≈", "~")
-    );
-    format!("{} /xptally:advise", style.notable(saving))
+pub fn advice(sentence: &str, style: Style) -> String {
+    format!("{} /xptally:advise", style.notable(style.plain(sentence)))
 }
 
 pub fn context_warning(percent: f64, is_guided: bool, style: Style) -> String {

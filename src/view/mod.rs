@@ -7,6 +7,7 @@ pub mod advise;
 pub mod audit;
 pub mod backfill;
 pub mod badge;
+pub mod budget;
 pub mod card;
 pub mod compare;
 pub mod csv;

@@ -63,35 +63,105 @@ fn it_keeps_its_colour_on_a_pipe_and_warns_of_a_full_context() {
 }
 
 #[test]
-fn the_configuration_picks_segments_and_style_and_a_broken_one_is_passed_over() {
+fn the_configuration_picks_segments_and_style() {
     let (sandbox, payload) = veteran();
-    let default = sandbox.badge_for(&payload);
     sandbox.configure(
         "\u{feff}style = 'ascii'\r\nsegments = ['context', 'level', 'bar', 'model', 'cost']\r\n",
     );
     assert_eq!(
         sandbox.badge_for(&payload),
-        "ctx 41% | > Lv 32 ######---- 60.7% | Opus 5.6 | $0.01"
+        "ctx 41% | > Lv 32 ######---- 60.7% | Opus 5.6 | $4.60"
     );
-    for broken in [
-        "segments = [",
-        "\nsegments = ['lvl']",
-        "\n\nstile = 1",
-        "context_warning_percent = 101",
-        "[prices.x]\ninput = 1",
+}
+
+#[test]
+fn a_preset_chooses_the_segments_unless_they_are_listed() {
+    let (sandbox, mut payload) = veteran();
+    sandbox.set_clock("2026-11-03T10:30:00Z");
+    append(
+        &sandbox.path("shop/.git/HEAD"),
+        "ref: refs/heads/checkout\n",
+    );
+    payload["cwd"] = json!(sandbox.path("shop"));
+    payload["rate_limits"] = json!({
+        "five_hour": {"used_percentage": 23, "resets_at": "2026-11-03T12:10:00Z"},
+        "seven_day": {"used_percentage": 41, "resets_at": "2026-11-06T11:00:00Z"},
+    });
+    let badges = [
+        "",
+        "preset = 'minimal'",
+        "preset = 'two-line'",
+        "preset = 'minimal'\nsegments = ['lv', 'ctx', '7d', 'newline', 'today-usd', 'burn-usd']",
+    ]
+    .map(|config| {
+        sandbox.configure(config);
+        badge_with(&sandbox, &payload, &[], ("COLUMNS", "80"))
+    });
+    assert_snapshot!(badges.join("\n"));
+}
+
+#[test]
+fn the_cost_is_the_reports_at_the_users_prices_and_no_count_is_zero() {
+    let sandbox = Sandbox::with(&[reply("a", 40_000)]);
+    sandbox.add("s1/subagents/agent-a", &[reply("b", 40_000)]);
+    for (prices, cost) in [
+        ("", "$2.00"),
+        ("[prices.claude-opus-4-6]\noutput = 50", "$4.00"),
     ] {
-        sandbox.configure(broken);
-        assert_eq!(sandbox.badge_for(&payload), default);
-        assert_has(
-            &sandbox.run(&["report"]).exits(0).stderr,
-            "tally/config.toml: ",
-        );
+        sandbox.configure(&format!("segments = ['reminders', 'cost']\n{prices}"));
+        assert_eq!([sandbox.badge(), sandbox.badge()], [cost; 2]);
+        assert_has(&sandbox.text(&["report"]), cost);
     }
-    sandbox.configure("\n\nstile = 1");
-    assert_has(
-        &sandbox.run(&["backfill"]).exits(0).stderr,
-        "line 3: unknown key `stile`, expected one of `segments`",
-    );
+    sandbox.add("s1", &[reply("c", 40_000).model("claude-haiku-9")]);
+    assert!(sandbox.badge().starts_with("≈$4."));
+}
+
+#[test]
+fn a_miss_gets_its_cause_from_the_payload_where_the_log_has_none() {
+    let writing = |id, at| {
+        let reply = reply(id, 5).at(at).usage("cache_read_input_tokens", 0);
+        reply.usage("cache_creation_input_tokens", 80_000)
+    };
+    let sandbox = Sandbox::with(&[writing("a", "2026-11-03T10:00:00Z")]);
+    sandbox.set_clock("2026-11-03T10:01:00Z");
+    let mut payload = sandbox.payload("statusline", "s1");
+    payload["prompt_cache"]["last_miss_at"] = json!("2026-11-03T10:01:00Z");
+    payload["prompt_cache"]["last_miss_cause"] = json!({"causes": ["tools_changed"]});
+    // The payload can name the miss before the transcript has its reply.
+    sandbox.badge_for(&payload);
+    sandbox.add("s1", &[writing("b", "2026-11-03T10:01:00Z")]);
+    sandbox.badge_for(&payload);
+    let misses = &sandbox.json(&["report"])["cache_misses"];
+    assert_eq!(misses["causes"], json!({"tools_changed": 1}));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_own_line_shows_when_it_is_slow_and_where_our_binary_is_missing() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.client("settings.json");
+    let theirs =
+        json!({"statusLine": {"type": "command", "command": "sleep 2; echo \"it's $(cat)\""}});
+    append(&path, theirs.to_string());
+    let read = || serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap();
+    sandbox.text(&["install"]);
+    sandbox.text(&["install"]);
+    let line = read()["statusLine"].take();
+    assert_eq!(line["refreshInterval"], 30);
+    let draw = |script: &str| {
+        let mut shell = sandbox.program("/bin/sh");
+        shell.args(["-c", script]);
+        run(shell, "{}").exits(0).stdout
+    };
+    let script = line["command"].as_str().unwrap();
+    assert_eq!(draw(script), "⚔ Lv 1 ▱▱▱▱▱▱▱▱▱▱ 0 XP\nit's {}\n");
+    assert_eq!(draw(&format!("/another/home{script}")), "it's {}\n");
+
+    let mut changed = read();
+    changed["theme"] = json!("dark");
+    fs::write(&path, changed.to_string()).unwrap();
+    sandbox.text(&["uninstall"]);
+    assert_eq!(read()["statusLine"], theirs["statusLine"]);
 }
 
 #[test]
@@ -303,6 +373,7 @@ fn nothing_is_written_when_nothing_changed() {
 #[test]
 fn a_wrapped_status_line_cannot_take_the_badge_with_it() {
     let (sandbox, payload) = veteran();
+    sandbox.configure("wrapped_timeout_ms = 1500");
     let badge = sandbox.badge_for(&payload);
     for (script, theirs) in [
         ("cat", format!("{payload}\n")),

@@ -1,6 +1,7 @@
 //! `xptally hook`.
 
 mod ahead;
+mod budget;
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -193,6 +194,34 @@ fn messages_can_be_kept_for_level_ups_or_turned_off() {
 }
 
 #[test]
+fn with_news_an_ordinary_turn_is_silent_and_a_warning_is_not() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    sandbox.configure("summary = 'news'");
+    assert_eq!(sandbox.hook("stop"), "");
+    sandbox.add("s1", &[filled("b", 810_000)]);
+    let said = sandbox.hook("stop");
+    assert_has(&said, "Each reply re-reads 810k");
+    assert_lacks(&said, "this turn");
+}
+
+#[test]
+fn after_an_upgrade_old_news_stays_told_and_the_greeting_says_once_that_names_are_kept() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir_all(sandbox.own("")).unwrap();
+    std::fs::copy(
+        repository("tests/formats/v3/ledger.db"),
+        sandbox.own("ledger.db"),
+    )
+    .unwrap();
+    sandbox.backfill();
+    let greeting = sandbox.hook("session-start");
+    assert_has(&greeting, "xptally now keeps your sessions' names");
+    assert_lacks(&greeting, "Level up");
+    assert_lacks(&sandbox.hook("session-start"), "names");
+    assert_lacks(&Sandbox::new().hook("session-start"), "names");
+}
+
+#[test]
 fn a_level_reached_between_sessions_is_the_greetings_news() {
     let sandbox = Sandbox::new();
     sandbox.add("headless", &[reply("a", 1000).session("headless")]);
@@ -208,13 +237,10 @@ fn the_greeting_says_that_the_configuration_is_broken() {
     sandbox.configure("guide_compaction = true\nsummary = 3");
     let greeting = sandbox.portable(&sandbox.hook("session-start"));
     assert_has(&greeting, "Lv 1");
-    assert_has(
-        &greeting,
-        "\nxptally is using its defaults: cannot use ~/tally/config.toml: line 2: ",
-    );
-    assert_lacks(&sandbox.hook("stop"), "defaults");
+    assert_has(&greeting, "\nxptally ignores config.toml, line 2: ");
+    assert_lacks(&sandbox.hook("stop"), "ignores");
     sandbox.configure("guide_compaction = true");
-    assert_lacks(&sandbox.hook("session-start"), "defaults");
+    assert_lacks(&sandbox.hook("session-start"), "ignores");
 }
 
 #[test]

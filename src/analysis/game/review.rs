@@ -7,15 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use super::achievements::{self, Progress};
 use super::habits::Observer;
-use crate::ledger::{Ledger, Scope, SessionId};
+use crate::ledger::{Ledger, Scope, StateKey};
 
-/// The ids of achievements, as the ledger keeps them for the hooks.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+/// What the user has been told of the game.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Announced {
-    achievements: BTreeSet<String>,
-    unannounced: BTreeSet<String>,
+pub struct Announced {
+    /// The highest that was announced.
+    pub level: i64,
+    pub achievements: BTreeSet<String>,
+    /// Those that are earned, and wait for a hook to announce them.
+    pub unannounced: BTreeSet<String>,
 }
+
+pub const ANNOUNCED: StateKey<Announced> = StateKey::new("announced");
 
 pub fn run(ledger: &Ledger, now: i64) -> Result<()> {
     let habits = ledger.read(|reader| {
@@ -32,12 +37,12 @@ pub fn note(ledger: &Ledger, all: &[Progress]) -> Result<()> {
     let earned: BTreeSet<String> = earned
         .map(|progress| progress.achievement.id.into())
         .collect();
-    let told: Announced = ledger.read(|reader| reader.told(SessionId::LIFETIME))?;
+    let told = ledger.read(|reader| reader.state(ANNOUNCED, ()))?;
     if (&earned - &told.achievements).is_subset(&told.unannounced) {
         return Ok(());
     }
     ledger.write(|writer| {
-        writer.tell(SessionId::LIFETIME, |told: &mut Announced| {
+        writer.update_state(ANNOUNCED, (), |told| {
             told.unannounced.extend(&earned - &told.achievements);
         })?;
         Ok(())

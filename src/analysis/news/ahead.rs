@@ -3,8 +3,7 @@
 use crate::analysis::money::compaction::{
     LEFT_BY_COMPACTION, SUMMARY_OUTPUT, USUAL_REWORK, WRITE_AFTER_COMPACTION,
 };
-use crate::claude::payload::Payload;
-use crate::config::Config;
+use crate::claude::payload::{Payload, PromptCache};
 use crate::ledger::ReplyGroup;
 use crate::model::calendar::MINUTE;
 use crate::model::price::Prices;
@@ -29,16 +28,18 @@ pub struct LongContext {
     pub pays_after: i64,
 }
 
-/// What the next prompt costs on a cold cache, if the cache is cold or in its last minutes.
-pub fn cold_prompt_usd(payload: &Payload, config: &Config, now: i64) -> Option<f64> {
-    let cache = payload.cache?;
-    let last_minutes = if cache.lasts_an_hour { 5 } else { 2 };
-    if cache
-        .expires_at
-        .is_some_and(|at| at - now > last_minutes * MINUTE)
-    {
-        return None;
+impl PromptCache {
+    /// Whether it is cold, or in its last minutes.
+    pub fn is_nearly_cold(self, now: i64) -> bool {
+        let last_minutes = if self.lasts_an_hour { 5 } else { 2 };
+        self.expires_at
+            .is_none_or(|at| at - now <= last_minutes * MINUTE)
     }
+}
+
+/// What the next prompt would cost on a cold cache, if that is worth saying.
+pub fn cold_prompt_usd(payload: &Payload, prices: &mut Prices) -> Option<f64> {
+    let cache = payload.cache?;
     let cache_write = cache
         .tokens_if_cold
         .filter(|&tokens| tokens >= FEWEST_TOKENS)?;
@@ -60,7 +61,7 @@ pub fn cold_prompt_usd(payload: &Payload, config: &Config, now: i64) -> Option<f
         .into(),
         geo: None,
     };
-    let usd = Prices::new(&config.prices).usd(&request)?;
+    let usd = prices.usd(&request)?;
     (usd >= WORTH_SAYING_USD).then_some(usd)
 }
 
@@ -69,9 +70,9 @@ pub fn long_context(
     latest: &ReplyGroup,
     tokens: i64,
     start_up: i64,
-    config: &Config,
+    prices: &mut Prices,
 ) -> Option<LongContext> {
-    let rates = Prices::new(&config.prices).rates(latest)?;
+    let rates = prices.rates(latest)?;
     let write = if latest.cache_write_1h > 0 {
         rates.cache_write_1h
     } else {

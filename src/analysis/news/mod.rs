@@ -2,16 +2,18 @@
 
 pub mod advice;
 pub mod ahead;
+pub mod limits;
 pub mod spending;
 pub mod telling;
 pub mod told;
 
+use crate::analysis::budget::BudgetUse;
 use crate::analysis::game::achievements::Achievement;
 use crate::claude::payload::ColdResume;
 use crate::model::level::Level;
 use crate::model::totals::Name;
 use ahead::LongContext;
-use spending::{Miss, Spent};
+use spending::Spent;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
@@ -27,7 +29,12 @@ pub enum News {
         level_up: bool,
     },
     Achievements(Vec<&'static Achievement>),
-    CacheMiss(Miss),
+    /// Of this turn.
+    CacheMiss(Spent),
+    /// It is nearly or wholly used.
+    Budget(BudgetUse),
+    /// So many replies have no price, and so are in no budget.
+    Unbudgeted(i64),
     LimitFills {
         name: Name,
         full_at: i64,
@@ -35,10 +42,6 @@ pub enum News {
     },
     ColdResume(ColdResume),
     LongContext(LongContext),
-    /// What the first piece of advice would have saved.
-    Advice {
-        percent: i64,
-    },
     Compacted,
     ContextFull {
         percent: f64,

@@ -1,13 +1,18 @@
 //! Decides what is news. This is pure: from what the ledger says, what the user knows and the config, it gives the news
 //! and what the user knows afterwards.
 
+use std::collections::BTreeSet;
+
 use super::News;
 use super::ahead::{LongContext, WORTH_SAYING_USD};
 use super::spending::Spending;
-use super::told::{SessionTold, Told};
+use super::told::Told;
+use crate::analysis::budget::{BudgetUse, WARNING_SHARE};
 use crate::analysis::game::achievements;
+use crate::analysis::game::habits::Habit;
 use crate::analysis::limits::history::Account;
 use crate::claude::payload::ColdResume;
+use crate::config::budget::BudgetSpan;
 use crate::config::{Config, When};
 use crate::ledger::SessionTotals;
 use crate::model::level::Level;
@@ -21,15 +26,17 @@ const LIMIT_WARNING_PERCENT: f64 = 50.0;
 
 /// What the ledger says, and within it what the user knows.
 #[derive(Clone, Debug, Default)]
-pub struct State {
+pub struct Situation {
     pub lifetime_xp: i64,
     /// Until the first count ends, the lifetime is only a part of the history, so levels and achievements wait.
     pub is_counting_history: bool,
-    pub lifetime_told: Told,
-    pub session_told: SessionTold,
+    pub told: Told,
     pub session: SessionTotals,
     /// What the session has cost by now.
     pub spending: Spending,
+    /// What its latest replies show.
+    pub habits: BTreeSet<Habit>,
+    pub budgets: Vec<BudgetUse>,
     /// Whose limits apply.
     pub account: Account,
     /// Whether the session is known not to be on a subscription.
@@ -62,15 +69,18 @@ pub struct Stop {
 #[derive(Debug, PartialEq)]
 pub struct Telling {
     pub news: Vec<News>,
-    pub lifetime_told: Told,
-    pub session_told: SessionTold,
+    pub told: Told,
 }
 
-pub fn tell(moment: Moment, state: &State, config: &Config) -> Telling {
+/// Whether the setting lets warnings and achievements through.
+pub fn has_news(when: When) -> bool {
+    matches!(when, When::Always | When::Full | When::News)
+}
+
+pub fn tell(moment: Moment, state: &Situation, config: &Config) -> Telling {
     let mut telling = Telling {
         news: Vec::new(),
-        lifetime_told: state.lifetime_told.clone(),
-        session_told: state.session_told.clone(),
+        told: state.told.clone(),
     };
     match moment {
         Moment::Start(start) => telling.start(start, state, config),
@@ -80,18 +90,18 @@ pub fn tell(moment: Moment, state: &State, config: &Config) -> Telling {
 }
 
 impl Telling {
-    fn start(&mut self, start: Start, state: &State, config: &Config) {
+    fn start(&mut self, start: Start, state: &Situation, config: &Config) {
         let after_compaction = start.after_compaction;
         let compacted = self.note_compactions(state);
         if after_compaction {
             // It can come in the middle of a turn, whose gain goes on.
-            self.session_told.context_warning = false;
+            self.told.session.context_warning = false;
             if compacted && config.watches_context() {
                 self.news.push(News::Compacted);
             }
         } else {
             // Any other start makes all that went before old news.
-            self.session_told.xp = start.caught_up.then(|| state.session.earned_xp());
+            self.told.session.xp = start.caught_up.then(|| state.session.earned_xp());
             self.note_spending(state);
         }
         // In the middle of a turn, a level-up can wait for the summary.
@@ -106,21 +116,18 @@ impl Telling {
             self.news.push(News::Greeting { level, level_up });
             self.announce_achievements(state);
         }
-        if config.greeting.shows(false) && !after_compaction {
+        if has_news(config.greeting) && !after_compaction {
+            self.announce_achievements(state);
             let cold = start
                 .cold_resume
                 .filter(|cold| cold.usd >= WORTH_SAYING_USD);
             self.news.extend(cold.map(News::ColdResume));
-            if let Some(percent) = self.lifetime_told.advice_percent.take() {
-                self.lifetime_told.advice_mentioned_at = state.now;
-                self.news.push(News::Advice { percent });
-            }
         }
     }
 
-    fn stop(&mut self, stop: Stop, state: &State, config: &Config) {
+    fn stop(&mut self, stop: Stop, state: &Situation, config: &Config) {
         let earned = state.session.earned_xp();
-        let told = self.session_told.xp.replace(earned);
+        let told = self.told.session.xp.replace(earned);
         let gained = (earned - told.unwrap_or(stop.earned_before)).max(0);
         let before = self.note_spending(state);
         let turn = state
@@ -133,57 +140,61 @@ impl Telling {
         if config.summary.shows(level_up) {
             self.news.push(News::Summary {
                 gained,
-                turn,
+                turn: turn.clone(),
                 level,
                 level_up,
             });
             self.announce_achievements(state);
         }
-        if config.summary.shows(false) {
-            if let Some(miss) = state.spending.whole.miss_since(&before.whole)
-                && turn.is_some()
-                && (miss.usd >= COSTLY_MISS_USD || miss.tokens >= COSTLY_MISS_TOKENS)
-            {
-                self.news.push(News::CacheMiss(miss));
-            }
+        if config.summary != When::Never {
+            self.warn_of_budgets(state);
+        }
+        if has_news(config.summary) {
+            self.announce_achievements(state);
+            let missed = turn.filter(|turn| {
+                turn.miss_usd >= COSTLY_MISS_USD || turn.miss_tokens >= COSTLY_MISS_TOKENS
+            });
+            self.news.extend(missed.map(News::CacheMiss));
             self.warn_of_limits(state);
             if let Some(long) = stop
                 .long_context
-                .filter(|_| !self.session_told.long_context)
+                .filter(|_| !self.told.session.long_context)
             {
-                self.session_told.long_context = true;
+                self.told.session.long_context = true;
                 self.news.push(News::LongContext(long));
             }
         }
         self.watch_context(stop.context_percent, state, config);
     }
 
-    fn watch_context(&mut self, percent: Option<f64>, state: &State, config: &Config) {
+    fn watch_context(&mut self, percent: Option<f64>, state: &Situation, config: &Config) {
         let compacted = self.note_compactions(state);
         if compacted && config.watches_context() {
             self.news.push(News::Compacted);
         }
         let high = percent.filter(|&percent| config.context_is_high(percent));
         if let Some(percent) = high
-            && (compacted || !self.session_told.context_warning)
+            && (compacted || !self.told.session.context_warning)
         {
             self.news.push(News::ContextFull { percent });
         }
-        self.session_told.context_warning = high.is_some();
+        self.told.session.context_warning = high.is_some();
     }
 
     /// Returns what it was before.
-    fn note_spending(&mut self, state: &State) -> Spending {
-        let mut kept = state.spending.clone();
-        kept.habits.clear();
-        self.session_told.spending.replace(kept).unwrap_or_default()
+    fn note_spending(&mut self, state: &Situation) -> Spending {
+        self.told
+            .session
+            .spending
+            .replace(state.spending.clone())
+            .unwrap_or_default()
     }
 
     /// The achievements that one reply earns need not wait for a pass over the history.
-    fn note_firsts(&mut self, state: &State) {
-        let told = &mut self.lifetime_told;
+    fn note_firsts(&mut self, state: &Situation) {
+        let told = &mut self.told.announced;
         for achievement in &achievements::ALL {
-            if state.spending.habits.contains(&achievement.habit)
+            if state.habits.contains(&achievement.habit)
                 && !told.achievements.contains(achievement.id)
             {
                 told.unannounced.insert(achievement.id.into());
@@ -191,11 +202,11 @@ impl Telling {
         }
     }
 
-    fn announce_achievements(&mut self, state: &State) {
+    fn announce_achievements(&mut self, state: &Situation) {
         if state.is_counting_history {
             return;
         }
-        let told = &mut self.lifetime_told;
+        let told = &mut self.told.announced;
         let all = achievements::ALL.iter();
         let new: Vec<_> = all
             .filter(|one| told.unannounced.contains(one.id))
@@ -206,47 +217,63 @@ impl Telling {
         }
     }
 
+    /// A budget that sessions share is warned of in whichever ends a turn first.
+    fn warn_of_budgets(&mut self, state: &Situation) {
+        let mut unpriced = 0;
+        for one in &state.budgets {
+            let warned = match one.budget.span {
+                BudgetSpan::Session => &mut self.told.session.budget,
+                _ => &mut self.told.budgets,
+            };
+            let mark = if one.is_reached() { "reached" } else { "near" };
+            if one.share() >= WARNING_SHARE && warned.is_first(one, mark) {
+                self.news.push(News::Budget(one.clone()));
+            }
+            if one.spent.unpriced_replies > 0 && warned.is_first(one, "unpriced") {
+                unpriced = unpriced.max(one.spent.unpriced_replies);
+            }
+        }
+        self.news
+            .extend((unpriced > 0).then_some(News::Unbudgeted(unpriced)));
+    }
+
     /// Once for each window, in whichever terminal a turn ends first.
-    fn warn_of_limits(&mut self, state: &State) {
-        let before = &state.lifetime_told.limits;
+    fn warn_of_limits(&mut self, state: &Situation) {
+        let before = &state.told.limits.limits;
         let latest = before.latest(state.account, state.now);
-        for trail in &mut self.lifetime_told.limits.0 {
-            if latest.contains(&&*trail)
-                && is_of_subscription(&trail.name) != state.is_billed_otherwise
-                && let Some(full_at) = trail.forecast(state.now).full_at()
-                && trail.latest.used >= LIMIT_WARNING_PERCENT
-                && !trail.warned
+        for history in &mut self.told.limits.limits.0 {
+            if latest.contains(&&*history)
+                && is_of_subscription(&history.name) != state.is_billed_otherwise
+                && let Some(full_at) = history.forecast(state.now).full_at()
+                && history.latest.used >= LIMIT_WARNING_PERCENT
+                && !history.warned
             {
-                trail.warned = true;
+                history.warned = true;
                 self.news.push(News::LimitFills {
-                    name: trail.name.clone(),
+                    name: history.name.clone(),
                     full_at,
-                    resets_at: trail.resets_at,
+                    resets_at: history.resets_at,
                 });
             }
         }
     }
 
     /// Tells whether there has been one since the user last heard.
-    fn note_compactions(&mut self, state: &State) -> bool {
+    fn note_compactions(&mut self, state: &Situation) -> bool {
         let known = std::mem::replace(
-            &mut self.session_told.compactions,
+            &mut self.told.session.compactions,
             state.session.compactions,
         );
         known < state.session.compactions
     }
 
     /// Tells whether the level is news.
-    fn note_level(&mut self, level: Level, state: &State) -> bool {
-        let is_news = !state.is_counting_history && level.level > self.lifetime_told.level.max(1);
+    fn note_level(&mut self, level: Level, state: &Situation) -> bool {
+        let is_news = !state.is_counting_history && level.level > self.told.announced.level.max(1);
         if is_news {
-            self.lifetime_told.level = level.level;
+            self.told.announced.level = level.level;
         }
         is_news
-    }
-
-    pub fn changes(&self, state: &State) -> bool {
-        self.lifetime_told != state.lifetime_told || self.session_told != state.session_told
     }
 
     /// For when the ledger cannot note what was told: news is held back rather than repeated on every turn.
@@ -267,19 +294,19 @@ mod tests {
     use super::*;
     use crate::analysis::news::spending::Spent;
 
-    fn state(xp: i64) -> State {
-        let mut state = State {
+    fn state(xp: i64) -> Situation {
+        let mut state = Situation {
             lifetime_xp: xp,
-            ..State::default()
+            ..Situation::default()
         };
         state.session.totals.tokens.output = xp;
         state
     }
 
     /// Tells, and keeps what was told.
-    fn step(moment: Moment, state: &mut State) -> Vec<News> {
+    fn step(moment: Moment, state: &mut Situation) -> Vec<News> {
         let telling = tell(moment, state, &Config::default());
-        (state.lifetime_told, state.session_told) = (telling.lifetime_told, telling.session_told);
+        state.told = telling.told;
         telling.news
     }
 

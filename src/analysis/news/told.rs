@@ -1,29 +1,28 @@
-//! What the user last saw, so that each piece of news is told once. Each field is a value of its own in the ledger.
+//! What the user last saw, so that each piece of news is told once.
 
-use std::collections::BTreeSet;
-
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::limits::{FollowedLimits, LIMITS};
 use super::spending::Spending;
-use crate::analysis::limits::histories::WindowHistories;
+use crate::analysis::budget::Warned;
+use crate::analysis::game::review::{ANNOUNCED, Announced};
 use crate::claude::context_window::ContextWindow;
+use crate::ledger::{Reader, SessionId, StateKey, Writer};
 
-/// Of the lifetime.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+pub const SESSION_NEWS: StateKey<SessionTold, SessionId> = StateKey::new("session_news");
+/// As the status line was last given it. Stop's own payload says less, or in older clients nothing.
+pub const WINDOW: StateKey<Option<ContextWindow>, SessionId> = StateKey::new("window");
+const BUDGET_WARNINGS: StateKey<Warned> = StateKey::new("budget_warnings");
+
+/// All that the news of one session depends on.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Told {
-    /// The highest level announced.
-    pub level: i64,
-    /// The open windows, which the status line follows.
-    pub limits: WindowHistories,
-    /// The ids of the achievements announced.
-    pub achievements: BTreeSet<String>,
-    /// The ids of those that are earned and wait for a hook to announce them.
-    pub unannounced: BTreeSet<String>,
-    /// What the first piece of advice would have saved, in percent, until a greeting has mentioned it.
-    pub advice_percent: Option<i64>,
-    pub advice_worked_out_at: i64,
-    pub advice_mentioned_at: i64,
+    pub announced: Announced,
+    pub limits: FollowedLimits,
+    /// Of the budgets that all sessions share.
+    pub budgets: Warned,
+    pub session: SessionTold,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +37,30 @@ pub struct SessionTold {
     pub context_warning: bool,
     /// Whether Stop has said what a long context costs.
     pub long_context: bool,
-    /// As the status line was last given it. Stop's own payload says less, or in older clients nothing.
-    pub window: Option<ContextWindow>,
+    pub budget: Warned,
+}
+
+impl Told {
+    pub fn read(ledger: &Reader, session: SessionId) -> Result<Self> {
+        Ok(Self {
+            announced: ledger.state(ANNOUNCED, ())?,
+            limits: ledger.state(LIMITS, ())?,
+            budgets: ledger.state(BUDGET_WARNINGS, ())?,
+            session: ledger.state(SESSION_NEWS, session)?,
+        })
+    }
+
+    /// Writes the parts that differ from `before`.
+    pub fn write(&self, before: &Self, ledger: &Writer, session: SessionId) -> Result<()> {
+        if self.announced != before.announced {
+            ledger.set_state(ANNOUNCED, (), &self.announced)?;
+        }
+        if self.limits != before.limits {
+            ledger.set_state(LIMITS, (), &self.limits)?;
+        }
+        if self.budgets != before.budgets {
+            ledger.set_state(BUDGET_WARNINGS, (), &self.budgets)?;
+        }
+        ledger.set_state(SESSION_NEWS, session, &self.session)
+    }
 }

@@ -1,7 +1,7 @@
 //! What `hook` and `statusline` share: they log their errors instead of failing, and count one session on a budget.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Error, Result};
 
@@ -12,31 +12,19 @@ use crate::config::home::Home;
 use crate::config::home::errorlog;
 use crate::ingest::live::{self, Files, Live, LiveOutcome};
 use crate::ledger::{self, Fault, Ledger};
-use crate::model::totals::Name;
-use crate::os;
-use crate::transcript::files;
 use crate::view::badge::Notice;
 
 pub struct Silent {
     pub home: Home,
     pub config: Config,
+    /// What is ignored of the config file, and why.
+    pub config_faults: Vec<String>,
     command: &'static str,
 }
 
 /// The client may have stopped listening, which is no reason to fail.
 pub fn print(line: &str) {
     let _ = io::stdout().write_all(format!("{line}\n").as_bytes());
-}
-
-/// The account whose limits apply to a session: the config folder of its transcript, or else the client's.
-pub fn account(main: Option<&Path>) -> Name {
-    let folder = match main.and_then(files::account_of) {
-        Some(folder) => Some(folder.to_owned()),
-        None => folders::config_dir()
-            .ok()
-            .and_then(|dir| os::canonicalize(dir).ok()),
-    };
-    folder.unwrap_or_default().to_string_lossy().into()
 }
 
 /// A machine can have the plugin's own binary beside an installed one, and only the one that runs here is too old.
@@ -58,15 +46,23 @@ impl Silent {
             last_words.into_iter().for_each(print);
             std::process::exit(0);
         }));
-        let mut silent = Self {
-            home: Home::from_env()?,
-            config: Config::default(),
-            command,
+        let home = Home::from_env()?;
+        let (config_faults, config) = match Config::load(&home.config) {
+            Ok(config) => {
+                let faults = config
+                    .faults
+                    .iter()
+                    .map(|fault| format!("config.toml, {fault}"));
+                (faults.collect(), config)
+            }
+            Err(error) => (vec![format!("its config: {error:#}")], Config::default()),
         };
-        silent.config = silent
-            .logged(Config::load(&silent.home.config))
-            .unwrap_or_default();
-        Ok(silent)
+        Ok(Self {
+            home,
+            config,
+            config_faults,
+            command,
+        })
     }
 
     pub fn logged<T>(&self, result: Result<T>) -> Option<T> {

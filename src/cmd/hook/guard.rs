@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use crate::claude::output;
+use crate::claude::output::HookOutput;
 use crate::claude::payload::{HookEvent, Payload};
 use crate::cmd::common::silent::{Silent, print};
 use crate::context::brief;
@@ -51,7 +51,7 @@ pub fn names_for_model(silent: &Silent, payload: &Payload) -> Option<String> {
         == HookEvent::SessionStart {
             after_compaction: true,
         };
-    if !silent.config.guide_compaction || !after_compaction || payload.in_subagent {
+    if !silent.config.guide_compaction || !after_compaction || payload.agent.is_some() {
         return None;
     }
     let mut loss = read(silent, payload, |path, budget| {
@@ -80,7 +80,8 @@ pub fn brief_agent(silent: &Silent, payload: &Payload) {
     if let Ok(briefing) = brief::of(&folder)
         && !briefing.text.is_empty()
     {
-        print(&output::subagent_context(&briefing.text));
+        let output = HookOutput::for_model("SubagentStart", briefing.text);
+        output.to_json().iter().for_each(|json| print(json));
     }
 }
 

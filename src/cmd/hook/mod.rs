@@ -4,6 +4,7 @@ mod guard;
 mod running;
 mod slash;
 mod start;
+mod step;
 mod stop;
 mod tell;
 
@@ -11,12 +12,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use crate::claude::output::{self, HookOutput};
 use crate::claude::payload::{HookEvent, Payload};
-use crate::claude::{output, stdin};
+use crate::claude::stdin;
 use crate::cmd::common::background;
 use crate::cmd::common::output::client_paint;
 use crate::cmd::common::silent::{Silent, print};
-use crate::config::{Config, When};
+use crate::config::When;
 use crate::ledger::{Fault, Ledger, Timeout};
 use crate::view::badge::Notice;
 use crate::view::messages;
@@ -27,11 +29,6 @@ pub fn run(runner: slash::Runner) {
     let Ok(silent) = Silent::begin("hook", None) else {
         return;
     };
-    // The detached run that an earlier hook left its checkpoint to.
-    if std::env::args_os().any(|word| word == "--background") {
-        let ledger = Ledger::open(&silent.home, Timeout::Until(started + WAITING));
-        return ledger.map_or((), Ledger::close);
-    }
     let Some(payload) = silent.logged(stdin::read().and_then(|stdin| Payload::parse(&stdin)))
     else {
         return;
@@ -43,16 +40,19 @@ pub fn run(runner: slash::Runner) {
                 .iter()
                 .for_each(|text| print(&output::command_answer(text)));
         }
+        HookEvent::ModuleStart => return print(&output::config_path(&silent.home.config)),
+        HookEvent::OwnPrompt => return,
+        HookEvent::Step(_) if !step::is_due(&silent, &payload) => return,
         HookEvent::PreCompact => return guard::guide_compaction(&silent),
         HookEvent::SideCallStop => return guard::note_summary(&silent, &payload),
         HookEvent::SubagentStart => return guard::brief_agent(&silent, &payload),
         HookEvent::SessionStart { .. } => silent.config.greeting,
         HookEvent::Stop => silent.config.summary,
         HookEvent::Other if payload.session.is_none() => return,
-        HookEvent::Other => When::Never,
+        HookEvent::Other | HookEvent::Step(_) => When::Never,
     };
     let mut ledger = None;
-    let lines = open(&silent, started).and_then(|opened| {
+    let said = open(&silent, started).and_then(|opened| {
         let hook = Hook {
             silent: &silent,
             payload: &payload,
@@ -62,25 +62,25 @@ pub fn run(runner: slash::Runner) {
         };
         handle(&hook)
     });
-    let mut lines = lines.unwrap_or_else(|error| match silent.notice(&error) {
+    let mut said = said.unwrap_or_else(|error| match silent.notice(&error) {
         notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
-            vec![notice.alone(style)]
+            HookOutput::saying(notice.alone(style))
         }
-        _ => Vec::new(),
+        _ => HookOutput::default(),
     });
     if payload.event
         == (HookEvent::SessionStart {
             after_compaction: false,
         })
-        && let Err(error) = Config::load(&silent.home.config)
     {
-        lines.push(messages::config_ignored(&error, style));
+        let faults = silent.config_faults.iter();
+        said.lines
+            .extend(faults.map(|fault| messages::config_fault(fault, style)));
     }
     if let Some(names) = guard::names_for_model(&silent, &payload) {
-        print(&output::session_context(&names, &lines));
-    } else if !lines.is_empty() {
-        print(&output::message(&lines.join("\n")));
+        said.context = Some(("SessionStart", names));
     }
+    said.to_json().iter().for_each(|json| print(json));
     if matches!(
         payload.event,
         HookEvent::SessionStart {
@@ -111,15 +111,16 @@ fn open(silent: &Silent, started: Instant) -> Result<Ledger> {
     }
 }
 
-fn handle(hook: &Hook) -> Result<Vec<String>> {
+fn handle(hook: &Hook) -> Result<HookOutput> {
     let session = hook.payload.session.as_deref();
     match (&hook.payload.event, session) {
         (&HookEvent::SessionStart { after_compaction }, _) => hook.start(session, after_compaction),
         (HookEvent::Stop, Some(session)) => hook.stop(session),
+        (HookEvent::Step(step), Some(session)) => hook.step(session, step),
         (_, Some(session)) => {
             hook.catch_up(session, hook.silent.transcript(hook.payload), true);
-            Ok(Vec::new())
+            Ok(HookOutput::default())
         }
-        (_, None) => Ok(Vec::new()),
+        (_, None) => Ok(HookOutput::default()),
     }
 }

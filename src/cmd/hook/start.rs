@@ -5,10 +5,14 @@ use std::process::Child;
 use anyhow::Result;
 
 use super::running::{Hook, POLL, READING};
-use crate::analysis::news::telling::{Moment, Start};
+use crate::analysis::news::advice;
+use crate::analysis::news::telling::{Moment, Start, has_news};
 use crate::claude::folders;
+use crate::claude::output::HookOutput;
 use crate::cmd::common::background;
 use crate::ingest::first_count;
+use crate::ledger::state::JUST_UPGRADED;
+use crate::model::calendar;
 use crate::transcript::files;
 use crate::view::badge::Notice;
 use crate::view::messages;
@@ -18,12 +22,12 @@ impl Hook<'_> {
         &self,
         session: Option<&str>,
         after_compaction: bool,
-    ) -> Result<Vec<String>> {
+    ) -> Result<HookOutput> {
         let session = session.unwrap_or_default();
         let is_first_start = self.ledger.read(|reader| reader.lifetime())?.replies == 0;
         let (_, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
         if let Some(notice @ Notice::Unusable(_)) = notice {
-            return Ok(vec![notice.alone(self.style)]);
+            return Ok(HookOutput::saying(notice.alone(self.style)));
         }
         let backfill = self
             .silent
@@ -34,16 +38,37 @@ impl Hook<'_> {
         };
         if takes_longer || !after_compaction && first_count::is_unfinished(&self.silent.home) {
             let greets = self.silent.config.greeting.shows(false);
-            return Ok(Vec::from_iter(
-                greets.then(|| messages::counting_history(self.style)),
-            ));
+            let counting = greets.then(|| messages::counting_history(self.style));
+            return Ok(counting.map(HookOutput::saying).unwrap_or_default());
         }
         let start = Start {
             after_compaction,
             caught_up: notice.is_none(),
             cold_resume: self.payload.cold_resume,
         };
-        self.tell(session, Moment::Start(start), notice, None)
+        let mut said = self.tell(session, Moment::Start(start), notice, None)?;
+        if !after_compaction && has_news(self.silent.config.greeting) {
+            let advice = self
+                .silent
+                .logged(advice::take(self.ledger, calendar::now()));
+            let advice = advice.into_iter().flatten();
+            said.lines
+                .extend(advice.map(|sentence| messages::advice(&sentence, self.style)));
+        }
+        if !after_compaction && self.silent.logged(self.begins_keeping_names()) == Some(true) {
+            said.lines.push(messages::names_are_kept(self.style));
+        }
+        Ok(said)
+    }
+
+    /// True once after an upgrade, unless the user has chosen what to keep.
+    fn begins_keeping_names(&self) -> Result<bool> {
+        if !self.ledger.read(|reader| reader.state(JUST_UPGRADED, ()))? {
+            return Ok(false);
+        }
+        self.ledger
+            .write(|writer| writer.set_state(JUST_UPGRADED, (), &false))?;
+        Ok(self.silent.config.keep_titles.is_none())
     }
 
     /// Waits a little for the first backfill, so that a user with a history is not greeted at level 1.

@@ -7,8 +7,10 @@ use anyhow::{Result, anyhow};
 use super::running::{Hook, LAST_REPLY_WAIT, POLL};
 use crate::analysis::news::ahead::{self, LONG_CONTEXT, LongContext};
 use crate::analysis::news::telling::{Moment, Stop};
-use crate::analysis::news::told::SessionTold;
+use crate::analysis::news::told::{SESSION_NEWS, SessionTold, WINDOW};
+use crate::analysis::query;
 use crate::claude::context_window::ContextWindow;
+use crate::claude::output::HookOutput;
 use crate::config::When;
 use crate::ingest::live::LiveOutcome;
 use crate::ledger::{SessionId, SessionTotals};
@@ -37,13 +39,13 @@ struct Before {
 }
 
 impl Hook<'_> {
-    pub(super) fn stop(&self, session: &str) -> Result<Vec<String>> {
+    pub(super) fn stop(&self, session: &str) -> Result<HookOutput> {
         let mut turn = self.wait_for_last_reply(session)?;
         if let Some(notice @ Notice::Unusable(_)) = turn.notice {
-            return Ok(vec![notice.alone(self.style)]);
+            return Ok(HookOutput::saying(notice.alone(self.style)));
         }
         if self.ledger.read(|reader| reader.is_forgotten(session))? {
-            return Ok(Vec::new());
+            return Ok(HookOutput::default());
         }
         if !turn.arrived && turn.notice.is_none() {
             turn = self.turn_in_another_transcript()?.unwrap_or(turn);
@@ -54,7 +56,10 @@ impl Hook<'_> {
                 anyhow!("a turn ended without a transcript, as with --no-session-persistence");
             self.silent.notice(&missing);
         }
-        let window = ContextWindow::latest(self.payload.window, turn.before.told.window);
+        let kept = self
+            .ledger
+            .read(|reader| reader.state(WINDOW, SessionId::of(&turn.session)))?;
+        let window = ContextWindow::latest(self.payload.window, kept);
         let moment = Moment::Stop(Stop {
             earned_before: turn.before.earned_xp,
             context_percent: window
@@ -76,31 +81,28 @@ impl Hook<'_> {
             return Ok(None);
         };
         let id = SessionId::of(&turn.session);
-        let groups = self
-            .ledger
-            .read(|reader| reader.session_groups(id, at, at))?;
-        let of_main = groups.iter().filter(|group| !group.subagent);
-        let longest =
-            of_main.max_by_key(|group| group.tokens.request_size() / group.replies.max(1));
-        Ok(longest.and_then(|group| {
-            ahead::long_context(
-                group,
-                activity.context,
-                activity.start_up,
-                &self.silent.config,
-            )
-        }))
+        self.ledger.read(|reader| {
+            let groups = reader.session_groups(id, at, at)?;
+            let of_main = groups.iter().filter(|group| !group.subagent);
+            let longest =
+                of_main.max_by_key(|group| group.tokens.request_size() / group.replies.max(1));
+            let prices = &mut query::prices(&self.silent.config, reader);
+            Ok(longest.and_then(|group| {
+                ahead::long_context(group, activity.context, activity.start_up, prices)
+            }))
+        })
     }
 
     fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
-        let before = self.standing_before_turn(session)?;
+        let before = self.before_turn(session)?;
         loop {
             let turn = self.read_turn(
                 session,
                 self.silent.transcript(self.payload),
                 before.clone(),
             )?;
-            let is_unheard = self.silent.config.summary == When::Never;
+            let is_unheard =
+                self.silent.config.summary == When::Never && !self.silent.config.budget.stop();
             if turn.arrived
                 || turn.notice.is_some()
                 || is_unheard
@@ -125,7 +127,7 @@ impl Hook<'_> {
             .take(SESSIONS_TRIED)
         {
             let session = files::session_of(&path);
-            let before = self.standing_before_turn(&session)?;
+            let before = self.before_turn(&session)?;
             let earned_before = before.earned_xp;
             let turn = self.read_turn(&session, Some(path), before)?;
             // A session with hooks of its own has counted its turn, whatever words that ended with.
@@ -159,17 +161,17 @@ impl Hook<'_> {
     }
 
     /// Where no hook has seen the session yet, what it has cost so far is no part of this turn.
-    fn standing_before_turn(&self, session: &str) -> Result<Before> {
+    fn before_turn(&self, session: &str) -> Result<Before> {
         let id = SessionId::of(session);
         self.ledger.read(|reader| {
-            let standing = reader.session_totals(id)?;
-            let mut told: SessionTold = reader.told(id)?;
+            let session = reader.session_totals(id)?;
+            let mut told = reader.state(SESSION_NEWS, id)?;
             if told.xp.is_none() {
-                told.spending =
-                    Some(self.spending(reader, id, &standing, told.spending.as_ref())?);
+                let known = told.spending.as_ref();
+                told.spending = Some(self.pricer(reader).session(id, &session.totals, known)?.0);
             }
             Ok(Before {
-                earned_xp: standing.earned_xp(),
+                earned_xp: session.earned_xp(),
                 told,
             })
         })

@@ -4,61 +4,74 @@ use anyhow::Result;
 
 use super::guard;
 use super::running::Hook;
+use super::step;
+use crate::analysis::budget::Periods;
 use crate::analysis::limits::history::Account;
 use crate::analysis::limits::login;
 use crate::analysis::news::News;
-use crate::analysis::news::spending::Spending;
-use crate::analysis::news::telling::{self, Moment, State};
-use crate::analysis::news::told::{SessionTold, Told};
-use crate::cmd::common::silent::account;
+use crate::analysis::news::limits::account;
+use crate::analysis::news::spending::{Pricer, Spending};
+use crate::analysis::news::telling::{self, Moment, Situation};
+use crate::analysis::news::told::{SESSION_NEWS, Told};
+use crate::claude::output::HookOutput;
+use crate::cmd::statusline::zone;
 use crate::config::When;
 use crate::ingest::first_count;
-use crate::ledger::{Reader, SessionId, SessionTotals};
+use crate::ledger::{Reader, SessionId};
 use crate::model::calendar::{self, Calendar};
 use crate::model::session::folder_name;
 use crate::view::badge::Notice;
+use crate::view::budget;
 use crate::view::messages::{self, LastSession, Summary};
 
 impl Hook<'_> {
-    pub(super) fn spending(
-        &self,
-        reader: &Reader,
-        id: SessionId,
-        session: &SessionTotals,
-        known: Option<&Spending>,
-    ) -> Result<Spending> {
-        let config = &self.silent.config;
-        Spending::of(reader, id, &session.totals, known, config, calendar::now())
+    pub(super) fn pricer<'a>(&'a self, ledger: &'a Reader<'a>) -> Pricer<'a> {
+        Pricer {
+            ledger,
+            config: &self.silent.config,
+            now: calendar::now(),
+        }
     }
 
-    fn state(
+    fn situation(
         &self,
         reader: &Reader,
         id: SessionId,
         spent_before: Option<&Spending>,
-    ) -> Result<State> {
+    ) -> Result<Situation> {
+        let (config, now) = (&self.silent.config, calendar::now());
         let session = reader.session_totals(id)?;
-        let mut session_told: SessionTold = reader.told(id)?;
-        let lifetime_told: Told = reader.told(SessionId::LIFETIME)?;
-        if session_told.xp.is_none() && spent_before.is_some() {
-            session_told.spending = spent_before.cloned();
+        let mut told = Told::read(reader, id)?;
+        if told.session.xp.is_none() && spent_before.is_some() {
+            told.session.spending = spent_before.cloned();
         }
         let (mut whose, mut is_billed_otherwise) = (Account::default(), false);
-        if !lifetime_told.limits.0.is_empty() {
+        if !told.limits.limits.0.is_empty() {
             whose = Account::of(&account(self.silent.transcript(self.payload).as_deref()));
             let known = reader.session(id)?.unwrap_or_default();
             is_billed_otherwise = login::is_billed_otherwise(reader, id, &known)?;
         }
-        Ok(State {
+        let (spending, habits) =
+            self.pricer(reader)
+                .session(id, &session.totals, told.session.spending.as_ref())?;
+        let mut budgets = Vec::new();
+        if !config.budget.0.is_empty() {
+            let calendar = Calendar::new(zone::of_system(), now);
+            let mut limits = told.limits.latest(whose, now);
+            limits.retain(|_| !is_billed_otherwise);
+            budgets = Periods::new(reader, config, &calendar)?.budgets(&spending.whole, &limits)?;
+        }
+        Ok(Situation {
             lifetime_xp: reader.lifetime()?.xp(),
             is_counting_history: first_count::is_unfinished(&self.silent.home),
-            spending: self.spending(reader, id, &session, session_told.spending.as_ref())?,
-            lifetime_told,
-            session_told,
+            told,
             session,
+            spending,
+            habits,
+            budgets,
             account: whose,
             is_billed_otherwise,
-            now: calendar::now(),
+            now,
         })
     }
 
@@ -69,30 +82,21 @@ impl Hook<'_> {
         moment: Moment,
         notice: Option<Notice>,
         spent_before: Option<&Spending>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<HookOutput> {
         let (id, config) = (SessionId::of(session), &self.silent.config);
         let mut state = self
             .ledger
-            .read(|reader| self.state(reader, id, spent_before))?;
+            .read(|reader| self.situation(reader, id, spent_before))?;
         let mut telling = telling::tell(moment, &state, config);
-        if telling.changes(&state) {
+        if telling.told != state.told {
             let noted = self.ledger.write(|writer| {
                 // Decided again if another process came between, so that two hooks cannot both announce a level.
                 let mut state = state.clone();
-                if writer.told::<Told>(SessionId::LIFETIME)? != state.lifetime_told
-                    || writer.told::<SessionTold>(id)? != state.session_told
-                {
-                    state = self.state(writer, id, spent_before)?;
+                if Told::read(writer, id)? != state.told {
+                    state = self.situation(writer, id, spent_before)?;
                 }
                 let telling = telling::tell(moment, &state, config);
-                if telling.lifetime_told != state.lifetime_told {
-                    writer.tell(SessionId::LIFETIME, |told: &mut Told| {
-                        told.clone_from(&telling.lifetime_told)
-                    })?;
-                }
-                writer.tell(id, |told: &mut SessionTold| {
-                    told.clone_from(&telling.session_told)
-                })?;
+                telling.told.write(&state.told, writer, id)?;
                 if let Moment::Stop(_) = moment
                     && let Some(project) = writer.session(id)?.and_then(|known| known.project)
                 {
@@ -110,11 +114,17 @@ impl Hook<'_> {
             .news
             .iter()
             .map(|news| self.in_words(news, id, &state, notice));
-        lines.filter_map(Result::transpose).collect()
+        // Another Stop hook, or a scheduled prompt, could set Claude going again.
+        let ends_run = matches!(moment, Moment::Stop(_)) && step::is_due(self.silent, self.payload);
+        Ok(HookOutput {
+            lines: lines.filter_map(Result::transpose).collect::<Result<_>>()?,
+            context: None,
+            stop_reason: step::stop_reason(&state.budgets).filter(|_| ends_run),
+        })
     }
 
     /// The client shows nothing at a session's end, so the next one in the project says what it came to.
-    fn last_session(&self, reader: &Reader, state: &State) -> Result<Option<LastSession>> {
+    fn last_session(&self, reader: &Reader, state: &Situation) -> Result<Option<LastSession>> {
         let is_new = state.session.totals.replies == 0;
         let Some(cwd) = self.payload.cwd.as_ref().filter(|_| is_new) else {
             return Ok(None);
@@ -123,12 +133,12 @@ impl Hook<'_> {
             return Ok(None);
         };
         let session = reader.session_totals(id)?;
-        let known = reader.told::<SessionTold>(id)?.spending;
+        let known = reader.state(SESSION_NEWS, id)?.spending;
+        let (spending, _) = self
+            .pricer(reader)
+            .session(id, &session.totals, known.as_ref())?;
         let last = LastSession {
-            spent: self
-                .spending(reader, id, &session, known.as_ref())?
-                .whole
-                .spent,
+            spent: spending.whole,
             reminders: session.totals.reminder_count(),
         };
         Ok(Some(last).filter(|last| last.spent.replies > 0))
@@ -138,7 +148,7 @@ impl Hook<'_> {
         &self,
         news: &News,
         id: SessionId,
-        state: &State,
+        state: &Situation,
         notice: Option<Notice>,
     ) -> Result<Option<String>> {
         Ok(match *news {
@@ -154,17 +164,17 @@ impl Hook<'_> {
             }
             News::Summary {
                 gained,
-                turn,
+                ref turn,
                 level,
                 level_up,
             } => {
                 let summary = Summary {
                     gained,
-                    turn,
+                    turn: turn.as_ref(),
                     level,
                     level_up,
                     session: &state.session,
-                    spent: state.spending.whole.spent,
+                    spent: &state.spending.whole,
                     notice,
                 };
                 Some(match self.silent.config.summary {
@@ -173,7 +183,11 @@ impl Hook<'_> {
                 })
             }
             News::Achievements(ref earned) => Some(messages::achievements(earned, self.style)),
-            News::CacheMiss(miss) => Some(messages::cache_miss(miss, self.style)),
+            News::CacheMiss(ref turn) => Some(messages::cache_miss(turn, self.style)),
+            News::Budget(ref used) => {
+                Some(self.style.alarm(self.style.plain(&budget::warning(used))))
+            }
+            News::Unbudgeted(replies) => Some(self.style.notable(budget::uncounted(replies))),
             News::LimitFills {
                 ref name,
                 full_at,
@@ -186,7 +200,6 @@ impl Hook<'_> {
             }
             News::ColdResume(cold) => Some(messages::cold_resume(cold, self.style)),
             News::LongContext(long) => Some(messages::long_context(long, self.style)),
-            News::Advice { percent } => Some(messages::advice(percent, self.style)),
             News::Compacted => {
                 let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
                 let loss = guard::latest_loss(self.silent, self.payload);

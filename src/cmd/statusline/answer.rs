@@ -5,18 +5,23 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::limits::{Followed, Known};
-use super::notes::{KeptStreak, KeptWindow, Notes};
+use super::notes::{LAST_MISS, Notes, STREAK};
 use super::question::Question;
+use crate::analysis::budget::{BudgetUse, Periods};
 use crate::analysis::game::streak;
 use crate::analysis::limits::history::Account;
 use crate::analysis::limits::login::is_billed_otherwise;
 use crate::analysis::limits::window::CLOCK_SKEW;
+use crate::analysis::news::ahead;
+use crate::analysis::news::limits::{KnownLimits, LIMITS};
+use crate::analysis::news::spending::{Pricer, Spent};
+use crate::analysis::news::told::{SESSION_NEWS, WINDOW};
+use crate::analysis::query;
 use crate::claude::context_window::ContextWindow;
-use crate::cmd::common::background;
+use crate::config::budget::BudgetSpan;
 use crate::config::segment::Segment;
 use crate::ingest::live::{Live, LiveOutcome};
-use crate::ledger::{Fault, Ledger, Reader, SessionId, Timeout};
+use crate::ledger::{Ledger, Reader, SessionId};
 use crate::model::calendar::{Day, HOUR, QUARTER_HOUR, Window};
 use crate::model::limit::Reading;
 use crate::model::totals::{Name, TagCounts, Tokens};
@@ -25,7 +30,6 @@ use crate::transcript::lines::Budget;
 use crate::view::badge::Notice;
 
 const READING: Duration = Duration::from_millis(100);
-const TIMEOUT: Timeout = Timeout::EachStep(Duration::from_millis(25));
 
 /// It is kept in the cache, so it must hold no path, title or branch. What is not known is None.
 #[derive(Default, Serialize, Deserialize)]
@@ -39,7 +43,14 @@ pub struct Answer {
     pub streak: Option<i64>,
     /// A moment about an hour ago, and the XP since.
     pub recent: Option<(i64, i64)>,
-    pub limits: Known,
+    pub limits: KnownLimits,
+    pub cost: Option<Spent>,
+    pub today_cost: Option<Spent>,
+    /// Since the moment of `recent`.
+    pub recent_cost: Option<Spent>,
+    /// What a prompt would cost on a cold cache.
+    pub cold_usd: Option<f64>,
+    pub budgets: Vec<BudgetUse>,
     #[serde(skip)]
     pub notice: Option<Notice>,
     /// Whether there was nothing to count or to note.
@@ -48,24 +59,17 @@ pub struct Answer {
 }
 
 impl Question<'_> {
-    /// The ledger is left in `opened`, to be closed once the badge is out.
-    pub fn ask(&self, opened: &mut Option<Ledger>) -> Result<Answer> {
-        let (silent, started) = (self.silent, Instant::now());
-        let ledger = match Ledger::open(&silent.home, TIMEOUT) {
-            Err(error) if Fault::of(&error) == Some(Fault::Outdated) => {
-                background::upgrade(&silent.home)?;
-                return Err(error);
-            }
-            ledger => opened.insert(ledger?),
-        };
+    /// Until `lock_deadline` it waits for another process that is counting this session.
+    pub fn ask(&self, ledger: &Ledger, lock_deadline: Instant) -> Result<Answer> {
+        let silent = self.silent;
         let live = Live {
             home: &silent.home,
             session: self.session(),
             budget: Budget {
-                deadline: Some(started + READING),
+                deadline: Some(lock_deadline.max(Instant::now() + READING)),
                 leave_huge_lines: true,
             },
-            lock_deadline: started,
+            lock_deadline,
             look_beside: false,
             keep_titles: silent.config.titles_to_keep(),
         };
@@ -82,11 +86,16 @@ impl Question<'_> {
         ledger.read(|reader| {
             self.lifetime(reader, &mut answer, &mut notes)?;
             self.own_session(reader, &mut answer, &mut notes)?;
-            self.limits(reader, &outcome, &mut answer, &mut notes)
+            self.limits(reader, &outcome, &mut answer, &mut notes)?;
+            self.costs(reader, &mut answer, &mut notes)
         })?;
         if notice.is_some() {
-            // Neither is worth a wait for a ledger that is busy.
-            (notes.streak, notes.window) = (None, None);
+            // Only readings are worth a wait for a ledger that is busy.
+            notes = Notes {
+                readings: notes.readings,
+                for_histories: notes.for_histories,
+                ..Notes::default()
+            };
         }
         if !notes.is_empty() {
             silent.logged(notes.write(ledger, self));
@@ -98,7 +107,7 @@ impl Question<'_> {
     fn lifetime(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
         let lifetime = reader.lifetime()?;
         answer.lifetime_xp = Some(lifetime.xp());
-        if self.segments.contains(&Segment::Burn) {
+        if self.segments.contains(&Segment::Burn) || self.segments.contains(&Segment::BurnUsd) {
             // The totals are kept by quarter-hour, so the last hour is widened to begin with one.
             let from = self.now - HOUR - self.now.rem_euclid(QUARTER_HOUR);
             let window = Window {
@@ -115,8 +124,8 @@ impl Question<'_> {
             answer.today = Some(reader.xp_in(calendar.window(today, today))?);
         }
         if self.segments.contains(&Segment::Streak) {
-            let kept: KeptStreak = reader.told(SessionId::LIFETIME)?;
-            let streak = streak::current(reader, calendar, kept.streak, lifetime.replies)?;
+            let kept = reader.state(STREAK, ())?;
+            let streak = streak::current(reader, calendar, kept, lifetime.replies)?;
             (answer.streak, notes.streak) = (Some(streak.days), streak.to_keep);
         }
         Ok(())
@@ -127,10 +136,30 @@ impl Question<'_> {
             return Ok(());
         };
         let totals = reader.session_totals(id)?.totals;
+        let needs_cost = self.segments.contains(&Segment::Cost)
+            || self
+                .silent
+                .config
+                .budget
+                .0
+                .iter()
+                .any(|budget| budget.span == BudgetSpan::Session);
+        if needs_cost {
+            let known = reader.state(SESSION_NEWS, id)?.spending;
+            answer.cost = Some(
+                self.pricer(reader)
+                    .session(id, &totals, known.as_ref())?
+                    .0
+                    .whole,
+            );
+        }
         answer.session = Some((totals.tokens, totals.reminders));
-        let kept: KeptWindow = reader.told(id)?;
-        answer.window = ContextWindow::latest(self.payload.window, kept.window);
-        if answer.window != kept.window && self.files.is_some() {
+        if let Some((at, _)) = self.payload.last_miss {
+            notes.has_new_miss = reader.state(LAST_MISS, id)? != Some(at);
+        }
+        let kept = reader.state(WINDOW, id)?;
+        answer.window = ContextWindow::latest(self.payload.window, kept);
+        if answer.window != kept && self.files.is_some() {
             notes.window = answer.window;
         }
         Ok(())
@@ -143,7 +172,7 @@ impl Question<'_> {
         answer: &mut Answer,
         notes: &mut Notes,
     ) -> Result<()> {
-        let before: Followed = reader.told(SessionId::LIFETIME)?;
+        let before = reader.state(LIMITS, ())?;
         let mut readings = before.unseen(reader, &self.account, self.now)?;
         if self.payload.limits.is_empty() && readings.is_empty() && before.limits.0.is_empty() {
             return Ok(());
@@ -170,14 +199,49 @@ impl Question<'_> {
         }
         let mut followed = before.clone();
         followed.add(&readings, &machine, self.now);
-        notes.for_trails = (followed != before).then_some(readings);
-        answer.limits = Known {
+        notes.for_histories = (followed != before).then_some(readings);
+        answer.limits = KnownLimits {
             account: Account::of(&self.account),
-            trails: followed.limits,
+            histories: followed.limits,
             stated_at: read_at,
             is_billed_otherwise: is_billed_otherwise(reader, id, &session)?,
         };
         Ok(())
+    }
+
+    fn costs(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
+        let config = &self.silent.config;
+        if self.segments.contains(&Segment::Cold) {
+            answer.cold_usd =
+                ahead::cold_prompt_usd(self.payload, &mut query::prices(config, reader));
+        }
+        if let Some((from, _)) = answer
+            .recent
+            .filter(|_| self.segments.contains(&Segment::BurnUsd))
+        {
+            answer.recent_cost = Some(self.pricer(reader).since(from, None)?.spending.whole);
+        }
+        let Some(calendar) = &self.calendar else {
+            return Ok(());
+        };
+        let mut periods = Periods::new(reader, config, calendar)?;
+        if self.segments.contains(&Segment::TodayUsd) {
+            answer.today_cost = Some(periods.spent(BudgetSpan::Day)?);
+        }
+        if self.segments.contains(&Segment::Budget) {
+            let limits = answer.limits.shown(&self.payload.limits, self.now);
+            answer.budgets = periods.budgets(&answer.cost.clone().unwrap_or_default(), &limits)?;
+        }
+        notes.periods = periods.to_keep();
+        Ok(())
+    }
+
+    fn pricer<'a>(&'a self, ledger: &'a Reader<'a>) -> Pricer<'a> {
+        Pricer {
+            ledger,
+            config: &self.silent.config,
+            now: self.now,
+        }
     }
 
     fn stated_readings(&self, at: Option<i64>, machine: &Name) -> Vec<Reading> {

@@ -5,18 +5,14 @@ use std::path::Path;
 
 use super::reftable;
 use crate::os;
+use crate::transcript::repository;
 
 const LARGEST_FILE: u64 = 8 << 10;
 const SHORT_COMMIT: usize = 7;
 
 /// The start of the commit's id where no branch is checked out.
 pub fn of(folder: &Path) -> Option<String> {
-    let mut candidates = folder.ancestors().map(|folder| folder.join(".git"));
-    let mut git = candidates.find(|git| git.exists())?;
-    // A worktree or a submodule has a file that names the real folder.
-    if let Some(pointer) = read(&git) {
-        git = git.parent()?.join(pointer.strip_prefix("gitdir:")?.trim());
-    }
+    let git = repository::git_folder(repository::work_tree(folder)?);
     let tables = git.join("reftable");
     let head = match read(&tables.join("tables.list")) {
         Some(list) => reftable::head(&tables, &list)?,

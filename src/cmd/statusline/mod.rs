@@ -3,38 +3,42 @@
 mod answer;
 mod branch;
 mod cache;
-mod limits;
 mod notes;
+mod preview;
 mod question;
 mod reftable;
-mod zone;
+pub(super) mod zone;
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
+use anyhow::{Result, anyhow};
 
-use crate::analysis::news::ahead;
+use crate::analysis::budget::BudgetUse;
+use crate::analysis::news::spending::Spent;
 use crate::claude::payload::Payload;
 use crate::claude::status_command::StatusCommand;
 use crate::claude::stdin;
 use crate::claude::wrapped::Wrapped;
+use crate::cmd::common::background;
 use crate::cmd::common::output::{client_paint, is_east_asian};
 use crate::cmd::common::silent::{Silent, print};
 use crate::config::Config;
 use crate::config::segment::Segment;
 use crate::ingest::first_count;
-use crate::ledger::Ledger;
+use crate::ledger::{Fault, Ledger, Timeout};
 use crate::model::calendar::{self, HOUR};
 use crate::model::level::Level;
 use crate::model::totals::Totals;
 use crate::os::text::escape;
 use crate::view::badge::{Badge, ContextUse, Notice};
 use answer::Answer;
+pub use preview::preview;
 use question::Question;
 
 /// The client shows this many cells fewer than `COLUMNS`.
 const CLIENT_MARGIN: usize = 4;
+const TIMEOUT: Timeout = Timeout::EachStep(Duration::from_millis(25));
 const RESET: &str = "\x1b[0m";
 
 pub fn run(command: StatusCommand) {
@@ -58,7 +62,10 @@ pub fn run(command: StatusCommand) {
     // This is no part of the answer, because a first count leaves the ledger as it is until its end.
     let counting = first_count::is_unfinished(&silent.home).then_some(Notice::CatchingUp);
     let answer = answer(&question, &silent, &mut ledger);
-    let subagent_wrote = question.files.map_or(0, |files| files.subagent_wrote);
+    let subagent_wrote = question
+        .files
+        .as_ref()
+        .map_or(0, |files| files.subagent_wrote);
     let mut badge = Badge {
         working: answer.activity.is_working(now, subagent_wrote),
         notice: answer.notice.or(counting),
@@ -66,6 +73,10 @@ pub fn run(command: StatusCommand) {
         is_east_asian: is_east_asian(),
         ..badge(&payload, answer, &silent.config, now)
     };
+    // Without a transcript there is only the client's own figure.
+    if let (None, Some(usd @ 0.005..)) = (&question.files, payload.cost_usd) {
+        badge.cost = Some(Spent::of_usd(usd));
+    }
     if segments.contains(&Segment::Branch) {
         badge.branch = payload.cwd.as_deref().and_then(branch::of);
     }
@@ -105,7 +116,7 @@ fn segments(command: &StatusCommand, silent: &Silent) -> (Vec<Segment>, Vec<Stri
         }
     }
     if segments.is_empty() {
-        segments.clone_from(&silent.config.segments);
+        segments = silent.config.segments().into();
     }
     (segments, unknown)
 }
@@ -116,7 +127,8 @@ fn answer(question: &Question, silent: &Silent, opened: &mut Option<Ledger>) -> 
     if let Some(answer) = key.and_then(|key| cache::load(home, session, key)) {
         return answer;
     }
-    let answer = question.ask(opened).unwrap_or_else(|error| Answer {
+    let asked = open(silent).and_then(|ledger| question.ask(opened.insert(ledger), Instant::now()));
+    let answer = asked.unwrap_or_else(|error| Answer {
         notice: Some(silent.notice(&error)),
         ..Answer::default()
     });
@@ -129,12 +141,35 @@ fn answer(question: &Question, silent: &Silent, opened: &mut Option<Ledger>) -> 
     answer
 }
 
+/// A ledger of an older format is left to the background job.
+fn open(silent: &Silent) -> Result<Ledger> {
+    let opened = Ledger::open(&silent.home, TIMEOUT);
+    if opened
+        .as_ref()
+        .is_err_and(|error| Fault::of(error) == Some(Fault::Outdated))
+    {
+        background::upgrade(&silent.home)?;
+    }
+    opened
+}
+
+/// Counts what the session has gained, as for a badge, and gives the budgets alone.
+pub fn budgets(
+    silent: &Silent,
+    payload: &Payload,
+    ledger: &Ledger,
+    lock_deadline: Instant,
+) -> Result<Vec<BudgetUse>> {
+    let question = Question::new(silent, payload, &[Segment::Budget], calendar::now());
+    Ok(question.ask(ledger, lock_deadline)?.budgets)
+}
+
 fn badge(payload: &Payload, answer: Answer, config: &Config, now: i64) -> Badge {
     let last_name = |cwd: &Path| {
         let name = cwd.file_name().unwrap_or(cwd.as_os_str());
         name.to_string_lossy().into_owned()
     };
-    let per_hour = |(from, xp): (i64, i64)| (xp as f64 * HOUR as f64 / (now - from) as f64) as i64;
+    let per_hour = |from: i64| HOUR as f64 / (now - from) as f64;
     Badge {
         context: context_percent(payload, &answer).map(|percent| ContextUse {
             percent,
@@ -148,13 +183,26 @@ fn badge(payload: &Payload, answer: Answer, config: &Config, now: i64) -> Badge 
         }),
         today: answer.today,
         streak: answer.streak,
-        burn: answer.recent.map(per_hour),
+        burn: answer
+            .recent
+            .map(|(from, xp)| (xp as f64 * per_hour(from)) as i64),
         limits: answer.limits.shown(&payload.limits, now),
         model: payload.model.clone(),
-        cost_usd: payload.cost_usd,
+        cost: answer.cost,
+        today_cost: answer.today_cost,
+        burn_cost: answer
+            .recent_cost
+            .zip(answer.recent)
+            .map(|(mut spent, (from, _))| {
+                spent.usd *= per_hour(from);
+                spent
+            }),
+        budgets: answer.budgets,
         cache: payload.cache,
-        cold_usd: ahead::cold_prompt_usd(payload, config, now)
-            .filter(|_| !answer.activity.is_compacted),
+        cold_usd: answer.cold_usd.filter(|_| {
+            !answer.activity.is_compacted
+                && payload.cache.is_some_and(|cache| cache.is_nearly_cold(now))
+        }),
         folder: payload.cwd.as_deref().map(last_name),
         now,
         ..Badge::default()

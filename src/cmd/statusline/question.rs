@@ -3,8 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::zone;
+use crate::analysis::news::limits::account;
+use crate::analysis::news::spending::prices_hash;
 use crate::claude::payload::Payload;
-use crate::cmd::common::silent::{Silent, account};
+use crate::cmd::common::silent::Silent;
 use crate::config::segment::Segment;
 use crate::ingest::live::Files;
 use crate::ledger;
@@ -32,7 +34,11 @@ impl<'a> Question<'a> {
         now: i64,
     ) -> Self {
         let main = silent.transcript(payload);
-        let needs_days = segments.contains(&Segment::Today) || segments.contains(&Segment::Streak);
+        let needs_days = segments.iter().any(|segment| match segment {
+            Segment::Today | Segment::TodayUsd | Segment::Streak => true,
+            Segment::Budget => !silent.config.budget.0.is_empty(),
+            _ => false,
+        });
         Self {
             silent,
             payload,
@@ -54,7 +60,10 @@ impl<'a> Question<'a> {
         ledger::stamp::of(&self.silent.home)?.hash(&mut key);
         (env!("CARGO_PKG_VERSION"), self.now, self.segments).hash(&mut key);
         (&self.payload.session, &self.account, &self.files).hash(&mut key);
-        self.payload.window.hash(&mut key);
+        let (payload, config) = (self.payload, &self.silent.config);
+        (payload.window, payload.last_miss.map(|(at, _)| at)).hash(&mut key);
+        (payload.cache, &payload.model_id, payload.is_fast).hash(&mut key);
+        (prices_hash(config), format!("{:?}", config.budget)).hash(&mut key);
         for limit in &self.payload.limits {
             (&limit.name, limit.used_percent.to_bits(), limit.resets_at).hash(&mut key);
         }

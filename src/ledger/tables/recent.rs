@@ -1,11 +1,25 @@
-//! Read-only queries across the tables, about when things happened.
+//! Queries across the tables, about when things happened.
 
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
+use super::event::slot_of;
+use super::state::StateKey;
 use crate::ledger::ids::{NameId, SessionId};
-use crate::ledger::transaction::Reader;
+use crate::ledger::transaction::{Reader, Writer};
 use crate::model::calendar::QUARTER_HOUR;
+use crate::model::key::short_key;
+
+/// The session in which a turn last ended.
+const LAST_SESSION: StateKey<Option<i64>, NameId> = StateKey::transient("last_session");
+
+impl Writer<'_> {
+    pub fn note_last_session(&self, project: &str, session: SessionId) -> Result<()> {
+        self.update_state(LAST_SESSION, NameId::of(project), |last| {
+            *last = Some(session.0)
+        })
+    }
+}
 
 impl Reader<'_> {
     /// The time of every reply, in order. This passes over all of them, so it is not for a hook.
@@ -27,9 +41,31 @@ impl Reader<'_> {
         Ok(starts.collect::<Result<_, _>>()?)
     }
 
-    /// The session of a project that has the latest reply.
-    pub(super) fn latest_session_in(&self, project: &str) -> Result<Option<SessionId>> {
+    /// Whether the call of this `tool_use` id has been counted.
+    pub fn has_tool_call(&self, id: &str) -> Result<bool> {
+        let slot = slot_of(&short_key(id.as_bytes()), 0);
+        self.exists(
+            "SELECT 1 FROM tool_calls WHERE slot = ? AND name NOT NULL",
+            [slot],
+        )
+    }
+
+    /// The session that has the latest reply.
+    pub fn latest_session(&self) -> Result<Option<SessionId>> {
+        let sql = "SELECT id FROM sessions ORDER BY last_at DESC LIMIT 1";
+        Ok(self
+            .db
+            .query_row(sql, [], |row| row.get(0))
+            .optional()?
+            .map(SessionId))
+    }
+
+    /// The session that last worked in a project. Only where no hook has noted one are all sessions searched.
+    pub fn last_session_in(&self, project: &str) -> Result<Option<SessionId>> {
         let project = NameId::of(project);
+        if let Some(id) = self.state(LAST_SESSION, project)? {
+            return Ok(Some(SessionId(id)));
+        }
         if !self.exists("SELECT 1 FROM names WHERE id = ?", [project])? {
             return Ok(None);
         }

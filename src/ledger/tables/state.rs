@@ -94,8 +94,8 @@ impl<T, O: StateOwner> StateKey<T, O> {
 
 /// The XP that came to a session from others, or went from it to others, after it had been counted.
 pub const INHERITED_XP: StateKey<i64, SessionId> = StateKey::new("inherited_xp");
-/// Whether `keep_titles` has been on, so that switching it off erases the titles.
-pub const KEEPS_TITLES: StateKey<bool> = StateKey::new("keeps_titles");
+/// Set by a migration, and cleared once the greeting has said what the upgrade changed.
+pub const JUST_UPGRADED: StateKey<bool> = StateKey::new("just_upgraded");
 
 impl Reader<'_> {
     /// The default if there is none.
@@ -207,7 +207,6 @@ const TOLD_OF_LIFETIME: &[(&str, &[&str])] = &[
         ],
     ),
     ("limits", &["limits", "limits_read_to"]),
-    ("keeps_titles", &[]),
     ("machine_name", &[]),
 ];
 const TOLD_OF_SESSION: &[(&str, &[&str])] = &[

@@ -27,15 +27,6 @@ table!(ToldRow, "told", has_id: true);
 pub struct Own {
     /// The XP that came to the session from others, or went from it to others, after it had been counted.
     pub inherited_xp: i64,
-    /// Of the lifetime: `keep_titles` has been on, so switching it off erases the titles.
-    pub keeps_titles: bool,
-    /// Of a project: the session in which a turn last ended.
-    last_session: Option<i64>,
-}
-
-/// A project's row has an id that no session can have.
-fn project_id(project: &str) -> SessionId {
-    SessionId::of(&format!("\0{project}"))
 }
 
 fn values(json: &str) -> Map<String, Value> {
@@ -60,14 +51,6 @@ impl Reader<'_> {
         let row = self.row::<ToldRow>("WHERE id = ?", [session])?;
         Ok(row.map_or_else(|| "{}".into(), |row| row.json))
     }
-
-    /// The session that last worked in a project. Only where no hook has noted one are all sessions searched.
-    pub fn last_session_in(&self, project: &str) -> Result<Option<SessionId>> {
-        match self.told::<Own>(project_id(project))?.last_session {
-            Some(id) => Ok(Some(SessionId(id))),
-            None => self.latest_session_in(project),
-        }
-    }
 }
 
 impl Writer<'_> {
@@ -89,12 +72,5 @@ impl Writer<'_> {
             })?;
         }
         Ok(before)
-    }
-
-    pub fn note_last_session(&self, project: &str, session: SessionId) -> Result<()> {
-        self.tell(project_id(project), |own: &mut Own| {
-            own.last_session = Some(session.0)
-        })?;
-        Ok(())
     }
 }

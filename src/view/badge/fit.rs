@@ -13,16 +13,20 @@ pub enum Priority {
     Typo,
     Extra,
     Percent,
-    Limit,
-    Reminders,
     Bar,
-    RareTag,
-    Context,
+    Reminders,
+    /// The time to the reset of a limit that is less than half used.
+    FarReset,
     Session,
+    RareTag,
     CatchingUp,
+    Model,
     Xp,
-    /// The time to the reset of a limit that is half used.
     Reset,
+    Budget,
+    Limit,
+    Cost,
+    Context,
     HalfUsedLimit,
     Warning,
     Level,
@@ -44,7 +48,7 @@ impl Priority {
 
 pub struct Part {
     text: String,
-    /// It takes the text's place before a limit that is half used, or anything weightier, is left out.
+    /// It takes the text's place before a budget, or anything weightier, is left out.
     short: Option<String>,
     weight: Priority,
 }
@@ -66,9 +70,7 @@ pub fn line(mut parts: Vec<Part>, style: Style, is_east_asian: bool) -> String {
         if fits(&line) {
             return line;
         }
-        if parts
-            .iter()
-            .all(|part| part.weight >= Priority::HalfUsedLimit)
+        if parts.iter().all(|part| part.weight >= Priority::Budget)
             && let Some(part) = parts.iter_mut().find(|part| part.short.is_some())
         {
             part.text = part.short.take().unwrap_or_default();
@@ -93,7 +95,7 @@ fn join(parts: &[Part], style: Style) -> String {
     for Part { text, weight, .. } in parts {
         match previous.replace(*weight) {
             None => {}
-            Some(_) if *weight == Priority::Reset => line += " ",
+            Some(_) if matches!(weight, Priority::Reset | Priority::FarReset) => line += " ",
             Some(previous) if previous.is_rank() && weight.is_rank() => line += " ",
             Some(_) => line += &style.divider(),
         }

@@ -2,12 +2,16 @@
 
 mod fit;
 
-use std::iter;
-
 use super::Style;
+use super::budget;
 use super::limits::label;
+use super::messages::cost;
 use super::number::{counted, duration, exact, short, usd};
-use crate::claude::payload::{Limit, PromptCache};
+use crate::analysis::budget::{BudgetUse, WARNING_SHARE};
+use crate::analysis::limits::window::{FIVE_HOUR, SEVEN_DAY};
+use crate::analysis::news::limits::LimitUse;
+use crate::analysis::news::spending::Spent;
+use crate::claude::payload::PromptCache;
 use crate::config::segment::Segment;
 use crate::model::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, Totals};
@@ -33,7 +37,10 @@ pub struct Badge {
     pub today: Option<i64>,
     pub streak: Option<i64>,
     pub model: Option<String>,
-    pub cost_usd: Option<f64>,
+    pub cost: Option<Spent>,
+    pub today_cost: Option<Spent>,
+    pub burn_cost: Option<Spent>,
+    pub budgets: Vec<BudgetUse>,
     pub limits: Vec<LimitUse>,
     pub cache: Option<PromptCache>,
     /// What a prompt costs on a cold cache, if that is near and worth saying.
@@ -47,13 +54,6 @@ pub struct Badge {
     /// Whether the terminal may draw characters of ambiguous width two cells wide.
     pub is_east_asian: bool,
     pub now: i64,
-}
-
-#[derive(Clone, Debug)]
-pub struct LimitUse {
-    pub limit: Limit,
-    /// Only if that is before its reset.
-    pub full_at: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,10 +89,24 @@ impl Notice {
 
 impl Badge {
     pub fn render(&self, segments: &[Segment], style: Style) -> String {
-        let mut parts: Vec<Part> = segments
-            .iter()
-            .flat_map(|&segment| self.parts(segment, style))
-            .collect();
+        let mut lines = Vec::new();
+        for (index, segments) in segments.split(|&one| one == Segment::Newline).enumerate() {
+            let mut parts = Vec::from_iter(
+                segments
+                    .iter()
+                    .flat_map(|&segment| self.parts(segment, style)),
+            );
+            if index == 0 {
+                self.add_notices(&mut parts, style);
+            }
+            if !parts.is_empty() {
+                lines.push(fit::line(parts, style, self.is_east_asian));
+            }
+        }
+        lines.join("\n")
+    }
+
+    fn add_notices(&self, parts: &mut Vec<Part>, style: Style) {
         match self.notice {
             None => {}
             Some(notice) if self.level.is_none() => {
@@ -107,7 +121,6 @@ impl Badge {
             let typo = format!("no segment `{}`", name(word, style));
             parts.push(Priority::Typo.of(style.alarm(typo)));
         }
-        fit::line(parts, style, self.is_east_asian)
     }
 
     fn parts(&self, segment: Segment, style: Style) -> Vec<Part> {
@@ -125,6 +138,14 @@ impl Badge {
             let number = style.bold(format!("Lv {}", level.level));
             format!("{} {number}", colour(style, emblem.into()))
         };
+        let limits = |name: &str| {
+            let chosen = self
+                .limits
+                .iter()
+                .filter(|one| one.limit.name.starts_with(name));
+            chosen.flat_map(|one| self.limit(one, style)).collect()
+        };
+        let dollars = |spent: &Option<Spent>| Some(style.plain(&cost(spent.as_ref()?)?));
         let (level, session) = (self.level, self.session.as_ref());
         match segment {
             Segment::Level => one(Priority::Level, level.map(rank)),
@@ -139,23 +160,47 @@ impl Badge {
             ),
             Segment::Reminders => session.map_or_else(Vec::new, |totals| reminders(totals, style)),
             Segment::Context => Vec::from_iter(self.context.map(|used| context(used, style))),
-            Segment::Limits => {
-                let limits = self.limits.iter();
-                limits.flat_map(|limit| self.limit(limit, style)).collect()
-            }
+            Segment::Limits => limits(""),
+            Segment::FiveHours => limits(FIVE_HOUR),
+            Segment::SevenDays => limits(SEVEN_DAY),
+            Segment::Budget => Vec::from_iter(self.nearest_budget(style)),
             Segment::Cold => Vec::from_iter(self.cold(style)),
             Segment::Today => extra(self.today.map(|xp| gain("today", xp, style))),
             Segment::Streak => extra(
                 self.streak
+                    .filter(|&days| days > 0)
                     .map(|days| format!("streak {}", counted(days, "day"))),
             ),
-            Segment::Model => extra(named(&self.model)),
+            Segment::Model => one(Priority::Model, named(&self.model)),
             Segment::Folder => extra(named(&self.folder)),
             Segment::Branch => extra(named(&self.branch).map(|branch| format!("on {branch}"))),
             Segment::Burn => extra(self.burn.map(|xp| format!("burn {}/h", short(xp)))),
             Segment::Cache => extra(self.cache.map(|cache| self.cache_state(cache, style))),
-            Segment::Cost => extra(self.cost_usd.map(usd)),
+            Segment::Cost => one(Priority::Cost, dollars(&self.cost)),
+            Segment::TodayUsd => {
+                extra(dollars(&self.today_cost).map(|cost| format!("today {cost}")))
+            }
+            Segment::BurnUsd => {
+                extra(dollars(&self.burn_cost).map(|cost| format!("burn {cost}/h")))
+            }
+            Segment::Newline => Vec::new(),
         }
+    }
+
+    /// The one of which the most is used.
+    fn nearest_budget(&self, style: Style) -> Option<Part> {
+        let known = self.budgets.iter().filter(|one| one.used.is_some());
+        let nearest = known.max_by(|a, b| a.share().total_cmp(&b.share()))?;
+        let text = style.plain(&format!(
+            "{} {}/{}",
+            nearest.budget.span.name(),
+            budget::used(nearest)?,
+            budget::allowance(nearest.budget.allowance)
+        ));
+        Some(match nearest.share() >= WARNING_SHARE {
+            true => Priority::Warning.of(style.alarm(text + "!")),
+            false => Priority::Budget.of(text),
+        })
     }
 
     fn cache_state(&self, cache: PromptCache, style: Style) -> String {
@@ -206,7 +251,9 @@ impl Badge {
         };
         match reset {
             None => vec![weight.of(text)],
-            Some(reset) if weight == Priority::Limit => vec![weight.of(format!("{text} {reset}"))],
+            Some(reset) if weight == Priority::Limit => {
+                vec![weight.of(text), Priority::FarReset.of(reset)]
+            }
             Some(reset) => vec![weight.of(text), Priority::Reset.of(reset)],
         }
     }
@@ -250,13 +297,23 @@ fn context(ContextUse { percent, high }: ContextUse, style: Style) -> Part {
 }
 
 fn reminders(totals: &Totals, style: Style) -> Vec<Part> {
-    let weights = iter::once(Priority::Reminders).chain(iter::repeat(Priority::RareTag));
-    let counts = weights.zip(reminder_counts(totals, style));
-    counts.map(|(weight, text)| weight.of(text)).collect()
+    let (common, rare) = split_reminders(totals, style);
+    let common =
+        (common > 0).then(|| Priority::Reminders.of(format!("reminders {}", exact(common))));
+    common
+        .into_iter()
+        .chain(rare.into_iter().map(|text| Priority::RareTag.of(text)))
+        .collect()
 }
 
-/// The client's own reminders, then each rarer tag. Tags past the first few are added to the first count.
 pub(super) fn reminder_counts(totals: &Totals, style: Style) -> Vec<String> {
+    let (common, mut counts) = split_reminders(totals, style);
+    counts.insert(0, format!("reminders {}", exact(common)));
+    counts
+}
+
+/// How many are the client's own, and each rarer tag in words. Tags past the first few are added to the count.
+fn split_reminders(totals: &Totals, style: Style) -> (i64, Vec<String>) {
     let rare: Vec<_> = totals
         .reminders
         .iter()
@@ -267,8 +324,5 @@ pub(super) fn reminder_counts(totals: &Totals, style: Style) -> Vec<String> {
     let rare = rare
         .iter()
         .map(|(tag, count)| style.notable(format!("{} {}", name(tag, style), exact(**count))));
-    [format!("reminders {}", exact(common))]
-        .into_iter()
-        .chain(rare)
-        .collect()
+    (common, rare.collect())
 }
