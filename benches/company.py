@@ -24,7 +24,7 @@ from pathlib import Path
 MANUAL = Path(__file__).resolve().parent.parent / "docs/machines.md"
 # As `report --by day,remote,model,billing --csv` has them.
 HEADER = (
-    "key,second_key,third_key,fourth_key,replies,input_tokens,output_tokens,cache_creation_input_tokens,"
+    "day,remote,model,billing,replies,input_tokens,output_tokens,cache_creation_input_tokens,"
     "cache_read_input_tokens,xp,reminders,mentions,subagent_replies,subagent_xp,unfinished_replies,cost_usd,"
     "unpriced_models,cache_misses,cache_miss_tokens,cache_miss_cost_usd,cache_miss_unknown_replies,input_cost_usd,"
     "output_cost_usd,cache_write_cost_usd,cache_read_cost_usd,web_search_cost_usd"
@@ -83,7 +83,7 @@ def generate(folder: Path, people: int) -> Company:
             writer.writeheader()
             for day, repository, model in work(dice, [day for day in YEAR if day.month == month], repositories):
                 row, cost = figures(dice, model)
-                writer.writerow(row | {"key": day, "second_key": repository, "third_key": model, "fourth_key": billing})
+                writer.writerow(row | {"day": day, "remote": repository, "model": model, "billing": billing})
                 company.micro_usd.update(dict.fromkeys((person, repository, model), cost))
                 company.rows += 1
             path = folder / f"team/{YEAR[0].year}-{month:02}/{person}.csv"

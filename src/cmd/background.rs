@@ -60,6 +60,7 @@ fn work(task: Task, silent: &Silent) -> Result<()> {
             prepare_screens(&ledger, silent)?;
         }
         Task::Sync => {
+            backfill::identify_machine(&ledger, &usual_plan(home, &silent.config))?;
             drop(ledger);
             // The exchange records its own failure, which the next good one clears.
             let _ = sync::exchange(home);

@@ -1,325 +1,223 @@
 //! `xptally forget`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::builder::NonEmptyStringValueParser;
 
 use super::common::backfill_first::{BackfillFirst, usual_plan};
 use super::common::failure::WrongCall;
-use super::common::output::{Output, confirm};
+use super::common::output::Output;
 use super::common::setup::set_up;
+use crate::analysis::query::{NoMatch, lookup};
 use crate::config::Config;
-use crate::config::home::Home;
-use crate::config::home::errorlog;
-use crate::ingest::backfill::{self, BackfillSummary};
-use crate::ledger::forget::{self, Named};
-use crate::ledger::{FolderVisit, Ledger, Reader, SessionEntry, Timeout};
+use crate::config::home::{Home, errorlog};
+use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary};
+use crate::ledger::forget::{self, Removal, Subject};
+use crate::ledger::{Ledger, Reader, Timeout};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
 use crate::sync::{self, status::SyncStatus};
-use crate::view::number::{counted, exact};
-
-const PROJECTS_LISTED: usize = 10;
-const PROJECTS_OFFERED: usize = 3;
+use crate::transcript::remote;
+use crate::view;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("what").required(true).multiple(true).args(["project", "session", "undo"]))]
+#[command(group = clap::ArgGroup::new("subject").args(["project", "remote", "session", "machine"]))]
+#[command(group = clap::ArgGroup::new("what").required(true).multiple(true).args(["project", "remote", "session", "machine", "undo"]))]
 pub struct Args {
-    /// All sessions in and under this folder, and in its worktrees: its path, or its last folders
-    #[arg(long, value_name = "PATH", conflicts_with = "session", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    /// All work in and under this folder, and in its worktrees: its path, or its last folders
+    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     project: Option<String>,
+    /// All work in any clone of this remote: host/owner/name, its end, or its URL; host/owner takes all of an owner's
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    remote: Option<String>,
     /// One session: its id, or the start of it
-    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
+    /// All that another machine counted
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    machine: Option<String>,
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
-    /// Count it again from the logs that are left; takes the full path or id, or with neither undoes every forget
+    /// Count it again from the logs that are left; takes the full name, or with none undoes every forget
     #[arg(long)]
     undo: bool,
 }
 
+impl Args {
+    /// As it was given, which may be short for several things or for none.
+    fn subject(&self) -> Option<Subject> {
+        let project = self.project.as_deref().map(lookup::full_path);
+        let remote = self.remote.as_deref().map(|given| {
+            remote::of_url(given).unwrap_or_else(|| given.trim_matches('/').to_lowercase().into())
+        });
+        (project.map(Subject::Project))
+            .or(remote.map(Subject::Remote))
+            .or(self
+                .session
+                .as_deref()
+                .map(|id| Subject::Session(id.into())))
+            .or(self
+                .machine
+                .as_deref()
+                .map(|name| Subject::Machine(name.into())))
+    }
+}
+
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
-    if args.undo {
-        return undo(args, &home, &config, out);
-    }
-    let (all, named, moved) = BackfillFirst::default().read(&home, &config, |reader| {
-        let all = reader.sessions()?;
-        let named = match (&args.project, &args.session) {
-            (Some(project), _) => Named::Project(one_project(&all, project)?),
-            (None, session) => {
-                Named::Session(one_session(&all, session.as_deref().unwrap_or_default())?)
-            }
-        };
-        let moved = Moved::of(reader, &all, &named)?;
-        Ok((all, named, moved))
+    let given = match args.subject() {
+        Some(given) if !args.undo => given,
+        given => return undo(given.as_ref(), &home, &config, out),
+    };
+    let subject = BackfillFirst::default().read(&home, &config, |ledger| {
+        let subject = full_subject(&given, ledger, &home)?;
+        let removal = Removal::of(ledger, &subject)?;
+        out.show(view::forget::preview(&removal, &forget::old_copies(&home)))?;
+        Ok(subject)
     })?;
-    let going: Vec<&SessionEntry> = all
-        .iter()
-        .filter(|session| belongs(session, &named))
-        .collect();
-    preview(&named, &going, &moved, &home, out)?;
-    if !args.yes && !confirmed(out)? {
-        return out.say("Nothing was forgotten.");
+    if !args.yes {
+        ensure!(
+            io::stdin().is_terminal(),
+            WrongCall("nothing was forgotten: there is no terminal to ask on, so add --yes".into())
+        );
+        if !out.confirm("Go on?")? {
+            return out.show(view::forget::declined());
+        }
     }
 
     errorlog::clear(&home)?;
     home.clear_caches().context("cannot empty the cache")?;
-    let sessions: Vec<Name> = going.iter().map(|session| session.name.clone()).collect();
-    forget::forget(&home, &named, &sessions)?;
+    forget::forget(&home, &subject)?;
     // Its transcripts get nameless cursors, so that no hook or doctor finds them unread.
-    catch_up(&home, &config)?;
-    let (flag, name) = match &named {
-        Named::Project(path) => ("--project", path),
-        Named::Session(id) => ("--session", id),
-    };
-    out.say("Forgotten. Its transcripts, earlier exports, and folders that sync used earlier are yours to delete.")?;
-    let shared = forget_in_shared_folder(&home, out);
-    out.say(format!(
-        "To count it again from its transcripts: xptally forget --undo {flag} {}",
-        shlex::try_quote(name)?
-    ))?;
-    shared
+    catch_up(&usual_plan(&home, &config))?;
+    out.show(view::forget::done(&subject))?;
+    forget_in_shared_folder(&home, out)
 }
 
 /// The ledger is new, so this exchange replaces all of this machine's files there.
 fn forget_in_shared_folder(home: &Home, out: &mut Output) -> Result<()> {
     let failed = "it is still in the shared folder, until a sync succeeds";
-    if sync::exchange(home).context(failed)?.is_none() {
+    let Some(outcome) = sync::exchange(home).context(failed)? else {
         return Ok(());
-    }
+    };
     let (ledger, machine) = (Ledger::open(home, Timeout::Command)?, home.machine()?);
     let status = ledger.read(|reader| SyncStatus::of(reader, &machine))?;
-    let own = status.machines.iter().filter(|machine| machine.is_this);
-    match own.flat_map(|machine| &machine.unread).next() {
-        Some((file, problem)) => out.say(format!(
-            "It may still be in the shared folder's {file}, which cannot be read: {problem}."
-        )),
-        None => out.say("It is gone from this machine's files in the shared folder too."),
-    }?;
-    match &status.others()[..] {
-        [] => Ok(()),
-        others => out.say(format!(
-            "These machines may still hold it, until you forget it there too: {}.",
-            others.join(", ")
-        )),
-    }
+    out.show(view::forget::shared_folder(&outcome, &status))
 }
 
-fn folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
-    let project = session.known.project.as_ref().map(|project| &project.path);
-    project
-        .into_iter()
-        .chain(&session.repository)
-        .flat_map(|folder| folder_and_ancestors(folder))
-}
-
-/// Where it went by `/cd`.
-fn later_folders(session: &SessionEntry) -> impl Iterator<Item = &str> {
-    session.moves.iter().flat_map(folders_of_stay)
-}
-
-fn folders_of_stay(stay: &FolderVisit) -> impl Iterator<Item = &str> {
-    folder_and_ancestors(&stay.project).chain(folder_and_ancestors(&stay.repository))
-}
-
-/// The replies that go although they were not made where their session began.
-#[derive(Default)]
-struct Moved {
-    /// Those that other sessions made in the project.
-    replies_in: i64,
-    xp_in: i64,
-    /// Those that its own sessions made elsewhere, by folder.
-    replies_out: BTreeMap<Name, i64>,
-}
-
-impl Moved {
-    fn of(reader: &Reader, all: &[SessionEntry], named: &Named) -> Result<Self> {
-        let mut moved = Self::default();
-        let Named::Project(path) = named else {
-            return Ok(moved);
-        };
-        let movers = all.iter().filter(|session| !session.moves.is_empty());
-        let movers: foldhash::HashMap<_, _> = movers.map(|session| (session.id, session)).collect();
-        for (id, at, xp) in reader.replies_in(&Vec::from_iter(movers.keys().copied()))? {
-            let Some(stay) = movers[&id].place_at(at) else {
-                continue;
-            };
-            let is_there = folders_of_stay(&stay).any(|folder| folder == &**path);
-            match (belongs(movers[&id], named), is_there) {
-                (false, true) => {
-                    moved.replies_in += 1;
-                    moved.xp_in += xp;
-                }
-                (true, false) => *moved.replies_out.entry(stay.project).or_default() += 1,
-                _ => {}
-            }
+fn full_subject(given: &Subject, ledger: &Reader, home: &Home) -> Result<Subject> {
+    Ok(match given {
+        Subject::Project(path) => Subject::Project(one_project(path, ledger)?),
+        Subject::Remote(remote) => Subject::Remote(one_remote(remote, ledger)?),
+        Subject::Session(id) => {
+            Subject::Session(lookup::with_id(&ledger.sessions()?, id)?.name.clone())
         }
-        Ok(moved)
-    }
+        Subject::Machine(name) => Subject::Machine(one_machine(name, ledger, home)?),
+    })
 }
 
-fn belongs(session: &SessionEntry, named: &Named) -> bool {
-    match named {
-        Named::Project(path) => folders(session).any(|folder| folder == &**path),
-        Named::Session(id) => session.name == *id,
-    }
-}
-
-/// `.` and `../app` name folders here; the ledger knows projects by their full paths.
-fn full_path(project: &str) -> Name {
-    let dotted =
-        Some(Path::new(project)).filter(|path| path.starts_with(".") || path.starts_with(".."));
-    match dotted.and_then(|path| os::canonicalize(path).ok()) {
-        Some(path) => folder_name(&path.to_string_lossy()),
-        None => folder_name(project.trim_end_matches(['/', '\\'])),
-    }
-}
-
-/// Unlike a report, this takes no part of a folder's name, and never several folders.
-fn one_project(all: &[SessionEntry], project: &str) -> Result<Name> {
-    let wanted = full_path(project);
-    let is_named = |folder: &&str| {
-        let before = folder.strip_suffix(&*wanted);
-        before.is_some_and(|before| before.is_empty() || before.ends_with(['/', '\\']))
+/// One that has not been counted yet needs its full path, or must be a folder here.
+fn one_project(given: &str, ledger: &Reader) -> Result<Name> {
+    let path = Path::new(given);
+    let not_counted = || match os::canonicalize(path) {
+        Ok(real) if real.is_dir() => Some(folder_name(&real.to_string_lossy())),
+        _ => path.has_root().then(|| given.into()),
     };
-    let found: BTreeSet<&str> = all
-        .iter()
-        .flat_map(|session| folders(session).chain(later_folders(session)))
-        .filter(is_named)
-        .collect();
-    match Vec::from_iter(found)[..] {
-        [one] if !wanted.is_empty() => Ok(one.into()),
-        [] | [_] => bail!(WrongCall(format!(
-            "the ledger has no project `{project}`; `xptally report --by project` lists them"
-        ))),
-        ref several if several.contains(&&*wanted) => Ok(wanted),
-        ref several if several.len() > PROJECTS_OFFERED => bail!(WrongCall(format!(
-            "`{project}` could be {} folders, such as {}; give the full path",
-            several.len(),
-            several[0]
-        ))),
-        ref several => bail!(WrongCall(format!(
-            "`{project}` could be {}; give the full path",
-            several.join(" or ")
-        ))),
-    }
+    let found = lookup::one_folder(&ledger.sessions()?, given)?.or_else(not_counted);
+    let problem = || NoMatch::among("project", format!("the ledger has no project `{given}`"));
+    let is_below_root = |folder: &Name| Path::new(&**folder).parent().is_some();
+    Ok(found.filter(is_below_root).ok_or_else(problem)?)
 }
 
-fn one_session(all: &[SessionEntry], id: &str) -> Result<Name> {
-    let found: Vec<&Name> = all
-        .iter()
-        .map(|session| &session.name)
-        .filter(|name| name.starts_with(id))
-        .collect();
-    match found[..] {
-        [one] => Ok(one.clone()),
-        [] => bail!(WrongCall(format!(
-            "the ledger has no session `{id}`; `xptally report --by session` lists them"
-        ))),
-        _ if found.iter().any(|name| &***name == id) => Ok(id.into()),
-        _ => bail!(WrongCall(format!(
-            "{} sessions begin with `{id}`",
-            found.len()
-        ))),
-    }
-}
-
-fn preview(
-    named: &Named,
-    going: &[&SessionEntry],
-    moved: &Moved,
-    home: &Home,
-    out: &mut Output,
-) -> Result<()> {
-    let (Named::Project(name) | Named::Session(name)) = named;
-    let sessions = match going.len() {
-        0 => String::new(),
-        count => counted(count as i64, "session") + ", ",
-    };
-    let replies: i64 = going.iter().map(|session| session.replies).sum();
-    let xp: i64 = going.iter().map(|session| session.tokens.xp()).sum();
-    out.say(format!(
-        "This removes {name} for good: {sessions}{}, {} XP.",
-        counted(replies + moved.replies_in, "reply"),
-        exact(xp + moved.xp_in)
-    ))?;
-    let projects: BTreeSet<&Name> = going
-        .iter()
-        .flat_map(|session| &session.known.project)
-        .map(|project| &project.path)
-        .collect();
-    for project in projects.iter().take(PROJECTS_LISTED) {
-        out.say(format!("  in {project}"))?;
-    }
-    if projects.len() > PROJECTS_LISTED {
-        out.say(format!(
-            "  and in {} more folders",
-            projects.len() - PROJECTS_LISTED
-        ))?;
-    }
-    if moved.replies_in > 0 {
-        out.say(format!(
-            "That includes {} made there after a /cd from another project. The rest of such a session stays.",
-            counted(moved.replies_in, "reply")
-        ))?;
-    }
-    for (folder, &replies) in &moved.replies_out {
-        out.say(format!(
-            "That includes {} made in {folder} after a /cd, because a session that began in {name} goes as a whole.",
-            counted(replies, "reply")
-        ))?;
-    }
-    if let Named::Project(_) = named {
-        out.say("Later sessions there will not be counted either.")?;
-    }
-    out.say("The backups are made anew, and the error log is emptied.")?;
-    forget::old_copies(home)
-        .iter()
-        .try_for_each(|path| out.say(format!("This older copy is deleted: {}", path.display())))
-}
-
-fn confirmed(out: &mut Output) -> Result<bool> {
-    ensure!(
-        io::stdin().is_terminal(),
-        WrongCall("nothing was forgotten: there is no terminal to ask on, so add --yes".into())
+fn one_remote(given: &str, ledger: &Reader) -> Result<Name> {
+    let mut remotes = BTreeSet::from_iter(
+        ledger
+            .pull_requests()?
+            .iter()
+            .map(|link| link.body.remote()),
     );
-    out.writer.flush()?;
-    Ok(confirm("Go on?"))
+    for session in ledger.sessions()? {
+        remotes.extend(session.remote);
+        remotes.extend(session.moves.into_iter().filter_map(|visit| visit.remote));
+    }
+    let is_named = |remote: &Name| folder_and_ancestors(remote).any(|name| name == given);
+    if given.contains('/') && remotes.iter().any(is_named) {
+        return Ok(given.into());
+    }
+    remotes.retain(|remote| remote.ends_with(&format!("/{given}")));
+    // A host has a dot, so this is a full name, of a remote that has not been counted yet.
+    let is_full = given
+        .split_once('/')
+        .is_some_and(|(host, _)| host.contains('.'));
+    if remotes.is_empty() && is_full {
+        return Ok(given.into());
+    }
+    only_one("remote", given, remotes)
 }
 
-fn undo(args: &Args, home: &Home, config: &Config, out: &mut Output) -> Result<()> {
-    let project = args
-        .project
-        .as_deref()
-        .map(|project| Named::Project(full_path(project)));
-    let named = project.or_else(|| args.session.as_deref().map(|id| Named::Session(id.into())));
+fn one_machine(given: &str, ledger: &Reader, home: &Home) -> Result<Name> {
+    let (machines, wanted) = (ledger.machine_names()?, given.to_lowercase());
+    // Machines that share a name have their ids after it.
+    let fits = |name: &&Name| {
+        let name = name.to_lowercase();
+        name == wanted || name.starts_with(&format!("{wanted} ("))
+    };
+    let name = only_one(
+        "machine",
+        given,
+        machines.values().filter(fits).cloned().collect(),
+    )?;
     ensure!(
-        forget::lift(home, named.as_ref())?,
-        WrongCall(match named {
-            Some(_) => "nothing was forgotten under that name; give the full path or id, or --undo alone for everything".into(),
+        machines.get(&home.machine()?) != Some(&name),
+        WrongCall(format!(
+            "`{name}` is this machine; `xptally uninstall --purge` deletes its history"
+        ))
+    );
+    Ok(name)
+}
+
+fn only_one(kind: &str, given: &str, found: BTreeSet<Name>) -> Result<Name> {
+    match &Vec::from_iter(found)[..] {
+        [one] => Ok(one.clone()),
+        [] => bail!(NoMatch::among(
+            kind,
+            format!("the ledger has no {kind} `{given}`")
+        )),
+        several => bail!(NoMatch(format!(
+            "`{given}` could be `{}`; give the full name",
+            several.join("` or `")
+        ))),
+    }
+}
+
+fn undo(subject: Option<&Subject>, home: &Home, config: &Config, out: &mut Output) -> Result<()> {
+    ensure!(
+        forget::undo(home, subject)?,
+        WrongCall(match subject {
+            Some(_) => "nothing was forgotten under that name; give it in full, or --undo alone for everything".into(),
             None => "nothing has been forgotten".into(),
         })
     );
-    let mut summary = catch_up(home, config)?;
+    // Any session may have worked there for a while, so all transcripts are read again.
+    let mut summary = catch_up(&BackfillPlan {
+        rescan: true,
+        ..usual_plan(home, config)
+    })?;
     if let Some(outcome) = sync::exchange(home)? {
         summary.new_replies += outcome.received.new_replies;
         summary.added += outcome.received.tokens;
     }
-    out.say(format!(
-        "Counted again: {}, +{} XP.",
-        counted(summary.new_replies, "reply"),
-        exact(summary.added.xp())
-    ))
+    out.show(view::forget::undone(&summary))
 }
 
-fn catch_up(home: &Home, config: &Config) -> Result<BackfillSummary> {
-    let mut ledger = Ledger::open(home, Timeout::Command)?;
-    let summary = backfill::run(&mut ledger, &usual_plan(home, config), |_| {})?;
+fn catch_up(plan: &BackfillPlan) -> Result<BackfillSummary> {
+    let mut ledger = Ledger::open(&plan.home, Timeout::Command)?;
+    let summary = backfill::run(&mut ledger, plan, |_| {})?;
     ledger.close();
     Ok(summary)
 }

@@ -11,7 +11,7 @@ use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::ledger::{Ledger, Timeout};
 use crate::model::level::Level;
-use crate::sync::exchange::{self, Contents};
+use crate::sync::exchange::{self, Contents, Origin};
 use crate::view::{self, sync::Imported};
 
 /// With this many rows, an import into a nearly empty ledger builds a new one.
@@ -59,15 +59,10 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         .with_context(|| format!("nothing was imported from {name}"))?;
 
     let mut ledger = Ledger::open(&home, Timeout::Command)?;
-    let store = if config.keep_titles == Some(true) {
-        ledger.write(|writer| writer.note_keeps_titles(true))?;
-        Ledger::store_events
-    } else {
-        Ledger::store_untitled
-    };
+    let origin = Origin::Import(config.titles_to_keep());
     let merge = |ledger: &mut Ledger| {
         (&copy).rewind()?;
-        exchange::merge(ledger, [BufReader::new(&copy)], store)
+        exchange::import(ledger, [BufReader::new(&copy)], origin)
     };
     let is_first_load = rows >= WORTH_A_NEW_LEDGER && ledger.is_nearly_empty()?;
     let loaded = if is_first_load {

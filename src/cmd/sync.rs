@@ -1,5 +1,6 @@
 //! `xptally sync`.
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -24,6 +25,9 @@ pub struct Args {
     /// Stop exchanging; what has been counted stays
     #[arg(long, conflicts_with = "folder")]
     off: bool,
+    /// Do not ask before the first exchange with a folder
+    #[arg(short, long)]
+    yes: bool,
 }
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
@@ -31,8 +35,21 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if args.off {
         return switch_off(&home, out);
     }
-    if let Some(folder) = &args.folder {
-        switch_on(&home, &os::expand_tilde(folder), out)?;
+    if let Some(named) = &args.folder {
+        let folder = usable_folder(&home, &os::expand_tilde(named))?;
+        let is_new = sync::remembered(&home).as_ref() != Some(&folder);
+        let asks = is_new && !args.yes && io::stdin().is_terminal();
+        if asks {
+            let machines = sync::first_look::machines_in(&home, &folder)?;
+            out.show(view::sync::first_look(&folder, &machines))?;
+            if !out.confirm("Share this machine's history there?")? {
+                return out.show(view::sync::declined());
+            }
+        }
+        let earlier = sync::own_subfolder(&home).filter(|_| is_new);
+        sync::switch_on(&home, &folder)?;
+        out.show(view::sync::switched_on(&folder, earlier.as_deref(), !asks))?;
+        out.writer.flush()?;
     }
     let is_off =
         || WrongCall("sync is off; `xptally sync DIR` names the folder to share through".into());
@@ -42,7 +59,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     report(&home, &outcome, out)
 }
 
-fn switch_on(home: &Home, named: &Path, out: &mut Output) -> Result<()> {
+fn usable_folder(home: &Home, named: &Path) -> Result<PathBuf> {
     let word = named.to_string_lossy();
     ensure!(
         word.contains(std::path::is_separator) || named.exists(),
@@ -59,11 +76,7 @@ fn switch_on(home: &Home, named: &Path, out: &mut Output) -> Result<()> {
             folder.display()
         ))
     );
-    let folder = sync::prepare_folder(&folder).map_err(wrong_call)?;
-    let earlier = sync::own_subfolder(home).filter(|own| own.parent() != Some(&folder));
-    sync::switch_on(home, &folder)?;
-    out.show(view::sync::switched_on(&folder, earlier.as_deref()))?;
-    Ok(out.writer.flush()?)
+    sync::prepare_folder(&folder).map_err(wrong_call)
 }
 
 fn switch_off(home: &Home, out: &mut Output) -> Result<()> {

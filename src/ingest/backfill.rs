@@ -14,12 +14,12 @@ use super::readers::{self, Survey};
 use super::settings::IngestSettings;
 use super::tidy::Tidy;
 use crate::config::home::Home;
-use crate::ledger::{Ledger, Stored, chunk_size};
+use crate::ledger::{Incoming, Ledger, Stored, chunk_size};
 use crate::model::calendar::HOUR;
 use crate::model::facts::BACKFILL;
 use crate::model::gap::{FileGap, GapKind};
 use crate::model::session::KeepTitles;
-use crate::model::totals::Tokens;
+use crate::model::totals::{Name, Tokens};
 use crate::os;
 use crate::transcript::cursor::{Cursor, ReadProgress};
 use crate::transcript::files;
@@ -139,10 +139,7 @@ fn count(
     progress: &impl Fn(u64),
 ) -> Result<BackfillSummary> {
     ledger.begin_bulk()?;
-    let machine = plan.home.machine()?;
-    if let Some(settings) = &plan.settings {
-        settings.name_machine(ledger, &machine)?;
-    }
+    let machine = identify_machine(ledger, plan)?;
     let options = Options {
         budget: Budget::default(),
         events_in_a_batch: EVENTS_IN_A_BATCH,
@@ -215,6 +212,15 @@ fn count(
     Ok(summary)
 }
 
+/// Returns this machine's id, and stores its name.
+pub fn identify_machine(ledger: &Ledger, plan: &BackfillPlan) -> Result<Name> {
+    let machine = plan.home.machine_unless_copied()?;
+    if let Some(settings) = &plan.settings {
+        settings.name_machine(ledger, &machine)?;
+    }
+    Ok(machine)
+}
+
 /// The walk follows no link, but what this one leads to is a root of its own.
 fn is_followed_link(path: &Path, roots: &[PathBuf]) -> bool {
     roots.iter().any(|root| path.parent() == Some(root)) && files::linked_project(path).is_some()
@@ -267,7 +273,7 @@ fn write(
             stored += ledger.end_loading()?;
             return Ok(stored);
         }
-        stored += ledger.store_batches(&batches)?;
+        stored += ledger.store(Incoming::Logs(&batches))?;
         ledger.tidy_bulk()?;
         written += weight;
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::config::home::Home;
-use crate::ledger::{Ledger, lock};
+use crate::ledger::{Incoming, Ledger, lock};
 use crate::model::facts::LIVE;
 use crate::model::session::KeepTitles;
 use crate::os;
@@ -151,7 +151,7 @@ impl Live<'_> {
                         outcome.activity = cursor.carry.activity;
                     }
                 }
-                // Neither a gap nor the error log may name it.
+                // The error log must not name it.
                 Err(_) if ledger.read(|reader| reader.names_forgotten(path))? => {}
                 Err(error) => {
                     if path.is_file() {
@@ -209,7 +209,7 @@ impl Live<'_> {
             };
             if batch.began.as_ref() != Some(&batch.cursor) {
                 repository::Finder::default().complete(&mut batch.found.events);
-                ledger.store_batches(std::slice::from_ref(&batch))?;
+                ledger.store(Incoming::Logs(std::slice::from_ref(&batch)))?;
             }
             reached = batch.cursor;
         }

@@ -58,12 +58,10 @@ impl Tidy<'_> {
                 .ended_gaps
                 .iter()
                 .try_for_each(|(file, kinds)| writer.remove_gaps(file, kinds))?;
-            for gap in &changes.new_gaps {
-                if !writer.names_forgotten(Path::new(&gap.file))? {
-                    writer.add_gap(gap)?;
-                }
-            }
-            Ok(())
+            changes
+                .new_gaps
+                .iter()
+                .try_for_each(|gap| writer.add_gap(gap))
         })
     }
 

@@ -35,7 +35,7 @@ impl Timeout {
     pub const NONE: Self = Self::EachStep(Duration::ZERO);
 
     /// Pauses before the next try of a step that began then, or tells that it is time to give up.
-    /// `is_moving` tells whether others are taking turns, which is no news.
+    /// `is_moving` tells whether other processes are committing, in which case the wait is not mentioned.
     pub(super) fn wait_on(self, began: Instant, is_moving: impl Fn() -> bool) -> bool {
         static TOLD: Once = Once::new();
         if self == Self::Command && began.elapsed() > SILENT_WAIT && !is_moving() {
@@ -163,9 +163,14 @@ pub(super) fn copying(home: &Home, timeout: Timeout) -> Result<File> {
     exclusive(home, "locks/backup", timeout)
 }
 
-/// Held by the one process that exchanges with the shared folder. It keeps nobody else from the ledger.
-pub fn syncing(home: &Home, wait: Duration) -> Result<File> {
-    exclusive(home, "locks/sync", Timeout::EachStep(wait))
+/// Held by the one process that writes in the shared folder. It keeps nobody else from the ledger.
+pub fn sending(home: &Home) -> Result<File> {
+    exclusive(home, "locks/sync", Timeout::EachStep(COMMAND_WAIT))
+}
+
+/// Held by the one process that reads the other machines' files.
+pub fn receiving(home: &Home) -> Result<File> {
+    exclusive(home, "locks/receive", Timeout::EachStep(COMMAND_WAIT))
 }
 
 pub(super) fn rebuilding(home: &Home) -> Result<File> {

@@ -75,7 +75,10 @@ fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
         } else if new.cursor_row(row.id)?.is_some() {
             read_anew.insert(path);
         } else {
-            new.put(&row)?;
+            new.put(&CursorRow::new(
+                &path,
+                &new.storable_cursor(row.to_cursor()?)?,
+            )?)?;
         }
         Ok(())
     })?;
@@ -88,7 +91,7 @@ fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
     }
     new.copy_state_from(old)?;
     for change in old.changes()? {
-        if new.mark_above(&change.file, &None)?.is_none() {
+        if !new.is_forgotten_path(&change.file)? {
             new.add_change(&change)?;
         }
     }

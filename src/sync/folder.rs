@@ -51,6 +51,11 @@ pub fn machine_of(name: &str) -> &str {
         .unwrap_or_default()
 }
 
+/// A file's name begins with the time at which it was written, by its machine's clock.
+pub fn is_older(name: &str, other: &str) -> bool {
+    name.rsplit('/').next() < other.rsplit('/').next()
+}
+
 pub fn subfolder_of(machine: &str) -> String {
     format!("{PREFIX}{machine}")
 }
@@ -59,9 +64,16 @@ fn is_subfolder(name: &str) -> bool {
     name.starts_with(PREFIX) && machine_of(name).len() == 16
 }
 
-/// Room for one of the folder's files on this machine.
+/// A temporary file on this machine, for one that comes from the folder or goes there.
 pub fn local_file(home: &Home) -> SpooledTempFile {
     tempfile::spooled_tempfile_in(HELD_IN_MEMORY, &home.dir)
+}
+
+impl Listing {
+    pub fn keep_machines(&mut self, keep: impl Fn(&str) -> bool) {
+        self.files.retain(|file| keep(machine_of(&file.name)));
+        self.unreadable.retain(|(name, _)| keep(machine_of(name)));
+    }
 }
 
 impl Folder {
@@ -141,7 +153,7 @@ impl Folder {
         machine: &str,
         mut content: SpooledTempFile,
     ) -> io::Result<(String, FileFacts)> {
-        let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S");
+        let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S%.3f");
         let name = format!(
             "{time}-{:08x}.jsonl.gz",
             getrandom::u32().map_err(io::Error::other)?

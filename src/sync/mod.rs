@@ -5,6 +5,7 @@
 //! hangs holds up nothing else.
 
 pub mod exchange;
+pub mod first_look;
 mod folder;
 mod receive;
 mod review;
@@ -12,19 +13,17 @@ mod send;
 pub mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::config::home::{Home, SYNC_FOLDER};
-use crate::ledger::{self, Ledger, Stored, SyncFile, Timeout, Writer, lock};
+use crate::ledger::{self, Ledger, Reader, Stored, SyncFile, Timeout, Writer, lock};
 use crate::model::totals::Name;
 use crate::os;
 use folder::Folder;
-
-const WAIT_FOR_ANOTHER_RUN: Duration = Duration::from_secs(60);
 
 /// What one exchange did.
 #[derive(Default)]
@@ -33,6 +32,8 @@ pub struct SyncOutcome {
     pub received: Stored,
     /// The ids of the machines whose files added to the totals.
     pub senders: BTreeSet<Name>,
+    /// Whether files that this machine had sent were not in the folder.
+    pub missed_own_files: bool,
 }
 
 /// The shared folder, if sync is on.
@@ -64,8 +65,7 @@ pub fn switch_on(home: &Home, folder: &Path) -> Result<()> {
 }
 
 pub fn switch_off(home: &Home) -> Result<()> {
-    let _only_one =
-        lock::syncing(home, WAIT_FOR_ANOTHER_RUN).context("another sync is still running")?;
+    let _no_exchange = (Side::Own.lock(home)?, Side::Others.lock(home)?);
     Ledger::open(home, Timeout::Command)?.write(|writer| writer.end_link())?;
     match fs::remove_file(home.file(SYNC_FOLDER)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
@@ -73,59 +73,112 @@ pub fn switch_off(home: &Home) -> Result<()> {
     }
 }
 
-/// Sends what is new here, and takes in what is new there. None if sync is off.
-pub fn exchange(home: &Home) -> Result<Option<SyncOutcome>> {
-    let _only_one =
-        lock::syncing(home, WAIT_FOR_ANOTHER_RUN).context("another sync is still running")?;
-    let Some(path) = remembered(home) else {
-        return Ok(None);
-    };
-    let mut run = Run {
-        home,
-        machine: home.machine()?,
-        folder: Folder(path),
-        files: BTreeMap::new(),
-        outcome: SyncOutcome::default(),
-    };
-    let ran = run.exchange();
-    let problem = ran.as_ref().err().map(ledger::explain);
-    let ledger = Ledger::open(home, Timeout::Command)?;
-    let noted = ledger.write(|writer| writer.change_link(|link| link.problem = problem));
-    if run.outcome.received.new_replies > 0 {
-        // No log on this machine can bring these back.
-        ledger.back_up_if_due(run.outcome.received.new_replies)?;
-    }
-    ledger.close();
-    ran.and(noted).map(|()| Some(run.outcome))
+/// Whether an exchange has something to send, and is likely to succeed.
+pub fn is_about_to_send(ledger: &Reader) -> Result<bool> {
+    let link = ledger.link()?;
+    let has_news = ledger.outbox_end()?.is_some();
+    Ok(link.is_none_or(|link| link.problem.is_none() && (link.send_all || has_news)))
 }
 
+/// Sends what is new here, and takes in what is new there. None if sync is off.
+pub fn exchange(home: &Home) -> Result<Option<SyncOutcome>> {
+    if remembered(home).is_none() {
+        return Ok(None);
+    }
+    let (mut outcome, mut result) = (SyncOutcome::default(), Ok(()));
+    let sides = order_of_sides(home)?;
+    for side in sides {
+        let _only_one = side.lock(home)?;
+        let Some(path) = remembered(home) else {
+            return Ok(None);
+        };
+        let mut run = Run {
+            home,
+            side,
+            machine: home.machine()?,
+            folder: Folder(path),
+            files: BTreeMap::new(),
+            outcome: &mut outcome,
+        };
+        let ran = run.run();
+        let is_last = side == sides[1] || ran.as_ref().is_err_and(is_timeout);
+        result = result.and(ran);
+        if is_last {
+            let problem = result.as_ref().err().map(ledger::explain);
+            result = result.and(run.finish(problem));
+            break;
+        }
+    }
+    result.map(|()| Some(outcome))
+}
+
+/// Sending first spares the others their own history. After a `forget` it comes last, so that this machine's new file
+/// holds all of the history, and the files of a retired machine can be deleted.
+fn order_of_sides(home: &Home) -> Result<[Side; 2]> {
+    Ledger::open(home, Timeout::Command)?.read(|reader| {
+        let has_sent = reader
+            .link()?
+            .and_then(|link| link.latest_full_file)
+            .is_some();
+        Ok(match !has_sent && reader.has_marks()? {
+            true => [Side::Others, Side::Own],
+            false => [Side::Own, Side::Others],
+        })
+    })
+}
+
+/// Whose files a run deals with. Each side has its own lock, so sending never waits for a long download.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Own,
+    Others,
+}
+
+impl Side {
+    fn lock(self, home: &Home) -> Result<File> {
+        let lock = match self {
+            Self::Own => lock::sending(home),
+            Self::Others => lock::receiving(home),
+        };
+        lock.context("another sync is still running")
+    }
+}
+
+/// One half of an exchange.
 struct Run<'a> {
     home: &'a Home,
+    side: Side,
     machine: Name,
     folder: Folder,
-    /// What the ledger knows of the folder's files, by name.
+    /// What the ledger knows of this side's files, by name.
     files: BTreeMap<String, SyncFile>,
-    outcome: SyncOutcome,
+    outcome: &'a mut SyncOutcome,
 }
 
 impl Run<'_> {
-    /// This machine's own files are read before it sends, since a file of everything replaces them. The others' are
-    /// read after, so that it does not send them their own history, and also if it cannot send.
-    fn exchange(&mut self) -> Result<()> {
+    /// This machine's own unread files are read before it sends, since a file of everything replaces them.
+    fn run(&mut self) -> Result<()> {
         let unread = self.review()?;
-        let (own, others): (Vec<_>, Vec<_>) =
-            unread.into_iter().partition(|name| self.is_own(name));
-        self.receive(&own)?;
-        let sent = self.send();
-        if !sent.as_ref().is_err_and(is_timeout) {
-            self.receive(&others)?;
+        self.receive(&unread)?;
+        match self.side {
+            Side::Own => self.send(),
+            Side::Others => Ok(()),
         }
-        sent
     }
 
-    /// A machine that was restored from this one's home has its id, and so the file may be that one's.
-    fn is_own(&self, name: &str) -> bool {
-        folder::machine_of(name) == &*self.machine
+    fn finish(&self, problem: Option<String>) -> Result<()> {
+        let ledger = self.open()?;
+        ledger.write(|writer| writer.change_link(|link| link.problem = problem))?;
+        if self.outcome.received.new_replies > 0 {
+            // No log on this machine can bring these back.
+            ledger.back_up_if_due(self.outcome.received.new_replies)?;
+        }
+        ledger.close();
+        Ok(())
+    }
+
+    fn covers(&self, machine: &str) -> bool {
+        (machine == &*self.machine) == (self.side == Side::Own)
     }
 
     fn open(&self) -> Result<Ledger> {

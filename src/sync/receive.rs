@@ -9,9 +9,9 @@ use tempfile::SpooledTempFile;
 
 use super::Run;
 use super::folder::{self, machine_of};
-use crate::ledger::{FileState, Ledger, SyncFile};
+use crate::ledger::{FileState, SyncFile};
 use crate::model::calendar;
-use crate::sync::exchange;
+use crate::sync::exchange::{self, Origin};
 
 /// One machine's files are merged together until they have this many compressed bytes.
 const BYTES_AT_ONCE: u64 = 8 << 20;
@@ -91,7 +91,7 @@ impl Run<'_> {
         if !copies.is_empty() {
             let mut ledger = self.open()?;
             let exports = copies.into_iter().map(unpacked);
-            let stored = exchange::merge(&mut ledger, exports, Ledger::store_received)?;
+            let stored = exchange::import(&mut ledger, exports, Origin::SharedFolder)?;
             if stored.new_replies != 0 || stored.tokens.xp() != 0 {
                 self.outcome.senders.insert(sender.into());
             }
@@ -109,7 +109,7 @@ impl Run<'_> {
     }
 }
 
-fn unpacked<R: io::Read>(file: R) -> BufReader<MultiGzDecoder<R>> {
+pub(super) fn unpacked<R: io::Read>(file: R) -> BufReader<MultiGzDecoder<R>> {
     BufReader::new(MultiGzDecoder::new(file))
 }
 

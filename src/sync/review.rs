@@ -1,36 +1,59 @@
-//! Holds the folder's files against what the ledger knows of them.
+//! Compares the folder's files with what the ledger knows of them.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::Run;
-use super::folder::Listing;
+use super::folder::{self, Listing, machine_of};
+use super::{Run, Side};
 use crate::ledger::{FileState, SyncFile};
 
 const NOT_FETCHED: &str = "it has not been downloaded yet";
 
+fn unread_file(name: &str) -> SyncFile {
+    SyncFile {
+        name: name.into(),
+        state: FileState::Unread,
+        at: 0,
+        size: 0,
+        problem: None,
+    }
+}
+
 impl Run<'_> {
-    /// Returns the names of the files to read, those that have given trouble last.
+    /// Returns the names of the files to read, with those that have given trouble last.
     pub(super) fn review(&mut self) -> Result<Vec<String>> {
+        let mut listing = self.folder.list().with_context(|| self.cannot("read"))?;
         let ledger = self.open()?;
         if ledger.read(|reader| reader.link())?.is_none() {
-            ledger.write(|writer| writer.begin_link())?;
+            ledger.write(|writer| {
+                writer
+                    .link()?
+                    .map_or_else(|| writer.begin_link(), |_| Ok(()))
+            })?;
         }
-        let (link, files) = ledger.read(|reader| Ok((reader.link()?, reader.sync_files()?)))?;
+        let (link, mut files) = ledger.read(|reader| {
+            let is_forgotten = |id: &str| reader.is_forgotten_machine(id).unwrap_or(false);
+            listing.keep_machines(|id| self.covers(id) && !is_forgotten(id));
+            Ok((reader.link()?, reader.sync_files()?))
+        })?;
         drop(ledger);
+        files.retain(|name, _| self.covers(machine_of(name)));
         self.files = files;
-        let listing = self.folder.list().with_context(|| self.cannot("read"))?;
         self.drop_missing(&listing)?;
 
-        // Until this ledger has sent a file, those of this machine are from before a repair or a `forget`.
-        let is_afresh = link.is_some_and(|link| !link.has_sent);
-        let (mut changed, mut unread) = (Vec::new(), self.altered_own_files(&listing)?);
+        let latest_full = link.and_then(|link| link.latest_full_file);
+        let mut changed = Vec::new();
+        let mut unread = match self.side {
+            Side::Own => self.altered_own_files(&listing)?,
+            Side::Others => Vec::new(),
+        };
         for listed in &listing.files {
             let known = self.files.get(&listed.name);
-            let mut file = known
-                .cloned()
-                .unwrap_or_else(|| self.new_file(&listed.name, is_afresh));
+            let mut file = known.cloned().unwrap_or_else(|| unread_file(&listed.name));
+            if self.is_stale(&file, latest_full.as_deref()) {
+                file.state = FileState::Stale;
+            }
             if ![FileState::Unread, FileState::Stale].contains(&file.state) {
                 continue;
             }
@@ -44,7 +67,7 @@ impl Run<'_> {
         for (name, error) in &listing.unreadable {
             changed.push(SyncFile {
                 problem: Some(error.to_string()),
-                ..self.new_file(name, false)
+                ..unread_file(name)
             });
         }
         if !changed.is_empty() {
@@ -54,19 +77,16 @@ impl Run<'_> {
         Ok(unread)
     }
 
-    fn new_file(&self, name: &str, is_afresh: bool) -> SyncFile {
-        let is_stale = is_afresh && self.is_own(name);
-        SyncFile {
-            name: name.into(),
-            state: if is_stale {
-                FileState::Stale
-            } else {
-                FileState::Unread
-            },
-            at: 0,
-            size: 0,
-            problem: None,
-        }
+    /// Whether it is a file of this machine's that a file of everything should have replaced: one from before a repair
+    /// or a `forget`, or one that was away at the time. A newer one is from a machine that has the same id, such as a
+    /// cloned virtual machine. That stays, or the two would replace each other's files for ever.
+    fn is_stale(&self, file: &SyncFile, latest_full: Option<&str>) -> bool {
+        self.side == Side::Own
+            && match (file.state, latest_full) {
+                (FileState::Unread | FileState::Received, None) => true,
+                (FileState::Unread, Some(full)) => folder::is_older(&file.name, full),
+                _ => false,
+            }
     }
 
     /// If a file that was sent is gone, what it held is not known, so everything is sent again.
@@ -88,7 +108,9 @@ impl Run<'_> {
         if missing.is_empty() {
             return Ok(());
         }
-        let lost_own = missing.iter().any(|file| file.state == FileState::Sent);
+        let lost_own =
+            self.side == Side::Own && missing.iter().any(|file| file.state == FileState::Sent);
+        self.outcome.missed_own_files |= lost_own;
         self.note(Vec::new(), |writer| {
             missing
                 .iter()

@@ -36,7 +36,7 @@ impl Run<'_> {
             let published = self.folder.publish(&self.machine, content);
             let (name, facts) = published.with_context(|| self.cannot("write in"))?;
             let file = SyncFile {
-                name,
+                name: name.clone(),
                 state: FileState::Sent,
                 at: facts.modified,
                 size: facts.size,
@@ -48,7 +48,11 @@ impl Run<'_> {
             }
             self.note(files, |writer| {
                 end.map_or(Ok(()), |end| writer.empty_outbox(end))?;
-                writer.change_link(|link| (link.send_all, link.has_sent) = (false, true))
+                writer.change_link(|link| {
+                    if is_everything {
+                        (link.send_all, link.latest_full_file) = (false, Some(name));
+                    }
+                })
             })?;
             self.outcome.sent_replies = replies;
         }
@@ -56,7 +60,6 @@ impl Run<'_> {
     }
 
     /// The files that a file of everything makes needless: those that this ledger sent, since it still has all of that.
-    /// Another machine with the same id keeps its own, or the two would replace each other's for ever.
     fn superseded(&self) -> impl Iterator<Item = SyncFile> {
         let is_ours = |file: &&SyncFile| file.state == FileState::Sent && file.problem.is_none();
         self.files.values().filter(is_ours).map(|file| SyncFile {
@@ -65,26 +68,15 @@ impl Run<'_> {
         })
     }
 
-    /// Gives the number of its replies too.
+    /// Returns the compressed file and the number of replies in it.
     fn pack(&self, reader: &Reader, everything: bool) -> Result<(SpooledTempFile, i64)> {
         let packer = GzEncoder::new(folder::local_file(self.home), Compression::default());
         let (mut out, mut replies) = (BufWriter::new(packer), 0);
         exchange::write(&mut out, |sink| {
-            let mut without_titles = |mut item: Item| {
-                match &mut item {
-                    Item::Session(_, session) => {
-                        session.title.iter_mut().for_each(|title| title.text = None)
-                    }
-                    Item::Reply(reply) => replies += i64::from(!reply.body.dropped),
-                    _ => {}
-                }
+            reader.dump_to_send(everything, &mut |item| {
+                replies += i64::from(matches!(&item, Item::Reply(reply) if !reply.body.dropped));
                 sink(item)
-            };
-            if everything {
-                reader.dump(without_titles)
-            } else {
-                reader.dump_outbox(&mut without_titles)
-            }
+            })
         })?;
         let packer = out.into_inner().map_err(|error| error.into_error())?;
         Ok((packer.finish()?, replies))

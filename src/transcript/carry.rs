@@ -31,10 +31,10 @@ pub struct Carry {
     pub(super) cached_for_an_hour: bool,
     /// Of the latest reply.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) branch: Option<Name>,
+    pub branch: Option<Name>,
     /// The fact of that name, of the latest reply.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) cwd: Option<Name>,
+    pub cwd: Option<Name>,
     /// A hash of the `cwd` with which a main transcript's session began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) first_cwd: Option<u32>,

@@ -3,7 +3,11 @@
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::totals::Name;
 
-/// The `origin` in the text of a git config, as `host/owner/name`. One that is a local path is none.
+const TOP_FOLDERS: [&str; 12] = [
+    "~", "home", "Users", "Volumes", "root", "srv", "var", "mnt", "media", "opt", "usr", "tmp",
+];
+
+/// The `origin` in the text of a git config, as `host/owner/name`. One that is a path is none.
 pub fn origin_in(config: &str) -> Option<Name> {
     let is_origin = |line: &&str| {
         line.split_whitespace()
@@ -17,7 +21,22 @@ pub fn origin_in(config: &str) -> Option<Name> {
     let section = lines.skip(1).take_while(|line| !line.starts_with('['));
     let mut settings = section.filter_map(|line| line.split_once('='));
     let (_, url) = settings.find(|(key, _)| key.trim().eq_ignore_ascii_case("url"))?;
-    of_url(url.split_whitespace().next()?.trim_matches('"'))
+    let url = url.split_whitespace().next()?.trim_matches('"');
+    of_url(url).filter(|_| !is_folder_over_ssh(url))
+}
+
+/// SSH also reaches a plain folder on any machine, such as `me@nas:/home/me/diary.git`. That is a path like a local one,
+/// and no name to pass on. A hosting service has one login for all, and names that do not begin like a file system's.
+fn is_folder_over_ssh(url: &str) -> bool {
+    let is_scp_form = !url.contains("://");
+    let Some((_, path)) = host_and_path(url).filter(|_| is_scp_form || url.contains("ssh://"))
+    else {
+        return false;
+    };
+    let is_own_login = !url.starts_with("git@") && !url.contains("://git@");
+    let first = path.split('/').next().unwrap_or_default();
+    TOP_FOLDERS.contains(&first)
+        || (is_own_login && (first.starts_with('~') || (is_scp_form && url.contains(":/"))))
 }
 
 pub fn of_url(url: &str) -> Option<Name> {
@@ -55,6 +74,9 @@ mod tests {
             "git@Git.example:Acme/Shop.git",
             "https://me:secret@git.example:8443/acme/shop.git/",
             "ssh://git@git.example:22/acme/shop",
+            "ssh://me@git.example:29418/acme/shop",
+            "git@git.example:/acme/shop",
+            "git.example:acme/shop",
             "\"https://git.example/acme/shop?token=secret\" # ours",
         ] {
             assert_eq!(
@@ -66,6 +88,11 @@ mod tests {
         for url in [
             "/srv/shop.git",
             "../a:b",
+            "me@nas:/volume1/clients/acme.git",
+            "nas:~/work/acme",
+            "git@nas:/srv/git/acme.git",
+            "ssh://me@nas:2222/home/me/acme",
+            "ssh://me@nas/~me/acme",
             "file:///srv/shop",
             "C:\\srv\\shop",
             "https://me:se/cret@git.example/a",

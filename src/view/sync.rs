@@ -7,6 +7,7 @@ use super::document::{Block, Document};
 use super::number::{counted, exact};
 use crate::ledger::Stored;
 use crate::model::level::Level;
+use crate::model::totals::Name;
 use crate::os::text::escape;
 use crate::sync::SyncOutcome;
 use crate::sync::status::SyncStatus;
@@ -16,21 +17,48 @@ const WHAT_GOES_THERE: &str = "Into it go your counts and their times, the ids o
     and the names of machines, remotes, branches, models, tools and hooks. The names of sessions, files and commands \
     stay out, as does all text of your conversations. Anyone who can read the folder can read the rest.";
 
-/// `earlier` is this machine's part of the folder that it used before.
-pub fn switched_on(folder: &Path, earlier: Option<&Path>) -> Document {
+/// What the user is shown before the question whether to share through a folder.
+pub fn first_look(folder: &Path, machines: &[Name]) -> Document {
+    let (found, consequence) = match machines {
+        [] => (
+            "No other machine has written in this folder yet:".into(),
+            None,
+        ),
+        _ => (
+            format!("This folder holds the history of {}:", machines.join(", ")),
+            Some(
+                "That history will count as yours, and yours as theirs. Go on only if those machines are yours.",
+            ),
+        ),
+    };
+    let folder = Block::Paste(folder.display().to_string());
+    let sentences = consequence.into_iter().chain([WHAT_GOES_THERE]);
+    [Block::sentence(found), folder]
+        .into_iter()
+        .chain(sentences.map(Block::sentence))
+        .collect()
+}
+
+pub fn declined() -> Document {
+    Document::from_iter([Block::sentence("Nothing was sent or merged.")])
+}
+
+/// `earlier` is this machine's part of the folder that it used before. `explains` adds what goes into the folder.
+pub fn switched_on(folder: &Path, earlier: Option<&Path>, explains: bool) -> Document {
     let mut document = Document::default();
     if let Some(earlier) = earlier {
         let left = Block::sentence("Sync no longer uses the folder that it had.");
         document.section([left].into_iter().chain(what_stays(earlier)));
     }
-    document.section([
+    let mut blocks = vec![
         Block::sentence("This machine now shares its history through:"),
         Block::Paste(folder.display().to_string()),
-        Block::sentence(WHAT_GOES_THERE),
-        Block::sentence(
-            "Run the same command on your other machines. From now on, each session's start and end exchange what is new.",
-        ),
-    ]);
+    ];
+    blocks.extend(explains.then(|| Block::sentence(WHAT_GOES_THERE)));
+    blocks.push(Block::sentence(
+        "Run the same command on your other machines. From now on, each session's start and end exchange what is new.",
+    ));
+    document.section(blocks);
     document
 }
 

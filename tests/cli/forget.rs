@@ -84,7 +84,7 @@ fn assert_no_file_names_it(sandbox: &Sandbox) {
 #[test]
 fn a_project_goes_from_every_file_and_nothing_brings_it_back() {
     let sandbox = two_projects();
-    let export = sandbox.text(&["export"]);
+    let export = sandbox.export();
     run(sandbox.command(&["import", "-"]), &export).exits(0);
     append(
         &sandbox.own("damaged-20261101-000000.000/ledger.db"),
@@ -242,7 +242,10 @@ fn what_a_session_did_there_after_a_cd_goes_and_the_rest_of_it_stays() {
     sandbox.add("s1", &visit(0));
     let said = sandbox.text(&["forget", "--project", "acme", "--yes"]);
     assert_has(&said, "This removes /work/acme for good: 1 reply, 115 XP.");
-    assert_has(&said, "That includes 1 reply made there after a /cd");
+    assert_has(
+        &said,
+        "That includes 1 reply from sessions that began elsewhere",
+    );
     sandbox.add("s1", &visit(10));
     sandbox.add("s1", &[at("last", 20)]);
     sandbox.hook("session-end");
@@ -272,7 +275,7 @@ fn after_any_hooks_and_commands_no_file_holds_the_name() {
     for round in 0..3 {
         let sandbox = two_projects();
         sandbox.configure("keep_titles = true\nbrief_agents = true\nguide_compaction = true");
-        let export = sandbox.text(&["export"]);
+        let export = sandbox.export();
         let project = sandbox.path("acme");
         append(&project.join("README.md"), "# acme\n");
         let spelled = project
@@ -349,4 +352,92 @@ fn a_name_that_is_not_there_is_refused_without_the_exclusive_lock() {
     lock.lock_shared().unwrap();
     let refused = sandbox.run(&["forget", "--project", "nosuch"]).exits(2);
     assert_has(&refused.stderr, "no project `nosuch`");
+}
+
+#[test]
+fn what_a_visitor_did_there_goes_with_its_branch_its_pull_request_and_its_files() {
+    let sandbox = Sandbox::new();
+    let link = |number: u8| {
+        let url = format!("https://git.example/acme/app/pull/{number}");
+        Record(
+            json!({"type": "pr-link", "sessionId": "s1", "prNumber": number, "prUrl": url,
+                      "prRepository": "acme/app", "timestamp": "2026-11-03T10:00:00Z"}),
+        )
+    };
+    let there = |id: &str| secret(reply(id, 5), "s1", "/work/acme/api");
+    let reading = json!({"file_path": "/work/acme/plan.md"});
+    sandbox.add(
+        "s1",
+        &[
+            reply("here", 5).calling("t", "Read", reading),
+            there("a"),
+            link(1),
+        ],
+    );
+    let said = sandbox.text(&["forget", "--project", "/work/acme", "--yes"]);
+    assert_has(&said, "This removes /work/acme for good: 1 reply, 115 XP.");
+    assert_no_file_names_it(&sandbox);
+
+    // A link that comes by itself is still of the folder that the session was last in.
+    for record in [link(2), there("b"), link(3), reply("back", 5)] {
+        sandbox.add("s1", &[record]);
+        sandbox.hook("session-end");
+        assert_no_file_names_it(&sandbox);
+    }
+    assert_eq!(sandbox.totals()["replies"], 2);
+    sandbox.text(&["forget", "--undo"]);
+    assert_eq!(sandbox.totals()["replies"], 4);
+}
+
+#[test]
+fn a_remote_goes_with_every_clone_and_its_folder_stays_open_to_other_work() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..10));
+    let work_in = |folder: &str, remote: &str, session: &str| {
+        let config = sandbox.path(&format!("{folder}/.git/config"));
+        append(&config, "");
+        fs::write(
+            config,
+            format!("[remote \"origin\"]\nurl = git@git.example:{remote}\n"),
+        )
+        .unwrap();
+        let cwd = sandbox.path(folder);
+        sandbox.add(
+            session,
+            &[reply(session, 5).session(session).with("cwd", cwd.to_str())],
+        );
+        sandbox.backfill();
+    };
+    work_in("one", "acme/app", "hidden-1");
+    work_in("two", "acme/site", "hidden-2");
+    let asked = sandbox.run(&["forget", "--remote", "app"]).exits(2);
+    assert_has(&asked.stdout, "git.example/acme/app for good: 1 session");
+    let said = sandbox.text(&["forget", "--remote", "git.example/acme", "--yes"]);
+    assert_has(&said, "git.example/acme for good: 2 sessions, 2 replies");
+    work_in("three", "acme/new", "later");
+    assert_no_trace(&sandbox);
+
+    work_in("one", "me/hobby", "other");
+    assert_eq!(sandbox.totals()["replies"], 11);
+}
+
+#[test]
+fn a_project_can_be_forgotten_before_it_is_counted() {
+    let sandbox = Sandbox::new();
+    append(&sandbox.transcript("s1"), turns("s1", 0..10));
+    let said = sandbox.text(&["forget", "--project", "/work/acme", "--yes"]);
+    assert_has(&said, "No reply of /work/acme has been counted.");
+    sandbox.add(
+        "hidden-1",
+        &[secret(reply("h", 5), "hidden-1", "/work/acme")],
+    );
+    sandbox.backfill();
+    assert_no_trace(&sandbox);
+}
+
+#[test]
+fn a_parent_folder_that_no_report_shows_makes_no_name_doubtful() {
+    let sandbox = Sandbox::with(&[reply("a", 5).with("cwd", "/work/acme/acme")]);
+    let said = sandbox.text(&["forget", "--project", "acme", "--yes"]);
+    assert_has(&said, "This removes /work/acme/acme for good");
 }

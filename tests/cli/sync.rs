@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::support::*;
 
+mod forgetting;
+
 fn machine(name: &str, folder: &Path) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.configure(&format!("machine_name = '{name}'\nkeep_titles = true"));
@@ -61,6 +63,24 @@ fn send(machine: &Sandbox, folder: &Path) -> PathBuf {
     added.retain(|path| !before.contains(path));
     assert_eq!(added.len(), 1);
     added.remove(0)
+}
+
+fn copy_of(machine: &Sandbox) -> Sandbox {
+    let copy = Sandbox::new();
+    for path in files_in(&machine.own("")) {
+        let name = path.strip_prefix(machine.own("")).unwrap();
+        append(&copy.own(name.to_str().unwrap()), fs::read(&path).unwrap());
+    }
+    copy
+}
+
+fn subfolder(machine: &Sandbox, folder: &Path) -> PathBuf {
+    let id = fs::read_to_string(machine.own("machine.id")).unwrap();
+    folder.join(format!("xptally-{}", id.trim()))
+}
+
+fn all_text_in(folder: &Path) -> String {
+    files_in(folder).iter().map(|path| unpacked(path)).collect()
 }
 
 fn machines(sandbox: &Sandbox) -> Vec<Value> {
@@ -168,7 +188,8 @@ fn an_exports_titles_are_stored_only_by_an_import_with_keep_titles() {
     assert_has(&import().exits(0).stdout, "Left out 1 session title.");
     assert_lacks(&stored(), "Secret");
     other.configure("keep_titles = yes");
-    assert_ne!(import().code, 0);
+    assert_has(&import().exits(0).stderr, "keep_titles");
+    assert_lacks(&stored(), "Secret");
     other.configure("keep_titles = true");
     assert_lacks(&import().exits(0).stdout, "Left out");
     assert_has(&stored(), "Secret");
@@ -214,8 +235,8 @@ fn a_file_that_is_not_whole_waits_and_a_conflicted_copy_adds_nothing() {
         (whole[..whole.len() / 2].to_vec(), "it is cut short"),
         (flipped, "it is damaged"),
         (
-            packed(&text.replace("\"version\":3", "\"version\":4")),
-            "format version 4 is newer",
+            packed(&text.replace("\"version\":3", "\"version\":5")),
+            "format version 5 is newer",
         ),
         (
             packed(&text.replace("claude-opus-4-6", &"x".repeat(129))),
@@ -340,15 +361,13 @@ fn a_machine_that_cannot_write_there_still_receives() {
 }
 
 #[test]
-fn two_machines_restored_from_one_home_lose_nothing_and_come_to_rest() {
+fn two_machines_with_one_id_lose_nothing_and_come_to_rest() {
     let (laptop, desktop, cloud) = pair();
     work(&laptop, "s1", 0..2);
     laptop.text(&["sync"]);
-    let twin = Sandbox::new();
-    for path in files_in(&laptop.own("")) {
-        let name = path.strip_prefix(laptop.own("")).unwrap();
-        append(&twin.own(name.to_str().unwrap()), fs::read(&path).unwrap());
-    }
+    let twin = copy_of(&laptop);
+    // As on a cloned disk, where nothing shows that the files are copies.
+    fs::remove_file(twin.own("machine.id.born")).unwrap();
     twin.configure("machine_name = 'twin'");
     work(&laptop, "s1", 2..5);
     work(&twin, "s3", 0..4);
@@ -374,31 +393,121 @@ fn two_machines_restored_from_one_home_lose_nothing_and_come_to_rest() {
 }
 
 #[test]
-fn forget_clears_this_machines_files_and_gets_nothing_back() {
-    let (laptop, desktop, cloud) = pair();
-    let secret = |id: &str| reply(id, 5).session(id).with("cwd", "/work/acme");
+fn a_copied_home_becomes_a_machine_of_its_own_and_sends_only_what_is_new() {
+    let (laptop, _desktop, cloud) = pair();
     work(&laptop, "s1", 0..2);
-    laptop.add("a", &[secret("a")]);
-    desktop.add("b", &[secret("b")]);
-    let own_folder = send(&laptop, &cloud.home).parent().unwrap().to_owned();
-    desktop.text(&["sync"]);
-    let said = laptop.text(&["forget", "--project", "acme", "--yes"]);
-    assert_has(
-        &said,
-        "may still hold it, until you forget it there too: desktop.",
-    );
-    desktop.add("c", &[secret("c")]);
-    desktop.text(&["sync"]);
     laptop.text(&["sync"]);
-    assert_eq!(laptop.totals(), totals_of_turns(2));
-    files_in(&own_folder)
-        .iter()
-        .for_each(|path| assert_lacks(&unpacked(path), "acme"));
-    assert_eq!(desktop.totals()["replies"], 5);
-    assert_has(
-        &laptop.text(&["forget", "--undo"]),
-        "Counted again: 3 replies",
-    );
+    let (copy, own) = (copy_of(&laptop), subfolder(&laptop, &cloud.home));
+    copy.configure("machine_name = 'copy'");
+    work(&copy, "s2", 0..3);
+    assert_has(&copy.text(&["sync"]), "Sent 3 replies.");
+    let copys_own = subfolder(&copy, &cloud.home);
+    assert_ne!(copys_own, own);
+    assert_has(&laptop.text(&["sync"]), "+345 XP, from copy.");
+    assert_has(&copy.text(&["sync"]), "Nothing is new");
+    assert_eq!(subfolder(&laptop, &cloud.home), own);
+    assert_eq!(subfolder(&copy, &cloud.home), copys_own);
+}
+
+#[test]
+fn files_that_vanish_and_return_leave_one_copy_of_the_history() {
+    let (laptop, _desktop, cloud) = pair();
+    work(&laptop, "s1", 0..1);
+    laptop.text(&["sync"]);
+    let (own, away) = (subfolder(&laptop, &cloud.home), laptop.path("away"));
+    for _ in 0..3 {
+        fs::rename(&own, &away).unwrap();
+        laptop.text(&["sync"]);
+        for path in files_in(&away) {
+            fs::rename(&path, own.join(path.file_name().unwrap())).unwrap();
+        }
+        fs::remove_dir(&away).unwrap();
+        laptop.text(&["sync"]);
+        assert_eq!(all_text_in(&own).matches(r#""type":"reply""#).count(), 1);
+    }
+}
+
+#[test]
+fn a_sessions_end_has_sent_its_replies_although_another_run_is_still_receiving() {
+    let (laptop, _desktop, cloud) = pair();
+    let receiving = fs::File::open(laptop.own("locks/receive")).unwrap();
+    receiving.lock().unwrap();
+    work(&laptop, "s1", 0..3);
+    laptop.hook("session-end");
+    let reader = Sandbox::new();
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while reader.totals()["replies"] != 3 {
+        assert!(Instant::now() < deadline);
+        reader.text(&["sync", cloud.home.to_str().unwrap()]);
+    }
+}
+
+#[test]
+fn the_folder_never_has_the_name_of_a_session_a_file_or_a_command() {
+    let (laptop, desktop, cloud) = pair();
+    let title = json!({"type": "ai-title", "aiTitle": "Secret title", "sessionId": "s1"});
+    let records = [
+        reply("a", 5).calling("t1", "Read", json!({"file_path": "/work/app/secret.rs"})),
+        reply("b", 5).calling("t2", "Bash", json!({"command": "secret-tool run"})),
+        Record(title),
+    ];
+    laptop.add("s1", &records);
+    let assert_none_is_there = || {
+        let text = all_text_in(&cloud.home);
+        assert_has(&text, r#""Bash""#);
+        assert_lacks(&text.to_lowercase(), "secret");
+    };
+    let sent = send(&laptop, &cloud.home);
+    assert_none_is_there();
+    // The whole history is sent by another path than what is new.
+    fs::remove_file(sent).unwrap();
+    laptop.text(&["sync"]);
+    assert_none_is_there();
+    desktop.text(&["sync"]);
+    assert_eq!(desktop.totals(), laptop.totals());
+}
+
+#[test]
+fn a_folder_with_files_of_any_released_format_gives_all_that_they_hold() {
+    for version in 1..=3 {
+        let export = repository(&format!("tests/formats/v{version}/export.jsonl"));
+        let (cloud, imported) = (Sandbox::new(), Sandbox::new());
+        append(
+            &cloud.path("xptally-0123456789abcdef/20260101-000000-00000000.jsonl.gz"),
+            packed(&fs::read_to_string(&export).unwrap()),
+        );
+        imported.text(&["import", export.to_str().unwrap()]);
+        assert_ne!(imported.totals()["replies"], 0);
+        let synced = Sandbox::new();
+        synced.text(&["sync", cloud.home.to_str().unwrap()]);
+        assert_eq!(synced.export(), imported.export());
+    }
+}
+
+#[test]
+fn an_export_of_some_remotes_or_projects_has_nothing_of_the_others() {
+    let sandbox = Sandbox::new();
+    let folder = |name: &str| sandbox.path(name).to_str().unwrap().to_owned();
+    for (name, owner) in [("shop", "acme"), ("site", "acme"), ("diary", "me")] {
+        let origin = format!("[remote \"origin\"]\nurl = git@git.example:{owner}/{name}\n");
+        append(&sandbox.path(&format!("{name}/.git/config")), origin);
+        let record = reply(name, 5).session(name).with("cwd", folder(name));
+        sandbox.add(name, &[record]);
+    }
+    let moved = json!({"type": "relocated", "sessionId": "shop", "relocatedCwd": folder("diary")});
+    let later = reply("later", 5).at("2026-11-03T11:00:00Z").session("shop");
+    sandbox.add("shop", &[Record(moved), later.with("cwd", folder("diary"))]);
+    for filters in [
+        &["--remote", "git.example/acme"][..],
+        &["--remote", "acme/shop", "--remote", "site"],
+        &["--project", "shop", "--project", "site"],
+    ] {
+        let export = sandbox.text(&[&["export"], filters].concat());
+        assert_eq!(export.matches(r#""type":"reply""#).count(), 2);
+        assert_lacks(&export, "diary");
+    }
+    let refused = sandbox.run(&["export", "--remote", "nosuch"]).exits(2);
+    assert_eq!(refused.stdout, "");
 }
 
 /// Each machine has a copy of the folder of its own, which a slow and careless service keeps in step.

@@ -2,8 +2,10 @@
 
 import contextlib
 import fcntl
+import gzip
 import json
 import os
+import pty
 import re
 import subprocess
 import tempfile
@@ -99,6 +101,43 @@ def work(home, session, replies):
 
 def hook(home, event):
     return home.run(home.binary, "hook", stdin=json.dumps({"hook_event_name": event, "session_id": "open"}))
+
+
+def sync_on_a_terminal(home, folder, answer):
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
+        keys.write(f"{answer}\n".encode())
+        command = [home.binary, "sync", folder]
+        ran = subprocess.run(command, env=home.env, stdin=stdin, capture_output=True, text=True, check=True)
+    return ran.stdout + ran.stderr
+
+
+def test_a_first_sync_on_a_terminal_names_the_machines_and_asks(home, other_home, built, tmp_path):
+    home.binary = other_home.binary = built
+    work(home, "mine", 1)
+    work(other_home, "theirs", 3)
+    (other_home.path / "tally/config.toml").write_text('machine_name = "colleague"')
+    other_home.run(built, "sync", tmp_path)
+    before = files_in(tmp_path)
+
+    said = sync_on_a_terminal(home, tmp_path, "n")
+    assert "holds the history of colleague" in said and "[y/N]" in said
+    assert files_in(tmp_path) == before and home.totals()["replies"] == 1
+    assert not (home.path / "tally/sync.folder").exists()
+
+    assert "Sent 1 reply. Received 3 new replies" in sync_on_a_terminal(home, tmp_path, "y")
+    assert "[y/N]" not in sync_on_a_terminal(home, tmp_path, "n")
+
+
+def test_a_container_that_ends_with_its_session_has_sent_it(client, built, tmp_path):
+    home = client.home
+    home.add_binary(built)
+    home.run(home.binary, "install")
+    home.run(home.binary, "sync", tmp_path)
+    # The client is the first process of its own namespace, so all others are killed when it exits.
+    home.run("unshare", "--pid", "--fork", "--mount-proc", *client.argv("-p", "DO:text"), cwd=client.project)
+    sent = b"".join(gzip.decompress(path.read_bytes()) for path in tmp_path.rglob("*.gz"))
+    assert sent.count(b'"type":"reply"') == len(client.mock.logged) > 0
 
 
 def failed_sync(home):

@@ -21,11 +21,15 @@ MANUAL = (ROOT / "docs/machines.md").read_text().split("## A team's month\n")[1]
 VIEW, BY_PERSON, BY_REPOSITORY, BY_MODEL = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
 
 SHOP, SITE, UNPRICED = "git.example/acme/shop", "git.example/acme/site", "a-gateways-own-model"
+ARN = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc123"
 # Each folder's origin. The last but one is a repository without any, and the last is no repository.
 ORIGINS = {
     "private-clone": "git@git.example:acme/shop.git",
     "private-second-clone": "https://private-user:private-password@git.example/Acme/Shop",
     "private-site": "https://git.example/acme/site.git",
+    "private-hobby": "git@git.example:private-person/private-hobby.git",
+    "private-lookalike": "git@git.example:acme-private/shop.git",
+    "private-over-ssh": "me@git.example:/acme/private-folder.git",
     "private-local-origin": "/srv/private-origin.git",
     "private-no-origin": "",
     "private-notes": None,
@@ -36,8 +40,9 @@ TEAM = {
     "a": (tuple(ORIGINS), "claude-opus-4-6"),
     "b.c": (("private-second-clone", "private-no-origin"), "claude-sonnet-4-6"),
     "bedrock": (("private-clone", "private-site"), "us.anthropic.claude-opus-4-6-v1"),
+    "profile": (("private-clone",), ARN),
     "gateway": (("private-site",), UNPRICED),
-    "on-leave": ((), "claude-opus-4-6"),
+    "on-leave": (("private-clone",), "claude-opus-4-6"),
 }
 MONTHS = {"2026-09": NOW - timedelta(days=31), "2026-10": NOW}
 
@@ -52,7 +57,7 @@ class Sent:
     reports: dict[str, Any]
 
 
-def work(home, dice, folders, model):
+def work(home, dice, folders, model, is_on_leave):
     for name, origin in ORIGINS.items():
         (home.path / name).mkdir()
         if origin is not None:
@@ -61,12 +66,13 @@ def work(home, dice, folders, model):
             home.run("git", "-C", name, "remote", "add", "origin", origin)
     for folder in folders:
         # In September, in October, across its last midnight, and in November.
-        for began in (NOW - timedelta(days=60), NOW - timedelta(days=30), NOW - timedelta(days=18, minutes=1053), NOW):
+        earlier = (NOW - timedelta(days=60), NOW - timedelta(days=30), NOW - timedelta(days=18, minutes=1053))
+        for began in (NOW,) if is_on_leave else (*earlier, NOW):
             write_session(home, dice, replace(NAMES, folders=(folder,), models=(model,)), began, turns=5)
     for transcript in home.config.rglob("*.jsonl"):
         # A linked pull request would give a remote to the folders that must have none.
         text = "".join(line for line in transcript.read_text().splitlines(keepends=True) if '"pr-link"' not in line)
-        if ".anthropic." in model:
+        if ".anthropic." in model or model == ARN:
             text = text.replace('"msg_', '"msg_bdrk_')
         transcript.write_text(text.replace("/home/me/", f"{home.path}/"))
 
@@ -85,13 +91,13 @@ def sent(built, folder, tmp_path_factory):
         home.env["PATH"] += f":{home.binary.parent}"
         (home.path / "tally").mkdir()
         (home.path / "tally/config.toml").write_text("keep_titles = true")
-        work(home, random.Random(person), folders, model)
+        work(home, random.Random(person), folders, model, person == "on-leave")
         for month, now in MONTHS.items():
             home.env["XPTALLY_NOW"] = now.isoformat()
             home.run("sh", "-ec", COMMAND)
             (folder / "team" / month).mkdir(parents=True, exist_ok=True)
             path = (home.path / "usage.csv").rename(folder / "team" / month / f"{person}.csv")
-            span = ("--since", month, "--until", month)
+            span = ("--since", month, "--until", month, "--remote", "git.example/acme")
             reports = {keys: home.json("report", *span, "--by", keys) for keys in ("remote", "model,billing")}
             files.append(Sent(month, person, home, path.read_text(), reports))
     return files
@@ -116,7 +122,7 @@ def rows(sent, keys):
 def test_each_persons_cost_is_what_their_own_report_says(sent, ask):
     own = {(file.month, file.person): file.reports["remote"] for file in sent if file.person != "on-leave"}
     answer = {(month, person): (float(usd), xp) for month, person, usd, xp in ask(BY_PERSON)}
-    assert len(own) == 8 and all(report["cost_usd"] > 0 for report in own.values())
+    assert len(own) == 10 and all(report["cost_usd"] > 0 for report in own.values())
     assert answer == {
         key: (to_a_hundredth_of_a_cent(report["cost_usd"]), report["totals"]["xp"]) for key, report in own.items()
     }
@@ -128,7 +134,7 @@ def test_everyones_clones_add_up_under_one_repository(sent, ask):
         cost[row["key"]] += row["cost_usd"]
     answer = ask(BY_REPOSITORY)
     assert {name: float(usd) for name, usd, _ in answer} == to_a_hundredth_of_a_cent(cost)
-    assert {name: people for name, _, people in answer} == {SHOP: 3, SITE: 3, "(none)": 2}
+    assert {name: people for name, _, people in answer} == {SHOP: 4, SITE: 3}
 
 
 def test_models_add_up_and_one_without_a_price_is_not_shown_as_free(sent, ask):
@@ -151,7 +157,8 @@ def test_no_path_branch_or_title_is_sent(sent):
         assert private in ledger
     for file in sent:
         assert "private" not in file.text.lower() and file.home.path.name not in file.text
-        with_slashes = {cell for row in csv.reader(file.text.splitlines()) for cell in row if "/" in cell}
+        assert "123456789012" not in file.text
+        with_slashes = {cell for row in csv.reader(file.text.splitlines()) for cell in row if "/" in cell and "abc123" not in cell}
         assert with_slashes <= {SHOP, SITE}
 
 

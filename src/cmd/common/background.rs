@@ -2,16 +2,19 @@
 
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use crate::cmd::background::Task;
 use crate::config::home::{CATCH_UP_STAMP, Home, changed_within};
 use crate::ingest::first_count;
+use crate::ledger::Ledger;
 use crate::model::calendar::{HOUR, MINUTE};
 use crate::os;
 use crate::sync;
 
+const POLL: Duration = Duration::from_millis(5);
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Counts what no hook saw. None if that is not yet due. A first count that was killed is due at once.
@@ -34,6 +37,22 @@ pub fn upgrade(home: &Home) -> Result<()> {
 pub fn sync(home: &Home) -> Result<()> {
     if sync::remembered(home).is_some() {
         start(Task::Sync)?;
+    }
+    Ok(())
+}
+
+/// The same, but it waits until what is new has been sent, or until the deadline. A container that ends with the
+/// client takes the job with it.
+pub fn sync_at_end(home: &Home, ledger: &Ledger, deadline: Instant) -> Result<()> {
+    if sync::remembered(home).is_none() {
+        return Ok(());
+    }
+    let mut job = start(Task::Sync)?;
+    while Instant::now() < deadline
+        && job.try_wait()?.is_none()
+        && ledger.read(sync::is_about_to_send)?
+    {
+        std::thread::sleep(POLL);
     }
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! Adds an event of any kind, or merges it into the row that it is a copy of.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::loading::Loading;
-use crate::ledger::ids::{MarkId, NameId, SessionId};
+use crate::ledger::ids::{NameId, SessionId};
 use crate::ledger::tables::event::{EventRow, slot_of};
 use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::tags::TagRow;
@@ -37,8 +36,6 @@ pub struct Store<'w> {
     /// The XP that moved to or from each session.
     pub inherited: HashMap<SessionId, i64>,
     pub has_marks: bool,
-    /// When sessions stayed in forgotten projects.
-    pub away: Vec<(SessionId, Range<i64>)>,
     pub forks: HashMap<Name, bool>,
 }
 
@@ -62,7 +59,6 @@ impl<'w> Store<'w> {
             running: Running::default(),
             inherited: HashMap::default(),
             has_marks: writer.has_marks()?,
-            away: Vec::new(),
             forks: HashMap::default(),
         })
     }
@@ -125,9 +121,7 @@ impl<'w> Store<'w> {
         let has_slot = format!("SELECT 1 FROM {} WHERE slot = ?", R::NAME);
         let (mut events, mut loaded_rows) = (events.into_iter().peekable(), Vec::new());
         while let Some((slot, event, extra)) = events.next() {
-            let Some(mut event) = self.admitted(R::arriving(event))? else {
-                continue;
-            };
+            let mut event = self.with_tie_broken(R::arriving(event))?;
             let is_taken = match &mut loaded_slots {
                 Some(slots) => !slots.insert(slot),
                 None => self.writer.exists(&has_slot, [slot])?,
@@ -164,9 +158,7 @@ impl<'w> Store<'w> {
         if self.source == Source::Doubtful {
             return Ok(());
         }
-        let Some(copy) = self.admitted(R::arriving(copy))? else {
-            return Ok(());
-        };
+        let copy = self.with_tie_broken(R::arriving(copy))?;
         let merged = self.merged(event, &copy)?;
         if merged.claim.session != event.claim.session {
             self.pass_on(&R::new(event, self.writer)?, &merged.claim.session);
@@ -181,28 +173,15 @@ impl<'w> Store<'w> {
         *self.inherited.entry(SessionId::of(heir)).or_default() += row.xp();
     }
 
-    /// The event with its tie broken as this ledger would, or None if it is of something forgotten.
-    fn admitted<'e, B: Body>(
+    /// The event with its tie broken as this ledger would.
+    fn with_tie_broken<'e, B: Body>(
         &mut self,
         mut event: Cow<'e, Event<B>>,
-    ) -> Result<Option<Cow<'e, Event<B>>>> {
-        if self.has_marks {
-            if self.is_away(&event)
-                || self.writer.is_forgotten(&event.claim.session)?
-                || self.writer.mark(MarkId::of_event(&event))?.is_some()
-            {
-                return Ok(None);
-            }
-            for rival in event.claim.rivals.clone() {
-                if self.writer.is_forgotten(&rival)? {
-                    event.to_mut().claim.rivals.retain(|other| *other != rival);
-                }
-            }
-        }
+    ) -> Result<Cow<'e, Event<B>>> {
         if !event.claim.rivals.is_empty() {
             self.break_tie(event.to_mut())?;
         }
-        Ok(Some(event))
+        Ok(event)
     }
 
     pub fn break_tie<B>(&mut self, event: &mut Event<B>) -> Result<()> {

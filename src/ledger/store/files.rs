@@ -7,6 +7,7 @@ use super::replies::Conflict;
 use crate::ledger::ids::FileId;
 use crate::ledger::tables::cursors::CursorRow;
 use crate::model::gap::{Gap, GapKind};
+use crate::transcript::cursor::Cursor;
 use crate::transcript::scan::Batch;
 
 impl Store<'_> {
@@ -17,7 +18,11 @@ impl Store<'_> {
     pub fn advance(&mut self, batch: &Batch) -> Result<()> {
         let row = self.writer.cursor_row(FileId::of(&batch.path))?;
         let stored = row.as_ref().map(CursorRow::to_cursor).transpose()?;
-        let follows_on = stored == batch.began;
+        let storable = |cursor: &Cursor| match self.has_marks {
+            true => self.writer.storable_cursor(cursor.clone()),
+            false => Ok(cursor.clone()),
+        };
+        let follows_on = stored == batch.began.as_ref().map(storable).transpose()?;
         let moves = follows_on
             || stored.is_none_or(|stored| stored.position.offset < batch.cursor.position.offset);
         let was_nameless = row.is_some_and(|row| row.path.is_none());
@@ -32,7 +37,7 @@ impl Store<'_> {
         }
         if moves {
             self.writer
-                .put(&CursorRow::new(&batch.path, &batch.cursor)?)?;
+                .put(&CursorRow::new(&batch.path, &storable(&batch.cursor)?)?)?;
         }
         self.writer.add_gaps_of(batch, follows_on)
     }

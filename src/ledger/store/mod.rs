@@ -69,23 +69,17 @@ impl Writer<'_> {
         let parts: Vec<Part> = of_files
             .chain(events.map(|events| (None, events)))
             .collect();
-        let mut store = Store::new(self, source, loading)?;
-        let conflicts = store.all(&parts)?;
-        for batch in batches {
-            store.advance(batch)?;
-        }
-        store.finish(conflicts)
+        Store::new(self, source, loading)?.store(&parts, batches)
     }
 
     /// For when the indexes have been built.
     pub(super) fn store_waiting(&self, loading: Loading) -> Result<Stored> {
-        let mut store = Store::new(self, Source::Ledger, None)?;
+        let store = Store::new(self, Source::Ledger, None)?;
         let parts = loading
             .waiting
             .iter()
             .map(|(file, events)| (file.as_ref(), events));
-        let conflicts = store.all(&Vec::from_iter(parts))?;
-        store.finish(conflicts)
+        store.store(&Vec::from_iter(parts), &[])
     }
 }
 
@@ -93,6 +87,23 @@ impl Writer<'_> {
 type Part<'e> = (Option<&'e PathBuf>, &'e Events);
 
 impl Store<'_> {
+    /// The one door into the ledger, at which what was forgotten is kept out.
+    fn store(mut self, parts: &[Part], batches: &[Batch]) -> Result<Stored> {
+        let kept;
+        let mut parts = parts.to_vec();
+        if self.has_marks {
+            kept = self.without_forgotten(&Vec::from_iter(parts.iter().map(|part| part.1)))?;
+            for (part, events) in parts.iter_mut().zip(&kept) {
+                part.1 = events;
+            }
+        }
+        let conflicts = self.all(&parts)?;
+        for batch in batches {
+            self.advance(batch)?;
+        }
+        self.finish(conflicts)
+    }
+
     fn finish(self, conflicts: Vec<Conflict>) -> Result<Stored> {
         conflicts
             .into_iter()
@@ -117,7 +128,7 @@ impl Store<'_> {
 
         let all: Vec<&Events> = parts.iter().map(|(_, events)| *events).collect();
         self.sessions(all.iter().flat_map(|events| &events.sessions))?;
-        self.moves(all.iter().flat_map(|events| &events.moves))?;
+        self.events::<places::MoveRow>(all.iter().flat_map(|events| &events.moves))?;
         let conflicts = self.replies(parts)?;
         self.tags(all.iter().flat_map(|events| &events.tags))?;
         self.events::<compactions::CompactionRow>(

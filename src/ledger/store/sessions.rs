@@ -28,17 +28,6 @@ impl Store<'_> {
             }
             let mut new = old.clone().unwrap_or_default();
             new.merge(&session);
-            if self.has_marks && self.keep_out(name, &new)? {
-                continue;
-            }
-            // Old clients wrote titles in files that name no project, so any of those may be of a forgotten one.
-            if let Some(title) = new
-                .title
-                .as_mut()
-                .filter(|_| self.has_marks && new.project.is_none())
-            {
-                title.text = None;
-            }
             if old.as_ref() != Some(&new) {
                 self.writer.put_session(name, &new)?;
                 self.running.touched.insert(id);

@@ -10,12 +10,16 @@ use crate::ledger::transaction::Reader;
 use crate::model::event::{Body, Event};
 use crate::model::session::folder_and_ancestors;
 use crate::model::totals::Name;
+use crate::transcript::cursor::Cursor;
 use crate::transcript::files;
+
+/// Stands in a cursor for a working directory that is forgotten.
+const FORGOTTEN_FOLDER: &str = "(forgotten)";
 
 columns! {
     pub struct MarkRow {
         id: MarkId,
-        /// The mark of the project or session that the user named. Lifting that one lifts this.
+        /// The mark of what the user named. Lifting that one lifts this.
         under: MarkId,
     }
 }
@@ -29,6 +33,21 @@ impl MarkId {
     /// Keeps out every session in or under the folder.
     pub fn of_project(path: &str) -> Self {
         Self::of("project", path)
+    }
+
+    /// Keeps out every session in a repository with this remote, or with one of this owner.
+    pub fn of_remote(remote: &str) -> Self {
+        Self::of("remote", remote)
+    }
+
+    /// Keeps out what the machine with this id counted.
+    pub fn of_machine(id: &str) -> Self {
+        Self::of("machine", id)
+    }
+
+    /// Keeps out nothing. A machine's marks stand under it, since the user knows the machine by name.
+    pub fn of_machine_name(name: &str) -> Self {
+        Self::of("machine name", name)
     }
 
     /// Keeps the name of a folder of transcripts, which spells its project's path, out of the cursors and the gaps.
@@ -59,23 +78,50 @@ impl Reader<'_> {
         self.row("WHERE id = ?", [id])
     }
 
-    /// What was named to forget a folder or its repository, if either is forgotten.
-    pub(in crate::ledger) fn mark_above(
+    /// The mark of what the user named, if a folder, its repository or its remote is forgotten.
+    pub(in crate::ledger) fn mark_of_place(
         &self,
         folder: &str,
         repository: &Option<Name>,
+        remote: &Option<Name>,
     ) -> Result<Option<MarkId>> {
-        for above in repository
-            .as_deref()
-            .into_iter()
-            .chain([folder])
+        let folders = repository.as_deref().into_iter().chain([folder]);
+        let of_folders = folders
             .flat_map(folder_and_ancestors)
-        {
-            if let Some(mark) = self.mark(MarkId::of_project(above))? {
-                return Ok(Some(mark.under));
-            }
+            .map(MarkId::of_project);
+        match (self.first_mark(of_folders)?, remote) {
+            (None, Some(remote)) => self.mark_of_remote(remote),
+            (found, _) => Ok(found),
         }
-        Ok(None)
+    }
+
+    pub(in crate::ledger) fn mark_of_remote(&self, remote: &str) -> Result<Option<MarkId>> {
+        self.first_mark(folder_and_ancestors(remote).map(MarkId::of_remote))
+    }
+
+    fn first_mark(&self, ids: impl Iterator<Item = MarkId>) -> Result<Option<MarkId>> {
+        let mut marks = ids.filter_map(|id| self.mark(id).transpose());
+        Ok(marks.next().transpose()?.map(|mark| mark.under))
+    }
+
+    /// Whether a file or a folder lies in a forgotten project.
+    pub(in crate::ledger) fn is_forgotten_path(&self, path: &str) -> Result<bool> {
+        Ok(path == FORGOTTEN_FOLDER || self.mark_of_place(path, &None, &None)?.is_some())
+    }
+
+    pub fn is_forgotten_machine(&self, id: &str) -> Result<bool> {
+        Ok(self.mark(MarkId::of_machine(id))?.is_some())
+    }
+
+    /// The cursor as it may be stored. If its session is working in a forgotten project, it names neither the folder nor
+    /// the branch.
+    pub(in crate::ledger) fn storable_cursor(&self, mut cursor: Cursor) -> Result<Cursor> {
+        if let Some(cwd) = &cursor.carry.cwd
+            && self.is_forgotten_path(cwd)?
+        {
+            (cursor.carry.cwd, cursor.carry.branch) = (Some(FORGOTTEN_FOLDER.into()), None);
+        }
+        Ok(cursor)
     }
 
     /// Whether a transcript's path spells a forgotten session or project.

@@ -9,9 +9,9 @@ use strum::FromRepr;
 
 use super::dictionary::Dictionary;
 use super::sessions::SessionRow;
-use super::told::ToldRow;
+use super::state::StateKey;
 use crate::ledger::chunks::Sink;
-use crate::ledger::ids::{self, SessionId};
+use crate::ledger::ids;
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::events::Item;
@@ -60,33 +60,27 @@ columns! {
 }
 table!(SyncFileRow, "sync_files", has_id: true);
 
-/// That there is one means that changes are noted in the outbox.
+/// How the exchange with the shared folder stands. While there is a link, changes are noted in the outbox.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Link {
+pub struct SyncLink {
     /// Whether the next file must hold everything.
     pub send_all: bool,
-    pub has_sent: bool,
+    /// The latest file that this ledger sent with everything in it.
+    pub latest_full_file: Option<String>,
     /// Why the last run ended early.
     pub problem: Option<String>,
 }
+
+const LINK: StateKey<Option<SyncLink>> = StateKey::transient("sync_link");
 
 /// How far the outbox had grown when it was read.
 #[derive(Clone, Copy)]
 pub struct OutboxEnd(i64);
 
-/// The link's row among the values that are kept by session, with an id that no session can have.
-fn link_id() -> SessionId {
-    SessionId::of("\0\0sync")
-}
-
 impl Reader<'_> {
-    pub fn link(&self) -> Result<Option<Link>> {
-        self.is_linked()?.then(|| self.told(link_id())).transpose()
-    }
-
-    fn is_linked(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM told WHERE id = ?", [link_id()])
+    pub fn link(&self) -> Result<Option<SyncLink>> {
+        self.state(LINK, ())
     }
 
     /// By name.
@@ -107,9 +101,12 @@ impl Reader<'_> {
         Ok(last.map(OutboxEnd))
     }
 
-    /// Visits the rows in the outbox. Each event comes with its session, so that a machine which has forgotten the
-    /// project can tell, in whatever order the files reach it.
-    pub fn dump_outbox(&self, sink: Sink) -> Result<()> {
+    /// Visits the rows in the outbox, or all rows. Each event comes with its session, so that a machine which has
+    /// forgotten the project can tell, in whatever order the files reach it.
+    pub fn dump_to_send(&self, everything: bool, sink: Sink) -> Result<()> {
+        if everything {
+            return self.dump_unsorted(sink);
+        }
         let picks =
             |table: &str| format!("rowid IN (SELECT row FROM outbox WHERE table_name = '{table}')");
         let mut sessions = self.sessions_of_events(&picks)?;
@@ -137,7 +134,7 @@ impl Writer<'_> {
         self.put(row)?;
         let row = self.db.last_insert_rowid();
         let known = self.known.borrow().fills_outbox;
-        let fills = known.map_or_else(|| self.is_linked(), Ok)?;
+        let fills = known.map_or_else(|| self.link().map(|link| link.is_some()), Ok)?;
         self.known.borrow_mut().fills_outbox = Some(fills);
         if fills {
             self.put(&OutboxRow {
@@ -155,20 +152,30 @@ impl Writer<'_> {
 
     pub fn begin_link(&self) -> Result<()> {
         self.end_link()?;
-        self.tell(link_id(), |link: &mut Link| link.send_all = true)
-            .map(drop)
+        let link = SyncLink {
+            send_all: true,
+            ..SyncLink::default()
+        };
+        self.set_state(LINK, (), &Some(link))
     }
 
-    /// Does nothing if the ledger has been built anew meanwhile.
-    pub fn change_link(&self, change: impl FnOnce(&mut Link)) -> Result<()> {
-        if self.is_linked()? {
-            self.tell(link_id(), change)?;
+    /// For a ledger that holds all that `old` does, less what was forgotten. It has to send everything anew, but need
+    /// not read again what `old` has read.
+    pub(in crate::ledger) fn continue_link(&self, old: &Reader) -> Result<()> {
+        if old.link()?.is_some() {
+            self.begin_link()?;
+            old.each_row("", [], |row: SyncFileRow, _| self.put(&row))?;
         }
         Ok(())
     }
 
+    /// Does nothing if the ledger has been built anew meanwhile.
+    pub fn change_link(&self, change: impl FnOnce(&mut SyncLink)) -> Result<()> {
+        self.update_state(LINK, (), |link| link.as_mut().map_or((), change))
+    }
+
     pub fn end_link(&self) -> Result<()> {
-        self.delete::<ToldRow>("WHERE id = ?", [link_id()])?;
+        self.set_state(LINK, (), &None)?;
         self.delete::<OutboxRow>("", [])?;
         self.delete::<SyncFileRow>("", [])
     }

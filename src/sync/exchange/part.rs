@@ -1,64 +1,79 @@
 //! Which items an export holds.
 
 use anyhow::Result;
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use crate::ledger::{Reader, SessionId};
 use crate::model::calendar::Window;
 use crate::model::events::Item;
 
+/// Whether the place where a session was working at a time is wanted.
+pub type PlaceTest<'a> = &'a dyn Fn(SessionId, i64) -> bool;
+
 /// By default, all.
 #[derive(Default)]
-pub struct Selection {
+pub struct Selection<'a> {
     window: Window,
-    /// The sessions that have an event in the part. None for all.
-    sessions: Option<HashSet<SessionId>>,
-    /// A limit's readings are of the account, and so of no project.
-    is_of_project: bool,
+    places: Option<PlaceTest<'a>>,
+    /// The sessions that have something in the selection, each with whether all its places are wanted. None for all.
+    sessions: Option<HashMap<SessionId, bool>>,
 }
 
-impl Selection {
-    pub fn new(
-        ledger: &Reader,
-        window: Window,
-        in_project: Option<&dyn Fn(SessionId) -> bool>,
-    ) -> Result<Self> {
-        if window == Window::default() && in_project.is_none() {
+impl<'a> Selection<'a> {
+    pub fn new(ledger: &Reader, window: Window, places: Option<PlaceTest<'a>>) -> Result<Self> {
+        if window == Window::default() && places.is_none() {
             return Ok(Self::default());
         }
-        let mut sessions = ledger.sessions_with_events_in(window)?;
-        sessions.retain(|&session| in_project.is_none_or(|has| has(session)));
+        let in_window = ledger.sessions_with_events_in(window)?;
+        let mut sessions = HashMap::default();
+        for session in ledger.sessions()? {
+            let arrivals = session.moves.iter().map(|visit| visit.from).chain([0]);
+            let is_wanted = |at| places.is_none_or(|is_wanted| is_wanted(session.id, at));
+            let wanted = Vec::from_iter(arrivals.map(is_wanted));
+            if wanted.contains(&true) && in_window.contains(&session.id) {
+                sessions.insert(session.id, !wanted.contains(&false));
+            }
+        }
         Ok(Self {
             window,
+            places,
             sessions: Some(sessions),
-            is_of_project: in_project.is_some(),
         })
     }
 
-    /// The item as the part has it, if it does.
+    /// The item as the selection has it, if it does.
     pub(super) fn take(&self, mut item: Item) -> Option<Item> {
         let Some(sessions) = &self.sessions else {
             return Some(item);
         };
-        let has = |session: &str| sessions.contains(&SessionId::of(session));
+        let has = |session: &str, at: i64| {
+            let id = SessionId::of(session);
+            sessions.contains_key(&id) && self.places.is_none_or(|is_wanted| is_wanted(id, at))
+        };
         let belongs = match &mut item {
             Item::Session(id, session) => {
-                // A meter is of the whole session. Beside some of its replies, the others would pass for unlogged.
+                let is_whole = *sessions.get(&SessionId::of(id))?;
                 let mut ends = [session.first_at, session.last_at].into_iter().flatten();
-                session.meter = session
-                    .meter
-                    .filter(|_| ends.all(|at| self.window.contains(at)));
-                has(id)
+                // A meter is of the whole session. Beside some of its replies, the others would pass for unlogged.
+                if !is_whole || !ends.all(|at| self.window.contains(at)) {
+                    session.meter = None;
+                }
+                if !has(id, 0) {
+                    (session.project, session.title) = (None, None);
+                }
+                true
             }
-            // An earlier move says where the part's events belong.
+            // An earlier move says where the selected events belong.
             Item::Move(event) => {
-                has(&event.claim.session) && self.window.to.is_none_or(|to| event.time.at < to)
+                has(&event.claim.session, event.time.at + 1)
+                    && self.window.to.is_none_or(|to| event.time.at < to)
             }
-            Item::Reading(reading) => !self.is_of_project && self.window.contains(reading.at),
+            // A limit's readings are of the account, and so of no place.
+            Item::Reading(reading) => self.places.is_none() && self.window.contains(reading.at),
             Item::Machine(_) => true,
-            other => other
-                .event()
-                .is_some_and(|event| has(event.session) && self.window.contains(event.at)),
+            other => other.event().is_some_and(|event| {
+                has(event.session, event.at) && self.window.contains(event.at)
+            }),
         };
         belongs.then_some(item)
     }
