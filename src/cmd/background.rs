@@ -7,10 +7,11 @@ use super::advise;
 use super::common::backfill_first::usual_plan;
 use super::common::silent::Silent;
 use crate::analysis::game::{earlier, review};
+use crate::analysis::money;
 use crate::analysis::news::advice;
 use crate::ingest::backfill;
 use crate::ledger::{self, Fault, Ledger, Reader, Timeout};
-use crate::model::calendar::{self, Calendar};
+use crate::model::calendar::{self, Calendar, Window};
 use crate::sync;
 
 #[derive(Clone, Copy, Default, strum::EnumString, strum::IntoStaticStr)]
@@ -73,6 +74,7 @@ fn work(task: Task, silent: &Silent) -> Result<()> {
 }
 
 fn prepare_screens(ledger: &Ledger, silent: &Silent) -> Result<()> {
+    money::refill(ledger, Window::default(), &mut |_, _| {})?;
     let first_share =
         |reader: &Reader| Ok(advise::of_last_30_days(reader, &silent.config)?.first_share());
     advice::work_out_if_due(ledger, calendar::now(), first_share)
