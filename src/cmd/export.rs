@@ -47,7 +47,9 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
                 replies: None,
                 reminder: None,
                 tool: None,
+                target: None,
                 source: None,
+                start_up: None,
             })
         };
         let places = (!filter.is_only_of_time()).then_some(&is_wanted as _);
