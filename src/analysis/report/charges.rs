@@ -1,4 +1,4 @@
-//! Adds what each reply paid for its context to the rows by source, tool, reminder or hook.
+//! Adds what each reply paid for its context to the rows by source, or by a part of one.
 
 use anyhow::Result;
 
@@ -26,6 +26,7 @@ pub fn add(
             match rows.subject {
                 Subject::Tools => carry(Source::ToolResults, charged, rows, query),
                 Subject::Reminders => carry(Source::Reminders, charged, rows, query),
+                Subject::StartUp => carry(Source::StartUp, charged, rows, query),
                 _ => split(charged, rows, query),
             }
         }
@@ -41,10 +42,11 @@ fn carry(source: Source, charged: &Charged, rows: &mut Rows, query: &Query) {
 }
 
 fn split(charged: &Charged, rows: &mut Rows, query: &Query) {
-    let needs_parts = [By::Tool, By::Reminder, By::Hook]
-        .iter()
-        .any(|&by| rows.has(by));
-    if needs_parts {
+    let is_of_a_part = |by: &By| {
+        by.only_of()
+            .is_some_and(|subject| subject != Subject::Replies)
+    };
+    if rows.keys.iter().any(is_of_a_part) {
         for (part, usd) in charged.parts() {
             rows.sum_for(&of_part(charged, part), &query.context)
                 .add_cost(usd);
@@ -65,10 +67,12 @@ pub fn of_part<'a>(charged: &'a Charged, part: &'a Part) -> Group<'a> {
         attachment: part.name.as_ref().filter(|&name| name != tag),
         hook: part.hook.as_ref(),
     };
-    let is_a_result = part.source == Source::ToolResults;
+    let name_in = |source| (part.source == source).then(|| part.name.as_deref().unwrap_or(UNKNOWN));
     Group {
         source: Some(part.source.name()),
-        tool: is_a_result.then(|| part.name.as_deref().unwrap_or(UNKNOWN)),
+        tool: name_in(Source::ToolResults),
+        target: part.target.as_deref(),
+        start_up: name_in(Source::StartUp),
         reminder: part.tag.as_ref().map(reminder),
         ..charged.group.into()
     }

@@ -29,12 +29,12 @@ pub struct Reminders {
     pub carried_cost_usd: f64,
 }
 
-/// The largest first. `other` is the row that has all the rest.
-pub fn results(rows: &Rows, other: &str) -> Vec<Results> {
+/// The largest first. `left_out` are the rows that name nothing.
+pub fn results(rows: &Rows, left_out: &[&str]) -> Vec<Results> {
     let named = rows
         .by_cost()
         .into_iter()
-        .filter(|(name, _)| ***name != *other);
+        .filter(|(name, _)| !left_out.contains(&&***name));
     let mut list = Vec::from_iter(named.map(|(name, sum)| Results {
         name: name.clone(),
         sums: sum.tools,

@@ -18,19 +18,24 @@ pub use subagents::Subagent;
 pub use turns::Turn;
 
 use crate::analysis::money::{BySource, Source};
-use crate::analysis::query::{About, Branches, By, Filter, NO_TOOL, Query, Rows, Sum};
+use crate::analysis::query::{
+    About, Branches, By, Filter, NO_COMMAND, NO_FILE, NO_TOOL, Query, Rows, Sum,
+};
 use crate::analysis::report::charges;
 use crate::ledger::threads::{Thread, ThreadReply};
 use crate::ledger::{SessionEntry, SessionId};
 use crate::model::calendar::{QUARTER_HOUR, Window};
+use crate::model::facts::UNKNOWN;
 use crate::model::price::Prices;
 use crate::model::totals::{Name, Totals};
 use crate::transcript::files;
 
-const KEYS: [&[By]; 4] = [
+const KEYS: [&[By]; 6] = [
     &[By::Source],
     &[By::Model],
     &[By::Tool],
+    &[By::File],
+    &[By::Command],
     &[By::Reminder, By::Hook],
 ];
 
@@ -60,6 +65,8 @@ pub struct SessionReport {
     pub subagents: Vec<Subagent>,
     /// The largest first, as are the three lists that follow.
     pub tools: Vec<Results>,
+    pub files: Vec<Results>,
+    pub commands: Vec<Results>,
     pub reminders: Vec<Reminders>,
     pub has_transcript: bool,
     /// Shell commands, to be run in turn.
@@ -101,7 +108,7 @@ impl SessionReport {
         let whole = query.add_up(&mut tables, prices, |_| {})?;
         charges::add(query, &mut tables, prices, &mut |_, _| {})?;
         query.window = Window::default();
-        let [sources, models, tools, reminders] = tables;
+        let [sources, models, tools, files, commands, reminders] = tables;
         let models = models
             .by_cost()
             .into_iter()
@@ -140,7 +147,9 @@ impl SessionReport {
             main: MainThread::of(&threads, prices),
             turns: turns::of(&replies, ledger, &transcripts, prices)?,
             subagents: subagents::of(&threads, paths, prices),
-            tools: carried::results(&tools, NO_TOOL),
+            tools: carried::results(&tools, &[NO_TOOL]),
+            files: carried::results(&files, &[NO_FILE, UNKNOWN]),
+            commands: carried::results(&commands, &[NO_COMMAND, UNKNOWN]),
             reminders: carried::reminders(&reminders),
             has_transcript: resume.is_some(),
             resume: resume.unwrap_or_default(),

@@ -107,7 +107,7 @@ fn carried_table(
 ) -> Table {
     let mut rows: Vec<(f64, Vec<Value>)> = rows.collect();
     rows.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let has_unpriced = !story.whole.unpriced_models.is_empty();
+    let has_unpriced = story.whole.is_partial();
     let rows = rows.into_iter().map(|(usd, mut cells)| {
         cells.push(Value::cost(story.whole.cost_usd.map(|_| usd), has_unpriced));
         cells

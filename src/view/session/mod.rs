@@ -32,6 +32,8 @@ pub fn document(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) 
         lists::turns(story, calendar),
         lists::subagents(story),
         lists::results("Tool results", Kind::Text, &story.tools, story),
+        lists::results("Costliest files", Kind::Path, &story.files, story),
+        lists::results("Costliest commands", Kind::Text, &story.commands, story),
         lists::reminders(story),
     ];
     for table in tables {
@@ -55,9 +57,9 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
         subagents.extend(story.subagent_count().map(exact));
         subagents.push(facts::part_of(whole, whole.subagent_usd, whole.subagent_xp));
     }
-    let too_low = (whole.unfinished_replies > 0).then(|| {
+    let not_counted = (whole.unfinished_replies > 0).then(|| {
         let replies = counted(whole.unfinished_replies, "reply");
-        format!("Claude Code logged only a part of the output of {replies}")
+        format!("some output of {replies}, which the logs have only in part")
     });
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
@@ -80,7 +82,7 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
         facts::cost(whole),
         facts::cost_parts(whole),
         facts::unlogged(unlogged),
-        Block::fact("Too low", too_low),
+        Block::fact("Not counted", not_counted),
     ]
 }
 
@@ -102,7 +104,7 @@ fn when(story: &SessionReport, calendar: &Calendar) -> Option<String> {
 /// With their shares of the cost, or of the XP if one of them has no price.
 fn models(story: &SessionReport) -> Vec<String> {
     let (whole, models) = (&story.whole, &story.models);
-    let is_priced = whole.usd() > 0.0 && whole.unpriced_models.is_empty();
+    let is_priced = whole.usd() > 0.0 && !whole.is_partial();
     let with_share = |(model, sum): &(Name, Sum)| match models.len() {
         1 => model.to_string(),
         _ if is_priced => format!("{model} {} of cost", share(sum.usd() / whole.usd())),

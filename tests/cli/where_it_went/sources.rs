@@ -132,3 +132,93 @@ fn cache_misses_and_output_have_one_figure_everywhere() {
         assert_same(story["sources"][source].as_f64().unwrap(), figure);
     }
 }
+
+/// The last reply calls a tool with this input, and its result is estimated at this many tokens.
+fn call(talk: &mut Talk, last: &str, tool: &str, input: Value, tokens: usize) {
+    let id = format!("{last}-{input}");
+    talk.add(
+        Record::new("assistant", "")
+            .with("message", json!({"id": last}))
+            .calling(&id, tool, input),
+    );
+    talk.add(tool_result(&id, &"x".repeat(tokens * 5 / 2 - 50)));
+}
+
+#[test]
+fn files_and_commands_carry_their_results_and_worktrees_add_up() {
+    let sandbox = Sandbox::new();
+    for (session, file) in [
+        ("s1", "/work/app/src/big.rs"),
+        ("s2", "/work/app/.claude/worktrees/fix/src/big.rs"),
+    ] {
+        let mut talk = Talk::new(session, 3);
+        talk.reply(20_000);
+        let last = format!("{session}-main-1");
+        call(&mut talk, &last, "Read", json!({"file_path": file}), 6000);
+        call(
+            &mut talk,
+            &last,
+            "Read",
+            json!({"file_path": "/etc/hosts"}),
+            1000,
+        );
+        call(
+            &mut talk,
+            &last,
+            "Bash",
+            json!({"command": "cd x && cargo test secret"}),
+            2000,
+        );
+        talk.reply(10_000).reply(1000).save(&sandbox);
+    }
+    sandbox.backfill();
+    // Written once and read once, in two sessions.
+    let usd = |tokens: f64| 2.0 * tokens * (6.25 + 0.5) / 1e6;
+    let carried = |by, key| dollars(&report(&sandbox, &["--by", by]), key, "carried_cost_usd");
+    assert_same(carried("file", "src/big.rs"), usd(6000.0));
+    assert_same(carried("file", "/etc/hosts"), usd(1000.0));
+    assert_same(carried("file", ""), usd(9000.0));
+    assert_same(carried("command", "cargo test"), usd(2000.0));
+
+    let story = sandbox.json(&["session", "s2"]);
+    assert_eq!(
+        story["files"][0],
+        json!({"name": "src/big.rs", "calls": 1, "errors": 0, "result_bytes": 14_950, "images": 0, "carried_cost_usd": 0.0405})
+    );
+    assert_eq!(story["commands"].as_array().unwrap().len(), 1);
+    assert_has(&sandbox.text(&["session", "s2"]), "  cargo test ");
+}
+
+#[test]
+fn start_up_is_split_by_size_and_never_beyond_the_estimate() {
+    let sandbox = Sandbox::new();
+    // Estimated at this many tokens, as JSON.
+    let tool = |name: &str, tokens: usize| {
+        let frame = json!({"name": name, "description": ""}).to_string().len();
+        json!({"name": name, "description": "x".repeat(tokens * 5 / 2 - frame)})
+    };
+    let shape = json!({
+        "system": [{"type": "text", "text": "x".repeat(5000)}],
+        "tools": [tool("Read", 10_000), tool("mcp__docs__search", 8000)],
+    });
+    for (session, start_up) in [("terse", 10_000), ("pasted", 50_000)] {
+        let mut talk = Talk::new(session, 3);
+        talk.add(Record::new("api-request-shape", "").with("shape", shape.clone()));
+        talk.reply(start_up).compact().reply(start_up + 5000);
+        talk.save(&sandbox);
+    }
+    Talk::new("old", 3).reply(30_000).save(&sandbox);
+    sandbox.backfill();
+    let carried = |session, part| {
+        let report = report(&sandbox, &["--by", "startup", "--session", session]);
+        dollars(&report, part, "carried_cost_usd")
+    };
+    // Written at the start, and again after the compaction.
+    let usd = |tokens: f64| 2.0 * tokens * 6.25 / 1e6;
+    assert_same(carried("terse", "mcp:docs"), usd(4000.0));
+    assert_same(carried("terse", "built-in tools"), usd(5000.0));
+    assert_same(carried("terse", "system prompt"), usd(1000.0));
+    assert_same(carried("pasted", "mcp:docs"), usd(8000.0));
+    assert_same(carried("pasted", "first prompt"), usd(30_000.0));
+    assert_same(carried("old", "(unknown)"), usd(15_000.0));
+}
