@@ -10,7 +10,8 @@ use super::common::failure::WrongCall;
 use super::common::filters::Filters;
 use super::common::output::{Output, progress_bar};
 use super::common::setup::set_up;
-use crate::analysis::query::{By, Filter, Query, check_keys};
+use crate::analysis::money;
+use crate::analysis::query::{By, Filter, Query, Subject, check_keys};
 use crate::analysis::report::{Layout, Report, Sort, Wanted};
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::view;
@@ -124,15 +125,16 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         when: args.filters.times.when()?,
         plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
     };
-    let report = args.sync.read(&home, &config, |ledger| {
-        let query = Query::of(ledger, &home, &config, &calendar, &filter)?;
-        let mut prices = query.prices();
-        Report::new(
-            query,
-            &wanted,
-            &mut prices,
-            &mut progress_bar("Tracing the cost"),
-        )
+    let report = args.sync.open(&home, &config, |ledger| {
+        let mut progress = progress_bar("Tracing the cost");
+        if !matches!(Subject::of(&args.by), Subject::Replies | Subject::Misses) {
+            money::refill(ledger, filter.window, &mut progress)?;
+        }
+        ledger.read(|ledger| {
+            let query = Query::of(ledger, &home, &config, &calendar, &filter)?;
+            let mut prices = query.prices();
+            Report::new(query, &wanted, &mut prices, &mut progress)
+        })
     })?;
     if args.json {
         return out.json(&view::report::json::of(&report));

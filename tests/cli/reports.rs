@@ -256,11 +256,11 @@ fn cost_follows_cache_lifetimes_fast_mode_and_request_size() {
         let cost = sandbox.json(&["report"])["cost_usd"].as_f64().unwrap();
         assert!((cost - usd).abs() < 1e-9, "{cost} for {}", record.0);
     }
-    let unpriced = Sandbox::with(&[million().model("claude-opus-4-9")]);
+    let unpriced = Sandbox::with(&[million().model("local-llama")]);
     let report = unpriced.json(&["report"]);
     assert_eq!(
         (&report["cost_usd"], &report["unpriced_models"]),
-        (&Value::Null, &json!(["claude-opus-4-9"]))
+        (&Value::Null, &json!(["local-llama"]))
     );
     assert_lacks(&unpriced.text(&["report", "--by", "day"]), "$0");
 }

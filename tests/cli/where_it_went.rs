@@ -223,7 +223,11 @@ fn filters_pick_a_branch_a_model_and_an_agent() {
         json!([["(main)", 3000], ["Explore", 4000]])
     );
     assert_eq!(
-        rows(&sandbox, &["--by", "agent", "--top", "1"], "xp"),
+        rows(
+            &sandbox,
+            &["--by", "agent", "--sort", "xp", "--top", "1"],
+            "xp"
+        ),
         json!([["Explore", 4000], ["(rest)", 3000]])
     );
 }
@@ -286,8 +290,8 @@ fn a_search_finds_sessions_by_date_repository_branch_and_title() {
     assert_snapshot!(sandbox.text(&["report", "--search", "blog", "--csv"]));
 
     fs::remove_dir_all(sandbox.client("projects")).unwrap();
-    assert_eq!(found("refunds"), [Value::Null, Value::Null]);
-    assert_eq!(found("rss").len(), 0);
+    assert_eq!(found("refunds").len(), 2);
+    assert_eq!(found("rss"), ["Add an RSS feed"]);
 }
 
 #[test]
@@ -352,7 +356,7 @@ fn a_slash_answer_fits_the_client_however_large_the_ledger() {
         &slash(&sandbox, "report", "today", "s1"),
         "XP           117\n",
     );
-    assert_has(&slash(&sandbox, "report", "--by session", "s1"), "381 more");
+    assert_has(&slash(&sandbox, "report", "--by session", "s1"), "379 more");
     let all = slash(&sandbox, "report", "--by session --top 0", "s1");
     assert_has(&all, "more lines; `xptally report` in a terminal shows all");
     assert!(all.chars().count() < 10_000);
@@ -398,13 +402,12 @@ fn a_part_of_a_name_means_a_repository_before_a_worktree() {
 }
 
 #[test]
-fn a_model_claims_nothing_about_reminders_or_tools() {
+fn a_model_pays_for_reminders_and_counts_none() {
     let sandbox = Sandbox::with(&[prompt("u", BLOCK), reply("a", 5)]);
     assert_lacks(&sandbox.text(&["report", "--model", "opus"]), "Reminders");
-    for by in ["tool", "hook", "day,reminder"] {
-        let refused = sandbox.run(&["report", "--model", "opus", "--by", by]);
-        assert_has(&refused.exits(2).stderr, "have no model");
-    }
+    let table = sandbox.text(&["report", "--model", "opus", "--by", "reminder"]);
+    assert_has(&table, "\nsystem-reminder  <$0.01");
+    assert_lacks(&table, "bytes");
 }
 
 #[test]
@@ -484,8 +487,8 @@ fn a_cut_table_of_a_time_and_a_second_key_keeps_the_largest_rows() {
 fn a_total_that_is_too_low_says_so_and_no_line_says_nothing() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     for nothing in [
-        "Too low",
-        "Mentions",
+        "Not counted",
+        "Only quoted",
         "Reminders",
         "Subagents",
         "Cache misses",
@@ -497,16 +500,117 @@ fn a_total_that_is_too_low_says_so_and_no_line_says_nothing() {
     sandbox.add("s1", &[without_usage("b"), without_usage("c")]);
     assert_has(
         &sandbox.text(&["report"]),
-        "Too low      2 more replies have no usage in the logs\n",
+        "Not counted  2 replies logged without any usage\n",
     );
     sandbox.add(
         "s1",
         &[reply("d", 1).with("message.stop_reason", Value::Null)],
     );
     assert_has(
-        &sandbox.text(&["report", "--by", "tool"]),
-        "logged only a part of the output of 1 reply",
+        &sandbox.text(&["report"]),
+        "some output of 1 reply, which the logs have only in part",
     );
+}
+
+#[test]
+fn a_report_says_when_a_line_of_its_own_span_was_skipped() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    append(
+        &sandbox.transcript("s1"),
+        "{\"type\":\"assistant\",\"mess\n",
+    );
+    let later = reply("b", 5).session("s2").at("2026-11-05T10:00:00Z");
+    sandbox.add("s2", &[later]);
+    for (args, lines) in [
+        (&[][..], 1),
+        (&["2026-11-03"], 1),
+        (&["2026-11-05"], 0),
+        (&["--session", "s2"], 0),
+    ] {
+        let report = sandbox.json(&[&["report"], args].concat());
+        assert_eq!(report["skipped_lines"], lines, "{args:?}");
+    }
+    assert_has(
+        &sandbox.text(&["report", "--by", "day"]),
+        "Not counted  1 unreadable line",
+    );
+}
+
+#[test]
+fn a_search_finds_a_name_after_its_log_is_gone_and_says_which_titles_are_not_left() {
+    let sandbox = Sandbox::new();
+    let name = json!({"type": "custom-title", "customTitle": "Refund work", "sessionId": "named"});
+    sandbox.add("named", &[reply("a", 0).session("named"), Record(name)]);
+    let asked = [prompt("u", "Refund the order"), reply("b", 0)];
+    sandbox.add("asked", &asked.map(|record| record.session("asked")));
+    assert_eq!(xp(&sandbox, &["--search", "refund"]), 220);
+    for session in ["named", "asked"] {
+        fs::remove_file(sandbox.transcript(session)).unwrap();
+    }
+    let text = sandbox.text(&["report", "--search", "refund"]);
+    assert_has(&text, "Refund work");
+    assert_has(&text, "no title is left to search for 1 other session");
+}
+
+#[test]
+fn several_projects_add_up_and_each_must_exist() {
+    let sandbox = Sandbox::new();
+    for name in ["shop", "blog", "diary"] {
+        add_session(&sandbox, name, &format!("/w/{name}"));
+    }
+    assert_eq!(
+        xp(&sandbox, &["--project", "shop", "--project", "blog"]),
+        200
+    );
+    assert_eq!(xp(&sandbox, &["--project", "shop", "--project", "/w"]), 300);
+    let typo = sandbox.run(&["report", "--project", "shop", "--project", "blgo"]);
+    assert_has(&typo.exits(2).stderr, "no project `blgo`");
+}
+
+#[test]
+fn files_and_commands_have_their_calls_and_the_cost_of_their_results() {
+    let mut records = Vec::new();
+    for (number, (tool, input)) in (0..).zip([
+        ("Read", json!({"file_path": "/work/app/src/big.rs"})),
+        (
+            "Read",
+            json!({"file_path": "/work/app/.claude/worktrees/x/src/big.rs"}),
+        ),
+        ("Bash", json!({"command": "cd src && cargo test secret"})),
+        ("WebFetch", json!({})),
+    ]) {
+        let (call, time) = (format!("t{number}"), format!("2026-11-03T10:0{number}:00Z"));
+        let record = reply(&call, 0).usage("cache_read_input_tokens", 1000 * number);
+        records.push(record.calling(&call, tool, input).at(&time));
+        records.push(tool_result(&call, &"x".repeat(2450)).at(&time));
+    }
+    let sandbox = Sandbox::with(&records);
+    let by = |key| rows(&sandbox, &["--by", key], "calls");
+    assert_eq!(by("file"), json!([["src/big.rs", 2], ["(no file)", 2]]));
+    assert_eq!(
+        by("command"),
+        json!([["(no command)", 3], ["cargo test", 1]])
+    );
+    let cost = |key| rows(&sandbox, &["--by", key], "carried_cost_usd")[0][1].take();
+    assert!(cost("file").as_f64().unwrap() > 0.0);
+    assert_eq!(cost("file"), cost("tool"));
+}
+
+#[test]
+fn a_table_has_at_most_three_lines_beneath_it() {
+    let sandbox = demo::history();
+    sandbox.backfill();
+    for key in KEYS.iter().chain(&["source", "file", "command", "startup"]) {
+        let text = sandbox.narrow(100, &["report", "--no-sync", "week", "--by", key]);
+        let beneath = text
+            .lines()
+            .rev()
+            .take_while(|line| !line.starts_with("total"));
+        assert!(
+            beneath.filter(|line| !line.is_empty()).count() <= 3,
+            "{text}"
+        );
+    }
 }
 
 #[test]
@@ -595,7 +699,7 @@ fn a_table_and_its_totals_fit_the_height_of_the_terminal() {
     for number in 0..60 {
         add_session(&sandbox, &format!("s{number}"), &format!("/w/app{number}"));
     }
-    for (height, rest) in [(24, "46 more"), (50, "20 more")] {
+    for (height, rest) in [(24, "44 more"), (50, "18 more")] {
         let shown = sandbox.on_terminal(height, &["report", "--by", "repo"]);
         assert_has(&shown, rest);
         assert!(shown.lines().count() < height.into(), "{shown}");

@@ -6,6 +6,7 @@ use jiff::civil::DateTime;
 use super::context::Context;
 use super::group::{Group, NONE};
 use super::key::By;
+use crate::analysis::money::relative_path;
 use crate::ledger::SessionId;
 use crate::model::billing::Billing;
 use crate::model::calendar::monday_of;
@@ -151,6 +152,7 @@ impl Labeler {
 
     fn of_file(&mut self, group: &Group, context: &Context) -> Label {
         match (group.target_of(TargetKind::File), context.place(group)) {
+            (Some(path), Some(place)) => self.names.label(&relative_path(path, &place)),
             (path, _) => self.names.label(path.unwrap_or(NO_FILE)),
         }
     }

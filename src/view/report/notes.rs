@@ -58,8 +58,9 @@ fn nothing(listing: &Listing) -> Option<&'static str> {
         Subject::Sources | Subject::StartUp => {
             Some("No reply has a price, so there is no cost to split.")
         }
-        // The totals say for how many replies it is not known.
-        Subject::Misses if total.misses.unknown_replies > 0 => Some("No cache misses are known."),
+        Subject::Misses if total.misses.unknown_replies > 0 => {
+            Some("No cache misses are known, but an older ledger did not record them.")
+        }
         Subject::Misses => Some("No cache misses were counted."),
         Subject::Reminders => Some("No reminders were counted."),
         Subject::Tools => Some("No tool calls were counted."),

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::columns;
+use crate::analysis::money::Source;
 use crate::analysis::query::{
     self, About, By, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL, Subject, Sum,
 };
@@ -24,6 +25,9 @@ pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
     let mut columns: Vec<Column> = keys.iter().map(|&by| key_column(by)).collect();
     if keys[..] == [By::Session] {
         columns.extend(ABOUT.map(|(title, kind)| Column::new(title, kind)));
+    }
+    if keys[..] == [By::Source] {
+        columns.push(Column::new("what it is", Kind::Detail));
     }
     let words = columns.len();
     let figures = columns::in_table(listing);
@@ -142,6 +146,11 @@ impl Labels<'_> {
                 title.as_deref(),
             ];
             cells.extend(details.map(|detail| detail.map_or(Value::Empty, Value::text)));
+        }
+        if rows.keys[..] == [By::Source] {
+            let mut sources = Source::ALL.iter();
+            let source = sources.find(|source| cells[0] == Value::text(source.name()));
+            cells.extend(source.map(|source| Value::text(source.meaning())));
         }
         cells
     }

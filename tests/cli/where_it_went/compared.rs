@@ -32,8 +32,10 @@ fn weeks() -> Sandbox {
 #[test]
 fn a_week_is_set_against_the_median_of_earlier_ones_up_to_the_same_point() {
     let sandbox = weeks();
+    let mut usual = sandbox.json(&["report", "week"])["usual"].take();
+    usual.as_object_mut().unwrap().remove("why_usd");
     assert_eq!(
-        sandbox.json(&["report", "week"])["usual"],
+        usual,
         json!({"period": "week", "periods": 3, "is_partial": true, "cost_usd": 4.0, "xp": 160_000, "ratio": 3.0,
                "change": {"by": "repo", "key": "/w/site", "usd": 8.0}})
     );
@@ -49,6 +51,84 @@ fn a_week_is_set_against_the_median_of_earlier_ones_up_to_the_same_point() {
         &sandbox.text(&["report", "last-week"]),
         "3.1× your usual $13.00 for a week",
     );
+}
+
+/// The usual day has ten replies of $0.10: 100,000 tokens read, and 2,000 of output.
+#[test]
+fn a_difference_is_put_down_to_what_changed() {
+    let usual = reply("", 0).with(
+        "message.usage",
+        json!({"output_tokens": 2000, "cache_read_input_tokens": 100_000}),
+    );
+    let larger = usual.clone().usage("cache_read_input_tokens", 300_000);
+    let longer = usual.clone().usage("output_tokens", 6000);
+    let dearer = usual.clone().model("claude-fable-5");
+    for (record, count, reason, words, by) in [
+        (
+            &usual,
+            20,
+            "replies",
+            "more replies: 20 against about 10",
+            "session",
+        ),
+        (
+            &larger,
+            10,
+            "context",
+            "larger contexts: 300k tokens a reply against 100k",
+            "source",
+        ),
+        (
+            &longer,
+            10,
+            "output",
+            "more output: 6k tokens a reply against 2k",
+            "session",
+        ),
+        (&dearer, 10, "prices", "dearer models", "model"),
+    ] {
+        let sandbox = Sandbox::new();
+        for (day, record, count) in [
+            (1, &usual, 10),
+            (2, &usual, 10),
+            (3, &usual, 10),
+            (4, record, count),
+        ] {
+            let on_day = record.clone().at(&format!("2026-11-0{day}T10:00:00Z"));
+            let replies =
+                (0..count).map(|n| on_day.clone().with("message.id", format!("{day}-{n}")));
+            sandbox.add("s1", &Vec::from_iter(replies));
+        }
+        sandbox.set_clock("2026-11-04T12:00:00Z");
+        let mut expected =
+            json!({"replies": 0.0, "context": 0.0, "output": 0.0, "misses": 0.0, "prices": 0.0});
+        expected[reason] = json!(1.0);
+        assert_eq!(
+            sandbox.json(&["report", "today"])["usual"]["why_usd"],
+            expected
+        );
+        let text = sandbox.text(&["report", "today", "--project", "app"]);
+        assert_has(
+            &text.replace('\n', " "),
+            &format!("Today has cost $1.00 more than usual, above all because of {words}. "),
+        );
+        assert!(
+            text.ends_with(&format!("`xptally report today --project app --by {by}`\n")),
+            "{text}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_reasons_add_up_to_the_difference_and_name_cache_misses() {
+    let (sandbox, _) = crate::demo::at_work();
+    let report = sandbox.json(&["report", "week"]);
+    let dollars = |value: &Value| value.as_f64().unwrap();
+    let why = report["usual"]["why_usd"].as_object().unwrap();
+    let difference = dollars(&report["cost_usd"]) - dollars(&report["usual"]["cost_usd"]);
+    assert!((why.values().map(dollars).sum::<f64>() - difference).abs() < 1e-6);
+    assert!(dollars(&why["misses"]) > 0.0, "{why:?}");
 }
 
 #[test]

@@ -122,6 +122,39 @@ fn a_teams_month_has_one_row_for_all_clones_and_no_path() {
 }
 
 #[test]
+fn an_owners_remotes_are_chosen_together_and_no_others() {
+    let sandbox = Sandbox::new();
+    for (name, origin, xp) in [
+        ("shop", "git@git.example:acme/shop.git", 1000),
+        ("docs", "https://git.example/Acme/docs", 2000),
+        ("side", "https://git.example/acme-fans/side", 4000),
+        ("tool", "https://lab.example/acme/tool", 8000),
+    ] {
+        let folder = clone_of(&sandbox, name, Some(origin));
+        sandbox.add(name, &[work(name, 0, "main", xp).with("cwd", folder)]);
+    }
+    for (args, xp) in [
+        (&["--remote", "git.example/acme"][..], 3000),
+        (&["--remote", "https://git.example/acme/"], 3000),
+        (
+            &[
+                "--remote",
+                "git.example/acme",
+                "--remote",
+                "lab.example/acme",
+            ],
+            11_000,
+        ),
+        (
+            &["--remote", "tool", "--remote", "git.example/nobody"],
+            8000,
+        ),
+    ] {
+        assert_eq!(super::xp(&sandbox, args), xp, "{args:?}");
+    }
+}
+
+#[test]
 fn billing_machine_and_account_split_and_filter() {
     let sandbox = Sandbox::new();
     sandbox.configure("machine_name = \"laptop\"");
