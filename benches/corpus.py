@@ -31,6 +31,8 @@ CODE = (
 )
 LEAN_SHARE = 0.2
 TOOLS = ["Read"] * 4 + ["Bash"] * 4 + ["Edit"] * 2 + ["Grep", "Glob", "Write", "mcp__docs__search"]
+COMMANDS = ["cargo test", "cargo build", "git diff", "git status", "ls -la", "npm run lint", "rg todo"]
+FILES_A_PROJECT = 300
 AGENT_TYPES = ["Explore", "general-purpose", "Plan"]
 MISS_RATE = 0.02
 REPEATED = 4
@@ -133,8 +135,7 @@ class Conversation:
             blocks.append(f'{{"type":"thinking","thinking":"{dice.text(600)}","signature":"{dice.hex(200)}"}}')
         if not calls or dice.random() < 0.6:
             blocks.append(f'{{"type":"text","text":"{dice.text(300)}"}}')
-        given = f'"input":{{"file_path":"{self.cwd}/src/a.rs"}}'
-        blocks += [f'{{"type":"tool_use","id":"{call}","name":"{dice.choice(TOOLS)}",{given}}}' for call in calls]
+        blocks += [self.tool_use(call) for call in calls]
         earlier, shape = len(blocks) - 1, dice.random()
         if earlier and shape < 0.03:
             outputs = [output] * earlier + [8]
@@ -143,6 +144,15 @@ class Conversation:
         key, stop = "msg_01" + dice.hex(22), '"tool_use"' if calls else '"end_turn"'
         for block, so_far in zip(blocks, outputs, strict=True):
             self.add_block(key, self.model, block, (fresh, so_far, write, read), stop if so_far == output else "null")
+
+    def tool_use(self, call: str) -> str:
+        tool = self.dice.choice(TOOLS)
+        if tool == "Bash":
+            given = f'"command":"{self.dice.choice(COMMANDS)}"'
+        else:
+            # A few files are read often, and many now and then.
+            given = f'"file_path":"{self.cwd}/src/f{int(FILES_A_PROJECT * self.dice.random() ** 3)}.rs"'
+        return f'{{"type":"tool_use","id":"{call}","name":"{tool}","input":{{{given}}}}}'
 
     def spend(self, usage: Usage) -> None:
         self.used = tuple(before + more for before, more in zip(self.used, usage, strict=True))

@@ -25,6 +25,8 @@ HISTORIES = {
     "500mb": "--seed 4 --active-mb 500 --subagents 200",
     "1gb": "--seed 1 --mb 1000",
     "progress": "--seed 5 --mb 500 --progress",
+    "30k-replies": "--seed 13 --replies 30000 --lean --days 27",
+    "300k-replies": "--seed 14 --replies 300000 --lean --days 270",
     "100k-replies": "--seed 7 --replies 100000 --lean --days 90",
     "1m-replies": "--seed 6 --replies 1000000 --lean --days 900",
     "a-year": "--seed 10 --replies 100000 --lean --days 365",
@@ -37,8 +39,8 @@ HISTORIES = {
 SETTLING_SECONDS = 0.2
 CCUSAGE = "20.0.24"
 TOKENUSAGE = "1.5.2"
-# Release 0.2.0, which makes the ledgers of format 2 whose migration is timed.
-FORMAT_2 = "321c302"
+# Release 0.3.0, which makes the ledgers of format 3 whose migration is timed.
+FORMAT_3 = "212b917"
 
 
 def tokenusage() -> Path:
@@ -58,10 +60,10 @@ def ccusage() -> Path:
     return path
 
 
-def format_2_release() -> Path:
-    root = DATA / FORMAT_2
+def format_3_release() -> Path:
+    root = DATA / FORMAT_3
     if not (root / "bin/xptally").exists():
-        source = ["--git", ROOT.as_uri(), "--rev", FORMAT_2]
+        source = ["--git", ROOT.as_uri(), "--rev", FORMAT_3]
         subprocess.run(["cargo", "install", "--locked", "--root", root, *source], check=True)
     return root / "bin/xptally"
 
@@ -79,12 +81,12 @@ def history(name: str) -> Path:
     return folder
 
 
-def format_2_ledger(name: str) -> Path:
-    """The folder of a history's ledger in format 2, counted once and kept."""
-    folder = history(name) / "format-2"
+def format_3_ledger(name: str) -> Path:
+    """The folder of a history's ledger in format 3, counted once and kept."""
+    folder = history(name) / "format-3"
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=DATA) as scratch:
-            old = Machine(Path(scratch), format_2_release(), history(name))
+            old = Machine(Path(scratch), format_3_release(), history(name))
             old.xptally("backfill").run()
             old.ledger.rename(folder)
     return folder
@@ -135,7 +137,10 @@ class Machine:
         self.home.mkdir()
         if to:
             shutil.copytree(to, self.ledger)
-        os.sync()
+        # So that writing the copy back falls into no timing.
+        for path in filter(Path.is_file, self.home.rglob("*")):
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
 
     def count(self) -> "Machine":
         self.xptally("backfill").run()
@@ -192,10 +197,11 @@ class Session:
         time.sleep(2)
         self.append()
 
-    def case(self, argv: list[str | Path], payload: str, append: bool = True) -> Case:
+    def case(self, argv: list[str | Path], payload: str, append: bool = True, event: str | None = None) -> Case:
         fields = json.loads((ROOT / "tests/payloads" / f"{payload}.json").read_text())
         fields |= {"session_id": self.transcript.stem, "transcript_path": str(self.transcript)}
-        stdin = self.machine.home / f"{self.transcript.stem}-{payload}.json"
+        fields |= {"hook_event_name": event} if event else {}
+        stdin = self.machine.home / f"{self.transcript.stem}-{event or payload}.json"
         resets_at = int(time.time()) + 7200
         fields["rate_limits"] = {"five_hour": {"used_percentage": 23, "resets_at": resets_at - resets_at % 3600}}
         stdin.write_text(json.dumps(fields))

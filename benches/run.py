@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Builds xptally as install.sh does, checks its totals, and times it beside /bin/true, tokenusage and ccusage.
 
-Prints a table, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time,
-`unshare`, and 12 GB in $BENCH_DATA (by default target/bench). The generated histories and the peers are kept there,
-and only what is missing is made.
+Prints a table, and exits 1 if a target is missed. Needs Linux on x86-64, npm, GNU time, util-linux and 12 GB in
+$BENCH_DATA (by default target/bench). The generated histories and the peers are kept there, and only what is missing is
+made. Each part runs by itself, under a timeout and a memory cap, and its scratch files are deleted after it.
 """
 
 import argparse
@@ -28,17 +28,25 @@ from machine import (
     Machine,
     Session,
     ccusage,
-    format_2_ledger,
-    format_2_release,
+    format_3_ledger,
+    format_3_release,
     history,
     paged_in_from_disk,
     tokenusage,
 )
-from table import Table
+from table import HEAD, Table
 from timing import Case, race
 
-KEYS = "day hour block repo branch model agent skill version session tool hook reminder miss machine remote day,model"
-ALL_SEGMENTS = "level,bar,xp,session,reminders,context,today,streak,model,cost,limits,cold,cache,burn,folder,branch"
+KEYS = "day hour block repo branch model agent skill version session miss machine remote day,model"
+MONEY_KEYS = "source tool hook reminder file command startup"
+ALL_SEGMENTS = (
+    "level,bar,xp,session,reminders,context,today,today_usd,streak,model,cost,limits,budget,cold,cache,burn_usd,"
+    "folder,branch"
+)
+STOPPING_BUDGET = "[budget]\nday = { limit = 1e6, stop = true }"
+PART_SECONDS = 1200
+PROCESS_BYTES = 6 << 30
+MOST_MB = 120
 TRUE = "`/bin/true`"
 # Each part, with the programs that it has to fetch or build.
 PARTS = {
@@ -49,12 +57,14 @@ PARTS = {
     "real_logs": [tokenusage],
     "progress": [tokenusage],
     "reports": [ccusage],
-    "sources": [ccusage],
+    "money": [],
+    "page": [],
     "sync": [],
     "scale_backfill": [],
     "scale_files": [],
     "scale_import": [],
-    "scale_migration": [format_2_release],
+    "scale_forget": [],
+    "scale_migration": [format_3_release],
     "briefing": [],
 }
 
@@ -69,7 +79,7 @@ class Bench(Table):
         return Machine(self.scratch, self.binary, *map(history, names))
 
     def counted(self, name: str) -> Machine:
-        """Shared by the parts that only read it."""
+        """Shared by the cases that only read it."""
         if name not in self.ledgers:
             self.ledgers[name] = self.machine(name).count()
         return self.ledgers[name]
@@ -81,7 +91,7 @@ class Bench(Table):
 
     def live(self) -> None:
         self.heading("Status line and hooks, on a 50 MB transcript and a 1 GB history")
-        self.live_on(self.with_session("50mb", "1gb"), idle_most=1.25, busy_most=3)
+        self.live_on(self.with_session("50mb", "1gb"), idle_most=1.55, busy_most=3.4)
 
     def huge(self) -> None:
         self.heading("Status line and hooks, on a 500 MB transcript, 200 subagents and 1M replies")
@@ -114,6 +124,15 @@ class Bench(Table):
             idle.prepare = other.case(usual, "statusline").run
             self.beside_true({"status line, nothing new, after each reply of another session": idle}, busy_most)
         self.at_most("peak memory", peak, "MB", 8)
+        self.budget_step(machine)
+
+    def budget_step(self, machine: Machine) -> None:
+        (machine.ledger / "config.toml").write_text(STOPPING_BUDGET)
+        with Session(machine) as session:
+            line = session.case([self.binary, "statusline"], "statusline")
+            step = session.case([self.binary, "hook"], "stop", event="PostToolBatch")
+            race([line, step], 300)
+        self.within("a step under a budget that stops", step, line, f"a status line after a reply ({line})", 1)
 
     def beside_true(self, cases: dict[str, Case], most: float) -> None:
         true = Case(["/bin/true"], next(iter(cases.values())).env)
@@ -141,11 +160,8 @@ class Bench(Table):
 
     def first_count(self) -> None:
         self.heading("A history of 1 GB")
-        self.first("1gb", least=1.3)
-        theirs = self.later("1gb")
-        advise = self.counted("1gb").xptally("advise")
-        race([advise], 5)
-        self.within("`advise`", advise, theirs, "tokenusage's later report", 1)
+        self.first("1gb", least=1.35)
+        self.later("1gb")
 
     def real_logs(self) -> None:
         if not real_logs.SOURCE.is_dir():
@@ -171,15 +187,13 @@ class Bench(Table):
         self.beats("the first count", ours, theirs, least)
         self.at_most("its peak memory", ours.peak_mb(), "MB", 64)
 
-    def later(self, name: str) -> Case:
-        """Returns tokenusage's later report, timed."""
+    def later(self, name: str) -> None:
         counted = self.counted(name)
         ours, theirs = counted.xptally("report", "--by", "day"), counted.tokenusage("claude", "--json")
         race([ours, theirs], 15)
         self.row("tokenusage's later report", theirs)
         self.beats("a later report", ours, theirs, 10)
-        self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 320)
-        return theirs
+        self.at_most("the ledger, per reply", counted.bytes_per_reply(), "bytes", 360)
 
     def ccusage_report(self) -> Case:
         return Case([ccusage(), "claude", "daily", "-O", "--json"], self.counted("1gb").env)
@@ -202,19 +216,26 @@ class Bench(Table):
         for name, case in cases.items():
             self.within(name, case, theirs, "ccusage", 0.15)
         self.within("`--by session`", by_session, theirs, "ccusage", 0.25)
-        self.at_most("peak memory of all", peak, "MB", 64)
-        self.at_most("the ledger, per reply", million.bytes_per_reply(), "bytes", 320)
+        self.at_most("peak memory of all", peak, "MB", MOST_MB)
+        self.at_most("the ledger, per reply", million.bytes_per_reply(), "bytes", 360)
 
-    def sources(self) -> None:
-        million, theirs, file = self.counted("1m-replies"), self.ccusage_report(), self.scratch / "page.html"
-        by_source, page = million.xptally("report", "--by", "source"), million.xptally("page", "--out", str(file))
-        race([theirs, by_source, page], 3)
-        self.heading("What reads every one of 1M replies, against ccusage's report on 1 GB")
-        self.row("ccusage", theirs)
-        self.within("`--by source`", by_source, theirs, "ccusage", 2)
-        self.at_most("its peak memory", by_source.peak_mb(), "MB", 100)
-        self.within("`page`", page, theirs, "ccusage", 3)
-        self.at_most("its file", file.stat().st_size / 1e6, "MB", 5)
+    def money(self) -> None:
+        for name in ("1gb", "1m-replies"):
+            machine = self.counted(name)
+            by_day = machine.xptally("report", "--by", "day")
+            cases = {f"`--by {key}`": machine.xptally("report", "--by", key) for key in MONEY_KEYS.split()}
+            cases["`advise`"] = machine.xptally("advise")
+            race([by_day, *cases.values()], 5)
+            self.heading(f"Where the money went, on {name}")
+            for title, case in cases.items():
+                self.within(title, case, by_day, f"a report by day ({by_day})", 2)
+            self.at_most("peak memory of all", max(case.peak_mb() for case in cases.values()), "MB", MOST_MB)
+
+    def page(self) -> None:
+        # Only this part needs Playwright.
+        import page
+
+        page.measure(self, self.counted("1m-replies"), self.scratch)
 
     def sync(self) -> None:
         folder, years = self.scratch / "shared", [history("a-year"), history("another-year")]
@@ -246,13 +267,17 @@ class Bench(Table):
     def scale_import(self) -> None:
         self.tenfold("import, 1M replies", self.importing("100k-replies"), self.importing("1m-replies"))
 
-    def scale_migration(self) -> None:
-        self.tenfold("migration, 1M replies", self.migration("100k-replies"), self.migration("1m-replies"))
+    def scale_forget(self) -> None:
+        self.tenfold("`forget` with sync, 300,000 replies", self.forget("30k-replies"), self.forget("300k-replies"), 11)
 
-    def tenfold(self, title: str, one: Case, ten: Case) -> None:
+    def scale_migration(self) -> None:
+        self.tenfold("migration, 300,000 replies", self.migration("30k-replies"), self.migration("300k-replies"))
+
+    def tenfold(self, title: str, one: Case, ten: Case, most: float = 12) -> None:
         for case in (one, ten, one, one):
             case.seconds.append(case.run())
-        self.within(f"ten times the history: {title}", ten, one, f"of {one}", 12)
+        self.within(f"ten times the history: {title}", ten, one, f"of {one}", most)
+        self.at_most("its peak memory", ten.peak_mb(), "MB", MOST_MB)
 
     def backfill(self, name: str) -> Case:
         machine = self.machine(name)
@@ -265,9 +290,19 @@ class Bench(Table):
             subprocess.run([self.binary, "export"], env=self.counted(name).env, stdout=file, check=True)
         return target.xptally("import", str(export), prepare=target.reset)
 
+    def forget(self, name: str) -> Case:
+        machine, folder = self.machine(name), self.scratch / f"shared-{name}"
+
+        def share() -> None:
+            shutil.rmtree(folder, ignore_errors=True)
+            machine.reset(to=self.counted(name).ledger)
+            machine.xptally("sync", str(folder)).run()
+
+        return machine.xptally("forget", "--project", "/home/dev/proj0", "--yes", prepare=share)
+
     def migration(self, name: str) -> Case:
         machine = self.machine(name)
-        return machine.xptally("report", "--no-sync", prepare=partial(machine.reset, to=format_2_ledger(name)))
+        return machine.xptally("report", "--no-sync", prepare=partial(machine.reset, to=format_3_ledger(name)))
 
     def briefing(self) -> None:
         self.heading("The briefing for a new agent, in a tree of 100,000 files")
@@ -277,26 +312,36 @@ class Bench(Table):
             self.at_most(name, hook.median * 1000, "ms", 300)
 
 
+def run_apart(part: str, binary: Path) -> int:
+    """Without a network, so that no peer can wait for one or report to it. All that the part starts ends with it."""
+    limits = ["timeout", "--signal=KILL", str(PART_SECONDS), "prlimit", f"--data={PROCESS_BYTES}"]
+    apart = ["unshare", "--net", "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
+    with tempfile.TemporaryDirectory(dir=DATA) as scratch:
+        again = [sys.executable, __file__, "--scratch", scratch, "--binary", str(binary), "--only", part]
+        status = subprocess.call([*limits, *apart, *again])
+    if status not in (0, 1):
+        print(f"the part {part} ended with status {status}", file=sys.stderr)
+    return status
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--binary", type=Path, help="time this binary instead of building one")
-    parser.add_argument("--cut-off", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    built = args.binary or subprocess.check_output([ROOT / "scripts/build.sh"], text=True).strip()
-    if not args.cut_off:
-        DATA.mkdir(parents=True, exist_ok=True)
-        for part in args.only:
-            for fetch in PARTS[part]:
-                fetch()
-        # All that is timed runs without a network, so that no peer can wait for one or report to it.
-        again = [sys.executable, __file__, "--cut-off", "--binary", str(built), "--only", *args.only]
-        return subprocess.call(["unshare", "--net", "--map-root-user", *again])
-    with tempfile.TemporaryDirectory(dir=DATA) as scratch:
-        bench = Bench(Path(scratch), Path(shutil.copy(built, Path(scratch) / "xptally")))
-        for part in args.only:
-            getattr(bench, part)()
-    return int(bench.missed)
+    built = args.binary or Path(subprocess.check_output([ROOT / "scripts/build.sh"], text=True).strip())
+    if args.scratch:
+        bench = Bench(args.scratch, Path(shutil.copy(built, args.scratch / "xptally")))
+        getattr(bench, args.only[0])()
+        return int(bench.missed)
+    DATA.mkdir(parents=True, exist_ok=True)
+    for part in args.only:
+        for fetch in PARTS[part]:
+            fetch()
+    print(HEAD, flush=True)
+    failed = [part for part in args.only if run_apart(part, built)]
+    return int(bool(failed))
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@
 
 from timing import Case
 
+HEAD = "| Work | Measured | Ratio | Target | Missed by |\n|---|---|---|---|---|"
+
 
 class Table:
     def __init__(self) -> None:
         self.missed = False
-        print("| Work | Measured | Ratio | Target | Missed by |\n|---|---|---|---|---|")
 
     def row(self, work: str, measured: object, ratio: str = "", target: str = "", share: float = 0) -> None:
         """`share` is how much of what the target allows was used."""

@@ -1,5 +1,6 @@
 """Times whole processes side by side: each round runs every case once, so that noise falls on all alike."""
 
+import contextlib
 import os
 import random
 import statistics
@@ -9,6 +10,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+
+def wait_for_detached() -> None:
+    """A part runs as the first process of its namespace, so what a command left running has become its child."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 @dataclass
@@ -28,6 +36,7 @@ class Case:
             began = time.perf_counter()
             _, status = os.waitpid(os.posix_spawn(argv[0], argv, self.env, file_actions=files), 0)
             seconds = time.perf_counter() - began
+        wait_for_detached()
         if status:
             raise SystemExit(f"{argv} failed with status {status}")
         return seconds
@@ -35,9 +44,9 @@ class Case:
     def output(self) -> str:
         self.prepare()
         with self.stdin.open("rb") as stdin:
-            return subprocess.run(
-                self.argv, env=self.env, stdin=stdin, capture_output=True, text=True, check=True
-            ).stdout
+            ran = subprocess.run(self.argv, env=self.env, stdin=stdin, capture_output=True, text=True, check=True)
+        wait_for_detached()
+        return ran.stdout
 
     def peak_mb(self) -> float:
         """By GNU time, because a process that Python starts inherits Python's own peak."""
