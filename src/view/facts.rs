@@ -68,12 +68,13 @@ pub fn unlisted_price(model: &str, basis: Basis) -> Option<String> {
 
 /// What to add to the config to give a model a price.
 pub fn how_to_price(model: &str) -> [Block; 3] {
+    let [table, like] = price::lines_to_add(model).map(Block::Paste);
     [
         Block::sentence(format!(
             "To price {model}, add this to config.toml, with a listed model that costs the same:"
         )),
-        Block::Paste(format!("[prices.{}]", toml_edit::Value::from(model))),
-        Block::Paste(r#"like = "claude-opus-5""#.into()),
+        table,
+        like,
     ]
 }
 

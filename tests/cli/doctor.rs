@@ -445,3 +445,34 @@ fn a_fifo_in_place_of_one_of_our_files_is_named_as_the_thing_to_fix() {
         shown(&sandbox, 0);
     }
 }
+
+#[test]
+fn a_model_without_a_price_and_a_price_without_a_model_are_named() {
+    let models = ["glm-9", "claude-opus-9"].map(|model| reply(model, 5).model(model).ago(60));
+    let sandbox = Sandbox::with(&models);
+    sandbox.backfill();
+    let prices = || {
+        let findings = sandbox.run(&["doctor", "--json"]).json()["findings"].take();
+        let findings = findings.as_array().unwrap().iter();
+        Vec::from_iter(findings.filter(|one| one["check"] == "prices").cloned())
+    };
+    let [unpriced, guessed] = &prices()[..] else {
+        panic!("{:?}", prices())
+    };
+    assert_eq!(
+        [&unpriced["status"], &guessed["status"]],
+        ["action", "note"]
+    );
+    assert_has(
+        guessed["message"].as_str().unwrap(),
+        "claude-opus-9 is not on the price list",
+    );
+
+    let lines = unpriced["details"].as_array().unwrap().iter();
+    let pasted = String::from_iter(lines.map(|line| format!("{}\n", line.as_str().unwrap())));
+    sandbox.configure(&(pasted + "[prices.claude-opsu-9]\nlike = 'claude-opus-5'"));
+    let [_, unused] = &prices()[..] else {
+        panic!("{:?}", prices())
+    };
+    assert_has(unused["message"].as_str().unwrap(), "claude-opsu-9");
+}

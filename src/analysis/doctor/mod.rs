@@ -4,6 +4,7 @@ mod coverage;
 mod finding;
 mod installation;
 mod machines;
+mod prices;
 mod recovery;
 mod storage;
 

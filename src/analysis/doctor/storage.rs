@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::finding::{Area, Check, Finding};
-use super::{coverage, machines};
+use super::{coverage, machines, prices};
+use crate::config::Config;
 use crate::config::home::Home;
 use crate::ingest::backfill::BackfillPlan;
 use crate::ledger::{self, Fault, Ledger, Timeout};
@@ -112,6 +113,8 @@ fn examine_ledger(home: &Home, plan: &BackfillPlan) -> Result<Vec<Finding>> {
         findings.push(Check(Area::Ledger, "forgotten").ok(message));
     }
     findings.extend(coverage::examine(&ledger, plan)?);
+    let config = Config::load(&home.config).unwrap_or_default();
+    findings.extend(ledger.read(|reader| prices::examine(reader, home, &config))?);
     findings.extend(ledger.read(|reader| machines::examine(home, reader))?);
     Ok(findings)
 }

@@ -54,6 +54,12 @@ pub fn newest_of_family(model: &str) -> Option<&'static str> {
     Some(name)
 }
 
+/// What gives a model a price in `config.toml`.
+pub fn lines_to_add(model: &str) -> [String; 2] {
+    let table = format!("[prices.{}]", toml_edit::Value::from(model));
+    [table, r#"like = "claude-opus-5""#.into()]
+}
+
 /// Whether the user's price under this name is for this model, in some region or at some speed.
 pub fn is_price_of(written: &str, model: &str) -> bool {
     ModelId::parse(written).name == ModelId::parse(model).name
