@@ -9,14 +9,18 @@ use anyhow::{Context, Result, ensure};
 use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::analysis::doctor;
+use crate::analysis::query::{Filter, Query};
 use crate::claude::wiring::{Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
+use crate::config::Config;
 use crate::config::home::Home;
-use crate::view;
-use crate::view::document::{Block, Document};
+use crate::ledger::{Ledger, Timeout};
+use crate::model::calendar::{self, Calendar, Day, When};
+use crate::view::document::{Block, Document, Text, Tone};
+use crate::view::{self, facts};
 
 pub fn run(out: &mut Output) -> Result<()> {
-    let (home, _) = set_up(out)?;
+    let (home, config) = set_up(out)?;
     let config_dir = folders::config_dir()?;
     let binary = binary::lasting_path(&home)?;
     let folder = plugin::folder(&config_dir);
@@ -54,6 +58,10 @@ pub fn run(out: &mut Output) -> Result<()> {
     if !home.ledger().exists() && config_dir.join("projects").exists() {
         count_history(&binary, out)?;
     }
+    // The installation is done, whatever is wrong with the ledger. `doctor` tells that.
+    if let Ok(Some(cost)) = recent_cost(&home, &config) {
+        out.show(Document::from_iter([cost]))?;
+    }
     tell_about_faults(&home, out)?;
     tell_what_is_next(&home, &config_dir, out)
 }
@@ -70,6 +78,23 @@ fn count_history(binary: &Path, out: &mut Output) -> Result<()> {
         "installed, but your history is not counted; run `xptally doctor`"
     );
     Ok(())
+}
+
+fn recent_cost(home: &Home, config: &Config) -> Result<Option<Block>> {
+    if !home.ledger().exists() {
+        return Ok(None);
+    }
+    let calendar = Calendar::new(None, calendar::now());
+    let filter = Filter::from(calendar.span(Some(When::DaysBack(Day::Ago(29))), None));
+    let (sum, []) = Ledger::open(home, Timeout::Command)?.read(|ledger| {
+        let query = Query::of(ledger, home, config, &calendar, &filter)?.replies_only();
+        query.ask([], &mut query.prices())
+    })?;
+    let (cost, prices) = (facts::cost_of(&sum).shown(false), facts::whose_prices(&sum));
+    let sentence = Text::from(format!("Your last 30 days come to {cost} at {prices}. "))
+        + Tone::Command.of("xptally advise")
+        + " says how to lower that.";
+    Ok(sum.cost_usd.map(|_| Block::sentence(sentence)))
 }
 
 fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {
@@ -101,14 +126,9 @@ fn tell_about_faults(home: &Home, out: &mut Output) -> Result<()> {
     if faults.is_empty() {
         return Ok(());
     }
-    let mut document = Document::default();
     let heading = Block::sentence("This still needs action:");
-    document.section(
-        [heading]
-            .into_iter()
-            .chain(faults.iter().map(view::doctor::finding)),
-    );
-    out.show(document)
+    let faults = faults.iter().map(view::doctor::finding);
+    out.show([heading].into_iter().chain(faults).collect())
 }
 
 fn tell_what_is_next(home: &Home, config_dir: &Path, out: &mut Output) -> Result<()> {

@@ -13,7 +13,7 @@ pub mod compare;
 pub mod csv;
 pub mod doctor;
 pub mod document;
-mod facts;
+pub mod facts;
 pub mod forget;
 mod heatmap;
 pub mod limits;

@@ -556,3 +556,13 @@ fn the_hook_command_of_version_0_2_still_finds_the_binary() {
     command.env("CLAUDE_PLUGIN_ROOT", repository(""));
     assert_has(&output(&sandbox, command, "stop"), "session 115");
 }
+
+#[test]
+fn install_gives_the_last_30_days_cost_and_points_to_advice() {
+    let dollar = |id: &str, days: i64| reply(id, 40_000).ago(days * 86_400);
+    let sandbox = Sandbox::with(&[dollar("old", 40), dollar("a", 2), dollar("b", 1)]);
+    assert_has(
+        &sandbox.text(&["install"]),
+        "Your last 30 days come to $2.00 at list prices. `xptally advise`",
+    );
+}
