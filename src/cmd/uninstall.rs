@@ -9,6 +9,7 @@ use super::common::output::{Output, confirm};
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::config::home::Home;
 use crate::os::{self, text};
+use crate::sync;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -113,6 +114,7 @@ fn confirm_purge(home: &Home) -> Result<()> {
 }
 
 fn purge(home: &Home, running: &Path, out: &mut Output) -> Result<()> {
+    let shared = sync::own_subfolder(home);
     // The binaries go first, so that no open session starts a new ledger.
     for path in own_binaries(home) {
         os::remove_program(&path).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -128,6 +130,12 @@ fn purge(home: &Home, running: &Path, out: &mut Output) -> Result<()> {
     out.say(format!("Deleted your history in {}.", home.dir.display()))?;
     for entry in fs::read_dir(&home.dir).into_iter().flatten().flatten() {
         out.say(format!("{} stays.", entry.path().display()))?;
+    }
+    if let Some(folder) = shared {
+        let folder = folder.display();
+        out.say(format!(
+            "The shared folder still holds this history. Delete {folder} to remove this machine's part."
+        ))?;
     }
     if running.exists() {
         let path = running.display();
