@@ -11,7 +11,7 @@ use jiff::civil::{Date, date};
 
 use super::habits::utc_date;
 use crate::claude::folders;
-use crate::ledger::{Ledger, Reader};
+use crate::ledger::{Incoming, Ledger, Reader};
 use crate::model::calendar::Calendar;
 use crate::model::events::Events;
 use crate::os::{self, text};
@@ -72,7 +72,7 @@ pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
     days.retain(|day| before_logs.contains(day) && known_days.binary_search(day).is_err());
     events.active_days.extend(days);
     if events.count() > 0 {
-        ledger.store_events(&events)?;
+        ledger.store(Incoming::Events(&events))?;
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ pub fn blocks(audit: &Audit) -> Vec<Block> {
     }
     let mut blocks = vec![
         facts::tags("Reminders", &audit.totals.reminders),
-        facts::tags("Mentions", &audit.totals.mentions),
+        facts::tags("Only quoted", &audit.totals.mentions),
     ];
     let texts = audit
         .texts

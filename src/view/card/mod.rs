@@ -106,7 +106,7 @@ fn figures(profile: &Profile) -> [Block; 7] {
     let mut usage = vec![counted(sum.replies, "reply")];
     if profile.cost_usd().is_some() {
         let cost = facts::cost_of(sum).shown(false);
-        usage.push(format!("{cost} at list prices"));
+        usage.push(format!("{cost} at {}", facts::whose_prices(sum)));
     }
     if sum.misses.tokens > 0 {
         let part = facts::part_of(sum, sum.misses.cost_usd, sum.misses.tokens);

@@ -4,6 +4,7 @@ pub mod json;
 mod users;
 
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
+use super::facts::whose_prices;
 use super::number::{counted, duration, one_decimal, short, usd};
 use crate::analysis::limits::history::Forecast;
 use crate::analysis::limits::overview::{Current, InferredBlock, Overview, Past};
@@ -130,9 +131,13 @@ fn answer(window: &Current, calendar: &Calendar) -> Block {
 
 /// What a percent buys.
 fn worth(window: &Current) -> [Block; 2] {
-    let bought = window
-        .usd_per_percent
-        .map(|amount| format!("≈{} of use at list prices", usd(amount)));
+    let bought = window.usd_per_percent.map(|amount| {
+        format!(
+            "≈{} of use at {}",
+            usd(amount),
+            whose_prices(&window.users.whole)
+        )
+    });
     let less = window.buys_less.map(|part| {
         let less = format!(
             "a percent buys ≈{:.0}% less than in the two weeks before",
