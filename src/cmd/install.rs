@@ -10,7 +10,7 @@ use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::analysis::doctor;
 use crate::analysis::query::{Filter, Query};
-use crate::claude::wiring::{Edit, Wiring};
+use crate::claude::wiring::{self, Edit, Wiring};
 use crate::claude::{binary, folders, plugin};
 use crate::config::Config;
 use crate::config::home::Home;
@@ -33,9 +33,10 @@ pub fn run(out: &mut Output) -> Result<()> {
     let copied = binary::put_at(&binary, &home)?;
     let plugin_changed = plugin::write(&folder, &binary)?;
     let edit = wiring.add(&config_dir)?;
+    let steps_changed = wiring::set_step_hooks(&config_dir, config.budget.stop())? == Some(true);
 
     let settings = edit.new.path().display();
-    if !(copied || plugin_changed || edit.changed_something()) {
+    if !(copied || plugin_changed || steps_changed || edit.changed_something()) {
         out.say(format!("Already installed in {settings}; nothing changed."))?;
         return tell_about_faults(&home, out);
     }
