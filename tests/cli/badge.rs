@@ -40,7 +40,7 @@ fn badge_with(
 fn it_drops_the_least_important_parts_to_fit() {
     let (sandbox, payload) = veteran();
     let mut lines = Vec::new();
-    for columns in (1..100).rev() {
+    for columns in (1..120).rev() {
         let line = badge_with(&sandbox, &payload, &[], ("COLUMNS", &columns.to_string()));
         assert!(
             (1..=columns.max(5) - 4).contains(&measure_text_width(line.trim_end())),
@@ -414,8 +414,8 @@ fn a_half_used_limit_outlasts_all_but_the_level_and_warnings() {
         ["80", "50", "30"].map(|columns| badge_with(&sandbox, &payload, &[], ("COLUMNS", columns)));
     assert_eq!(
         lines.concat(),
-        "⚔ Lv 32 31.6M XP │ session +184k │ ctx 41% │ 5h 62% ↻ 2h10m │ 7d 78% ↻ 3d1h\n\
-         ⚔ Lv 32 │ 5h 62% ↻ 2h10m │ 7d 78% ↻ 3d1h\n\
+        "⚔ Lv 32 31.6M XP │ ctx 41% │ $4.60 │ 5h 62% ↻ 2h10m │ 7d 78% ↻ 3d1h\n\
+         ⚔ Lv 32 │ ctx 41% │ $4.60 │ 5h 62% │ 7d 78%\n\
          ⚔ Lv 32 │ 5h 62% │ 7d 78%\n"
     );
 }

@@ -44,7 +44,7 @@ fn it_speaks_in_the_caches_last_minutes_and_after_them_from_50_cents() {
 }
 
 #[test]
-fn it_is_shortened_before_a_half_used_limit_is_left_out() {
+fn it_is_shortened_before_a_limit_is_left_out() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.set_clock("2026-11-03T10:00:00Z");
     let mut payload = sandbox.payload("statusline", "s1");
@@ -56,10 +56,13 @@ fn it_is_shortened_before_a_half_used_limit_is_left_out() {
     });
     for (columns, line) in [
         (
-            "72",
-            "⚔ Lv 1 │ 5h 62% │ 7d 78% │ cache cold in 2m, then next prompt ≈$1.53\n",
+            "90",
+            "⚔ Lv 1 │ ctx 0% │ <$0.01 │ 5h 62% │ 7d 78% │ cache cold in 2m, then next prompt ≈$1.53\n",
         ),
-        ("71", "⚔ Lv 1 │ 5h 62% │ 7d 78% │ cold in 2m ≈$1.53\n"),
+        (
+            "89",
+            "⚔ Lv 1 │ ctx 0% │ <$0.01 │ 5h 62% │ 7d 78% │ cold in 2m ≈$1.53\n",
+        ),
     ] {
         assert_eq!(
             super::badge_with(&sandbox, &payload, &[], ("COLUMNS", columns)),
@@ -82,7 +85,7 @@ fn after_a_compaction_the_context_is_the_transcripts_until_the_next_reply() {
     let mut payload = sandbox.payload("statusline", "s1");
     payload["context_window"] = json!({"context_window_size": 200_000, "used_percentage": 85,
                                        "current_usage": {"input_tokens": 170_000}});
-    assert!(sandbox.badge_for(&payload).ends_with("ctx 3%"));
+    assert_has(&sandbox.badge_for(&payload), "ctx 3% │");
     sandbox.add("s1", &[reply("b", 5)]);
-    assert!(sandbox.badge_for(&payload).ends_with("ctx 85%!"));
+    assert_has(&sandbox.badge_for(&payload), "ctx 85%! │");
 }

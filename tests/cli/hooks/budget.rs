@@ -154,11 +154,7 @@ fn a_day_counts_all_sessions_whenever_their_replies_arrive_and_ends_at_midnight(
     sandbox.add("s1/subagents/agent-a", &[costing("b", 2.0)]);
     assert!(!stops(&sandbox));
     let elsewhere = Sandbox::with(&[costing("c", 4.0).session("s2").at("2026-11-03T01:00:00Z")]);
-    run(
-        sandbox.command(&["import", "-"]),
-        elsewhere.text(&["export"]),
-    )
-    .exits(0);
+    run(sandbox.command(&["import", "-"]), elsewhere.export()).exits(0);
     assert_eq!(
         step(&sandbox, json!({}))["stopReason"],
         "xptally stopped Claude at today's budget: $10.00 of $10.\n\
