@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::document::{Block, Document, Text, Tone};
+use super::document::{Block, Document, Tone};
 use super::limits::clock;
 use super::messages::cost;
 use super::number::{counted, one_decimal, usd};
@@ -41,7 +41,7 @@ fn used_of_allowance(one: &BudgetUse) -> String {
     match (used(one), one.budget.allowance) {
         (Some(used), Allowance::Usd(_)) => format!("{used} of {allowed}"),
         (Some(used), _) => format!("{used} of the 7-day limit, with {allowed} allowed"),
-        (None, _) => format!("{allowed} of the 7-day limit, which has not been read yet"),
+        (None, _) => format!("{allowed} of the 7-day limit (not read yet)"),
     }
 }
 
@@ -63,7 +63,7 @@ pub fn blocks(all: &[BudgetUse], calendar: &Calendar) -> Vec<Block> {
             note = note + Tone::Quiet.of(format!(", resets {}", clock(at, calendar)));
         }
         Block::Meter {
-            label: Text::from(format!("{:7}", one.budget.span.name())),
+            label: one.budget.span.name().into(),
             share: one.share().min(1.0),
             note,
         }

@@ -22,7 +22,7 @@ use crate::config::When;
 use crate::ledger::{Fault, Ledger, Timeout};
 use crate::view::badge::Notice;
 use crate::view::messages;
-use running::{Hook, LAST_REPLY_WAIT, POLL, WAITING};
+use running::{Hook, LAST_REPLY_WAIT, POLL, SESSION_END_WAIT, WAITING};
 
 pub fn run(runner: slash::Runner) {
     let started = Instant::now();
@@ -81,13 +81,24 @@ pub fn run(runner: slash::Runner) {
         said.context = Some(("SessionStart", names));
     }
     said.to_json().iter().for_each(|json| print(json));
-    if matches!(
-        payload.event,
-        HookEvent::SessionStart {
-            after_compaction: false
-        } | HookEvent::Other
-    ) {
-        silent.logged(background::sync(&silent.home));
+    match (&payload.event, &ledger) {
+        (HookEvent::Other, Some(ledger)) => {
+            silent.logged(background::sync_at_end(
+                &silent.home,
+                ledger,
+                started + SESSION_END_WAIT,
+            ));
+        }
+        (
+            HookEvent::Other
+            | HookEvent::SessionStart {
+                after_compaction: false,
+            },
+            _,
+        ) => {
+            silent.logged(background::sync(&silent.home));
+        }
+        _ => {}
     }
     // Emptying the log waits for the disk, and the client drops the words of a hook that passes its timeout.
     if ledger.is_some_and(|ledger| ledger.has_long_log()) {

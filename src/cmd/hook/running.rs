@@ -15,6 +15,8 @@ pub const READING: Duration = Duration::from_millis(600);
 pub const WAITING: Duration = Duration::from_millis(800);
 /// An interactive Stop fires before the turn's last reply is in the file.
 pub const LAST_REPLY_WAIT: Duration = Duration::from_millis(400);
+/// The client cancels SessionEnd after 1.5 s.
+pub const SESSION_END_WAIT: Duration = Duration::from_millis(1200);
 pub const POLL: Duration = Duration::from_millis(10);
 
 pub struct Hook<'a> {
