@@ -30,13 +30,17 @@ export function registerBudget(on: On): void {
   on("classic.UserPromptSubmit", async ($, event, next) => {
     const words = await checkAhead($, event);
     const result = await next(event);
-    return words === undefined ? result : { ...result, additionalContext: [...(result.additionalContext ?? []), words] };
+    return words === undefined
+      ? result
+      : { ...result, additionalContext: [...(result.additionalContext ?? []), words] };
   });
 
   on("classic.PostToolBatch", async ($, event, next) => {
     const words = await checkAhead($, event);
     const result = await next(event);
-    return words === undefined ? result : { ...result, additionalContext: [...(result.additionalContext ?? []), words] };
+    return words === undefined
+      ? result
+      : { ...result, additionalContext: [...(result.additionalContext ?? []), words] };
   });
 
   on("turn.step", async function* ($, event, next) {
@@ -49,14 +53,27 @@ export function registerBudget(on: On): void {
     }
     yield { kind: "text", index: 0, text };
     yield { kind: "stop", stopReason: "end_turn", usage: null };
-    return { turnId: event.turnId, index: event.index, answer: text, toolUses: [], stopReason: "end_turn", usage: null };
+    return {
+      turnId: event.turnId,
+      index: event.index,
+      answer: text,
+      toolUses: [],
+      stopReason: "end_turn",
+      usage: null,
+    };
   });
 }
 
 /** Only these events can tell Claude to wrap up, so the check for the next step is made with them. */
 async function checkAhead(
   $: EngineInterface,
-  event: { hook_event_name: string; transcript_path: string; agent_id?: string; prompt?: string; tool_calls?: { tool_use_id: string }[] },
+  event: {
+    hook_event_name: string;
+    transcript_path: string;
+    agent_id?: string;
+    prompt?: string;
+    tool_calls?: { tool_use_id: string }[];
+  },
 ): Promise<string | undefined> {
   const { hook_event_name, agent_id, prompt } = event;
   transcriptPath = event.transcript_path;

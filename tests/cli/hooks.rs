@@ -213,10 +213,20 @@ fn after_an_upgrade_old_news_stays_told_and_the_greeting_says_once_that_names_ar
         sandbox.own("ledger.db"),
     )
     .unwrap();
+    let told = r#"{"level":6,"achievements":["subagent"],"streak":"of another shape"}"#;
+    // The checksum covers the table's name, and each column's place, type and value.
+    let length = (told.len() as u32).to_le_bytes();
+    let row = [b"told\x01", &[0; 8][..], &[2, 1], &length, told.as_bytes()].concat();
+    let checksum = crc32fast::hash(&row).cast_signed();
+    let put = "INSERT OR REPLACE INTO told VALUES (?, 0, ?)";
+    sandbox.sql().execute(put, (checksum, told)).unwrap();
     sandbox.backfill();
+
     let greeting = sandbox.hook("session-start");
+    assert_has(&greeting, "⚔ Lv 6");
+    assert_has(&greeting, "3 achievements");
+    assert_lacks(&greeting, "Delegator");
     assert_has(&greeting, "xptally now keeps your sessions' names");
-    assert_lacks(&greeting, "Level up");
     assert_lacks(&sandbox.hook("session-start"), "names");
     assert_lacks(&Sandbox::new().hook("session-start"), "names");
 }
