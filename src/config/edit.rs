@@ -35,14 +35,18 @@ fn readings(typed: &str) -> Vec<Value> {
         _ => None,
     };
     let number = word.trim_matches(['$', '%', ' ']).trim_end_matches("ms");
-    let items = typed.trim_matches(['[', ']']).split(',').map(bare);
+    let list = |separators: &[char]| {
+        let items = typed.trim_matches(['[', ']']).split(separators).map(bare);
+        items.filter(|item| !item.is_empty()).collect()
+    };
     let readings = [
         typed.parse().ok(),
         Some(bare(typed).into()),
         Some(word.as_str().into()),
         switch.map(Value::from),
         number.trim().parse().ok(),
-        Some(items.filter(|item| !item.is_empty()).collect()),
+        Some(list(&[','])),
+        Some(list(&[',', ' '])),
     ];
     readings.into_iter().flatten().collect()
 }

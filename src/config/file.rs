@@ -16,7 +16,11 @@ pub(super) const SET_ASIDE: &str = "#xptally set aside#";
 /// After this many, the rest of the file is set aside as a whole: each costs another reading.
 const MOST_BROKEN_ENTRIES: usize = 20;
 /// The parser's words, and a user's.
-const PLAIN_WORDS: [(&str, &str); 7] = [
+const PLAIN_WORDS: [(&str, &str); 8] = [
+    (
+        "wanted string or table",
+        "invalid type: expected a word in quotation marks",
+    ),
     ("unknown field", "unknown key"),
     ("unknown variant", "unknown value"),
     ("expected a boolean", "expected true or false"),
@@ -243,7 +247,8 @@ fn with_remedy(cause: String, path: &[Key], written: &str) -> String {
         }
         _ => match corrected(&table, &entry) {
             Some(Ok(right)) => format!("{cause}; write: {right}"),
-            _ => cause,
+            Some(Err(refusal)) => refusal.to_string(),
+            None => cause,
         },
     }
 }

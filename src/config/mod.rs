@@ -12,7 +12,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::billing::Billing;
 use crate::model::price::{self, Price};
@@ -22,7 +22,7 @@ pub use edit::{parse_value, set};
 pub use file::ConfigFault;
 use segment::Segment;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Charset {
     Unicode,
@@ -30,7 +30,7 @@ pub enum Charset {
 }
 
 /// When to show a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum When {
     Always,
@@ -52,7 +52,7 @@ impl When {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// They take the place of the preset's.
@@ -76,8 +76,10 @@ pub struct Config {
     pub machine_name: Option<String>,
     /// What the subscription costs a month.
     pub plan_usd: Option<f64>,
+    #[serde(skip_serializing)]
     pub budget: budget::Budgets,
     pub billing: Option<Billing>,
+    #[serde(skip_serializing)]
     pub prices: BTreeMap<String, Price>,
     #[serde(skip)]
     pub faults: Vec<ConfigFault>,
