@@ -1,6 +1,6 @@
 @rem 2>/dev/null; . "$CLAUDE_PLUGIN_ROOT/plugin/launch" #
 @echo off
-rem Finds the xptally binary and runs it: launch.cmd [hook or statusline]
+rem Finds the xptally binary and runs it: launch.cmd [hook, statusline or pane]
 rem Hooks have one command for every shell. A POSIX shell leaves by the first line, which to cmd is a remark.
 setlocal
 set "verb=%~1"
