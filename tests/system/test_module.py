@@ -85,8 +85,8 @@ def test_it_names_the_model_as_the_status_line_does(home, client, model):
 def test_a_notice_of_blank_lines_does_not_hold_it_up(home):
     """A pattern that backtracks would take years over a million of them."""
     script = """
-        const { register } = await import(process.argv[1]);
-        register((name, filter) => {
+        const { registerNotices } = await import(process.argv[1]);
+        registerNotices((name, filter) => {
             if (filter.door === "notice") {
                 const notice = "UserPromptExpansion operation blocked by hook:\\n" + " \\n".repeat(1e6);
                 const texts = [notice, `${notice}a${notice}`, `${notice}a\\nOriginal prompt: /xptally:card`];
@@ -95,7 +95,7 @@ def test_a_notice_of_blank_lines_does_not_hold_it_up(home):
         });
     """
     node = ["timeout", "60", os.environ["NODE_BIN"], "--input-type=module", "--eval", script]
-    assert home.run(*node, ROOT / "hooks/register.ts") == "false,false,true\n"
+    assert home.run(*node, ROOT / "hooks/notices.ts") == "false,false,true\n"
 
 
 def test_every_slash_command_is_answered_without_the_heading_or_a_request(home, client):
@@ -109,6 +109,9 @@ def test_every_slash_command_is_answered_without_the_heading_or_a_request(home, 
     turn(client, "DO:text")
     requests = len(client.mock.requests)
     for path in sorted((ROOT / "plugin/commands").iterdir()):
+        # One is for the model and one opens the pane: test_module_pane.py has both.
+        if path.stem in ("ask", "xp"):
+            continue
         client.send(f"/xptally:{path.stem}")
         client.wait(lambda screen, name=path.stem: re.search(rf"∷ /xptally:{name}\n(.*\n)+─+\n❯\s*\n─", screen))
     assert "blocked by hook" not in client.screen() and len(client.mock.requests) == requests

@@ -12,27 +12,32 @@ use serde::Serialize;
 use crate::config::{Charset, Config};
 use crate::os::{self, text};
 use crate::transcript::json;
-use crate::view::document::Document;
+use crate::view::document::{Block, Document};
+use crate::view::pane::PaneAnswer;
 use crate::view::{Style, terminal};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 const PIPED_WIDTH: usize = 120;
 /// For a slash command, which cannot ask the terminal.
 const USUAL_SCREEN_HEIGHT: usize = 30;
+/// The pane scrolls, and this holds a row for each day of two months.
+const PANE_HEIGHT: usize = 62;
 
 pub struct Output<'a> {
     pub writer: &'a mut dyn Write,
     pub style: Style,
     /// A person reads it as it comes, so a long table is better cut short.
     pub is_screen: bool,
-    pub destination: Destination,
+    pub destination: Destination<'a>,
 }
 
-pub enum Destination {
+pub enum Destination<'a> {
     /// Warnings and questions go to stderr, and answers come from stdin.
     Shell,
     /// A slash command's answer, which holds its warnings and can ask nothing.
     Slash,
+    /// Documents are kept for the pane, which puts a question with buttons.
+    Pane(&'a mut PaneAnswer),
 }
 
 fn colour_is_allowed() -> bool {
@@ -96,7 +101,12 @@ impl<'a> Output<'a> {
 
     /// One line that may hold paths or other text from outside.
     pub fn say(&mut self, line: impl AsRef<str>) -> Result<()> {
-        self.write(text::escape(line.as_ref()) + "\n")
+        match (&mut self.destination, line.as_ref()) {
+            (Destination::Pane(_), "") => {}
+            (Destination::Pane(answer), line) => answer.document.section([Block::sentence(line)]),
+            (_, line) => self.write(text::escape(line) + "\n")?,
+        }
+        Ok(())
     }
 
     /// One line beside the answer, which a pipe does not get.
@@ -111,7 +121,11 @@ impl<'a> Output<'a> {
 
     /// Asks whether to go on. Where no answer can be read, it says how to give one, and is a no for now.
     pub fn confirm(&mut self, question: &str) -> Result<bool> {
-        match self.destination {
+        match &mut self.destination {
+            Destination::Pane(answer) => {
+                answer.is_asking = true;
+                self.say(question)?;
+            }
             Destination::Shell => {
                 self.writer.flush()?;
                 return Ok(confirm(question));
@@ -123,12 +137,19 @@ impl<'a> Output<'a> {
 
     /// The lines that a screen shows at once, beside the command and the next prompt.
     pub fn height(&self) -> Option<usize> {
+        if let Destination::Pane(_) = self.destination {
+            return Some(PANE_HEIGHT);
+        }
         let size = console::Term::stdout().size_checked();
         let lines = size.map_or(USUAL_SCREEN_HEIGHT, |(height, _)| height.into());
         self.is_screen.then_some(lines.saturating_sub(2))
     }
 
     pub fn show(&mut self, document: Document) -> Result<()> {
+        if let Destination::Pane(answer) = &mut self.destination {
+            answer.document.sections.extend(document.sections);
+            return Ok(());
+        }
         self.write(terminal::render(document, self.style, self.height()))
     }
 

@@ -2,7 +2,7 @@
 
 mod chart;
 mod heat_map;
-mod table;
+pub(super) mod table;
 
 use super::document::{Block, Document, Text, Tone};
 use super::style::Style;
@@ -46,12 +46,22 @@ fn shorten(document: &mut Document, excess_lines: usize) -> bool {
 }
 
 fn section(blocks: &[Block], style: Style) -> String {
-    let label_widths = blocks.iter().filter_map(|block| match block {
+    let indent = label_width(blocks);
+    let texts = blocks.iter().map(|one| block(one, indent, style));
+    texts.collect()
+}
+
+/// The room that the labels of a section take.
+pub(super) fn label_width(blocks: &[Block]) -> usize {
+    let widths = blocks.iter().filter_map(|block| match block {
         Block::Fact { label, .. } => Some(table::width(&escape(label)) + 1),
         _ => None,
     });
-    let indent = label_widths.fold(LABEL_WIDTH, usize::max);
-    let render = |block: &Block| match block {
+    widths.fold(LABEL_WIDTH, usize::max)
+}
+
+pub(super) fn block(block: &Block, indent: usize, style: Style) -> String {
+    match block {
         Block::Heading(text) => {
             style.cut_end(&styled(text, Tone::Strong, style), style.width) + "\n"
         }
@@ -80,11 +90,13 @@ fn section(blocks: &[Block], style: Style) -> String {
         Block::Meter { label, share, note } => meter(label, *share, note, style),
         Block::Paste(line) => format!("  {}\n", escape(line)),
         Block::Button { .. } => String::new(),
-        Block::Table(table) => table::render(table, indent, style),
+        Block::Table(table) => {
+            let lines = table::lines(table, indent, style);
+            lines.into_iter().map(|(text, _)| text).collect()
+        }
         Block::Chart(chart) => chart::render(chart, style),
         Block::HeatMap(map) => heat_map::render(map, style),
-    };
-    blocks.iter().map(render).collect()
+    }
 }
 
 fn meter(label: &Text, share: f64, note: &Text, style: Style) -> String {

@@ -44,10 +44,11 @@ struct Placed {
     width: usize,
 }
 
-pub fn render(table: &Table, label_width: usize, style: Style) -> String {
+/// The text of each row, with its line break and any details under it, and the row's link.
+pub fn lines(table: &Table, label_width: usize, style: Style) -> Vec<(String, &[String])> {
     let titles = titles(table);
     let rest = table.rest_row();
-    let mut lines = lines(table, &titles, rest.as_deref(), style);
+    let mut lines = unfitted_lines(table, &titles, rest.as_deref(), style);
     let (mut numbers, mut words): (Vec<Placed>, Vec<Placed>) = (0..table.columns.len())
         .filter(|&index| index == 0 || lines.iter().any(|line| line.has_a_value_in(index)))
         .map(|index| measured(&lines, index))
@@ -76,7 +77,8 @@ pub fn render(table: &Table, label_width: usize, style: Style) -> String {
     let size = |values: &[Value]| values[table.bar?].number();
     let sizes = table.rows.iter().filter_map(|row| size(&row.cells));
     let largest = sizes.fold(0.0, f64::max);
-    let mut text = String::new();
+    let mut rows = table.rows.iter();
+    let mut texts = Vec::new();
     for line in &lines {
         let cells = joined(line, &words, &numbers, table, style);
         let styled = match line.role {
@@ -88,15 +90,17 @@ pub fn render(table: &Table, label_width: usize, style: Style) -> String {
                 format!("{cells}  {}", style.bar(share, bar_room))
             }
         };
-        text.extend([styled.trim_end(), "\n"]);
+        let (mut text, mut link) = (format!("{}\n", styled.trim_end()), &[][..]);
         if line.role == Role::Row {
+            link = rows.next().map_or(link, |row| &row.link);
             text += &details(line, &below, span(&words[..1.min(words.len())]), style);
         }
+        texts.push((text, link));
     }
     if let Some(hint) = table.rest.as_ref().and(table.to_see_all) {
-        text += &style.paragraph(0, &style.dim(hint));
+        texts.push((style.paragraph(0, &style.dim(hint)), &[]));
     }
-    text
+    texts
 }
 
 fn titles(table: &Table) -> Vec<Value> {
@@ -108,7 +112,7 @@ fn titles(table: &Table) -> Vec<Value> {
     titles
 }
 
-fn lines<'a>(
+fn unfitted_lines<'a>(
     table: &'a Table,
     titles: &'a [Value],
     rest: Option<&'a [Value]>,

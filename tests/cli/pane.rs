@@ -1,0 +1,1 @@
+//! The pane's screens, as the module asks for them.
