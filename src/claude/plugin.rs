@@ -2,7 +2,7 @@
 //! checkout.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use semver::Version;
@@ -13,6 +13,8 @@ use crate::os;
 pub const MARKETPLACE: &str = "xptally";
 pub const ID: &str = "xptally@xptally";
 const HOOKS: &str = "hooks/hooks.json";
+/// How the shipped `/xptally:ask` starts the binary.
+const LAUNCHER: &str = "\"${CLAUDE_PLUGIN_ROOT}/plugin/launch.sh\"";
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../../", $path)))),*] };
@@ -21,16 +23,26 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = embed![
     ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
-    "hooks/register.ts",
+    "hooks/badge.tsx",
+    "hooks/binary.ts",
+    "hooks/budget.ts",
+    "hooks/colours.tsx",
     "hooks/hooks.json",
+    "hooks/notices.ts",
+    "hooks/pane.tsx",
+    "hooks/register.ts",
     "plugin/commands/advise.md",
+    "plugin/commands/ask.md",
     "plugin/commands/audit.md",
+    "plugin/commands/budget.md",
     "plugin/commands/card.md",
+    "plugin/commands/config.md",
     "plugin/commands/doctor.md",
     "plugin/commands/limits.md",
     "plugin/commands/page.md",
     "plugin/commands/report.md",
     "plugin/commands/session.md",
+    "plugin/commands/xp.md",
 ];
 
 pub fn folder(config_dir: &Path) -> PathBuf {
@@ -39,8 +51,13 @@ pub fn folder(config_dir: &Path) -> PathBuf {
 
 /// The copy's files, by their names in the folder.
 fn files_for(binary: &Path) -> Result<Vec<(&'static str, String)>> {
+    let path = binary.to_string_lossy();
+    // Git Bash needs forward slashes.
+    let for_shell = shlex::try_quote(&path.replace(MAIN_SEPARATOR, "/"))?.into_owned();
     let content = |name, shipped: &str| match name {
         HOOKS => wired_to(binary, shipped),
+        "hooks/binary.ts" => Ok(shipped.replacen("= [];", &format!("= {};", json!([path])), 1)),
+        "plugin/commands/ask.md" => Ok(shipped.replace(LAUNCHER, &for_shell)),
         _ => Ok(shipped.to_owned()),
     };
     FILES

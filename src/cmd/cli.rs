@@ -9,8 +9,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::{
-    advise, audit, backfill, brief, budget, card, compare, doctor, export, forget, help, hook,
-    import, install, limits, page, replay, report, session, statusline, sync, uninstall,
+    advise, audit, backfill, brief, budget, card, compare, config, doctor, export, forget, help,
+    hook, import, install, limits, page, pane, read, replay, report, session, statusline, sync,
+    uninstall,
 };
 use crate::claude::status_command::StatusCommand;
 use crate::os::text;
@@ -105,6 +106,17 @@ enum Verb {
         after_help = "Examples:\n  xptally forget --project ~/work/client\n  xptally forget --session 2f3afc56 --yes"
     )]
     Forget(forget::Args),
+    /// Show the settings, or change one
+    #[command(
+        after_help = "Examples:\n  xptally config\n  xptally config preset two-line\n  xptally config segments level,ctx,cost"
+    )]
+    Config(config::Args),
+    /// Print JSON from a command that changes nothing
+    #[command(after_help = "Example:\n  xptally read report week --by model")]
+    Read(read::Args),
+    /// Lay out one screen of the pane, from the module's JSON on stdin
+    #[command(after_help = "Example:\n  echo '{}' | xptally pane")]
+    Pane,
     /// Add the plugin and the badge to Claude Code
     #[command(after_help = "Example:\n  xptally install")]
     Install,
@@ -175,6 +187,9 @@ impl Cli {
             Verb::Export(args) => export::run(&args, out)?,
             Verb::Import(args) => import::run(&args, out)?,
             Verb::Forget(args) => forget::run(&args, out)?,
+            Verb::Config(args) => config::run(&args, out)?,
+            Verb::Read(args) => read::run(args, out)?,
+            Verb::Pane => pane::run(out)?,
             Verb::Install => install::run(out)?,
             Verb::Uninstall(args) => uninstall::run(&args, out)?,
             Verb::Statusline { segments, wrap } => statusline::run(StatusCommand {

@@ -13,8 +13,11 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Share", &["card", "sync", "export", "import"]),
     ("Look closer", &["audit", "compare", "replay", "brief"]),
     ("Keep the history", &["doctor", "backfill", "forget"]),
-    ("Set up", &["install", "uninstall", "completions"]),
-    ("Run by Claude Code", &["statusline", "hook"]),
+    ("Set up", &["install", "config", "uninstall", "completions"]),
+    (
+        "Run by Claude Code",
+        &["statusline", "hook", "pane", "read"],
+    ),
 ];
 
 pub fn with_grouped_verbs(command: Command, only_everyday: bool) -> Command {

@@ -31,6 +31,7 @@ mod manual;
 mod migration;
 mod odd_clients;
 mod page;
+mod pane;
 mod purge;
 mod repair;
 #[cfg(unix)]

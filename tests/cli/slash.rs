@@ -53,7 +53,37 @@ fn every_command_of_the_plugin_is_installed_and_runs_its_verb() {
         let path = entry.unwrap().path();
         let verb = path.file_stem().unwrap().to_str().unwrap();
         let installed = sandbox.client(&format!("xptally-plugin/plugin/commands/{verb}.md"));
-        assert_eq!(fs::read(installed).unwrap(), fs::read(&path).unwrap());
-        assert_has(&slash(&sandbox, verb, "--help"), &format!("xptally {verb}"));
+        let installed = fs::read_to_string(installed).unwrap();
+        if verb == "ask" {
+            assert_lacks(&installed, "launch.sh");
+            continue;
+        }
+        assert_eq!(installed, fs::read_to_string(&path).unwrap());
+        let expected = match verb {
+            "xp" => "cannot draw the pane".into(),
+            _ => format!("xptally {verb}"),
+        };
+        assert_has(&slash(&sandbox, verb, "--help"), &expected);
+    }
+}
+
+#[test]
+fn the_verb_that_the_model_may_run_only_reads() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    let report = sandbox.json(&["report", "--by", "model"]);
+    for words in [
+        &["read", "report", "--by", "model"][..],
+        &["read", "report", "--json", "--by=model"],
+    ] {
+        assert_eq!(sandbox.run(words).exits(0).json(), report);
+    }
+    for words in [
+        &["read", "advise", "--apply", "1", "--yes"][..],
+        &["read", "advise", "--undo=1", "--yes"],
+        &["read", "forget", "--session", "s1", "--yes"],
+        &["read", "config", "summary", "never"],
+        &["read", "page"],
+    ] {
+        assert_eq!(sandbox.run(words).exits(2).stdout, "");
     }
 }

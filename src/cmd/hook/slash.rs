@@ -16,12 +16,17 @@ const CLIENT_MARGIN: usize = 12;
 const WIDEST: usize = 120;
 /// From 10,000 characters on, the client puts a hook's answer into a file and shows only its start.
 const LONGEST_ANSWER: usize = 9000;
+const VERBS: &[&str] = &[
+    "advise", "budget", "card", "config", "doctor", "limits", "page", "report", "session",
+];
+const NO_PANE: &str = "Claude Code cannot draw the pane here: that takes version 2.1.287 or later, with modules on.\n\
+    /xptally:session, /xptally:limits, /xptally:report and /xptally:advise show the same as text.";
 const QUOTATION_MARKS: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
 /// Runs the command line that has these words.
 pub type Runner = fn(Vec<String>, &mut Output) -> Result<()>;
 
-/// None if the command is not one of ours.
+/// None if the command is not one of ours, or is for the model as `ask` is.
 pub fn answer(
     name: &str,
     arguments: &str,
@@ -43,9 +48,12 @@ pub fn answer(
                 ran => ran,
             }
         }
-        ("advise" | "card" | "doctor" | "limits" | "page" | "report" | "session", _) => {
-            run(vec![name.into()])
+        ("budget", Some(id)) if !arguments.contains("--session") => {
+            run(vec![name.into(), format!("--session={id}")])
         }
+        _ if VERBS.contains(&name) => run(vec![name.into()]),
+        // The module answers this where it can open the pane.
+        ("xp", _) => Ok(NO_PANE.into()),
         ("audit", _) => audit_words(silent, payload).and_then(run),
         _ => return None,
     };
