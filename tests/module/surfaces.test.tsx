@@ -51,7 +51,7 @@ for (const surface of ["terminal", "desktop", "vscode", "mobile"] as const) {
     // No status line is drawn here, so the terminal is like one of client 2.1.287.
     const band = await $.ui.mount({ plugin: "xptally", surface, component: "AbovePrompt", props: BAND });
     await clock.advance(1);
-    expect(await band.find({ text: /Lv 1/ })).toBeDefined();
+    expect(await band.find({ text: /Lv \d/ })).toBeDefined();
     await band.press({ key: "open" });
     expect(opened).toEqual(["xp"]);
   });

@@ -146,7 +146,7 @@ def test_a_host_that_attaches_gets_the_badge_and_the_pane(client, binary):
         host.drawing("Pane", "xp", "by day")
         requests = len(client.mock.requests)
         for command in ("/xptally:xp", "/xp"):
-            print(host.prompt(command)["result"])
+            assert "The pane is open." in host.prompt(command)["result"]
         assert len(client.mock.requests) == requests
         host.prompt("DO:text")
     assert not [request for request in client.mock.requests if re.search(r"/xp\b|xptally:|Where it went", request)]
