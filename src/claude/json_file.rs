@@ -59,10 +59,18 @@ impl JsonFile {
 
     /// The file as it would be after `edit`. Nothing is written.
     pub fn edited(&self, edit: impl FnOnce(&CstObject) -> Result<()>) -> Result<Self> {
-        let root = CstRootNode::parse(&self.source, &jsonc_parser::ParseOptions::default())?;
-        edit(&root.object_value_or_set())
-            .with_context(|| format!("cannot use {}", self.path.display()))?;
-        let source = root.to_string();
+        self.rewritten(|source| {
+            let root = CstRootNode::parse(source, &jsonc_parser::ParseOptions::default())?;
+            edit(&root.object_value_or_set())?;
+            *source = root.to_string();
+            Ok(())
+        })
+    }
+
+    /// The same, for an edit of its text.
+    pub fn rewritten(&self, edit: impl FnOnce(&mut String) -> Result<()>) -> Result<Self> {
+        let mut source = self.source.clone();
+        edit(&mut source).with_context(|| format!("cannot use {}", self.path.display()))?;
         if source == self.source {
             return Ok(self.clone());
         }

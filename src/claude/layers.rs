@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
+use serde_json::Value;
 
 use super::json_file::JsonFile;
 use super::settings::Settings;
@@ -153,16 +154,22 @@ fn managed_files() -> Vec<PathBuf> {
     files
 }
 
+/// What the client notes for itself in `.claude.json`, and that file.
+pub fn client_state(config_dir: &Path) -> Option<(PathBuf, Value)> {
+    // Without `CLAUDE_CONFIG_DIR`, it lies beside the client's folder.
+    let places = [
+        config_dir.join(".claude.json"),
+        config_dir.with_extension("json"),
+    ];
+    let file = JsonFile::read(places.iter().find(|path| path.exists())?).ok()?;
+    Some((file.path, file.value))
+}
+
 /// Whether the client that last ran here lets our module draw the badge.
 pub fn client_draws_badge(config_dir: &Path) -> bool {
     let version = || -> Option<Vec<u32>> {
-        // Without `CLAUDE_CONFIG_DIR`, the client's state lies beside its folder.
-        let places = [
-            config_dir.join(".claude.json"),
-            config_dir.with_extension("json"),
-        ];
-        let state = JsonFile::read(places.iter().find(|path| path.exists())?).ok()?;
-        let version = state.value["lastReleaseNotesSeen"].as_str()?;
+        let (_, state) = client_state(config_dir)?;
+        let version = state["lastReleaseNotesSeen"].as_str()?;
         version.split('.').map(|part| part.parse().ok()).collect()
     };
     version().is_some_and(|version| version[..] >= FIRST_THAT_DRAWS[..])

@@ -3,6 +3,7 @@
 
 pub mod binary;
 pub mod context_window;
+pub mod edit;
 pub mod folders;
 mod json_file;
 pub mod layers;
@@ -12,6 +13,7 @@ pub mod plugin;
 pub mod plugin_lists;
 pub mod policy;
 pub mod settings;
+pub mod skills;
 pub mod status_command;
 pub mod stdin;
 pub mod versions;

@@ -55,6 +55,10 @@ impl Settings {
         &self.file.path
     }
 
+    pub fn json(&self) -> &Value {
+        &self.file.value
+    }
+
     /// The value of a key at the top of the file, under either of its names, or null.
     pub fn get(&self, key: &str) -> &Value {
         &self.file.value[self.name_of(key)]

@@ -8,9 +8,8 @@ use super::common::backfill_first::usual_plan;
 use super::common::silent::Silent;
 use crate::analysis::game::{earlier, review};
 use crate::analysis::money;
-use crate::analysis::news::advice;
 use crate::ingest::backfill;
-use crate::ledger::{self, Fault, Ledger, Reader, Timeout};
+use crate::ledger::{self, Fault, Ledger, Timeout};
 use crate::model::calendar::{self, Calendar, Window};
 use crate::sync;
 
@@ -75,9 +74,7 @@ fn work(task: Task, silent: &Silent) -> Result<()> {
 
 fn prepare_screens(ledger: &Ledger, silent: &Silent) -> Result<()> {
     money::refill(ledger, Window::default(), &mut |_, _| {})?;
-    let first_share =
-        |reader: &Reader| Ok(advise::of_last_30_days(reader, &silent.config)?.first_share());
-    advice::work_out_if_due(ledger, calendar::now(), first_share)
+    advise::prepare_news(ledger, &silent.home, &silent.config)
 }
 
 /// Takes in what the client remembers from before the logs, and looks for new achievements.

@@ -1,8 +1,11 @@
 //! Cost by source, and advice. Figures are worked out from opus-5's prices: $0.50 to read a million tokens, $6.25 to
 //! write them for five minutes, $10 for an hour, and $25 for output.
 
+mod apply;
+mod named;
 mod sources;
 pub mod talk;
+mod verdicts;
 
 use std::fs;
 
@@ -38,7 +41,7 @@ fn item<'a>(advice: &'a Value, id: &str) -> &'a Value {
 }
 
 /// Why a change is rejected, or "advised", or "absent".
-fn verdict(sandbox: &Sandbox, id: &str) -> String {
+fn reason(sandbox: &Sandbox, id: &str) -> String {
     let advice = sandbox.json(&["advise"]);
     let reason = find(&advice, id).map(|item| item["reason"].as_str().unwrap_or("advised"));
     reason.unwrap_or("absent").into()
@@ -54,6 +57,7 @@ fn assert_saves(sandbox: &Sandbox, id: &str, [low, high]: [f64; 2]) -> Value {
 }
 
 fn set(sandbox: &Sandbox, settings: &Value) {
+    fs::create_dir_all(sandbox.client("")).unwrap();
     fs::write(sandbox.client("settings.json"), settings.to_string()).unwrap();
 }
 
@@ -62,6 +66,18 @@ fn long_session(session: &str, day: i64) -> Talk {
     let mut talk = Talk::new(session, day);
     talk.reply(20_000).replies(2, 100_000).replies(99, 0);
     talk
+}
+
+/// It is compacted at 170k, and then has 100 replies at 70k.
+fn compacted_session(day: i64) -> Talk {
+    let mut talk = Talk::new(&format!("d{day}"), day);
+    talk.reply(20_000).reply(150_000).compact();
+    talk.reply(70_000).replies(99, 0);
+    talk
+}
+
+fn subscribe(talk: &mut Talk) {
+    talk.add(Record::new("api-request-route", "").with("credential", "login"));
 }
 
 #[test]
@@ -76,33 +92,24 @@ fn a_smaller_window_pays_for_its_compaction_and_is_not_advised_twice() {
     assert_eq!(item["setting"], json!({"autoCompactWindow": 200_000}));
 
     set(&sandbox, &item["setting"]);
-    assert_eq!(verdict(&sandbox, "window_200k"), "already_taken");
+    assert_eq!(reason(&sandbox, "window_200k"), "already_taken");
     set(&sandbox, &json!({}));
-    let mut later = Talk::new("s2", 4);
-    later
-        .reply(20_000)
-        .reply(150_000)
-        .compact()
-        .reply(40_000)
-        .save(&sandbox);
-    assert_eq!(verdict(&sandbox, "window_200k"), "already_taken");
+    for (day, expected) in [(4, "advised"), (5, "advised"), (6, "already_taken")] {
+        compacted_session(day).save(&sandbox);
+        assert_eq!(reason(&sandbox, "window_200k"), expected);
+    }
 }
 
 #[test]
-fn where_a_variable_overrides_a_setting_the_variable_is_changed() {
+fn compacting_while_idle_is_no_sign_of_a_smaller_window() {
     let sandbox = november();
     long_session("s1", 3).save(&sandbox);
-    let window = |tokens| json!({"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": tokens}});
-    let mut settings = window("500000");
-    settings["autoCompactWindow"] = 200_000.into();
-    set(&sandbox, &settings);
-    assert_eq!(
-        sandbox.json(&["advise"])["advice"][0]["setting"],
-        window("200000")
-    );
-
-    fs::write(sandbox.client("settings.json"), "{ not JSON").unwrap();
-    assert_eq!(verdict(&sandbox, "window_200k"), "advised");
+    for day in 4..8 {
+        let mut talk = Talk::new(&format!("d{day}"), day);
+        talk.reply(20_000).reply(110_000).pause(4).compact();
+        talk.reply(40_000).save(&sandbox);
+    }
+    assert_eq!(reason(&sandbox, "window_200k"), "advised");
 }
 
 #[test]
@@ -112,13 +119,27 @@ fn a_fresh_start_is_advised_until_it_is_a_habit() {
     talk.reply(20_000).reply(140_000).pause(120).prompt("Back.");
     talk.replies(20, 0).save(&sandbox);
     let saved = |rework: f64| (160.0 - 38.0 - rework) * (20.0 * 0.5 + 5.75) / 1000.0;
-    assert_saves(&sandbox, "fresh_start", [saved(30.0), saved(10.0)]);
-    for day in 4..14 {
-        Talk::new(&format!("d{day}"), day)
+    let item = assert_saves(&sandbox, "fresh_start", [saved(30.0), saved(10.0)]);
+    assert_eq!(
+        item["evidence"],
+        "After 1 break you went on with 160k tokens. Most of the saving is in later replies reading less."
+    );
+
+    for day in 4..16 {
+        let mut script = Talk::new(&format!("script{day}"), day);
+        script.each_reply = |reply| reply.with("entrypoint", "sdk-cli");
+        script.reply(101_000).save(&sandbox);
+        Talk::new(&format!("small{day}"), day)
             .reply(20_000)
             .save(&sandbox);
     }
-    assert_eq!(verdict(&sandbox, "fresh_start"), "already_taken");
+    assert_eq!(reason(&sandbox, "fresh_start"), "advised");
+    for day in [5, 6, 12] {
+        Talk::new(&format!("d{day}"), day)
+            .reply(101_000)
+            .save(&sandbox);
+    }
+    assert_eq!(reason(&sandbox, "fresh_start"), "already_taken");
 }
 
 /// They make a history longer, and cost next to nothing.
@@ -150,7 +171,7 @@ fn the_longer_cache_is_advised_for_pauses_and_the_shorter_without() {
     agent.replies(5, 80_000).save(&sandbox);
     add_free_replies(&sandbox, 199 - 16);
     for id in ["cache_1h", "subagent_cache_5m"] {
-        assert_eq!(verdict(&sandbox, id), "too_little_history");
+        assert_eq!(reason(&sandbox, id), "too_little_history");
     }
     assert_has(
         &sandbox.text(&["advise"]),
@@ -164,10 +185,12 @@ fn the_longer_cache_is_advised_for_pauses_and_the_shorter_without() {
     let item = assert_saves(&sandbox, "subagent_cache_5m", [0.4 * 3.75; 2]);
     assert_eq!(item["setting"], json!({"subagentPromptCacheTtl": "5m"}));
 
-    let mut later = Talk::new("s2", 5);
-    later.for_an_hour = true;
-    later.reply(20_000).save(&sandbox);
-    assert_eq!(verdict(&sandbox, "cache_1h"), "already_taken");
+    for day in 5..8 {
+        let mut later = Talk::new(&format!("d{day}"), day);
+        later.for_an_hour = true;
+        later.reply(20_000).save(&sandbox);
+    }
+    assert_eq!(reason(&sandbox, "cache_1h"), "already_taken");
 }
 
 #[test]
@@ -189,10 +212,34 @@ fn a_change_that_loses_is_reported_with_its_figure() {
 fn a_subscriber_gets_shares_and_no_advice_on_the_cache() {
     let sandbox = november();
     let mut talk = Talk::new("s1", 3);
-    talk.add(Record::new("api-request-route", "").with("credential", "login"));
-    with_pauses(talk).replies(100, 5000).save(&sandbox);
-    assert_eq!(verdict(&sandbox, "cache_1h"), "absent");
+    subscribe(&mut talk);
+    talk.reply(20_000).reply(380_000);
+    with_pauses(talk).replies(200, 100).save(&sandbox);
+    assert_eq!(reason(&sandbox, "cache_1h"), "absent");
     assert_snapshot!(sandbox.narrow(80, &["advise"]));
+}
+
+#[test]
+fn a_saving_of_cache_reads_is_little_to_a_subscriber() {
+    let sandbox = november();
+    let mut talk = Talk::new("s1", 3);
+    subscribe(&mut talk);
+    talk.reply(20_000)
+        .replies(2, 100_000)
+        .replies(99, 0)
+        .save(&sandbox);
+    // In thousands of tokens, with a read at this price.
+    let share = |read: f64, rework: f64| {
+        let compaction = 220.0 * read + 5.0 * 25.0 + (24.0 + rework) * (6.25 - read);
+        let all = 220.0 * 6.25 + 102.0 * 25.0 + (20.0 + 120.0 + 99.0 * 220.0) * read;
+        (100.0 * (220.0 - 38.0 - rework) * read - compaction) / all
+    };
+    let advice = sandbox.json(&["advise"]);
+    let window = item(&advice, "window_200k");
+    assert_close(&window["saved_usage"]["low"], share(0.0, 30.0));
+    assert_close(&window["saved_usage"]["high"], share(0.1, 10.0));
+    assert!(window["saved_usd"]["low"].as_f64() > Some(7.0));
+    assert_eq!(window["reason"], "too_small");
 }
 
 #[test]
@@ -213,13 +260,13 @@ fn fast_mode_and_opus_for_subagents_are_priced_again() {
     );
 
     set(&sandbox, &item["setting"]);
-    assert_eq!(verdict(&sandbox, "subagent_model"), "already_taken");
+    assert_eq!(reason(&sandbox, "subagent_model"), "already_taken");
     for day in 4..7 {
         Talk::new(&format!("d{day}"), day)
             .reply(20_000)
             .save(&sandbox);
     }
-    assert_eq!(verdict(&sandbox, "fast_mode"), "already_taken");
+    assert_eq!(reason(&sandbox, "fast_mode"), "already_taken");
 }
 
 #[test]
@@ -232,44 +279,14 @@ fn a_heavy_hook_is_named_as_text_until_it_is_gone() {
     assert_eq!(item["basis"], "ceiling");
     assert_has(
         &sandbox.text(&["advise"]),
-        "your Start\\u{1b}[2J hook's output: saves up to $1.13",
+        "the output of your Start\\u{1b}[2J hook: saves at most $1.13",
     );
     for day in 4..7 {
         Talk::new(&format!("d{day}"), day)
             .reply(20_000)
             .save(&sandbox);
     }
-    assert_eq!(verdict(&sandbox, "heavy_reminder"), "already_taken");
-}
-
-/// Each skill takes 5,000 tokens of the listing.
-fn listing(session: &str, day: i64, skills: &[&str]) -> Talk {
-    let entry = |name: &&str| format!("- {:x<99}\n- more\n", format!("{name}: "));
-    let content: String = skills.iter().map(entry).collect();
-    let attachment = json!({"type": "skill_listing", "names": skills, "content": content});
-    let mut talk = Talk::new(session, day);
-    talk.remind(attachment, 5000 * skills.len());
-    talk.reply(50_000).replies(10, 0);
-    talk
-}
-
-#[test]
-fn only_skills_that_were_long_listed_never_used_and_can_be_switched_off_are_named() {
-    let (sandbox, skills) = (november(), ["idle", "used", "kit:tidy", "new"]);
-    for day in 2..20 {
-        listing(&format!("d{day}"), day, &skills[..3]).save(&sandbox);
-    }
-    let mut user = listing("user", 20, &skills[..3]);
-    user.each_reply = |reply| reply.with("attributionSkill", "used");
-    user.reply(0).save(&sandbox);
-    assert_eq!(verdict(&sandbox, "unused_skills"), "absent");
-
-    listing("latest", 21, &skills).save(&sandbox);
-    let saved = 0.005 * (20.0 * (6.25 + 10.0 * 0.5) + 0.5);
-    let item = assert_saves(&sandbox, "unused_skills", [saved; 2]);
-    assert_eq!(item["setting"], json!({"skillOverrides": {"idle": "off"}}));
-    set(&sandbox, &item["setting"]);
-    assert_eq!(verdict(&sandbox, "unused_skills"), "already_taken");
+    assert_eq!(reason(&sandbox, "heavy_reminder"), "already_taken");
 }
 
 #[test]
@@ -342,22 +359,4 @@ fn after_30_idle_days_it_covers_the_whole_history_unless_a_time_is_named() {
         "write `last-week`",
     );
     sandbox.run(&["export", "today", "week"]).exits(2);
-}
-
-#[test]
-fn without_advice_start_up_and_a_costly_list_of_skills_are_explained() {
-    let sandbox = november();
-    listing("s1", 3, &["one", "two", "three"])
-        .replies(200, 0)
-        .save(&sandbox);
-    Talk::new("s2", 4)
-        .reply(90_000)
-        .replies(50, 0)
-        .save(&sandbox);
-    let text = sandbox.text(&["advise"]);
-    assert_has(&text, "Start-up is the system prompt and tools");
-    assert_has(
-        &text,
-        "that you do not need.\nNo other change would have saved $1.00.",
-    );
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::money::advice::{Advice, Outcome};
 use crate::ledger::{Ledger, Reader, StateKey};
 use crate::model::calendar::DAY;
 
@@ -28,19 +29,44 @@ struct AdviceNews {
 pub fn work_out_if_due(
     ledger: &Ledger,
     now: i64,
-    first_share: impl FnOnce(&Reader) -> Result<Option<f64>>,
+    advise: impl FnOnce(&Reader) -> Result<Advice>,
 ) -> Result<()> {
     let is_within = |at: i64, span: i64| (0..span).contains(&(now - at));
     let news = ledger.read(|reader| reader.state(NEWS, ()))?;
     if is_within(news.advice_worked_out_at, DAY) {
         return Ok(());
     }
-    let share = ledger.read(first_share)?;
+    let advice = ledger.read(advise)?;
+    advice.note_changes(ledger)?;
     update(ledger, |news| {
         news.advice_worked_out_at = now;
         let is_due = !is_within(news.advice_mentioned_at, 7 * DAY);
+        let share = advice.first_share();
         let share = share.filter(|&share| is_due && share >= WORTH_MENTIONING);
         news.advice_percent = share.map(|share| (share * 100.0).round() as i64);
+
+        news.verdicts.retain(|_, sentence| sentence.is_none());
+        for verdict in advice.verdicts.iter() {
+            let (change, outcome) = (&verdict.change, verdict.outcome);
+            let key = format!(
+                "{} {} {}",
+                change.id(),
+                change.applied_at(),
+                <&str>::from(outcome)
+            );
+            if outcome != Outcome::TooEarly {
+                let sentence = verdict.sentence.clone();
+                news.verdicts.entry(key).or_insert(Some(sentence));
+            }
+        }
+    })
+}
+
+/// For after the settings have changed.
+pub fn outdate(ledger: &Ledger) -> Result<()> {
+    update(ledger, |news| {
+        (news.advice_percent, news.advice_worked_out_at) = (None, 0);
+        news.verdicts.retain(|_, sentence| sentence.is_none());
     })
 }
 

@@ -60,13 +60,13 @@ impl<'a> Gatherer<'a, '_> {
         profile
             .models
             .retain(|model| !is_private || price::shown_name(&model.name).is_some());
-        let (advice, advice_span) = advise::with_span(
-            self.ledger,
-            self.config,
-            self.calendar,
-            filter,
-            &mut progress_bar("Trying changes"),
-        )?;
+        let (advice, advice_span) = advise::Adviser {
+            home: self.home,
+            config: self.config,
+            calendar: self.calendar,
+            with_titles: false,
+        }
+        .with_span(self.ledger, filter, &mut progress_bar("Trying changes"))?;
         let stories = match listings.iter().find(|one| one.rows.keys == [By::Session]) {
             Some(sessions) => self.stories(sessions, prices)?,
             None => Vec::new(),

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
-use super::words::{self, Words};
 use crate::analysis::money::BySource;
-use crate::analysis::money::advice::{Advice, Basis, Item, Range, Rejection};
+use crate::analysis::money::advice::{
+    Advice, Basis, Bounds, Item, Rejection, Setting, Verdict, with_tilde,
+};
+use crate::claude::edit::one_line;
+use crate::model::calendar::timestamp;
 use crate::model::price::settled;
 use crate::model::totals::Name;
 
@@ -19,21 +24,37 @@ pub struct Json<'a> {
     replies: i64,
     sessions: usize,
     sources: BySource,
+    changes: Vec<ChangeJson<'a>>,
     advice: Vec<ItemJson<'a>>,
     rejected: Vec<ItemJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ChangeJson<'a> {
+    id: &'a str,
+    applied_at: Timestamp,
+    by_hand: bool,
+    file: String,
+    verdict: &'static str,
+    sessions: usize,
+    saved_usd: Option<Bounds>,
+    saved_usage: Option<Bounds>,
+    cause: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 struct ItemJson<'a> {
     id: &'static str,
     basis: Basis,
-    saved_usd: Range,
+    saved_usd: Bounds,
+    saved_usage: Option<Bounds>,
     how: String,
-    title: String,
-    evidence: String,
-    assumes: String,
-    setting: Option<&'a serde_json::Value>,
-    file: Option<&'a str>,
+    title: &'a str,
+    evidence: &'a str,
+    assumes: &'a str,
+    setting: Option<Value>,
+    file: Option<String>,
+    blocked_by: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Rejection>,
 }
@@ -42,35 +63,58 @@ impl<'a> Json<'a> {
     pub fn of(advice: &'a Advice) -> Self {
         let spent = &advice.spent;
         Self {
-            cost_usd: settled(spent.usd()),
-            subscription_usd: settled(spent.subscription_usd),
-            unpriced_models: &spent.unpriced_models,
-            replies: spent.replies,
+            cost_usd: spent.usd(),
+            subscription_usd: settled(spent.cost.subscription_usd()),
+            unpriced_models: &spent.sum.unpriced_models,
+            replies: spent.sum.replies,
             sessions: spent.sessions,
             sources: spent.sources,
+            changes: advice.verdicts.iter().map(ChangeJson::of).collect(),
             advice: advice.advice.iter().map(ItemJson::of).collect(),
             rejected: advice.rejected.iter().map(ItemJson::of).collect(),
         }
     }
 }
 
+impl<'a> ChangeJson<'a> {
+    fn of(verdict: &'a Verdict) -> Self {
+        let change = &verdict.change;
+        Self {
+            id: change.id(),
+            applied_at: timestamp(change.applied_at()),
+            by_hand: change.is_by_hand(),
+            file: with_tilde(change.file()),
+            verdict: verdict.outcome.into(),
+            sessions: verdict.sessions,
+            saved_usd: verdict.saved.map(|saved| saved.usd),
+            saved_usage: verdict.saved.and_then(|saved| saved.usage),
+            cause: verdict.cause.as_deref(),
+        }
+    }
+}
+
 impl<'a> ItemJson<'a> {
     fn of(item: &'a Item) -> Self {
-        let (words, setting) = (Words::of(&item.change), item.setting.as_ref());
+        let (words, setting) = (&item.words, item.setting.as_ref());
         Self {
-            id: item.change.id(),
-            basis: item.change.basis(),
-            saved_usd: Range {
-                low: settled(item.saved_usd.low),
-                high: settled(item.saved_usd.high),
-            },
-            how: words::how(item),
-            title: words.title,
-            evidence: words.evidence,
-            assumes: words.assumes,
-            setting: setting.map(|setting| &setting.json),
-            file: setting.map(|setting| &*setting.file),
+            id: item.id,
+            basis: item.basis,
+            saved_usd: item.saved().usd,
+            saved_usage: item.saved().usage,
+            how: setting.map_or_else(|| words.habit.clone(), how_to_merge),
+            title: &words.title,
+            evidence: &words.evidence,
+            assumes: &words.assumes,
+            setting: setting.map(Setting::json),
+            file: setting.map(|setting| with_tilde(&setting.file)),
+            blocked_by: setting.and_then(|setting| setting.obstacle.as_deref()),
             reason: item.rejection,
         }
     }
+}
+
+fn how_to_merge(setting: &Setting) -> String {
+    let (json, file) = (one_line(&setting.json()), with_tilde(&setting.file));
+    let obstacle = setting.obstacle.clone();
+    obstacle.unwrap_or_else(|| format!("Merge {json} into {file}"))
 }

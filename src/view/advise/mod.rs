@@ -1,29 +1,32 @@
-//! `xptally advise`: where the money went, and what to change.
+//! `xptally advise`: what came of earlier changes, where the money went, and what to change.
 
+pub mod edits;
 mod json;
-mod words;
-
-use std::collections::BTreeSet;
 
 pub use json::Json;
-pub use words::Words;
 
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
-use super::number::{counted, one_decimal, usd};
+use super::facts;
+use super::number::{counted, usd};
 use crate::analysis::money::advice::{
-    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Range, Rejection, Spent,
+    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome, Rejection, Setting, Spent, Verdict,
+    percent,
 };
-use crate::analysis::money::{BySource, Part, Source};
+use crate::analysis::money::{BySource, Source};
+use crate::claude::edit::one_line;
 use crate::model::calendar::{Calendar, Window};
 
 const LISTED_SOURCES: usize = 5;
+/// A longer one is shown only by `--apply`.
+const LONGEST_SETTING: usize = 76;
 
 /// `span` follows a figure, as in "in the last 30 days". The more changes there are, the tighter it is set, so as to
 /// fit one screen.
 pub fn document(advice: &Advice, span: &str) -> Document {
     let (spent, mut document) = (&advice.spent, Document::default());
+    document.section(verdicts(advice));
     if spent.usd() == 0.0 {
-        let text = match spent.replies {
+        let text = match spent.sum.replies {
             0 => format!("There are no replies {span}, so there is nothing to advise on."),
             _ => format!("No reply {span} has a price. `prices` in the config can give one."),
         };
@@ -35,15 +38,35 @@ pub fn document(advice: &Advice, span: &str) -> Document {
         ..=2 => Block::Table(sources(spent).keep(LISTED_SOURCES)),
         _ => shares(spent.sources),
     };
-    let rereading = (count <= 3).then(|| rereading(spent));
-    let head = [opening(spent, span), by_source].into_iter();
-    document.section(head.chain(rereading).chain(start_up(spent)));
-    let mut changes = changes(advice, count < MOST_ADVICE).sections;
-    if count > 3 {
-        document.section(changes.drain(..count).flatten());
+    document.section([opening(spent, span), by_source]);
+    let has_room = count < MOST_ADVICE;
+    match count {
+        ..=3 => document.sections.extend(items(advice, has_room)),
+        _ => document.section(items(advice, has_room).flatten()),
     }
-    document.sections.extend(changes);
+    document.section(closing(advice, has_room));
     document
+}
+
+/// The verdicts and the advice, with all the room that they need.
+pub fn changes(advice: &Advice) -> Document {
+    let mut document = Document::default();
+    document.section(verdicts(advice));
+    document.sections.extend(items(advice, true));
+    document.section(closing(advice, true));
+    document
+}
+
+/// The best saving in a few words, or else the largest things.
+pub fn best(advice: &Advice) -> Vec<Block> {
+    let Some(item) = advice.advice.first() else {
+        return largest(&advice.spent).into_iter().collect();
+    };
+    let action = match &item.setting {
+        Some(_) => Block::Paste(format!("xptally advise --apply {}", item.id)),
+        None => Block::sentence(&*item.words.habit),
+    };
+    vec![Block::sentence(headline("", item, &advice.spent)), action]
 }
 
 /// A window in words, by its first and last day.
@@ -58,46 +81,37 @@ pub fn span(window: Window, calendar: &Calendar) -> String {
     }
 }
 
-/// The changes that would have paid, and then those that would not. Without room, one clause says what they all assume.
-pub fn changes(advice: &Advice, has_room: bool) -> Document {
-    let mut document = Document::default();
-    for (place, item) in advice.advice.iter().enumerate() {
-        document.section(change(place + 1, item, &advice.spent, has_room));
-    }
-    let closing = match advice.advice[..] {
-        [] => why_none(&advice.spent),
-        _ => how_to_apply(&advice.advice, has_room)
-            .into_iter()
-            .chain(too_little_history(&advice.spent).filter(|_| has_room))
-            .collect(),
+fn verdicts(advice: &Advice) -> Vec<Block> {
+    let blocks = |verdict: &Verdict| {
+        let id = verdict.change.id();
+        let tone = match verdict.outcome {
+            Outcome::TooEarly => Tone::Plain,
+            Outcome::InEffect if !verdict.costs_more() => Tone::Good,
+            _ => Tone::Notable,
+        };
+        let cause = verdict.cause.clone();
+        let undo = Text::from("To take it back: ");
+        let undo = undo + Tone::Command.of(format!("xptally advise --undo {id}"));
+        let sentences = [
+            Some(tone.of(&verdict.sentence)),
+            cause.map(Text::from),
+            verdict.costs_more().then_some(undo),
+        ];
+        let sentences = sentences.into_iter().flatten().map(Block::Sentence);
+        sentences.chain([Block::button("Undo", ["advise", "--undo", id])])
     };
-    let closing = closing.into_iter().map(Text::from).chain(tried(advice));
-    document.section(closing.map(Block::Sentence));
-    document
+    advice.verdicts.iter().flat_map(blocks).collect()
 }
 
 pub fn opening(spent: &Spent, span: &str) -> Block {
-    let cost = Value::cost(Some(spent.usd()), !spent.unpriced_models.is_empty());
+    let cost = facts::cost_of(&spent.sum);
     let verb = match spent.is_mostly_subscription() {
         true => "would have cost",
         false => "cost",
     };
     let usage = Text::from(format!("Your usage {span} {verb} "));
-    Block::sentence(usage + Tone::Strong.of(cost.shown(false)) + " at list prices.")
-}
-
-pub fn rereading(spent: &Spent) -> Block {
-    let share = percent(spent.rereading_usd / spent.usd());
-    Block::sentence(format!(
-        "Across all sources, {share} of the cost went on re-reading context."
-    ))
-}
-
-/// No change that is tried makes it smaller, so it needs a word of its own where it is the largest source.
-pub fn start_up(spent: &Spent) -> Option<Block> {
-    let (largest, _) = *spent.sources.largest_first().first()?;
-    let what = "Start-up is the system prompt and tools; fewer MCP servers or plugins shrink it.";
-    (largest == Source::StartUp).then(|| Block::sentence(what))
+    let prices = format!(" at {}.", facts::whose_prices(&spent.sum));
+    Block::sentence(usage + Tone::Strong.of(cost.shown(false)) + prices)
 }
 
 /// Each source with its cost and share, the costliest first.
@@ -110,43 +124,14 @@ pub fn sources(spent: &Spent) -> Table {
     ];
     let rows = spent.sources.largest_first().into_iter();
     let rows = rows.map(|(source, amount)| {
-        let named = spent.named.iter().filter(|(part, _)| part.source == source);
-        let detail = match named.max_by(|a, b| a.1.total_cmp(b.1).then(b.0.cmp(a.0))) {
-            Some((part, &cost)) => format!("{} from {}", usd(cost), name_of(part)),
-            None => meaning(source).into(),
-        };
-        let share = Value::Share(amount / spent.usd());
         vec![
             Value::text(source.name()),
-            Value::Text(detail),
+            Value::text(source.meaning()),
             Value::Usd(amount),
-            share,
+            Value::Share(amount / spent.usd()),
         ]
     });
     Table::new(columns, rows).titled("By source").with_bar(2)
-}
-
-fn name_of(part: &Part) -> String {
-    match &part.hook {
-        Some(hook) => format!("hook {hook}"),
-        None => part.name.as_deref().unwrap_or_default().into(),
-    }
-}
-
-fn meaning(source: Source) -> &'static str {
-    match source {
-        Source::StartUp => "system prompt, tool definitions",
-        Source::Summaries => "what compactions left",
-        Source::Reminders => "skill lists, CLAUDE.md, hooks",
-        Source::Prompts => "what you typed or pasted",
-        Source::EarlierOutput => "the model's text, read again",
-        Source::ToolResults => "files read, commands' output",
-        Source::Unexplained => "context that the logs lack",
-        Source::Output => "the model writing and thinking",
-        Source::CacheMisses => "context written a second time",
-        Source::Advisor => "further replies within a reply",
-        Source::Searches => "web searches",
-    }
 }
 
 /// The largest, on one line.
@@ -157,108 +142,120 @@ fn shares(cost: BySource) -> Block {
     Block::fact("By source", largest.map(share))
 }
 
-fn change(number: usize, item: &Item, spent: &Spent, has_room: bool) -> Vec<Block> {
-    let words = Words::of(&item.change);
-    let saving = Tone::Good.of(saving(item.saved_usd, spent));
-    let ranked = Tone::Strong.of(format!("{number}. {}", words.title));
-    let headline = match item.change.basis() {
-        Basis::PriceOnly => Tone::Strong.of(words.title) + ": saves " + saving + ", by price alone",
-        Basis::Ceiling => ranked + ": saves up to " + saving,
-        Basis::Arithmetic | Basis::SameWork => ranked + ": saves " + saving,
-    };
-    let action = match &item.setting {
-        Some(setting) => Block::Paste(words::one_line(&setting.json)),
-        None => Block::sentence(words.habit.unwrap_or_default()),
-    };
-    let assumes = has_room.then(|| Tone::Quiet.of(format!("Assumes {}.", words.assumes)));
-    let sentences = [headline, words.evidence.into()].into_iter().chain(assumes);
-    sentences.map(Block::Sentence).chain([action]).collect()
-}
-
-/// A subscriber pays no list prices, so for them the share comes first.
-fn saving(saved: Range, spent: &Spent) -> String {
-    let range = |show: &dyn Fn(f64) -> String| match [saved.low, saved.high].map(show) {
-        [low, high] if low == high => low,
-        [low, high] => format!("{low} to {high}"),
-    };
-    let (dollars, share) = (range(&usd), range(&|amount| percent(amount / spent.usd())));
-    if spent.is_mostly_subscription() {
-        format!("{share} of your usage")
-    } else {
-        format!("{dollars} ({share})")
+fn headline(number: &str, item: &Item, spent: &Spent) -> Text {
+    let title = Tone::Strong.of(format!("{number}{}", item.words.title));
+    let saving = Tone::Good.of(item.saved().text_with_share(spent.cost));
+    match item.basis {
+        Basis::PriceOnly => title + ": saves " + saving + ", by price alone",
+        Basis::Ceiling => title + ": saves at most " + saving,
+        Basis::Arithmetic | Basis::SameWork => title + ": saves " + saving,
     }
 }
 
-/// A figure alone, in the unit that savings have.
-fn amount(dollars: f64, spent: &Spent) -> String {
-    match spent.is_mostly_subscription() {
-        true => saving(Range::exactly(dollars), spent),
-        false => usd(dollars),
-    }
-}
-
-/// Where there is no advice, a costly list of skills is still worth a look.
-fn why_none(spent: &Spent) -> Vec<String> {
-    let (listing, smallest) = (spent.on_listing_skills(), spent.smallest_saving());
-    let skills = (listing >= smallest).then(|| {
-        let cost = amount(listing, spent);
-        format!("Listing your skills cost {cost}; /skills switches off any that you do not need.")
-    });
-    let smallest = amount(smallest, spent);
-    let verdict = too_little_history(spent).unwrap_or_else(|| match skills {
-        Some(_) => format!("No other change would have saved {smallest}."),
-        None => {
-            format!(
-                "Nothing is clearly worth changing: no further change would have saved {smallest}."
-            )
+/// Without room, the closing says in one clause what they all assume.
+fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
+    advice.advice.iter().zip(1..).map(move |(item, number)| {
+        let words = &item.words;
+        let mut blocks = vec![
+            Block::Sentence(headline(&format!("{number}. "), item, &advice.spent)),
+            Block::sentence(&*words.evidence),
+        ];
+        let assumes = Tone::Quiet.of(format!("Assumes {}.", words.assumes));
+        blocks.extend(has_room.then_some(Block::Sentence(assumes)));
+        match item.setting.as_ref().map(|it| (it, &it.obstacle)) {
+            None => blocks.push(Block::sentence(&*words.habit)),
+            Some((_, Some(obstacle))) => blocks.push(Block::sentence(Tone::Notable.of(obstacle))),
+            Some((setting, None)) => blocks.extend([
+                Block::Paste(setting_or_command(item.id, setting)),
+                Block::button("Apply", ["advise", "--apply", item.id]),
+            ]),
         }
-    });
-    skills.into_iter().chain([verdict]).collect()
-}
-
-fn too_little_history(spent: &Spent) -> Option<String> {
-    let replies = counted(spent.replies, "reply");
-    (!spent.is_enough_history()).then(|| {
-        format!(
-            "With {replies} there is too little history to say more; it takes {ENOUGH_REPLIES}."
-        )
+        blocks
     })
 }
 
-fn how_to_apply(items: &[Item], has_room: bool) -> Option<String> {
-    let settings = items.iter().filter_map(|item| item.setting.as_ref());
-    let files: BTreeSet<&str> = settings.map(|setting| &*setting.file).collect();
-    let merge = match Vec::from_iter(files).as_slice() {
-        [] => None,
-        [file] => Some(format!("Merge settings into {file}.")),
-        files => Some(format!(
-            "Merge each setting into the file that has its key now, or else into your own: {}.",
-            files.join(", ")
-        )),
-    };
-    let overlap = match has_room {
-        true => "The savings overlap.",
-        false => "The savings overlap, and assume that the work stays the same.",
-    };
-    let overlap = (items.len() > 1).then(|| overlap.into());
-    let sentences: Vec<String> = merge.into_iter().chain(overlap).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+fn setting_or_command(id: &str, setting: &Setting) -> String {
+    match one_line(&setting.json()) {
+        json if json.len() <= LONGEST_SETTING => json,
+        _ => format!("xptally advise --apply {id}"),
+    }
 }
 
-/// Changes that would have made no difference are left out, and so is a cache lifetime that was in use all along.
+fn closing(advice: &Advice, has_room: bool) -> Vec<Block> {
+    let (spent, items) = (&advice.spent, &advice.advice);
+    let mut sentences = Vec::new();
+    let can_apply = |item: &&Item| {
+        item.setting
+            .as_ref()
+            .is_some_and(|it| it.obstacle.is_none())
+    };
+    if let Some((_, number)) = items.iter().zip(1..).find(|(item, _)| can_apply(item)) {
+        let command = Tone::Command.of(format!("xptally advise --apply {number}"));
+        sentences.push(Text::from("To see a setting's edit, and make it: ") + command);
+    }
+    if items.len() > 1 {
+        sentences.push(Text::from(match has_room {
+            true => "The savings overlap, so do not add them up.",
+            false => "The savings overlap, and assume that the work stays the same.",
+        }));
+    }
+    if has_room && items.iter().any(|item| item.saved().usage.is_some()) {
+        let why = "Usage is weighed as plans' limits seem to: cache reads count for little.";
+        sentences.push(Tone::Quiet.of(why));
+    }
+    if !spent.is_enough_history() && has_room {
+        let replies = counted(spent.sum.replies, "reply");
+        sentences.push(Text::from(format!(
+            "With {replies} there is too little history to say more; it takes {ENOUGH_REPLIES}."
+        )));
+    } else if items.is_empty() {
+        let smallest = match spent.is_mostly_subscription() {
+            true => percent(spent.smallest_saving / spent.usd()) + " of your usage",
+            false => usd(spent.smallest_saving),
+        };
+        let further = if advice.verdicts.is_empty() {
+            ""
+        } else {
+            "further "
+        };
+        sentences.push(
+            format!("No {further}change that was tried would clearly have saved {smallest}.")
+                .into(),
+        );
+    }
+    let largest = largest(spent).filter(|_| items.is_empty());
+    let sentences = sentences.into_iter().chain(tried(advice));
+    sentences.map(Block::Sentence).chain(largest).collect()
+}
+
+/// The largest things in the largest source.
+fn largest(spent: &Spent) -> Option<Block> {
+    let (source, _) = *spent.sources.largest_first().first()?;
+    let things = spent.largest_in(source);
+    let things = Vec::from_iter(things.map(|(name, cost)| format!("{name} ({})", usd(cost))));
+    Some(Block::sentence(format!(
+        "The largest source is {}. Costliest in it: {}.",
+        source.name(),
+        things.join(", ")
+    )))
+}
+
+/// Changes that would have made next to no difference are left out, and so are those that have a verdict.
 fn tried(advice: &Advice) -> Option<Text> {
     let (spent, mut losing, mut taken) = (&advice.spent, Vec::new(), Vec::new());
-    for item in &advice.rejected {
-        let (name, saved) = (Words::of(&item.change).name, item.saved_usd.low);
-        let share = saved / spent.usd();
+    for item in advice.rejected.iter().filter(|_| spent.is_enough_history()) {
+        let (name, saved) = (&item.words.name, item.saved());
+        let has_verdict = advice.verdicts.iter().any(|it| it.change.id() == item.id);
         match item.rejection {
-            _ if share.abs() < 0.001 || !spent.is_enough_history() => {}
-            Some(Rejection::AlreadyTaken) if saved >= spent.smallest_saving() => taken.push(name),
-            Some(Rejection::CostsMore | Rejection::TooSmall) if saved < 0.0 => {
-                losing.push(format!("{name} (costs {} more)", percent(-share)));
+            _ if has_verdict || saved.worth.low.abs() < 0.001 * spent.usd() => {}
+            _ if item.is_taken && saved.worth.low >= spent.smallest_saving => {
+                taken.push(name.clone());
             }
-            Some(Rejection::TooSmall) => {
-                losing.push(format!("{name} (saves {})", amount(saved, spent)))
+            Some(Rejection::CostsMore) => {
+                losing.push(format!("{name} (costs {} on top)", saved.negated().text()));
+            }
+            Some(Rejection::TooSmall) if item.basis != Basis::Ceiling => {
+                losing.push(format!("{name} (saves {})", saved.text()));
             }
             _ => {}
         }
@@ -269,14 +266,4 @@ fn tried(advice: &Advice) -> Option<Text> {
         .map(|(label, names)| format!("{label}: {}.", names.join(", ")))
         .collect();
     (!sentences.is_empty()).then(|| Tone::Quiet.of(sentences.join(" ")))
-}
-
-/// Whole, but for a small share.
-fn percent(share: f64) -> String {
-    let percent = share * 100.0;
-    one_decimal(if percent < 10.0 {
-        percent
-    } else {
-        percent.round()
-    }) + "%"
 }

@@ -207,9 +207,6 @@ impl Page<'_> {
         let shares = spent.sources.largest_first().into_iter().map(share);
         let shares =
             Table::new([Column::text("source"), Column::number("share")], shares).with_bar(1);
-        let notes = [advise::rereading(spent)]
-            .into_iter()
-            .chain(advise::start_up(spent));
         html! {
             @if spent.usd() > 0.0 {
                 .halves #money {
@@ -221,11 +218,10 @@ impl Page<'_> {
                         } @else {
                             (document::blocks(&[advise::opening(spent, span)]))
                             (table::render(&Table { title: None, ..advise::sources(spent) }, &[]))
-                            (document::blocks(&Vec::from_iter(notes)))
                         }
                     }
                     @if !self.is_private {
-                        section.panel #advice { h2 { "What to change" } (document::render(&advise::changes(&self.advice, true))) }
+                        section.panel #advice { h2 { "What to change" } (document::render(&advise::changes(&self.advice))) }
                     }
                 }
             }

@@ -97,10 +97,14 @@ impl Talk {
 
     /// The last reply calls a tool, whose result is estimated at this many tokens.
     pub fn call(&mut self, tool: &str, tokens: usize) -> &mut Self {
+        self.call_with(tool, json!({}), tokens)
+    }
+
+    pub fn call_with(&mut self, tool: &str, input: Value, tokens: usize) -> &mut Self {
         let id = self.id();
         let mut records = self.records.iter();
         let last = records.rfind(|record| record.0["type"] == "assistant");
-        self.add(last.unwrap().clone().calling(&id, tool, json!({})));
+        self.add(last.unwrap().clone().calling(&id, tool, input));
         self.add(tool_result(&id, &"x".repeat(tokens * 5 / 2 - 50)))
     }
 

@@ -1,73 +1,54 @@
 //! A change that was tried on the history, and what came of it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
+use serde_json::Value;
 
+use super::amount::{Amount, Saving};
 use super::setup::Setting;
-use super::step::Lifetime;
-use crate::model::totals::Name;
+use crate::ledger::SessionId;
 
+#[derive(Default)]
 pub struct Item {
-    pub change: Change,
-    pub saved_usd: Range,
+    pub id: &'static str,
+    pub basis: Basis,
+    pub words: Words,
+    /// What it would have saved. None if the history holds nothing that it is about.
+    pub saving: Option<Saving>,
     /// None for a habit.
     pub setting: Option<Setting>,
+    /// The latest sessions show that it is done.
+    pub is_taken: bool,
     /// None if it is advised.
     pub rejection: Option<Rejection>,
+    pub(super) signs: Signs,
+    /// What a later verdict needs to know of the time before the change.
+    pub(super) baseline: Value,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Range {
-    pub low: f64,
-    pub high: f64,
-}
-
-/// Each has the evidence for it.
-pub enum Change {
-    /// Some sessions grew past the size at which a window of 200k compacts.
-    Window {
-        sessions: usize,
-        peak_tokens: f64,
-    },
-    /// The user went on with a large context after its cache had expired.
-    FreshStart {
-        times: usize,
-        mean_tokens: f64,
-    },
-    /// `pauses` are those that only the longer lifetime outlasts.
-    Cache {
-        of_subagents: bool,
-        to: Lifetime,
-        pauses: usize,
-    },
-    UnusedSkills {
-        skills: usize,
-        tokens: f64,
-    },
-    HeavyReminder {
-        sender: Sender,
-        sessions: usize,
-        tokens_a_session: f64,
-    },
-    FastMode {
-        replies: usize,
-    },
-    SubagentModel {
-        replies: usize,
-    },
-}
-
-/// What sends a reminder that the user can shorten.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sender {
-    ClaudeMd,
-    Hook(Name),
+#[derive(Default)]
+pub struct Words {
+    /// An order, without a full stop.
+    pub title: String,
+    /// A few words that name it in a list.
+    pub name: String,
+    /// What the user's history shows.
+    pub evidence: String,
+    /// What the figure takes for granted, to follow "Assumes".
+    pub assumes: String,
+    /// What to do, where there is no setting for it.
+    pub habit: String,
+    /// The setting once it is made, to stand before "since".
+    pub made: String,
 }
 
 /// How far a figure can be trusted.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// It follows from the prices.
+    #[default]
     Arithmetic,
     /// It assumes that the work stays the same, but for some rework.
     SameWork,
@@ -89,63 +70,36 @@ pub enum Rejection {
     Outranked,
 }
 
+/// Each session that a change could have touched, and whether it shows the change.
+#[derive(Default)]
+pub(super) struct Signs(pub BTreeMap<SessionId, Sign>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Sign {
+    pub shows: bool,
+    /// The low and the high end of what the opposite change would have cost it.
+    pub saved: [Amount; 2],
+}
+
+impl Signs {
+    /// A session shows a change only if all that is seen of it does.
+    pub fn see(&mut self, session: SessionId, shows: bool, saved: [Amount; 2]) {
+        let sign = self.0.entry(session).or_insert(Sign {
+            shows,
+            saved: Default::default(),
+        });
+        sign.shows &= shows;
+        sign.saved = both(sign.saved, saved);
+    }
+}
+
+/// Adds low end to low end, and high to high.
+pub(super) fn both(a: [Amount; 2], b: [Amount; 2]) -> [Amount; 2] {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
 impl Item {
-    pub(super) fn new(
-        change: Change,
-        saved_usd: Range,
-        setting: Option<Setting>,
-        is_taken: bool,
-    ) -> Self {
-        Self {
-            change,
-            saved_usd,
-            setting,
-            rejection: is_taken.then_some(Rejection::AlreadyTaken),
-        }
-    }
-}
-
-impl Range {
-    pub fn exactly(usd: f64) -> Self {
-        Self::between(usd, usd)
-    }
-
-    pub fn between(one: f64, other: f64) -> Self {
-        Self {
-            low: one.min(other),
-            high: one.max(other),
-        }
-    }
-}
-
-impl Change {
-    pub fn id(&self) -> &'static str {
-        match *self {
-            Self::Window { .. } => "window_200k",
-            Self::FreshStart { .. } => "fresh_start",
-            Self::Cache {
-                of_subagents, to, ..
-            } => match (of_subagents, to) {
-                (false, Lifetime::OneHour) => "cache_1h",
-                (false, Lifetime::FiveMinutes) => "cache_5m",
-                (true, Lifetime::OneHour) => "subagent_cache_1h",
-                (true, Lifetime::FiveMinutes) => "subagent_cache_5m",
-            },
-            Self::UnusedSkills { .. } => "unused_skills",
-            Self::HeavyReminder { .. } => "heavy_reminder",
-            Self::FastMode { .. } => "fast_mode",
-            Self::SubagentModel { .. } => "subagent_model",
-        }
-    }
-
-    pub fn basis(&self) -> Basis {
-        match self {
-            Self::Window { .. } | Self::FreshStart { .. } => Basis::SameWork,
-            Self::Cache { .. } | Self::UnusedSkills { .. } | Self::FastMode { .. } => {
-                Basis::Arithmetic
-            }
-            Self::HeavyReminder { .. } => Basis::Ceiling,
-            Self::SubagentModel { .. } => Basis::PriceOnly,
-        }
+    pub fn saved(&self) -> Saving {
+        self.saving.unwrap_or_default()
     }
 }

@@ -1,244 +1,234 @@
-//! Tries each change on the user's own history, and ranks those that would have paid.
+//! Tries each change on the user's own history, ranks those that would have paid, and judges those that were made.
 //!
 //! No advice holds for everyone, so nothing here is a rule of thumb: a change that would have lost is reported as such.
 //! Each trial replays the history as it was, so their savings overlap and must never be added up.
 
-mod cache;
-mod cheaper;
+mod amount;
+mod change;
+mod history;
 mod item;
-mod reminders;
+mod replay;
 mod setup;
-mod shorter;
-mod skills;
 mod step;
-mod timeline;
-
-use std::collections::BTreeSet;
+mod things;
+mod trials;
 
 use anyhow::Result;
-use foldhash::HashMap;
 
-pub use item::{Basis, Change, Item, Range, Rejection, Sender};
-pub use setup::Setup;
-pub use step::Lifetime;
+pub use amount::{Amount, Bounds, percent};
+pub use change::{Change, Outcome, Verdict};
+pub use item::{Basis, Item, Rejection};
+pub use setup::{Setting, Setup, with_tilde};
 
-use super::charge::Charged;
-use super::source::{BySource, Part};
-use super::walk::{sessions_in, walk};
+use super::{BySource, Source, each_charge, walk};
+use crate::analysis::query::{Query, Sum};
 use crate::ledger::threads::Thread;
-use crate::ledger::{Reader, ReplyGroup, Scope};
-use crate::model::price::{Prices, Rates};
-use crate::model::totals::Name;
-use crate::transcript::excerpt::SKILL_LISTING;
-use cache::Lifetimes;
-use cheaper::{StandardSpeed, SubagentsOnSonnet};
-use reminders::HeavyReminders;
-use shorter::{FreshStart, SmallerWindow};
-use skills::UnusedSkills;
+use crate::ledger::{Ledger, ReplyGroup};
+use crate::model::calendar::{self, Calendar};
+use amount::Tariffs;
+use history::History;
 use step::Step;
-use timeline::Timeline;
+use things::Things;
 
-/// A change is advised if its low end is at least this share of the cost, and this many dollars.
-const SMALLEST_SHARE: f64 = 0.02;
-const SMALLEST_USD: f64 = 1.0;
 pub const MOST_ADVICE: usize = 5;
 /// Fewer replies have too few pauses to judge a cache's lifetime by, and are too few to rule any change out.
 pub const ENOUGH_REPLIES: i64 = 200;
+const NAMED_THINGS: usize = 3;
 
 pub struct Advice {
     pub spent: Spent,
     /// The largest saving first. One that is only of price comes last.
     pub advice: Vec<Item>,
     pub rejected: Vec<Item>,
+    pub verdicts: Vec<Verdict>,
+    /// The changes by hand that have been seen for the first time, and those that have gone.
+    found: Vec<Change>,
+    gone: Vec<Change>,
 }
 
 /// Where the money went.
-#[derive(Default)]
 pub struct Spent {
-    pub sources: BySource,
-    /// The part of each tool and each reminder.
-    pub named: HashMap<Part, f64>,
-    /// The part that paid for reading the cache.
-    pub rereading_usd: f64,
-    /// The part that a subscription covered.
-    pub subscription_usd: f64,
-    pub replies: i64,
+    pub sum: Sum,
+    pub cost: Amount,
     pub sessions: usize,
-    pub unpriced_models: BTreeSet<Name>,
+    pub sources: BySource,
+    /// The costliest things in each source, by name.
+    largest: Vec<(Source, String, f64)>,
+    /// The least that is worth advising, in the dollars of [`Saving::worth`].
+    pub smallest_saving: f64,
 }
 
 impl Spent {
     pub fn usd(&self) -> f64 {
-        self.sources.total()
-    }
-
-    /// That is worth advising.
-    pub fn smallest_saving(&self) -> f64 {
-        SMALLEST_USD.max(SMALLEST_SHARE * self.usd())
+        self.sum.usd()
     }
 
     pub fn is_enough_history(&self) -> bool {
-        self.replies >= ENOUGH_REPLIES
-    }
-
-    pub fn on_listing_skills(&self) -> f64 {
-        let parts = self.named.iter();
-        let listings = parts.filter(|(part, _)| part.name.as_deref() == Some(SKILL_LISTING));
-        listings.map(|(_, usd)| usd).sum()
+        self.sum.replies >= ENOUGH_REPLIES
     }
 
     pub fn is_mostly_subscription(&self) -> bool {
-        self.subscription_usd > self.usd() / 2.0
+        self.cost.subscription_usd() > self.usd() / 2.0
+    }
+
+    pub fn largest_in(&self, source: Source) -> impl Iterator<Item = (&str, f64)> {
+        let things = self.largest.iter().filter(move |(of, ..)| *of == source);
+        things.map(|(_, name, usd)| (&**name, *usd))
+    }
+
+    fn new(sum: Sum, history: &History, things: &Things) -> Self {
+        let mut all = Vec::from_iter(things.iter().map(|(key, cost)| (key, cost.total.cost.usd)));
+        all.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        let mut sources = BySource::default();
+        let mut largest: Vec<(Source, String, f64)> = Vec::new();
+        for ((source, thing), usd) in all {
+            sources[*source] += usd;
+            if largest.iter().filter(|(of, ..)| of == source).count() < NAMED_THINGS {
+                largest.push((*source, thing.name(history), usd));
+            }
+        }
+        Self {
+            sum,
+            cost: history.cost,
+            sessions: history.sessions.len(),
+            sources,
+            largest,
+            smallest_saving: history.smallest_saving(),
+        }
     }
 }
 
 impl Advice {
+    /// Of the replies that the query takes. `progress` is told how far each of two passes has come.
+    pub fn new(
+        query: &Query,
+        setup: &Setup,
+        calendar: &Calendar,
+        with_titles: bool,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<Self> {
+        let (ledger, scope) = (query.context.ledger, query.scope());
+        query.sessions()?;
+        let (changes, mut gone): (_, Vec<_>) =
+            Change::all(ledger)?.into_iter().partition(Change::stands);
+        gone.retain(Change::is_by_hand);
+        let mut history = History {
+            query,
+            setup,
+            calendar,
+            with_titles,
+            changes,
+            sessions: Default::default(),
+            cost: Amount::default(),
+        };
+        let (mut trials, mut sum) = (trials::all(&history), Sum::default());
+        let prices = query.prices();
+        let mut tariffs = Tariffs { query, prices };
+
+        let takes = |group: &ReplyGroup| query.takes(group);
+        each_charge(
+            ledger,
+            &scope,
+            &takes,
+            &mut query.prices(),
+            progress,
+            |charged| {
+                let group = charged.group;
+                sum.add_replies(group, tariffs.prices.cost(group));
+                history.add_charge(charged, tariffs.of(group));
+                for trial in &mut trials {
+                    trial.see_replies(group, &mut tariffs);
+                }
+            },
+        )?;
+        let sessions: Vec<_> = history.sessions.keys().copied().collect();
+        ledger.each_thread(sessions, progress, |thread| {
+            let steps = steps(&thread, &mut tariffs);
+            for step in steps.iter().filter(|step| step.counts()) {
+                history.add_arrivals(step);
+            }
+            for trial in &mut trials {
+                trial.see_thread(&thread, &steps);
+            }
+        })?;
+
+        let things = things::add_up(&history);
+        let mut items = Vec::new();
+        for trial in trials {
+            items.extend(trial.items(&history, &things)?);
+        }
+        let (mut verdicts, mut found) = (Vec::new(), Vec::new());
+        for item in &items {
+            let mut change = history.change(item.id).cloned();
+            if change.is_none() {
+                change = Change::found(item, calendar::now()).transpose()?;
+                found.extend(change.clone());
+            }
+            verdicts.extend(change.map(|change| Verdict::new(change, item, &history)));
+        }
+        verdicts.sort_by_key(|verdict| verdict.change.applied_at());
+        let spent = Spent::new(sum, &history, &things);
+        let (advice, rejected) = rank(items, &spent);
+        Ok(Self {
+            spent,
+            advice,
+            rejected,
+            verdicts,
+            found,
+            gone,
+        })
+    }
+
+    /// Notes when each change by hand was first seen, so that its verdict has a start.
+    pub fn note_changes(&self, ledger: &Ledger) -> Result<()> {
+        self.gone.iter().try_for_each(|it| it.forget(ledger))?;
+        self.found.iter().try_for_each(|it| it.save(ledger))
+    }
+
     /// The low end of the best ranked change, as a share of the cost.
     pub fn first_share(&self) -> Option<f64> {
         let first = self.advice.first()?;
-        (first.change.basis() != Basis::PriceOnly).then(|| first.saved_usd.low / self.spent.usd())
+        (first.basis != Basis::PriceOnly).then(|| first.saved().worth.low / self.spent.usd())
     }
 }
 
-/// Of the replies that [`each_charge`](super::each_charge) would visit, which `visit` is shown on the way.
-pub fn advise(
-    ledger: &Reader,
-    scope: &Scope,
-    takes: &dyn Fn(&ReplyGroup) -> bool,
-    prices: &mut Prices,
-    setup: &Setup,
-    progress: &mut dyn FnMut(u64, u64),
-    mut visit: impl FnMut(&Charged),
-) -> Result<Advice> {
-    let is_asked = |group: &ReplyGroup| scope.window.contains(group.at) && takes(group);
-    let mut trials = Trials {
-        timeline: Timeline::new(ledger.sessions()?),
-        ..Trials::default()
-    };
-    ledger.each_thread(sessions_in(ledger, scope, takes)?, progress, |thread| {
-        trials.see(&thread, &is_asked, prices, &mut visit);
-    })?;
-    let (spent, items) = trials.finish(ledger, setup)?;
-    Ok(ranked(spent, items))
+fn steps<'t>(thread: &'t Thread, tariffs: &mut Tariffs) -> Vec<Step<'t>> {
+    let mut steps: Vec<Step> = Vec::with_capacity(thread.replies.len());
+    let (mut waiting, query) = (&thread.arrivals[..], tariffs.query);
+    walk(thread, |reply, context| {
+        let group = &reply.group;
+        if !reply.is_further {
+            let arrivals;
+            (arrivals, waiting) = waiting.split_at(waiting.partition_point(|it| it.0 <= group.at));
+            let is_taken = query.window.contains(group.at) && query.takes(group);
+            let tariff = is_taken.then(|| tariffs.of(group)).flatten();
+            steps.push(Step::new(steps.last(), reply, arrivals, context, tariff));
+        }
+    });
+    steps
 }
 
-#[derive(Default)]
-struct Trials {
-    spent: Spent,
-    timeline: Timeline,
-    /// Of every reply that was walked.
-    times: Vec<i64>,
-    window: SmallerWindow,
-    fresh_start: FreshStart,
-    main_cache: Lifetimes,
-    subagent_cache: Lifetimes,
-    skills: UnusedSkills,
-    reminders: HeavyReminders,
-    speed: StandardSpeed,
-    subagent_model: SubagentsOnSonnet,
-}
-
-impl Trials {
-    fn see(
-        &mut self,
-        thread: &Thread,
-        is_asked: &dyn Fn(&ReplyGroup) -> bool,
-        prices: &mut Prices,
-        visit: &mut dyn FnMut(&Charged),
-    ) {
-        if !thread.subagent {
-            self.skills.begin(thread);
-        }
-        let mut steps: Vec<Step> = Vec::with_capacity(thread.replies.len());
-        walk(thread, |reply, context| {
-            let mut rates = None;
-            if is_asked(&reply.group) {
-                rates = prices.rates(&reply.group);
-                let charged = Charged::new(reply, &context.held, rates);
-                self.see_charged(&charged, rates, prices);
-                visit(&charged);
-            }
-            if !reply.is_further {
-                steps.push(Step::new(steps.last(), reply, context, rates));
-            }
-        });
-
-        self.times.extend(steps.iter().map(|step| step.group.at));
-        // How a subscription's limits weigh a 1-hour write is not known.
-        let billed = steps
-            .iter()
-            .filter(|step| !self.timeline.is_subscription(step.group));
-        if thread.subagent {
-            billed.for_each(|step| self.subagent_cache.see(step));
-        } else {
-            billed.for_each(|step| self.main_cache.see(step));
-            self.window.see(thread, &steps);
-            self.fresh_start.see(&steps);
-        }
-    }
-
-    fn see_charged(&mut self, charged: &Charged, rates: Option<Rates>, prices: &mut Prices) {
-        let (group, cost, spent) = (charged.group, charged.cost(), &mut self.spent);
-        spent.replies += 1;
-        spent.sources += cost;
-        for (part, usd) in charged.parts().filter(|(part, _)| part.name.is_some()) {
-            *spent.named.entry(part.clone()).or_default() += usd;
-        }
-        if self.timeline.is_subscription(group) {
-            spent.subscription_usd += cost.total();
-        }
-        match rates {
-            Some(rates) => spent.rereading_usd += group.tokens.cache_read as f64 * rates.cache_read,
-            None => drop(spent.unpriced_models.insert(group.model.clone())),
-        }
-
-        self.timeline.see(group);
-        self.skills.see(charged);
-        self.reminders.see(charged);
-        self.speed.see(group, prices);
-        if group.subagent && !charged.is_further {
-            self.subagent_model.see(group, prices);
-        }
-    }
-
-    fn finish(mut self, ledger: &Reader, setup: &Setup) -> Result<(Spent, Vec<Item>)> {
-        self.spent.sessions = self.timeline.sessions();
-        self.times.sort_unstable();
-        let timeline = self.timeline;
-        let mut items = vec![self.window.item(setup), self.fresh_start.item(&timeline)];
-        items.extend(self.main_cache.items(false, &self.times, setup));
-        items.extend(self.subagent_cache.items(true, &self.times, setup));
-        items.extend(self.skills.item(ledger, setup)?);
-        items.extend(self.reminders.item(&timeline));
-        items.extend(self.speed.item(setup, &timeline));
-        items.extend(self.subagent_model.item(setup));
-        Ok((self.spent, items))
-    }
-}
-
-fn ranked(spent: Spent, mut items: Vec<Item>) -> Advice {
-    items.sort_by(|a, b| b.saved_usd.low.total_cmp(&a.saved_usd.low));
-    items.sort_by_key(|item| item.change.basis() == Basis::PriceOnly);
-    let smallest = spent.smallest_saving();
+/// Those that are advised, and the others.
+fn rank(mut items: Vec<Item>, spent: &Spent) -> (Vec<Item>, Vec<Item>) {
+    items.retain(|item| item.saving.is_some());
+    items.sort_by(|a, b| b.saved().worth.low.total_cmp(&a.saved().worth.low));
+    items.sort_by_key(|item| item.basis == Basis::PriceOnly);
     let (mut advice, mut rejected) = (Vec::new(), Vec::new());
     for mut item in items {
-        item.rejection = item.rejection.or(match item.saved_usd {
-            Range { high, .. } if high < 0.0 => Some(Rejection::CostsMore),
-            Range { low, .. } if low < smallest => Some(Rejection::TooSmall),
-            _ if matches!(item.change, Change::Cache { .. }) && !spent.is_enough_history() => {
-                Some(Rejection::TooLittleHistory)
-            }
+        let is_set = item.setting.as_ref().is_some_and(Setting::is_in_force);
+        let reason = match item.saved().worth {
+            _ if item.is_taken || is_set => Some(Rejection::AlreadyTaken),
+            Bounds { high, .. } if high < 0.0 => Some(Rejection::CostsMore),
+            Bounds { low, .. } if low < spent.smallest_saving => Some(Rejection::TooSmall),
+            _ if item.rejection.is_some() => item.rejection,
             _ if advice.len() == MOST_ADVICE => Some(Rejection::Outranked),
             _ => None,
-        });
-        match item.rejection {
+        };
+        item.rejection = reason;
+        match reason {
             None => advice.push(item),
             Some(_) => rejected.push(item),
         }
     }
-    Advice {
-        spent,
-        advice,
-        rejected,
-    }
+    (advice, rejected)
 }

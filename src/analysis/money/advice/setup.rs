@@ -1,91 +1,160 @@
-//! The client's settings in effect: what the user has changed already, and where a new value must go to count.
+//! The client's settings in effect: where a new value must go to count, and what would defeat it.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::claude::edit::{Edit, lookup};
 use crate::claude::folders;
-use crate::claude::layers::Layers;
+use crate::claude::layers::{self, Layers};
+use crate::claude::settings::Settings;
+use crate::ledger::explain;
+use crate::model::totals::Name;
 use crate::os;
 
-/// Empty if the settings cannot be read, since the history alone still gives advice.
-pub struct Setup(Option<Layers>);
-
-/// A key of the client's settings, and the environment variable that wins over it.
-#[derive(Clone, Copy)]
-pub struct Key {
-    pub name: &'static str,
-    pub variable: &'static str,
+pub struct Setup {
+    pub(super) config_dir: PathBuf,
+    /// This machine's id. Its settings say nothing of another's sessions.
+    pub(super) machine: Option<Name>,
+    /// Or why they cannot be read. The history alone still gives advice.
+    layers: Result<Layers, String>,
 }
 
+/// Keys from the top of a settings file, and the value for them.
+pub type Wanted = (Vec<String>, Value);
+
+pub fn wanted(keys: &[&str], value: impl Into<Value>) -> Wanted {
+    (keys.iter().map(|&key| key.into()).collect(), value.into())
+}
+
+/// What a piece of advice sets.
 pub struct Setting {
-    /// To be merged into the file.
-    pub json: Value,
-    /// The strongest file that sets the key now, or else the user's.
-    pub file: String,
+    pub file: PathBuf,
+    /// Those that the file lacks.
+    pub edits: Vec<Edit>,
+    /// Those that it has already.
+    pub made: Vec<Edit>,
+    /// What would win over it, as a sentence.
+    pub obstacle: Option<String>,
 }
 
 impl Setup {
     /// As they are for a session that starts in this folder.
-    pub fn read(folder: &Path) -> Self {
-        let layers = folders::config_dir().and_then(|dir| Layers::load(&dir, folder));
-        Self(layers.ok())
-    }
-
-    /// As text, whichever type the settings give it.
-    pub(super) fn value(&self, key: Key) -> Option<String> {
-        let set = || self.strongest(&[key.name]).map(|(_, text)| text);
-        self.variable(key.variable).or_else(set)
-    }
-
-    pub(super) fn variable(&self, name: &str) -> Option<String> {
-        let set = self.strongest(&["env", name]).map(|(_, text)| text);
-        set.or_else(|| env::var(name).ok())
-            .filter(|text| !text.is_empty())
-    }
-
-    /// Where the variable is set, the key would have no effect, so the variable is changed in its place.
-    pub(super) fn to_set(&self, key: Key, value: Value) -> Setting {
-        match self.variable(key.variable) {
-            Some(_) => self.to_set_variable(key.variable, &as_text(&value)),
-            None => self.setting(&[key.name], json!({ key.name: value })),
+    pub fn read(folder: &Path, machine: Option<Name>) -> Self {
+        let config_dir = folders::config_dir();
+        let layers = match &config_dir {
+            Ok(dir) => Layers::load(dir, folder).map_err(|error| explain(&error)),
+            Err(error) => Err(explain(error)),
+        };
+        Self {
+            config_dir: config_dir.unwrap_or_default(),
+            machine,
+            layers,
         }
     }
 
-    pub(super) fn to_set_variable(&self, name: &str, value: &str) -> Setting {
-        self.setting(&["env", name], json!({ "env": { name: value } }))
+    pub(super) fn user_file(&self) -> Option<&Settings> {
+        Some(&self.layers.as_ref().ok()?.user)
     }
 
-    /// `keys` lead to the value that it replaces.
-    pub(super) fn setting(&self, keys: &[&str], json: Value) -> Setting {
-        let file = self.strongest(keys).map(|(file, _)| file);
-        let file = file.or_else(|| Some(self.0.as_ref()?.user.path()));
-        Setting {
-            json,
-            file: file.map_or("settings.json".into(), with_tilde),
-        }
+    /// The strongest file of which this holds.
+    pub(super) fn file_where(&self, holds: impl Fn(&Value) -> bool) -> Option<&Settings> {
+        let mut files = self.layers.as_ref().ok()?.all();
+        files.rfind(|file| holds(file.json()))
     }
 
-    /// The strongest file that has a value under these keys, and the value as text.
-    pub(super) fn strongest(&self, keys: &[&str]) -> Option<(&Path, String)> {
-        let (first, deeper) = keys.split_first()?;
-        self.0.as_ref()?.all().rev().find_map(|file| {
-            let value = deeper
-                .iter()
-                .fold(file.get(first), |value, key| &value[key]);
-            (!value.is_null()).then(|| (file.path(), as_text(value)))
+    /// The value in effect under these keys, and its file.
+    pub(super) fn value(&self, keys: &[&str]) -> Option<(&Value, &Path)> {
+        let file = self.file_where(|json| lookup(json, keys).is_some_and(|it| !it.is_null()))?;
+        Some((lookup(file.json(), keys)?, file.path()))
+    }
+
+    pub(super) fn client_state(&self) -> Option<(PathBuf, Value)> {
+        layers::client_state(&self.config_dir)
+    }
+
+    /// A sentence that names a variable, if it is set to a value that `wins`.
+    pub(super) fn variable(&self, name: &str, wins: impl Fn(&str) -> bool) -> Option<String> {
+        let (value, place) = match self.value(&["env", name]) {
+            Some((Value::String(text), file)) => (text.clone(), with_tilde(file)),
+            Some((value, file)) => (value.to_string(), with_tilde(file)),
+            None => (env::var(name).ok()?, "your environment".into()),
+        };
+        (!value.is_empty() && wins(&value))
+            .then(|| format!("{name}={value} in {place} wins over this setting."))
+    }
+
+    /// The same, for a variable that switches something on.
+    pub(super) fn switch(&self, name: &str) -> Option<String> {
+        self.variable(name, |value| {
+            ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase())
         })
     }
+
+    /// In the strongest file that has one of the keys, or else in the user's.
+    pub(super) fn setting(&self, wanted: Vec<Wanted>) -> Setting {
+        let has_one = |json: &Value| wanted.iter().any(|(keys, _)| lookup(json, keys).is_some());
+        self.setting_in(self.file_where(has_one), wanted)
+    }
+
+    /// None stands for the user's file.
+    pub(super) fn setting_in(&self, file: Option<&Settings>, wanted: Vec<Wanted>) -> Setting {
+        let file = file.or(self.user_file());
+        let json = file.map_or(&Value::Null, Settings::json);
+        let edits = wanted.into_iter();
+        let edits = edits.map(|(keys, value)| Edit::new(json, keys, value));
+        let (made, edits): (Vec<Edit>, _) = edits.partition(|edit| edit.is_in(json));
+        let path = file.map_or(self.config_dir.join("settings.json"), |it| it.path().into());
+        let (made, obstacle) = match (&self.layers, file) {
+            (Err(error), _) => (
+                made,
+                Some(format!("Your settings must be mended first: {error}.")),
+            ),
+            (Ok(layers), Some(file)) if layers.is_managed(file) => {
+                let sentence = format!("Your organisation sets this in {}.", with_tilde(&path));
+                (Vec::new(), (!edits.is_empty()).then_some(sentence))
+            }
+            _ => (made, None),
+        };
+        Setting {
+            file: path,
+            edits,
+            made,
+            obstacle,
+        }
+    }
 }
 
-fn as_text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
+impl Setting {
+    pub(super) fn unless(mut self, obstacle: Option<String>) -> Self {
+        self.obstacle = self.obstacle.or(obstacle);
+        self
+    }
+
+    pub fn is_in_force(&self) -> bool {
+        self.edits.is_empty() && self.obstacle.is_none()
+    }
+
+    /// As an object to merge into the file: what it lacks, or else what it has.
+    pub fn json(&self) -> Value {
+        let edits = match self.edits[..] {
+            [] => &self.made,
+            _ => &self.edits,
+        };
+        let mut json = Value::Object(Default::default());
+        for edit in edits {
+            let place = edit.keys.iter().fold(&mut json, |at, key| &mut at[key]);
+            match (place, &edit.value) {
+                (Value::Array(list), Value::Array(item)) => list.extend(item.iter().cloned()),
+                (place, value) => *place = value.clone(),
+            }
+        }
+        json
+    }
 }
 
-fn with_tilde(path: &Path) -> String {
+pub fn with_tilde(path: &Path) -> String {
     let below_home = os::home_dir().and_then(|home| path.strip_prefix(home).ok());
     let path = below_home.map_or(path.into(), |below| Path::new("~").join(below));
     path.to_string_lossy().into()

@@ -1,13 +1,14 @@
 //! A reply, with what every trial needs to know of the replies before it.
 
-use crate::analysis::money::context::ContextParts;
+use super::amount::Tariff;
+use crate::analysis::money::ContextParts;
 use crate::ledger::ReplyGroup;
-use crate::ledger::threads::ThreadReply;
+use crate::ledger::threads::{ContextItem, ThreadReply};
 use crate::model::calendar::{HOUR, MINUTE};
 use crate::model::price::Rates;
 
-/// Of the prompt cache.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How long the prompt cache keeps what is written to it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Lifetime {
     #[default]
     FiveMinutes,
@@ -34,11 +35,12 @@ impl Lifetime {
 
 pub struct Step<'a> {
     pub group: &'a ReplyGroup,
-    /// None unless the reply was asked about and has a price. The others are replayed, and count for nothing.
-    pub rates: Option<Rates>,
+    /// None unless the filter takes the reply and it has a price. The others are replayed, and count for nothing.
+    pub tariff: Option<Tariff>,
+    /// What came into the context since the reply before.
+    pub arrivals: &'a [(i64, ContextItem)],
     pub context_tokens: f64,
     pub start_up_tokens: f64,
-    pub is_first: bool,
     pub was_compacted: bool,
     pub changed_model: bool,
     /// Since the reply before. It is 0 where there was no cache to lose.
@@ -51,22 +53,27 @@ impl<'a> Step<'a> {
     pub fn new(
         before: Option<&Step>,
         reply: &'a ThreadReply,
+        arrivals: &'a [(i64, ContextItem)],
         context: &ContextParts,
-        rates: Option<Rates>,
+        tariff: Option<Tariff>,
     ) -> Self {
         let group = &reply.group;
         let cached = before.filter(|_| !context.was_compacted);
         Self {
             group,
-            rates,
+            tariff,
+            arrivals,
             context_tokens: reply.context_tokens as f64,
             start_up_tokens: context.start_up(),
-            is_first: before.is_none(),
             was_compacted: context.was_compacted,
             changed_model: before.is_some_and(|before| before.group.model != group.model),
             pause: cached.map_or(0, |before| group.at - before.group.at),
             lifetime: before.map(Step::lifetime_after).unwrap_or_default(),
         }
+    }
+
+    pub fn counts(&self) -> bool {
+        self.tariff.is_some()
     }
 
     fn lifetime_after(&self) -> Lifetime {

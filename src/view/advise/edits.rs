@@ -1,0 +1,95 @@
+//! What `advise --apply` and `advise --undo` show before they ask.
+
+use serde_json::Value;
+
+use crate::analysis::money::advice::{Advice, Change, Item, Setting, with_tilde};
+use crate::claude::edit::{Edit, one_line};
+use crate::view::document::{Block, Document, Text, Tone};
+
+pub fn to_apply(item: &Item, setting: &Setting, advice: &Advice, span: &str) -> Document {
+    let mut document = Document::default();
+    let figure = match item.saved() {
+        saved if saved.worth.high < 0.0 => format!("cost {} on top", saved.negated().text()),
+        saved => format!("saved {}", saved.text_with_share(advice.spent.cost)),
+    };
+    let title = Tone::Strong.of(&item.words.title);
+    document.section([
+        Block::sentence(title + format!(": {span} it would have {figure}.")),
+        Block::sentence(Tone::Quiet.of(format!("Assumes {}.", item.words.assumes))),
+    ]);
+    let heading = Block::sentence(format!("In {}:", with_tilde(&setting.file)));
+    let lines = setting.edits.iter();
+    let lines = lines.flat_map(|edit| difference(edit, &edit.before, &edit.value));
+    document.section([heading].into_iter().chain(lines));
+    document
+}
+
+pub fn applied(id: &str) -> Document {
+    let undo = Tone::Command.of(format!("xptally advise --undo {id}"));
+    let mut document = Document::default();
+    document.section([
+        Block::sentence(
+            "Done. It holds for new sessions, and `xptally advise` will say what came of it.",
+        ),
+        Block::sentence(Text::from("To take it back: ") + undo),
+    ]);
+    document
+}
+
+pub fn to_undo(change: &Change) -> Document {
+    let heading = Block::sentence(format!("In {}:", with_tilde(change.file())));
+    let lines = change.edits.iter();
+    let lines = lines.flat_map(|edit| difference(edit, &edit.value, &edit.before));
+    let kept = change.overwritten.iter().map(|edit| {
+        let key = edit.keys.join(".");
+        Block::sentence(format!(
+            "You have changed {key} since, so it stays as it is."
+        ))
+    });
+    let by_hand = "This was set by hand, so what stood there before is not known.";
+    let by_hand = change.is_by_hand().then(|| Block::sentence(by_hand));
+    let mut document = Document::default();
+    document.section(
+        [heading]
+            .into_iter()
+            .chain(lines)
+            .chain(kept)
+            .chain(by_hand),
+    );
+    document
+}
+
+/// For `uninstall`. Nothing if there are none.
+pub fn remaining(changes: &[Change]) -> Document {
+    let applied = changes.iter().filter(|change| !change.is_by_hand());
+    let lines = applied.flat_map(|change| {
+        change.edits.iter().map(|edit| {
+            let before = match &edit.before {
+                Value::Null => "not there before".into(),
+                before => format!("was {}", one_line(before)),
+            };
+            let (now, file) = (entry(edit, &edit.value), with_tilde(change.file()));
+            Block::Paste(format!("{now} in {file} ({before})"))
+        })
+    });
+    let mut lines = lines.peekable();
+    let heading = "These settings from `xptally advise --apply` stay as they are:";
+    let heading = lines.peek().map(|_| Block::sentence(heading));
+    let mut document = Document::default();
+    document.section(heading.into_iter().chain(lines));
+    document
+}
+
+fn difference(edit: &Edit, old: &Value, new: &Value) -> Vec<Block> {
+    let lines = [('-', old), ('+', new)].into_iter();
+    let lines = lines.filter(|(_, value)| !value.is_null());
+    let line = |(sign, value)| Block::Paste(format!("{sign} {}", entry(edit, value)));
+    lines.map(line).collect()
+}
+
+fn entry(edit: &Edit, value: &Value) -> String {
+    match value {
+        Value::Array(item) => format!("{}: [..., {}]", edit.keys.join("."), item[0]),
+        _ => format!("{}: {}", edit.keys.join("."), one_line(value)),
+    }
+}
