@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::common::backfill_first::BackfillFirst;
 use super::common::output::Output;
 use super::common::setup::set_up;
+use crate::analysis::limits::accounts::Accounts;
 use crate::analysis::query::{Filter, Query, lookup};
 use crate::analysis::session::SessionReport;
 use crate::model::calendar::{self, Calendar};
@@ -46,8 +47,12 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
             Some(id) => (lookup::with_id(query.sessions()?, id)?, true),
             None => lookup::latest(query.sessions()?, here, calendar.now)?,
         };
+        let week_percent = Accounts::here(&home, &config).share_of_week(&query, session)?;
         let (id, mut prices) = (session.id, query.prices());
-        let story = SessionReport::new(&mut query, id, &mut prices)?;
+        let story = SessionReport {
+            week_percent,
+            ..SessionReport::new(&mut query, id, &mut prices)?
+        };
         Ok((story, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;
     if args.json {

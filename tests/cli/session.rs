@@ -211,6 +211,24 @@ fn a_session_that_moved_is_resumed_where_it_went() {
 }
 
 #[test]
+fn it_gives_its_share_of_the_week_as_limits_does() {
+    let (sandbox, _) = demo::at_work();
+    let story = sandbox.json(&["session", "8a47d3c5"]);
+    let limits = sandbox.json(&["limits"]);
+    let mut windows = limits["windows"].as_array().unwrap().iter();
+    let week = windows.find(|one| one["name"] == "seven_day").unwrap();
+    let mut sessions = week["sessions"].as_array().unwrap().iter();
+    let row = sessions.find(|row| row["key"] == story["id"]).unwrap();
+    let [ours, theirs] = [&story["week_percent"], &row["percent"]].map(|one| one.as_f64().unwrap());
+    assert!(
+        ours > 1.0 && (ours - theirs).abs() < 0.06,
+        "{ours} and {theirs}"
+    );
+    assert_has(&sandbox.text(&["session", "8a47d3c5"]), "% of your week\n");
+    assert_lacks(&demo::history().text(&["session"]), "of your week");
+}
+
+#[test]
 fn a_folder_without_a_session_says_so_on_a_line_of_its_own() {
     let text = Sandbox::with(&[reply("a", 5)]).text(&["session"]);
     assert_has(&text, "so here is the latest of all.\n\n");

@@ -28,7 +28,7 @@ def figures(advice):
 
 
 @pytest.mark.parametrize("folder", HISTORIES, ids=lambda folder: folder.name)
-def test_sources_and_savings_are_within_one_point_of_the_reference(home, built, folder):
+def test_sources_and_savings_agree_with_the_reference(home, built, folder):
     home.binary = built
     home.json("backfill", folder / "projects")
     export = "\n".join(sorted(home.run(home.binary, "export").splitlines(), key=context_size))
@@ -38,7 +38,10 @@ def test_sources_and_savings_are_within_one_point_of_the_reference(home, built, 
     rows = home.json("report", "--by", "source")["rows"]
     assert {row["key"]: row["cost_usd"] for row in rows} == pytest.approx(advice["sources"], rel=1e-9)
 
-    for ours, theirs in ((advice["sources"], reference["sources"]), (figures(advice), reference["saved"])):
-        for name in ours.keys() | theirs.keys():
-            share = ours.get(name, 0) / advice["cost_usd"]
-            assert share == pytest.approx(theirs.get(name, 0) / reference["bill"], abs=0.01), name
+    for name in advice["sources"].keys() | reference["sources"].keys():
+        assert advice["sources"].get(name, 0) == pytest.approx(reference["sources"].get(name, 0), abs=1e-3), name
+
+    ours, theirs = figures(advice), reference["saved"]
+    for name in ours.keys() | theirs.keys():
+        share = ours.get(name, 0) / advice["cost_usd"]
+        assert share == pytest.approx(theirs.get(name, 0) / reference["bill"], abs=0.01), name

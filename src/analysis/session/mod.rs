@@ -54,6 +54,8 @@ pub struct SessionReport {
     /// Of its replies.
     #[serde(flatten, serialize_with = "extras")]
     pub whole: Sum,
+    /// The points of the weekly limit that it took, where the caller has asked and readings cover it.
+    pub week_percent: Option<f64>,
     /// In dollars.
     pub sources: BySource,
     /// The costliest first, as are the turns and the subagents.
@@ -124,7 +126,6 @@ impl SessionReport {
         let ledger = query.context.ledger;
         let paths = query.transcripts.of(ledger, session.id)?;
         let transcripts = Vec::from_iter(own_transcripts(paths));
-        let resume = resume::of(query, session)?;
         Ok(Self {
             id: session.name.clone(),
             forked_from: session
@@ -140,6 +141,7 @@ impl SessionReport {
             branches: branches.of(session.id).cloned().collect(),
             totals: ledger.session_totals(session.id)?.totals,
             whole,
+            week_percent: None,
             sources: by_source(&sources),
             models: models
                 .map(|(name, sum)| (name.clone(), sum.clone()))
@@ -151,8 +153,8 @@ impl SessionReport {
             files: carried::results(&files, &[NO_FILE, UNKNOWN]),
             commands: carried::results(&commands, &[NO_COMMAND, UNKNOWN]),
             reminders: carried::reminders(&reminders),
-            has_transcript: resume.is_some(),
-            resume: resume.unwrap_or_default(),
+            has_transcript: !transcripts.is_empty(),
+            resume: resume::commands(session),
             about: query.about(session, &branches)?,
         })
     }

@@ -10,20 +10,21 @@ use crate::os::text::steers_terminal;
 /// None if its transcript is not on this machine.
 pub fn of(query: &Query, session: &SessionEntry) -> Result<Option<Vec<String>>> {
     let paths = query.transcripts.of(query.context.ledger, session.id)?;
-    // `/cd` takes the transcript along.
-    let folder = session.place_at(i64::MAX).map(|place| place.project);
     let transcript = super::own_transcripts(paths).next();
-    Ok(transcript.map(|_| commands(&session.name, folder.as_deref())))
+    Ok(transcript.map(|_| commands(session)))
 }
 
 /// The commands to run in turn. There is none for an id that the client would not have made, and no
 /// `cd` for a folder that cannot be quoted.
-fn commands(id: &str, project: Option<&str>) -> Vec<String> {
+pub(super) fn commands(session: &SessionEntry) -> Vec<String> {
+    let id = &session.name;
     if !id.starts_with(|first: char| first.is_ascii_alphanumeric()) || !is_plain(id) {
         return Vec::new();
     }
-    let change_folder = project
-        .and_then(quoted)
+    // `/cd` takes the transcript along.
+    let last_place = session.place_at(i64::MAX);
+    let change_folder = last_place
+        .and_then(|place| quoted(&place.project))
         .map(|folder| format!("cd {folder}"));
     change_folder
         .into_iter()

@@ -6,7 +6,7 @@ mod why;
 
 use super::document::{Block, Document, Kind, Text, Tone};
 use super::number::{counted, exact, percent, share, short};
-use super::{facts, names};
+use super::{facts, limits, names};
 use crate::analysis::query::{Sum, Unlogged};
 use crate::analysis::session::SessionReport;
 use crate::model::calendar::Calendar;
@@ -61,6 +61,7 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
         let replies = counted(whole.unfinished_replies, "reply");
         format!("some output of {replies}, which the logs have only in part")
     });
+    let of_week = (story.week_percent).map(|percent| limits::points(percent) + " of your week");
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
     misses.extend(
@@ -80,6 +81,7 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
         Block::fact("Subagents", subagents),
         Block::fact("Cache misses", misses),
         facts::cost(whole),
+        Block::fact("Limit", of_week),
         facts::cost_parts(whole),
         facts::unlogged(unlogged),
         Block::fact("Not counted", not_counted),
