@@ -13,7 +13,6 @@ use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
 use super::tables::{
     changes, cursors, earlier, forgotten, gaps, machines, readings, sessions, splits, state, sync,
-    told,
 };
 use super::transaction::{AllFacts, Reader};
 use crate::model::totals::Name;
@@ -76,7 +75,6 @@ impl Reader<'_> {
         self.check_rows::<forgotten::MarkRow, _>(Ok)?;
         self.check_rows::<sync::OutboxRow, _>(Ok)?;
         self.check_rows::<sync::SyncFileRow, _>(Ok)?;
-        self.check_rows::<told::ToldRow, _>(Ok)?;
         self.check_rows::<state::StateRow, _>(Ok)?;
         self.check_rows::<changes::ChangeRow, _>(Ok)?;
         self.check_rows::<splits::SplitRow, _>(Ok)?;

@@ -11,7 +11,6 @@ use super::lock::{self, Timeout};
 use super::rebuild::Staging;
 use super::store::Stored;
 use super::tables::state::INHERITED_XP;
-use super::tables::told::Own;
 use super::transaction::{Reader, Writer};
 use crate::config::home::Home;
 
@@ -74,9 +73,8 @@ fn load_and_swap<T>(
 fn note_what_moved(old: &Reader, new: &Writer) -> Result<()> {
     for session in old.sessions()? {
         let lost = (session.tokens.xp() - new.session_sums(session.id)?.tokens.xp()).max(0);
-        let inherited = old.told::<Own>(session.id)?.inherited_xp - lost;
+        let inherited = old.state(INHERITED_XP, session.id)? - lost;
         new.set_state(INHERITED_XP, session.id, &inherited)?;
-        new.tell(session.id, |own: &mut Own| own.inherited_xp = inherited)?;
     }
     Ok(())
 }

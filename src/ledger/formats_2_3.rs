@@ -13,9 +13,17 @@ use super::tables::cursors::CursorRow;
 use super::tables::machines::MachineRow;
 use super::tables::places::{MoveRow, PullRequestRow};
 use super::tables::state::StateRow;
-use super::tables::told::ToldRow;
 use super::transaction::Reader;
 use crate::model::events::Events;
+
+columns! {
+    /// All the state of a session or of the lifetime, as the fields of one object.
+    pub struct ToldRow {
+        id: SessionId,
+        json: String,
+    }
+}
+table!(ToldRow, "told", has_id: true);
 
 /// Format 2 did not store which machine counted what.
 pub fn rewrite_2(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {

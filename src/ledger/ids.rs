@@ -67,7 +67,7 @@ impl NameId {
 }
 
 impl SessionId {
-    /// Stands for all sessions together in the running totals, and in what the user was told.
+    /// Stands for all sessions together in the running totals.
     pub const LIFETIME: Self = Self(0);
 
     pub fn of(session: &str) -> Self {

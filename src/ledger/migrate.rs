@@ -12,6 +12,7 @@ use super::lock::{self, Timeout};
 use super::own_sessions::OwnSessions;
 use super::rebuild::Staging;
 use super::schema::VERSION;
+use super::tables::state::JUST_UPGRADED;
 use super::transaction::Reader;
 use super::{check, connect, format_1, formats_2_3};
 use crate::config::home::Home;
@@ -61,5 +62,6 @@ pub fn rewrite(old: &Connection, new: &mut Ledger, home: &Home) -> Result<()> {
         1 => format_1::rewrite(&reader, new, own),
         2 => formats_2_3::rewrite_2(&reader, new, own),
         _ => formats_2_3::rewrite(&reader, new, |_| {}),
-    }
+    }?;
+    new.write(|writer| writer.set_state(JUST_UPGRADED, (), &true))
 }

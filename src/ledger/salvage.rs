@@ -14,6 +14,7 @@ use rusqlite::types::ValueRef;
 use super::carve::{each_record, with_rowid};
 use super::chunks::Sink;
 use super::columns::Cell as _;
+use super::formats_2_3::ToldRow;
 use super::ids::{FactsId, NameId, SessionId};
 use super::table::Table;
 use super::tables::changes::ChangeRow;
@@ -21,7 +22,6 @@ use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::EventRow;
 use super::tables::forgotten::MarkRow;
 use super::tables::state::StateRow;
-use super::tables::told::ToldRow;
 use super::tables::{
     compactions, cursors, earlier, gaps, hits, machines, places, readings, replies, sessions,
     side_calls, tags, tool_calls,
@@ -122,11 +122,9 @@ impl Salvage {
     /// Begins a new ledger with the marks, the state, the changes, the lasting gaps, and the files to read again.
     pub fn store_notes(&mut self, writer: &Writer) -> Result<()> {
         self.marks.iter().try_for_each(|mark| writer.put(mark))?;
-        self.lifetime_told.iter().try_for_each(|told| {
-            writer
-                .put(told)
-                .and(writer.import_told(told.id, &told.json))
-        })?;
+        self.lifetime_told
+            .iter()
+            .try_for_each(|told| writer.import_told(told.id, &told.json))?;
         // The newest file's value is put last, and so stays.
         self.state
             .iter()

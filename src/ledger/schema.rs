@@ -8,7 +8,7 @@ use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{
     changes, cursors, dictionary, earlier, forgotten, gaps, machines, readings, replies, sessions,
-    splits, state, sync, told, tool_calls,
+    splits, state, sync, tool_calls,
 };
 
 /// Raise this with every change to a table, have `migrate.rs` rewrite the format before, and add a folder to `tests/formats/`.
@@ -44,7 +44,6 @@ pub fn statements() -> Result<Vec<String>> {
         cursors::CursorRow::definition(),
         gaps::GapRow::definition(),
         gaps::INDEX.into(),
-        told::ToldRow::definition(),
         state::StateRow::definition(),
         changes::ChangeRow::definition(),
         sync::OutboxRow::definition(),

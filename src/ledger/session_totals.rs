@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::ids::{SessionId, session_in};
 use super::tables::dictionary::Dictionary;
-use super::tables::told::Own;
+use super::tables::state::INHERITED_XP;
 use super::tables::totals::SessionTagKey;
 use super::transaction::Reader;
 use crate::model::totals::Totals;
@@ -52,11 +52,11 @@ impl Reader<'_> {
         Ok(SessionTotals {
             totals,
             compactions: sums.compactions,
-            inherited_xp: self.told::<Own>(session)?.inherited_xp,
+            inherited_xp: self.state(INHERITED_XP, session)?,
         })
     }
 
-    /// The time of the first reply of each of these sessions that has one. This reads every reply.
+    /// The time of the first reply of each of these sessions that has one.
     pub fn first_replies(&self, sessions: &[SessionId]) -> Result<HashMap<SessionId, i64>> {
         let mut select = self.db.prepare(&format!(
             "SELECT session, min(at) FROM replies WHERE {} AND NOT dropped GROUP BY session",

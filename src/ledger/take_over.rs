@@ -11,7 +11,6 @@ use super::ids::SessionId;
 use super::store::Incoming;
 use super::tables::cursors::CursorRow;
 use super::tables::forgotten::MarkRow;
-use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
 use crate::model::events::Events;
 use crate::model::gap::GapKind;
@@ -95,10 +94,5 @@ fn copy_notes(old: &Reader, new: &Writer) -> Result<()> {
             new.add_change(&change)?;
         }
     }
-    old.each_row("", [], |row: ToldRow, _| {
-        if row.id == SessionId::LIFETIME || new.session(row.id)?.is_some() {
-            new.put(&row)?;
-        }
-        Ok(())
-    })
+    Ok(())
 }

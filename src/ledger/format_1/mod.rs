@@ -13,7 +13,6 @@ use super::ids::SessionId;
 use super::own_sessions::OwnSessions;
 use super::store::Incoming;
 use super::tables::gaps::RecordedGap;
-use super::tables::told::ToldRow;
 use super::transaction::{Reader, Writer};
 use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::model::totals::{Name, Totals};
@@ -160,11 +159,7 @@ fn copy_notes(old: &Reader, writer: &Writer, ids: &OldIds) -> Result<()> {
             "compactions": row.told_compactions.unwrap_or(0),
             "context_warning": row.told_context.unwrap_or(false),
         });
-        writer.import_told(session, &told.to_string())?;
-        writer.put(&ToldRow {
-            id: session,
-            json: told.to_string(),
-        })
+        writer.import_told(session, &told.to_string())
     })?;
     each_old(old, "gaps", |row: OldGap| {
         let gap = Gap::new(row.kind, row.line, &*ids.name_or(row.detail, ""));

@@ -12,7 +12,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::tables::state::INHERITED_XP;
-use super::tables::told::Own;
 use super::transaction::Writer;
 use crate::model::events::Events;
 use crate::model::totals::Tokens;
@@ -113,8 +112,6 @@ impl Store<'_> {
         for (session, xp) in self.inherited {
             self.writer
                 .update_state(INHERITED_XP, session, |sum| *sum += xp)?;
-            self.writer
-                .tell(session, |own: &mut Own| own.inherited_xp += xp)?;
         }
         Ok(Stored {
             new_replies: gain.replies,

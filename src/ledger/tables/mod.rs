@@ -21,6 +21,5 @@ pub mod splits;
 pub mod state;
 pub mod sync;
 pub mod tags;
-pub mod told;
 pub mod tool_calls;
 pub mod totals;
