@@ -4,11 +4,9 @@ use anyhow::{Context, Result};
 
 use super::fault::{self, Fault};
 use super::handle::Ledger;
-use super::ids::SessionId;
 use super::lock::{self, Timeout};
-use super::{commit_count, connect, format_1, lost, migrate, transaction};
+use super::{commit_count, connect, lost, migrate};
 use crate::config::home::Home;
-use crate::model::totals::Totals;
 
 impl Ledger {
     /// Opens the ledger, making it if there has never been one. Where it cannot be written, it opens
@@ -34,25 +32,5 @@ impl Ledger {
         ledger.shared = shared;
         lost::recover(&ledger.db, home, committed, timeout)?;
         Ok(ledger)
-    }
-
-    /// The lifetime's totals and a session's, from a ledger that is not up to date.
-    pub fn outdated_totals(home: &Home, session: &str, timeout: Timeout) -> Result<[Totals; 2]> {
-        let _shared = lock::share(home, timeout, || Ok(()))?;
-        let (db, version) = connect::open(&home.ledger(), timeout)?;
-        transaction::read(&db, |reader| {
-            if version == 1 {
-                return Ok([
-                    format_1::totals(reader, "")?,
-                    format_1::totals(reader, session)?,
-                ]);
-            }
-            // From format 2 on, the running totals by session have not changed.
-            let lifetime = reader.session_totals(SessionId::LIFETIME)?;
-            Ok([
-                lifetime.totals,
-                reader.session_totals(SessionId::of(session))?.totals,
-            ])
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! Format 1, whose schema is in `tests/formats/v1/ledger.db`.
 
-pub mod rows;
+mod rows;
 
 use anyhow::Result;
 use serde_json::json;
@@ -39,14 +39,14 @@ columns! {
     }
 }
 
-/// The running totals of a session, or with an empty name of the lifetime.
-pub fn totals(reader: &Reader, session: &str) -> Result<Totals> {
+/// The lifetime's running totals, which stand in the row of a session without a name.
+fn totals(reader: &Reader) -> Result<Totals> {
     let mut totals = Totals::default();
     let own = format!(
-        "SELECT {} FROM sessions WHERE name = ?",
+        "SELECT {} FROM sessions WHERE name = ''",
         OldSession::names()
     );
-    reader.each_result(&own, [session], |row: OldSession| {
+    reader.each_result(&own, [], |row: OldSession| {
         totals.add_replies(row.replies.unwrap_or(0), row.tokens());
         let tags = "SELECT names.name, mention, count FROM session_tags
             JOIN names ON id = session_tags.name WHERE session = ?";
@@ -60,7 +60,7 @@ pub fn totals(reader: &Reader, session: &str) -> Result<Totals> {
 
 /// The rows have no checksums and are about to get some, so they must add up to the old running totals.
 pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<()> {
-    let (before, ids) = (totals(old, "")?, read_ids(old)?);
+    let (before, ids) = (totals(old)?, read_ids(old)?);
     new.write(|writer| {
         old.each_result("SELECT path FROM cursors", [], |path: Vec<u8>| {
             let path = os::path_from_bytes(&path);
