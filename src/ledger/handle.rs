@@ -14,8 +14,6 @@ use super::store::{Incoming, Loading, Stored};
 use super::transaction::{self, Reader, Writer};
 use super::{commit_count, connect, files, schema};
 use crate::config::home::Home;
-use crate::model::events::Events;
-use crate::transcript::scan::Batch;
 
 /// The first process to open the ledger reads the whole write-ahead log, so a long one slows every start.
 const LIVE_LOG: u64 = 256 << 10;
@@ -73,22 +71,6 @@ impl Ledger {
     pub fn write<T>(&self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         transaction::write(&self.db, change)
             .with_context(|| format!("cannot write to {}", self.home.ledger().display()))
-    }
-
-    pub fn store_batches(&self, batches: &[Batch]) -> Result<Stored> {
-        self.store(Incoming::Logs(batches))
-    }
-
-    pub fn store_events(&self, events: &Events) -> Result<Stored> {
-        self.store(Incoming::Events(events))
-    }
-
-    pub fn store_untitled(&self, events: &Events) -> Result<Stored> {
-        self.store(Incoming::Events(&untitled(events)))
-    }
-
-    pub fn store_received(&self, events: &Events) -> Result<Stored> {
-        self.store(Incoming::Received(&untitled(events)))
     }
 
     /// Stores it in one transaction, less what is forgotten. Storing anything again changes nothing.
@@ -201,12 +183,4 @@ impl Ledger {
         }
         Ok(())
     }
-}
-
-fn untitled(events: &Events) -> Events {
-    let mut events = events.clone();
-    for (_, session) in &mut events.sessions {
-        session.keep_title(crate::model::session::KeepTitles::None);
-    }
-    events
 }

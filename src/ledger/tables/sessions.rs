@@ -167,10 +167,6 @@ fn titles_beyond(keep: KeepTitles) -> String {
 }
 
 impl Writer<'_> {
-    pub fn note_keeps_titles(&self, _: bool) -> Result<()> {
-        Ok(())
-    }
-
     /// Overwrites their bytes too.
     pub fn erase_titles_beyond(&self, keep: KeepTitles) -> Result<()> {
         self.db.pragma_update(None, "secure_delete", true)?;

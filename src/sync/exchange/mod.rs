@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashSet;
 
 use crate::ledger::{Incoming, Ledger, Reader, Sink, Stored, in_chunks};
-use crate::model::events::{Events, Item};
+use crate::model::events::Item;
 use crate::model::session::KeepTitles;
 use crate::model::totals::Name;
 use crate::os::text;
@@ -132,28 +132,6 @@ pub fn check(input: impl BufRead) -> Result<Contents> {
         Ok(())
     })?;
     Ok(contents)
-}
-
-/// Merges exports that have passed [`check`], in several transactions, so that hooks get their turns.
-pub fn merge(
-    ledger: &mut Ledger,
-    inputs: impl IntoIterator<Item = impl BufRead>,
-    store: fn(&Ledger, &Events) -> Result<Stored>,
-) -> Result<Stored> {
-    ledger.begin_bulk()?;
-    let mut stored = Stored::default();
-    in_chunks(
-        |sink| {
-            inputs
-                .into_iter()
-                .try_for_each(|input| read(input, &mut *sink))
-        },
-        |events| {
-            stored += store(ledger, &events)?;
-            ledger.tidy_bulk()
-        },
-    )?;
-    Ok(stored)
 }
 
 #[derive(Clone, Copy)]
