@@ -20,10 +20,10 @@ use crate::os;
 pub const PAGE_SIZE: usize = 4096;
 const HEADER: &[u8; 16] = b"SQLite format 3\0";
 const VERSION_OFFSET: u64 = 60;
-/// Of a backfill, on a busy machine.
+/// How long one transaction of a backfill can take on a busy machine.
 const LONGEST_TRANSACTION: i64 = 2 * SECOND;
-/// A hook reads most pages once, and memory that is used again costs less than fresh memory.
-const HOOK_CACHE_PAGES: i64 = 20;
+/// Enough for the pages that one turn changes. A larger cache would only cost a hook fresh memory.
+const HOOK_CACHE_PAGES: i64 = 32;
 const STAGING: &str = "ledger.new";
 
 /// Makes an empty ledger. The caller holds the exclusive lock.
