@@ -45,6 +45,9 @@ fn every_released_format_opens_whole() {
         .collect();
     for version in &versions {
         let (opened, imported, restored) = (Sandbox::new(), Sandbox::new(), Sandbox::new());
+        for sandbox in [&opened, &imported, &restored] {
+            sandbox.configure("keep_titles = true");
+        }
         append(
             &restored.own("ledger.backup-1.db"),
             fs::read(version.join("backup.db")).unwrap(),
@@ -54,7 +57,6 @@ fn every_released_format_opens_whole() {
             &opened.own("ledger.db"),
             fs::read(version.join("ledger.db")).unwrap(),
         );
-        imported.configure("keep_titles = true");
         imported.text(&["import", version.join("export.jsonl").to_str().unwrap()]);
         let report: Value =
             serde_json::from_slice(&fs::read(version.join("report.json")).unwrap()).unwrap();
