@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::common::output::{Output, confirm};
+use crate::analysis::money::advice::Change;
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::config::home::Home;
+use crate::ledger::{Ledger, Timeout};
 use crate::os::{self, text};
 use crate::sync;
+use crate::view;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,6 +32,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     // Asked first, because the binary of a plugin goes with the plugin.
     let running = binary::running()?;
     take_out_of_client(&running, out)?;
+    // A ledger that cannot be read must not keep anyone from uninstalling.
+    if home.ledger().exists()
+        && let Ok(changes) =
+            Ledger::open(&home, Timeout::Command).and_then(|ledger| ledger.read(Change::all))
+    {
+        out.show(view::advise::edits::remaining(&changes))?;
+    }
     if args.purge {
         purge(&home, &running, out)
     } else if home.ledger().exists() {
