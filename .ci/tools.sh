@@ -23,7 +23,7 @@ FIRST_MODULE_CLAUDE_BIN=$(client_binary "$FIRST_MODULE_CLIENT_VERSION")
 export CLAUDE_BIN OLDEST_CLAUDE_BIN FIRST_MODULE_CLAUDE_BIN
 export TSC_BIN=$cache/node/node_modules/.bin/tsc PWSH_BIN=$cache/powershell/bin/pwsh WINEPREFIX=$cache/wine
 export NODE_BIN=$cache/node-24/bin/node NPM_11_BIN=$cache/npm-11/node_modules/.bin/npm NPM_12_BIN=$cache/npm-12/node_modules/.bin/npm
-export CROSS_TOOLCHAIN=$cache/rust-$CROSS_RUST
+export GECKODRIVER_BIN=$cache/geckodriver/bin/geckodriver CROSS_TOOLCHAIN=$cache/rust-$CROSS_RUST
 
 # once FOLDER COMMAND...: runs the command unless it has already filled the folder, with these same words.
 once() {
@@ -62,6 +62,7 @@ install_tools() {
     once "$cache/python" python3 -m venv "$cache/python"
     "$cache/python/bin/pip" install --quiet --requirement .ci/requirements.txt
     from_conda "$cache/actionlint" actionlint
+    from_conda "$cache/geckodriver" geckodriver
     from_conda "$cache/powershell" powershell
     # npm 12 needs a newer Node than Debian's.
     from_conda "$cache/node-24" nodejs=24
