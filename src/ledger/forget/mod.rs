@@ -61,7 +61,8 @@ fn rewrite(home: &Home, fill: impl FnOnce(&Reader, &mut Ledger) -> Result<()>) -
     gather(home)?;
     let staging = Staging::new(home)?;
     let _exclusive = lock::exclude(home, Timeout::Command)?;
-    let old = Ledger::open_unlocked(home, Timeout::Command)?;
+    let mut old = Ledger::open_unlocked(home, Timeout::Command)?;
+    old.begin_bulk()?;
     let mut new = staging.empty_ledger("new")?;
     old.read(|reader| {
         reader.check()?;
