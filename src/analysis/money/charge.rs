@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::context::Held;
+use super::context::{Held, PartId};
 use super::source::{BySource, Part, Source};
 use crate::ledger::ReplyGroup;
 use crate::ledger::threads::ThreadReply;
@@ -13,7 +13,6 @@ use crate::model::price::{Rates, WEB_SEARCH_USD};
 static OUTPUT: Part = Part::whole(Source::Output);
 static MISSES: Part = Part::whole(Source::CacheMisses);
 static SEARCHES: Part = Part::whole(Source::Searches);
-static ADVISOR: Part = Part::whole(Source::Advisor);
 
 /// A part's share of a cost, without prices: the tokens that it pays for as cache reads, as input, as 5-minute writes
 /// and as 1-hour writes.
@@ -78,10 +77,7 @@ impl From<[i64; 4]> for Weights {
 ///
 /// Every token pays the price of a read. The premium falls on the new tokens, and where more was written than was new,
 /// on all that the context holds.
-pub(super) fn weigh<'h>(
-    reply: &ThreadReply,
-    held: &'h [Held],
-) -> impl Iterator<Item = (Option<&'h Held>, Weights)> + use<'h> {
+pub(super) fn weigh(reply: &ThreadReply, held: &[Held]) -> impl Iterator<Item = (PartId, Weights)> {
     let has_context = !reply.is_further && reply.context_tokens > 0;
     let held = if has_context { held } else { &[] };
     let (billed, premium) = (
@@ -95,56 +91,24 @@ pub(super) fn weigh<'h>(
     let per_token = (1.0 - new / unread).max(0.0) / context;
     let in_context = held.iter().map(move |held| {
         let share = held.new_tokens * per_new_token + held.tokens * per_token;
-        (Some(held), Weights::read(held.tokens).plus(share, premium))
+        (held.part, Weights::read(held.tokens).plus(share, premium))
     });
     let beyond = match has_context {
         true => Weights::read(billed as f64 - context),
         false => Weights::read(billed as f64).plus(1.0, premium),
     };
-    in_context.chain((beyond.0 != [0.0; 4]).then_some((None, beyond)))
+    in_context.chain((beyond.0 != [0.0; 4]).then_some((Source::Advisor.into(), beyond)))
 }
 
 /// A group of replies, and what their cost is put down to.
 pub struct Charged<'a> {
     pub group: &'a ReplyGroup,
-    pub is_further: bool,
-    held: &'a [Held],
-    weights: Vec<(&'a Part, Weights)>,
+    pub(super) weights: Vec<(&'a Part, Weights)>,
     /// None if their model has no price.
-    rates: Option<Rates>,
+    pub(super) rates: Option<Rates>,
 }
 
-impl<'a> Charged<'a> {
-    pub(super) fn of_group(
-        group: &'a ReplyGroup,
-        weights: Vec<(&'a Part, Weights)>,
-        rates: Option<Rates>,
-    ) -> Self {
-        Self {
-            group,
-            is_further: false,
-            held: &[],
-            weights,
-            rates,
-        }
-    }
-
-    pub(super) fn new(reply: &'a ThreadReply, held: &'a [Held], rates: Option<Rates>) -> Self {
-        let weights = weigh(reply, held);
-        let weights =
-            weights.map(|(held, weights)| (held.map_or(&ADVISOR, |held| &held.part), weights));
-        Self {
-            is_further: reply.is_further,
-            held: if reply.is_further { &[] } else { held },
-            ..Self::of_group(&reply.group, weights.collect(), rates)
-        }
-    }
-
-    pub(super) fn carried(&self) -> impl Iterator<Item = (&Held, f64)> {
-        let usd = |(_, weights): &(_, Weights)| self.rates.map_or(0.0, |rates| weights.usd(rates));
-        self.held.iter().zip(self.weights.iter().map(usd))
-    }
-
+impl Charged<'_> {
     /// Dollars, which add up to the group's cost. There are none if its model has no price.
     pub fn parts(&self) -> impl Iterator<Item = (&Part, f64)> {
         self.rates
@@ -168,6 +132,6 @@ impl<'a> Charged<'a> {
     }
 
     pub fn cost(&self) -> BySource {
-        self.parts().collect()
+        self.parts().map(|(part, usd)| (part.source, usd)).collect()
     }
 }

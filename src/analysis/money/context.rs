@@ -5,33 +5,40 @@
 
 use foldhash::HashMap;
 
-use super::source::{
-    BUILT_IN_TOOLS, BySource, FIRST_PROMPT, MCP_PREFIX, Part, SYSTEM_PROMPT, Source,
-};
+use super::source::{BUILT_IN_TOOLS, BySource, Part, Source};
 use crate::ledger::threads::{ContextItem, ThreadReply};
 use crate::model::session::Startup;
 
 /// Between real replies the median is 2.3 to 3.0, by model.
 pub const BYTES_PER_TOKEN: f64 = 2.5;
 /// What the client puts around a result or a reminder.
-const WRAPPER_BYTES: f64 = 50.0;
-const IMAGE_BYTES: f64 = 4000.0;
+const WRAPPER_BYTES: i64 = 50;
+const IMAGE_BYTES: i64 = 4000;
 /// A thread that begins with more than this has lost its beginning.
 const LARGEST_START_UP: f64 = 100_000.0;
 /// More growth than this is not put down to a prompt, or to output that was not logged.
 const LARGEST_GUESS: f64 = 30_000.0;
-
 /// What shrinking leaves of a part is dropped below this many tokens, so that a long thread's list stays short.
 const NEGLIGIBLE: f64 = 1e-9;
 
-/// The part that a reply can be charged for although its context does not hold it.
-pub const ADVISOR_INDEX: usize = 0;
+/// Stands for a part within one thread.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct PartId {
+    source: Source,
+    /// In [`ContextParts::into_parts`], where the whole sources come first.
+    pub index: usize,
+}
+
+impl From<Source> for PartId {
+    fn from(source: Source) -> Self {
+        let index = source as usize;
+        Self { source, index }
+    }
+}
 
 /// One part's tokens.
-pub struct Held {
-    pub part: Part,
-    /// In [`ContextParts::into_parts`].
-    pub(super) index: usize,
+pub(super) struct Held {
+    pub part: PartId,
     pub tokens: f64,
     /// Those of them that the latest reply was the first to see.
     pub new_tokens: f64,
@@ -39,57 +46,46 @@ pub struct Held {
 
 #[derive(Default)]
 pub struct ContextParts {
-    pub held: Vec<Held>,
+    pub(super) held: Vec<Held>,
     /// A compaction came just before the latest reply.
     pub was_compacted: bool,
     /// What has come since the latest reply, with its estimate in tokens.
-    pieces: Vec<(Part, f64)>,
+    pieces: Vec<(PartId, f64)>,
     is_compacting: bool,
-    /// Every part that the thread has held.
-    indexes: HashMap<Part, usize>,
+    /// The index of every named part that the thread has met.
+    named: HashMap<Part, usize>,
 }
 
 impl ContextParts {
+    pub fn start_up(&self) -> f64 {
+        self.tokens()[Source::StartUp]
+    }
+
+    pub fn tokens(&self) -> BySource {
+        let held = self.held.iter();
+        held.map(|held| (held.part.source, held.tokens)).collect()
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Part> {
+        let mut named = Vec::from_iter(self.named);
+        named.sort_unstable_by_key(|&(_, index)| index);
+        let whole = Source::ALL.iter().map(|&source| Part::whole(source));
+        whole
+            .chain(named.into_iter().map(|(part, _)| part))
+            .collect()
+    }
+
     pub(super) fn receive(&mut self, arrival: &ContextItem) {
-        let (part, bytes) = match arrival {
-            ContextItem::Compaction(_) => {
-                self.is_compacting = true;
-                return;
-            }
-            ContextItem::ToolResult {
-                tool,
-                target,
-                bytes,
-                images,
-            } => {
-                let part = Part {
-                    name: tool.clone(),
-                    target: target.clone(),
-                    ..Part::whole(Source::ToolResults)
-                };
-                let images = *images as f64 * IMAGE_BYTES;
-                (part, *bytes as f64 + images + WRAPPER_BYTES)
-            }
-            ContextItem::Reminder {
-                name,
-                tag,
-                hook,
-                count,
-                bytes,
-            } => {
-                let part = Part {
-                    name: Some(name.clone()),
-                    tag: Some(tag.clone()),
-                    hook: hook.clone(),
-                    ..Part::whole(Source::Reminders)
-                };
-                (
-                    part,
-                    bytes.unwrap_or(0) as f64 + *count as f64 * WRAPPER_BYTES,
-                )
-            }
+        let Some((part, bytes)) = Part::of_arrival(arrival) else {
+            self.is_compacting = true;
+            return;
         };
-        self.pieces.push((part, bytes / BYTES_PER_TOKEN));
+        let around = match *arrival {
+            ContextItem::ToolResult { images, .. } => WRAPPER_BYTES + images * IMAGE_BYTES,
+            ContextItem::Reminder { count, .. } => count * WRAPPER_BYTES,
+            ContextItem::Compaction(_) => 0,
+        };
+        self.add_piece(part, bytes + around);
     }
 
     /// Becomes the context of `reply`. `before` is the reply whose context it was.
@@ -113,37 +109,20 @@ impl ContextParts {
         self.pieces.clear();
     }
 
-    pub fn start_up(&self) -> f64 {
-        self.tokens()[Source::StartUp]
-    }
-
-    pub fn tokens(&self) -> BySource {
-        let held = self.held.iter();
-        held.map(|held| (&held.part, held.tokens)).collect()
-    }
-
-    pub(super) fn into_parts(self) -> Vec<Part> {
-        let mut parts = Vec::from_iter(self.indexes);
-        parts.push((Part::whole(Source::Advisor), ADVISOR_INDEX));
-        parts.sort_unstable_by_key(|&(_, index)| index);
-        parts.into_iter().map(|(part, _)| part).collect()
-    }
-
     fn begin(&mut self, size: f64, startup: Option<&Startup>) {
         let mut rest = self.share_among_pieces(size, 1.0);
-        let mut guess = Part::whole(Source::StartUp);
+        let mut guess = Source::StartUp.into();
         if let Some(startup) = startup {
-            let piece =
-                |name: &str, bytes| (Part::of_start_up(name), bytes as f64 / BYTES_PER_TOKEN);
-            let servers = startup.mcp_bytes.iter();
-            let servers =
-                servers.map(|(server, &bytes)| piece(&format!("{MCP_PREFIX}{server}"), bytes));
-            self.pieces.extend(servers);
-            self.pieces
-                .push(piece(BUILT_IN_TOOLS, startup.builtin_tool_bytes));
-            self.pieces.push(piece(SYSTEM_PROMPT, startup.system_bytes));
+            self.add_piece(Part::of_start_up("system prompt"), startup.system_bytes);
+            self.add_piece(
+                Part::of_start_up(BUILT_IN_TOOLS),
+                startup.builtin_tool_bytes,
+            );
+            for (server, &bytes) in &startup.mcp_bytes {
+                self.add_piece(Part::of_mcp_server(server), bytes);
+            }
             rest = self.share_among_pieces(rest, 1.0);
-            guess = Part::of_start_up(FIRST_PROMPT);
+            guess = self.id_of(Part::of_start_up("first prompt"));
         }
         self.add_guess(guess, rest, LARGEST_START_UP);
     }
@@ -157,7 +136,7 @@ impl ContextParts {
         self.pieces
             .retain(|(part, _)| part.source == Source::Reminders);
         let rest = self.share_among_pieces(size - start_up, 1.0);
-        self.add(Part::whole(Source::Summaries), rest);
+        self.add(Source::Summaries.into(), rest);
     }
 
     /// Nothing says what the client cleared, so all but the start-up shrinks alike.
@@ -188,9 +167,9 @@ impl ContextParts {
     fn grow(&mut self, before: &ThreadReply, reply: &ThreadReply) {
         let growth = reply.context_tokens - before.context_tokens;
         let output = growth.min(before.group.tokens.output);
-        self.add(Part::whole(Source::EarlierOutput), output as f64);
+        self.add(Source::EarlierOutput.into(), output as f64);
 
-        let is_result = |(part, _): &(Part, f64)| part.source == Source::ToolResults;
+        let is_result = |(part, _): &(PartId, f64)| part.source == Source::ToolResults;
         // How far the pieces may pass their estimate, what the rest is taken for, and how much of it is believable.
         let (stretch, guess, most) = if reply.turn != before.turn {
             (1.0, Source::Prompts, LARGEST_GUESS)
@@ -202,7 +181,7 @@ impl ContextParts {
             (1.0, Source::EarlierOutput, LARGEST_GUESS)
         };
         let rest = self.share_among_pieces((growth - output) as f64, stretch);
-        self.add_guess(Part::whole(guess), rest, most);
+        self.add_guess(guess.into(), rest, most);
     }
 
     /// Gives the pieces tokens by their size, up to `stretch` times their estimate. Returns what is left.
@@ -210,36 +189,41 @@ impl ContextParts {
         let estimate: f64 = self.pieces.iter().map(|(_, size)| size).sum();
         let given = tokens.min(stretch * estimate);
         while let Some((part, size)) = self.pieces.pop() {
-            self.add(part, given * size / estimate);
+            self.add(part, given * size / estimate.max(f64::MIN_POSITIVE));
         }
         tokens - given
     }
 
-    fn add_guess(&mut self, guess: Part, tokens: f64, most: f64) {
+    fn add_guess(&mut self, guess: PartId, tokens: f64, most: f64) {
         let part = if tokens > most {
-            Part::whole(Source::Unexplained)
+            Source::Unexplained.into()
         } else {
             guess
         };
         self.add(part, tokens);
     }
 
-    fn add(&mut self, part: Part, tokens: f64) {
-        if tokens > 0.0 {
-            let next = ADVISOR_INDEX + 1 + self.indexes.len();
-            let index = *self.indexes.entry(part.clone()).or_insert(next);
-            match self.held.iter_mut().find(|held| held.index == index) {
-                Some(held) => {
-                    held.tokens += tokens;
-                    held.new_tokens += tokens;
-                }
-                None => self.held.push(Held {
-                    part,
-                    index,
-                    tokens,
-                    new_tokens: tokens,
-                }),
-            }
+    fn add(&mut self, part: PartId, tokens: f64) {
+        if let Some(held) = self.held.iter_mut().find(|held| held.part == part) {
+            held.tokens += tokens;
+            held.new_tokens += tokens;
+        } else if tokens > 0.0 {
+            self.held.push(Held {
+                part,
+                tokens,
+                new_tokens: tokens,
+            });
         }
+    }
+
+    fn add_piece(&mut self, part: Part, bytes: i64) {
+        let part = self.id_of(part);
+        self.pieces.push((part, bytes as f64 / BYTES_PER_TOKEN));
+    }
+
+    fn id_of(&mut self, part: Part) -> PartId {
+        let (source, next) = (part.source, Source::ALL.len() + self.named.len());
+        let index = *self.named.entry(part).or_insert(next);
+        PartId { source, index }
     }
 }

@@ -15,6 +15,6 @@ mod walk;
 pub use charge::Charged;
 pub use context::ContextParts;
 pub use file::relative_path;
-pub use source::{BUILT_IN_TOOLS, BySource, FIRST_PROMPT, MCP_PREFIX, Part, SYSTEM_PROMPT, Source};
+pub use source::{BUILT_IN_TOOLS, BySource, Part, Source};
 pub use split::{each_charge, refill};
-pub use walk::{sessions_in, walk};
+pub use walk::walk;

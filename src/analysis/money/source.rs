@@ -5,15 +5,14 @@ use std::ops::{AddAssign, Index, IndexMut};
 use serde::{Deserialize, Serialize, Serializer};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
+use crate::ledger::threads::ContextItem;
 use crate::model::price::settled;
 use crate::model::tool::TargetKind;
 use crate::model::totals::Name;
 
-/// The names of the parts of start-up. An MCP server's is its own, after the prefix.
-pub const SYSTEM_PROMPT: &str = "system prompt";
+/// A part of start-up.
 pub const BUILT_IN_TOOLS: &str = "built-in tools";
-pub const FIRST_PROMPT: &str = "first prompt";
-pub const MCP_PREFIX: &str = "mcp:";
+const MCP_PREFIX: &str = "mcp:";
 
 /// Those that can be in a context come first, in the order in which they enter it.
 #[derive(
@@ -67,16 +66,16 @@ impl Source {
     /// In a few words, which can follow its name and "is".
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::StartUp => "the system prompt, tools and first prompt",
+            Self::StartUp => "the system prompt and tools",
             Self::Summaries => "what compactions left",
             Self::Reminders => "skill lists, CLAUDE.md, hooks",
             Self::Prompts => "what you typed or pasted",
             Self::EarlierOutput => "Claude's own text, read again",
             Self::ToolResults => "files read, commands' output",
-            Self::Unexplained => "context that the logs do not explain",
+            Self::Unexplained => "context that the logs lack",
             Self::Output => "Claude writing and thinking",
             Self::CacheMisses => "context written a second time",
-            Self::Advisor => "input of further requests within a reply",
+            Self::Advisor => "extra requests within a reply",
             Self::Searches => "web searches",
         }
     }
@@ -103,6 +102,45 @@ impl Part {
             hook: None,
             target: None,
         }
+    }
+
+    /// With the bytes of its text. None for a compaction.
+    pub fn of_arrival(arrival: &ContextItem) -> Option<(Self, i64)> {
+        match arrival {
+            ContextItem::ToolResult {
+                tool,
+                target,
+                bytes,
+                ..
+            } => {
+                let part = Self {
+                    name: tool.clone(),
+                    target: target.clone(),
+                    ..Self::whole(Source::ToolResults)
+                };
+                Some((part, *bytes))
+            }
+            ContextItem::Reminder {
+                name,
+                tag,
+                hook,
+                bytes,
+                ..
+            } => {
+                let part = Self {
+                    name: Some(name.clone()),
+                    tag: Some(tag.clone()),
+                    hook: hook.clone(),
+                    ..Self::whole(Source::Reminders)
+                };
+                Some((part, bytes.unwrap_or(0)))
+            }
+            ContextItem::Compaction(_) => None,
+        }
+    }
+
+    pub(super) fn of_mcp_server(server: &str) -> Self {
+        Self::of_start_up(&format!("{MCP_PREFIX}{server}"))
     }
 
     pub(super) fn of_start_up(name: &str) -> Self {
@@ -182,11 +220,11 @@ impl AddAssign for BySource {
     }
 }
 
-impl<'a> FromIterator<(&'a Part, f64)> for BySource {
-    fn from_iter<I: IntoIterator<Item = (&'a Part, f64)>>(parts: I) -> Self {
+impl FromIterator<(Source, f64)> for BySource {
+    fn from_iter<I: IntoIterator<Item = (Source, f64)>>(amounts: I) -> Self {
         let mut sums = Self::default();
-        for (part, amount) in parts {
-            sums[part.source] += amount;
+        for (source, amount) in amounts {
+            sums[source] += amount;
         }
         sums
     }

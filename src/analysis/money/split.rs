@@ -8,9 +8,8 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::charge::{Charged, Weights, weigh};
-use super::context::ADVISOR_INDEX;
 use super::source::Part;
-use super::walk::{sessions_in, walk};
+use super::walk::walk;
 use crate::ledger::threads::{GroupTotal, Thread};
 use crate::ledger::{Fault, Ledger, Reader, ReplyGroup, Scope, SessionId};
 use crate::model::calendar::{QUARTER_HOUR, Window};
@@ -47,7 +46,12 @@ pub fn each_charge(
     mut visit: impl FnMut(&Charged),
 ) -> Result<()> {
     let cut = cut_quarters(scope);
-    let sessions = sessions_in(ledger, scope, takes)?;
+    let mut sessions = BTreeSet::new();
+    ledger.each_reply_group(scope, |group| {
+        if takes(&group) {
+            sessions.insert(group.session);
+        }
+    })?;
     for (done, &session) in (0..).zip(&sessions) {
         progress(done, sessions.len() as u64);
         for ThreadSplit { parts, groups } in split(ledger, session, &cut)? {
@@ -56,11 +60,11 @@ pub fn each_charge(
                 if takes(&group) {
                     let weights = split.weights.iter();
                     let weights = weights.map(|&(index, weights)| (&parts[index], weights));
-                    visit(&Charged::of_group(
-                        &group,
-                        weights.collect(),
-                        prices.rates(&group),
-                    ));
+                    visit(&Charged {
+                        group: &group,
+                        weights: weights.collect(),
+                        rates: prices.rates(&group),
+                    });
                 }
             }
         }
@@ -145,9 +149,8 @@ impl ThreadSplit {
                 Some((_, total, _)) => *total += reply.total,
                 None => groups.push((at, reply.total, HashMap::default())),
             }
-            for (held, weights) in weigh(reply, &context.held) {
-                let part = held.map_or(ADVISOR_INDEX, |held| held.index);
-                *groups[index].2.entry(part).or_default() += weights;
+            for (part, weights) in weigh(reply, &context.held) {
+                *groups[index].2.entry(part.index).or_default() += weights;
             }
         });
         let finish = |(at, total, weights): (_, _, HashMap<usize, Weights>)| {

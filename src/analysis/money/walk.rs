@@ -1,27 +1,7 @@
 //! Goes through a thread reply by reply, keeping track of the context.
 
-use std::collections::BTreeSet;
-
-use anyhow::Result;
-
 use super::context::ContextParts;
 use crate::ledger::threads::{Thread, ThreadReply};
-use crate::ledger::{Reader, ReplyGroup, Scope, SessionId};
-
-/// The sessions with a reply in the scope that `takes` accepts.
-pub fn sessions_in(
-    ledger: &Reader,
-    scope: &Scope,
-    takes: &dyn Fn(&ReplyGroup) -> bool,
-) -> Result<BTreeSet<SessionId>> {
-    let mut sessions = BTreeSet::new();
-    ledger.each_reply_group(scope, |group| {
-        if takes(&group) {
-            sessions.insert(group.session);
-        }
-    })?;
-    Ok(sessions)
-}
 
 /// Visits each reply with its context, and returns the last context. The replies that a fork inherits shape its context,
 /// and are not visited.

@@ -181,9 +181,9 @@ fn active_time(threads: &[Thread]) -> Window {
 }
 
 fn by_source(rows: &Rows) -> BySource {
-    let mut sources = BySource::default();
-    for &source in Source::ALL {
-        sources[source] = rows.sum_of(source.name()).map_or(0.0, Sum::usd);
-    }
-    sources
+    let usd = |source: Source| rows.sum_of(source.name()).map_or(0.0, Sum::usd);
+    Source::ALL
+        .iter()
+        .map(|&source| (source, usd(source)))
+        .collect()
 }
