@@ -11,7 +11,13 @@ fn page(sandbox: &Sandbox, flags: &[&str]) -> String {
 /// Without the style and the script, which are the same on every page.
 fn content(page: &str) -> &str {
     let (_, body) = page.split_once("<body>").unwrap();
-    body.split_once("<script>").unwrap().0
+    body.split("<script type=\"module\">").next().unwrap()
+}
+
+/// The rows that the script adds up.
+fn data(page: &str) -> Value {
+    let (_, rest) = page.split_once("type=\"application/json\">").unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
 /// Of $0.05, on the day that the clock is set to.
@@ -30,81 +36,145 @@ fn an_empty_ledger_says_how_to_begin() {
 }
 
 #[test]
-fn a_single_session_has_its_cost_its_chart_and_its_story() {
-    let page = page(&one_session(), &[]);
-    for part in [
-        "November so far</h2><p class=\"figure\">$0.05",
-        "Nov 3\t$0.05\t",
-        "data-opens=\"session-0\"",
-        "<code>claude --resume s1</code>",
-    ] {
-        assert_has(content(&page), part);
-    }
+fn a_single_session_has_its_cost_its_title_and_its_resume_line() {
+    let sandbox = one_session();
+    let page = page(&sandbox, &[]);
+    let (data, usd) = (data(&page), sandbox.json(&["report"])["cost_usd"].as_f64());
+    assert_eq!(
+        data["measures"]["cost"][0],
+        (usd.unwrap() * 1e9).round() as i64
+    );
+    assert_eq!(data["rows"]["day"]["names"], json!(["2026-11-03"]));
+    assert_eq!(data["rows"]["model"]["short"], json!(["Opus 4.6"]));
+    assert_eq!(data["sessions"][0][0], "Count the sheep");
+    assert_eq!(
+        data["sessions"][0][3],
+        json!(["cd /work/app", "claude --resume s1"])
+    );
+    assert_has(&page, "<template data-session=\"s1\">");
     assert_lacks(content(&page), "NaN");
 }
 
 #[test]
 fn without_any_price_the_page_is_of_xp() {
     let sandbox = Sandbox::with(&[reply("a", 890).model("homemade-1")]);
-    sandbox.set_clock("2026-11-03T12:00:00Z");
     let page = page(&sandbox, &[]);
-    for part in [">1k XP<", "XP over time", "homemade-1 is unpriced"] {
-        assert_has(content(&page), part);
-    }
+    assert_eq!(data(&page)["unit"], "xp");
+    assert_eq!(data(&page)["measures"]["unpriced"], json!([1]));
     assert_lacks(content(&page), "$");
 }
 
 #[test]
-fn a_chart_of_cost_names_what_it_leaves_out() {
-    let sandbox = one_session();
-    sandbox.add("s1", &[reply("b", 890).model("homemade-1")]);
-    let page = page(&sandbox, &[]);
-    assert_has(content(&page), ">$0.05+ <");
-    assert_has(content(&page), "for want of a price: homemade-1.");
-}
-
-#[test]
-fn a_large_history_keeps_to_the_stated_limits() {
+fn the_cheapest_of_very_many_files_are_added_up() {
     let sandbox = Sandbox::new();
-    sandbox.set_clock("2026-11-03T12:00:00Z");
-    let session = |number: i64| {
-        let id = format!("s{number}");
-        let record = reply(&id, number).session(&id).with("gitBranch", &*id);
-        let day = jiff::civil::date(2026, 11, 3) - jiff::Span::new().days(number);
-        record
-            .at(&format!("{day}T10:00:00Z"))
-            .with("cwd", format!("/work/{id}"))
+    let calls = (0..31_000).map(|number| {
+        let input = json!({"file_path": format!("/work/app/{number}.rs")});
+        json!({"type": "tool_use", "id": format!("c{number}"), "name": "Read", "input": input})
+    });
+    let mut records = vec![reply("a", 5).with("message.content", Value::from_iter(calls))];
+    records.extend((0..31_000).map(|number| tool_result(&format!("c{number}"), "text")));
+    records.push(
+        reply("b", 5)
+            .at("2026-11-03T10:05:00Z")
+            .usage("input_tokens", 900_000),
+    );
+    sandbox.add("s1", &records);
+    let data = data(&page(&sandbox, &[]));
+    let files = data["parts"]["file"]["names"].as_array().unwrap();
+    assert!(files.contains(&json!("(others)")) && files.len() < 30_010);
+    let rows = data["charges"].as_array().unwrap().iter();
+    let charges = Vec::from_iter(rows.flat_map(|row| row.as_array().unwrap().chunks(3)));
+    let sum = |place: usize| {
+        charges
+            .iter()
+            .map(|charge| charge[place].as_i64().unwrap())
+            .sum::<i64>()
     };
-    sandbox.add("all", &Vec::from_iter((1..=1010).map(session)));
-    let page = page(&sandbox, &[]);
-    for part in [
-        "Show all 1000<",
-        "Show all 200<",
-        ">810 more<",
-        ">10 more<",
-        "\"1004 more\"",
-        "Each bar is a month.",
-    ] {
-        assert!(page.contains(part), "{part}");
-    }
-    assert_eq!(page.matches("<dialog").count(), 50);
+    let usd = sandbox.json(&["report"])["cost_usd"].as_f64().unwrap();
+    assert!((sum(1) as f64 / 1e9 - usd).abs() < 1e-4);
+    assert_eq!(sum(2), 31_000);
 }
 
 #[test]
-fn a_span_and_a_project_narrow_it() {
+fn the_filters_of_a_report_keep_all_else_out_of_it() {
     let sandbox = one_session();
     let elsewhere = reply("b", 40_000).session("s2").with("cwd", "/work/site");
-    sandbox.add("s2", &[elsewhere.at("2026-10-01T10:00:00Z")]);
+    sandbox.add(
+        "s2",
+        &[elsewhere
+            .model("claude-haiku-4-5")
+            .at("2026-10-01T10:00:00Z")],
+    );
     assert_has(&page(&sandbox, &[]), "/work/site");
-    for flags in [["--since", "2026-11"], ["--project", "app"]] {
+    for (flags, scope) in [
+        (["--since", "2026-11"], "since 2026-11-01<"),
+        (["--since", "5h"], "on 2026-11-03, from 07:00<"),
+        (["--project", "app"], "history, project app<"),
+        (["--model", "opus"], "history, model opus<"),
+        (["--search", "sheep"], "that match “sheep”<"),
+    ] {
         let page = page(&sandbox, &flags);
+        assert_has(&page, scope);
         assert_has(&page, "/work/app");
         assert_lacks(&page, "/work/site");
     }
-    assert_has(
-        &page(&sandbox, &["--until", "2025"]),
-        "no replies on these days",
+    assert_has(&page(&sandbox, &["--until", "2025"]), "No replies match.");
+    let no_such = sandbox
+        .run(&["page", "--out", "-", "--model", "x"])
+        .exits(1);
+    assert_has(&no_such.stderr, "has no model `x`");
+}
+
+#[test]
+fn a_span_offers_only_the_ranges_within_it() {
+    let sandbox = one_session();
+    sandbox.add("s1", &[reply("b", 5).at("2025-06-01T10:00:00Z")]);
+    sandbox.set_clock("2026-12-31T12:00:00Z");
+    sandbox.add("s1", &[reply("c", 5).at("2026-12-31T10:00:00Z")]);
+    let ranges = |span| {
+        let data = data(&page(&sandbox, &[span]));
+        let presets = data["presets"].as_array().unwrap().iter();
+        Vec::from_iter(
+            presets
+                .map(|one| format!("{} {} {}", one["id"], one["from"], one["to"]).replace('"', "")),
+        )
+    };
+    assert_eq!(ranges("2025"), ["all 2025-01-01 2025-12-31"]);
+    assert_eq!(
+        ranges("last-month").last().unwrap(),
+        "all 2026-11-01 2026-11-30"
     );
+    assert_eq!(ranges("month").last().unwrap(), "all 2026-12-01 2026-12-31");
+    assert_eq!(
+        ranges("week"),
+        [
+            "today 2026-12-31 2026-12-31",
+            "week 2026-12-28 2026-12-31",
+            "all 2026-12-28 2026-12-31"
+        ]
+    );
+}
+
+#[test]
+fn no_prompt_shows_a_secret() {
+    let turn = |id: &str, text: &str, at: &str| {
+        [
+            prompt(id, text).at(at),
+            reply(&format!("to-{id}"), 5).at(at),
+        ]
+    };
+    let turns = [
+        turn(
+            "p",
+            "use password=Fake1234Fake5678 to log in",
+            "2026-11-03T10:00:00Z",
+        ),
+        turn("q", "now try sk-ant-Fake1234", "2026-11-03T10:05:00Z"),
+    ];
+    let page = page(&Sandbox::with(turns.as_flattened()), &[]);
+    assert_eq!(data(&page)["sessions"][0][0], "use password=••• to log in");
+    assert_has(&page, "<small>now try •••</small>");
+    assert_lacks(&page, "Fake1234");
 }
 
 #[test]
@@ -123,6 +193,21 @@ fn a_private_page_holds_no_name_and_no_dollar() {
     );
     let page = page(&sandbox, &["--private", "--project", "/work/app"]).to_lowercase();
     assert_has(content(&page), "opus 4.6");
+    assert_has(content(&page), "<code>xptally page --private</code>");
+    let data = data(&page);
+    assert_eq!(data["rows"]["model"]["names"], json!(["opus 4.6", "other"]));
+    assert_eq!(
+        Vec::from_iter(data["measures"].as_object().unwrap().keys()),
+        ["replies", "xp"]
+    );
+    // The sources' costs are billionths of the whole.
+    let costs = data["charges"][0]
+        .as_array()
+        .unwrap()
+        .iter()
+        .skip(1)
+        .step_by(3);
+    assert!((costs.map(|cost| cost.as_i64().unwrap()).sum::<i64>() - 1_000_000_000).abs() < 5);
     for secret in ["sheep", "/work", "s1", "$"] {
         assert_lacks(content(&page), secret);
     }
@@ -154,7 +239,8 @@ fn our_own_page_is_ours_alone_and_goes_with_the_history() {
         &["uninstall", "--purge", "--yes"],
     ] {
         let sandbox = one_session();
-        let files = ["cache/page.html", "cache/page-private.html"].map(|name| sandbox.own(name));
+        let files =
+            ["xptally-page.html", "xptally-page-private.html"].map(|name| sandbox.path(name));
         let said = sandbox.run(&["page"]).exits(0).stdout;
         assert_has(&said, "No browser could be opened");
         assert_has(&said, files[0].to_str().unwrap());
@@ -165,22 +251,29 @@ fn our_own_page_is_ours_alone_and_goes_with_the_history() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn titles_weeks_models_and_commands_read_as_what_they_are() {
-    let spring = reply("a", 5)
-        .at("2026-03-03T10:00:00Z")
-        .with("gitBranch", "main");
-    let sandbox = Sandbox::with(&[prompt("p", &"longer ".repeat(30)), spring, reply("b", 5)]);
-    append(&sandbox.transcript("s1"), "a bad line\n");
-    sandbox.set_clock("2026-11-04T12:00:00Z");
-    let page = sandbox.text(&["page", "--out", "-"]);
-    for part in [
-        "longer longer…<",
-        "Week of Mar 2, 2026\t",
-        "Opus 4.6</span> <small>claude-opus-4-6</small>",
-        "main</span> <small>/work/app</small>",
-        "<code>xptally doctor</code>",
-    ] {
-        assert_has(&page, part);
-    }
+fn our_own_page_goes_after_an_hour_or_with_a_transcript() {
+    let sandbox = one_session();
+    let file = sandbox.path("xptally-page.html");
+    let is_kept = || {
+        sandbox.backfill();
+        file.exists()
+    };
+    sandbox.text(&["page"]);
+    assert!(is_kept());
+    set_age(&file, 2);
+    assert!(!is_kept());
+    sandbox.text(&["page"]);
+    fs::remove_file(sandbox.transcript("s1")).unwrap();
+    assert!(!is_kept());
+    sandbox.text(&["page"]);
+    assert!(is_kept());
+    assert_lacks(&fs::read_to_string(&file).unwrap(), "Count the sheep");
+}
+
+#[test]
+fn a_title_that_was_cut_ends_after_a_whole_word() {
+    let sandbox = Sandbox::with(&[prompt("p", &"longer ".repeat(30)), reply("a", 5)]);
+    assert_has(&page(&sandbox, &[]), "longer longer…\"");
 }

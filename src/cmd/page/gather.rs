@@ -1,108 +1,260 @@
 //! Asks for the page's figures as `report`, `advise`, `session`, `limits` and `card` do.
 
 use std::cmp::Reverse;
-use std::mem;
 
 use anyhow::Result;
+use jiff::civil::Date;
 
+use crate::analysis::budget;
+use crate::analysis::dashboard::Dashboard;
 use crate::analysis::game::profile::Profile;
 use crate::analysis::query::{By, Filter, Query};
-use crate::analysis::report::{Listing, Report, Wanted};
-use crate::analysis::session::SessionReport;
+use crate::analysis::report::{Period, Report, Wanted};
+use crate::analysis::secrets::redact;
+use crate::analysis::session::{self, SessionReport};
 use crate::cmd::common::output::progress_bar;
 use crate::cmd::{advise, limits};
 use crate::config::Config;
 use crate::config::home::Home;
 use crate::ledger::{Reader, SessionEntry};
-use crate::model::calendar::{Calendar, When};
-use crate::model::price::{self, Prices};
-use crate::view::page::{Page, SESSIONS_THAT_OPEN, layouts};
+use crate::model::calendar::{Calendar, When, Window, parse_when};
+use crate::model::price;
+use crate::view::page::{Page, Preset, SessionInfo};
+
+const ROW_KEYS: &[By] = &[
+    By::Day,
+    By::Session,
+    By::Repo,
+    By::Branch,
+    By::Pr,
+    By::Model,
+    By::Agent,
+    By::Machine,
+];
+const PART_KEYS: &[By] = &[
+    By::Source,
+    By::Tool,
+    By::File,
+    By::Command,
+    By::Hook,
+    By::Startup,
+];
+/// Each as `report` takes it, with its title.
+const PRESETS: [(&str, &str); 7] = [
+    ("today", "Today"),
+    ("7d", "7 days"),
+    ("30d", "30 days"),
+    ("90d", "90 days"),
+    ("week", "This week"),
+    ("month", "This month"),
+    ("last-month", "Last month"),
+];
+/// So many of the costliest sessions have their context and their turns in the page, and so many of the latest.
+const SESSIONS_EXPLAINED: usize = 25;
 
 pub struct Gatherer<'a, 'l> {
     pub ledger: &'l Reader<'l>,
     pub home: &'a Home,
     pub config: &'a Config,
     pub calendar: &'a Calendar,
+    pub filter: &'a Filter,
+    /// The time that the command named without a flag.
+    pub when: Option<When>,
+    pub is_private: bool,
 }
 
 impl<'a> Gatherer<'a, '_> {
-    pub fn page(&self, filter: &'a Filter, is_private: bool) -> Result<Page<'a>> {
-        let prices = &mut Prices::new(&self.config.prices);
-        let all_rows = Wanted {
-            layouts: layouts(is_private),
-            ..Wanted::default()
-        };
-        let mut totals = self.report(filter, &all_rows, prices)?;
-        let listings = mem::take(&mut totals.listings);
-        let this_month = Wanted {
-            when: Some(When::ThisMonth),
-            plan_usd: self.config.plan_usd.filter(|_| filter.is_only_of_time()),
-            ..Wanted::default()
-        };
-        let month = Filter {
-            window: self.calendar.span(this_month.when, None),
-            ..filter.clone()
-        };
-        let month = self.report(&month, &this_month, prices)?;
-        let mut profile = Profile::new(
-            Query::of(
-                self.ledger,
-                self.home,
-                self.config,
-                self.calendar,
-                &Filter::default(),
-            )?,
-            filter.window,
-            None,
-        )?
-        .into_private();
-        // A gateway's own name for a model can be a company's.
-        profile
-            .models
-            .retain(|model| !is_private || price::shown_name(&model.name).is_some());
-        let (advice, advice_span) = advise::Adviser {
-            home: self.home,
-            config: self.config,
-            calendar: self.calendar,
-            with_titles: false,
-        }
-        .with_span(self.ledger, filter, &mut progress_bar("Trying changes"))?;
-        let stories = match listings.iter().find(|one| one.rows.keys == [By::Session]) {
-            Some(sessions) => self.stories(sessions, prices)?,
-            None => Vec::new(),
-        };
-        Ok(Page {
-            calendar: self.calendar,
+    pub fn page(&self) -> Result<Page<'a>> {
+        let Self {
+            ledger,
+            config,
+            calendar,
             filter,
             is_private,
-            month,
-            totals,
-            listings,
+            ..
+        } = *self;
+        let query = self.query(filter)?;
+        let prices = &mut query.prices();
+        let (row_keys, part_keys) = match is_private {
+            true => (&[By::Day, By::Model][..], &[By::Source][..]),
+            false => (ROW_KEYS, PART_KEYS),
+        };
+        let mut dashboard = Dashboard::new(
+            &query,
+            row_keys,
+            part_keys,
+            prices,
+            &mut progress_bar("Tracing the cost"),
+        )?;
+        // It fails if a filter names what the ledger does not hold.
+        query.matched()?;
+        let mut profile =
+            Profile::new(self.query(&Filter::default())?, filter.window, None)?.into_private();
+        // A gateway's own name for a model can be a company's.
+        if is_private {
+            profile
+                .models
+                .retain(|model| price::shown_name(&model.name).is_some());
+            for models in dashboard
+                .rows
+                .iter_mut()
+                .filter(|column| column.by == By::Model)
+            {
+                models.rename(|id| price::shown_name(id).unwrap_or("other".into()).into());
+            }
+        }
+        let ids = dashboard
+            .column(By::Session)
+            .into_iter()
+            .flat_map(|column| &column.names);
+        let sessions = Vec::from_iter(ids.map(|id| query.session(id)));
+        let adviser = advise::Adviser {
+            home: self.home,
+            config,
+            calendar,
+            with_titles: false,
+        };
+        let advice = || adviser.with_span(ledger, filter, &mut progress_bar("Trying changes"));
+        Ok(Page {
+            calendar,
+            filter,
+            is_private,
+            presets: self.presets(&dashboard)?,
+            explained: self.explained(&dashboard, &sessions)?,
+            sessions: sessions
+                .iter()
+                .map(|&one| info(one, &query))
+                .collect::<Result<_>>()?,
+            dashboard,
             profile,
-            limits: limits::overview(self.ledger, self.home, self.config, self.calendar)?,
-            advice,
-            advice_span,
-            stories,
+            limits: limits::overview(ledger, self.home, config, calendar)?,
+            budgets: match is_private {
+                true => Vec::new(),
+                false => budget::status(ledger, config, calendar, None)?,
+            },
+            // It is in dollars, and can name a file, a hook or a skill.
+            advice: (!is_private).then(advice).transpose()?,
         })
     }
 
-    fn report(&self, filter: &Filter, wanted: &Wanted, prices: &mut Prices) -> Result<Report> {
-        let query = Query::new(self.ledger, self.calendar, filter)?;
-        Report::new(query, wanted, prices, &mut progress_bar("Tracing the cost"))
+    fn query(&self, filter: &Filter) -> Result<Query<'_>> {
+        Query::of(self.ledger, self.home, self.config, self.calendar, filter)
     }
 
-    /// Of the costliest sessions in the listing, and of the latest. Each is whole, whatever the filter.
-    fn stories(&self, listing: &Listing, prices: &mut Prices) -> Result<Vec<SessionReport>> {
-        let query = Query::new(self.ledger, self.calendar, &Filter::default())?;
-        query.sessions()?;
-        let ids = listing
-            .shown()
-            .filter_map(|(row, _)| listing.rows.value(row, By::Session));
-        let mut sessions: Vec<&SessionEntry> = ids.filter_map(|id| query.session(id)).collect();
-        if let Some(cheaper) = sessions.get_mut(SESSIONS_THAT_OPEN..) {
+    /// Those that lie within the page's own span, and last that span.
+    fn presets(&self, dashboard: &Dashboard) -> Result<Vec<Preset>> {
+        let (span, today) = (self.filter.window, self.calendar.today);
+        let days = dashboard
+            .column(By::Day)
+            .into_iter()
+            .flat_map(|column| &column.names);
+        let days = days.filter_map(|day| day.parse::<Date>().ok());
+        let (first_used, last_used) = (
+            days.clone().min().unwrap_or(today),
+            days.max().unwrap_or(today),
+        );
+        let preset = |id, title, when: Option<When>, window: Window| {
+            let last = window.to.map_or(Date::MAX, |to| self.calendar.date(to - 1));
+            anyhow::Ok(Preset {
+                id,
+                title,
+                from: window
+                    .from
+                    .map_or(first_used, |from| self.calendar.date(from)),
+                to: last.min(if id == "all" {
+                    today.max(last_used)
+                } else {
+                    today
+                }),
+                report: when
+                    .and_then(|when| self.compare(when, window).transpose())
+                    .transpose()?,
+            })
+        };
+        let mut presets = Vec::new();
+        for (id, title) in PRESETS {
+            let when = parse_when(id).expect("a time that `report` takes");
+            let window = self.calendar.span(Some(when), when.own_end());
+            if span.from <= window.from && span.to.is_none_or(|to| window.to <= Some(to)) {
+                presets.push(preset(id, title, Some(when), window)?);
+            }
+        }
+        presets.push(preset("all", "All", self.when, span)?);
+        Ok(presets)
+    }
+
+    /// None unless `when` is a day, a week or a month.
+    fn compare(&self, when: When, window: Window) -> Result<Option<Report>> {
+        let wanted = Wanted {
+            when: Some(when),
+            plan_usd: self
+                .config
+                .plan_usd
+                .filter(|_| self.filter.is_only_of_time()),
+            ..Wanted::default()
+        };
+        let report = |_| {
+            let query = self.query(&Filter {
+                window,
+                ..self.filter.clone()
+            })?;
+            let prices = &mut query.prices();
+            Report::new(query, &wanted, prices, &mut |_, _| {})
+        };
+        Period::of(when).map(report).transpose()
+    }
+
+    /// Each is whole, whatever the filter.
+    fn explained(
+        &self,
+        dashboard: &Dashboard,
+        sessions: &[Option<&SessionEntry>],
+    ) -> Result<Vec<SessionReport>> {
+        let mut costs = Vec::from_iter(sessions.iter().map(|&session| (session, 0.0)));
+        let labels = dashboard
+            .column(By::Session)
+            .into_iter()
+            .flat_map(|column| &column.labels);
+        for (&label, sum) in labels.zip(&dashboard.sums) {
+            costs[label as usize].1 += sum.usd();
+        }
+        costs.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut chosen = Vec::from_iter(costs.into_iter().filter_map(|(session, _)| session));
+        if let Some(cheaper) = chosen.get_mut(SESSIONS_EXPLAINED..) {
             cheaper.sort_by_key(|session| Reverse(session.known.last_at));
         }
-        sessions.truncate(2 * SESSIONS_THAT_OPEN);
-        SessionReport::of_each(&query, &sessions, prices)
+        chosen.truncate(2 * SESSIONS_EXPLAINED);
+        let mut query = self.query(&Filter::default())?;
+        let prices = &mut query.prices();
+        let explain = |session: &SessionEntry| {
+            let mut report = SessionReport::new(&mut query, session.id, prices)?;
+            let prompts = report.turns.iter_mut().map(|turn| &mut turn.prompt);
+            let tasks = report
+                .subagents
+                .iter_mut()
+                .map(|agent| &mut agent.description);
+            prompts
+                .chain(tasks)
+                .flatten()
+                .for_each(|text| *text = redact(text));
+            Ok(report)
+        };
+        chosen.into_iter().map(explain).collect()
     }
+}
+
+fn info(session: Option<&SessionEntry>, query: &Query) -> Result<SessionInfo> {
+    let Some(session) = session else {
+        return Ok(SessionInfo::default());
+    };
+    Ok(SessionInfo {
+        title: query
+            .transcripts
+            .title(query.context.ledger, session)?
+            .as_deref()
+            .map(redact),
+        first_at: session.known.first_at,
+        last_at: session.known.last_at,
+        resume: session::resume::of(query, session)?,
+    })
 }

@@ -5,26 +5,23 @@ mod gather;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::common::backfill_first::BackfillFirst;
 use super::common::failure::wrong_call;
-use super::common::output::{Output, write_private};
+use super::common::filters::Filters;
+use super::common::output::{Output, progress_bar, write_private};
 use super::common::setup::set_up;
-use super::common::span::Span;
 use crate::analysis::game::earlier;
+use crate::analysis::money;
 use crate::model::calendar::{self, Calendar};
 use crate::os;
 use gather::Gatherer;
 
-/// Under `cache`, so that `forget` and `uninstall --purge` delete them.
-const OWN_FILE: &str = "cache/page.html";
-const OWN_PRIVATE_FILE: &str = "cache/page-private.html";
-
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    span: Span,
+    filters: Filters,
     /// Leave out every path, name, title and dollar figure
     #[arg(long)]
     private: bool,
@@ -38,20 +35,25 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(None, calendar::now());
-    let filter = args.span.filter(&calendar)?;
+    let filter = args.filters.filter(&calendar)?;
+    let when = args.filters.times.when()?;
     let page = args.sync.open(&home, &config, |ledger| {
         // The page is still right on a ledger that cannot be written.
         if args.sync.syncs() {
             let _ = earlier::remember(ledger, &calendar);
         }
+        money::refill(ledger, filter.window, &mut progress_bar("Tracing the cost"))?;
         ledger.read(|ledger| {
             let gatherer = Gatherer {
                 ledger,
                 home: &home,
                 config: &config,
                 calendar: &calendar,
+                filter: &filter,
+                when,
+                is_private: args.private,
             };
-            Ok(gatherer.page(&filter, args.private)?.render())
+            Ok(gatherer.page()?.render())
         })
     })?;
     match &args.out {
@@ -62,14 +64,11 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
             out.say(format!("Wrote {}.", path.display()))
         }
         None => {
-            let name = if args.private {
-                OWN_PRIVATE_FILE
-            } else {
-                OWN_FILE
-            };
-            let path = home.file(name);
-            home.open(name)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            let path = home.page(args.private);
+            if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+                os::create_private_dir(folder)?;
+            }
+            check_replaceable(&path)?;
             write_private(&path, &page)?;
             let outcome = if has_a_desktop() && open::that_detached(&path).is_ok() {
                 "Opening the page in your browser:"
@@ -98,7 +97,7 @@ fn check_replaceable(path: &Path) -> Result<()> {
     }
     ensure!(
         start.is_empty() || start.eq_ignore_ascii_case(START),
-        "{} exists and is not an HTML page; choose another name",
+        "{} exists and is not an HTML page; choose another name with --out",
         path.display()
     );
     Ok(())

@@ -1,0 +1,215 @@
+//! The rows that the page adds up: usage by every key at once, and each row's cost by what it went on.
+//!
+//! They have the query's own labels and prices, so any sum of them is a figure that a report gives too.
+
+use std::mem;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+
+use super::money::{self, Source};
+use super::query::{By, Group, Label, Labeler, Query, Sum};
+use super::report::charges::of_part;
+use crate::model::price::Prices;
+use crate::model::totals::Name;
+
+/// Files are without number, so beyond this many charges the cheapest are added up. Commands go the same way.
+const MOST_CHARGES_OF_A_KEY: usize = 60_000;
+const OTHERS: &str = "(others)";
+
+pub struct Dashboard {
+    pub rows: Vec<Column>,
+    /// One for each row.
+    pub sums: Vec<Sum>,
+    /// What a cost can go on, such as the results of `Read` for one file.
+    pub parts: Vec<Column>,
+    /// By row and part.
+    pub charges: HashMap<(u32, u32), Charge>,
+}
+
+/// One key's value in each row of a table.
+pub struct Column {
+    pub by: By,
+    pub names: Vec<Name>,
+    /// Places in `names`.
+    pub labels: Vec<Label>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Charge {
+    pub usd: f64,
+    /// A call has no model, so it is in a row without replies.
+    pub calls: i64,
+}
+
+impl Dashboard {
+    pub fn new(
+        query: &Query,
+        row_keys: &[By],
+        part_keys: &[By],
+        prices: &mut Prices,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<Self> {
+        let (ledger, scope) = (query.context.ledger, query.scope_for(row_keys)?);
+        let (mut rows, mut parts) = (Combinations::new(row_keys), Combinations::new(part_keys));
+        let mut sums: Vec<Sum> = Vec::new();
+        ledger.each_reply_group(&scope, |group| {
+            if query.takes(&group) {
+                let row = rows.place(&(&group).into(), query);
+                sums.resize_with(rows.places.len(), Sum::default);
+                sums[row as usize].add_replies(&group, prices.cost(&group));
+            }
+        })?;
+
+        let mut charges: HashMap<(u32, u32), Charge> = HashMap::default();
+        let takes = |group: &_| query.takes(group);
+        money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
+            let row = rows.place(&charged.group.into(), query);
+            for (part, usd) in charged.parts() {
+                let part = parts.place(&of_part(charged, part), query);
+                charges.entry((row, part)).or_default().usd += usd;
+            }
+        })?;
+        if part_keys.contains(&By::Tool) {
+            ledger.each_tool_group(&scope, |calls| {
+                let mut group = Group::from(&calls);
+                if query.takes(group) {
+                    group.source = Some(Source::ToolResults.name());
+                    let place = (rows.place(&group, query), parts.place(&group, query));
+                    charges.entry(place).or_default().calls += calls.calls;
+                }
+            })?;
+        }
+        sums.resize_with(rows.places.len(), Sum::default);
+
+        let mut dashboard = Self {
+            rows: rows.into_columns(),
+            sums,
+            parts: parts.into_columns(),
+            charges,
+        };
+        dashboard.add_up_the_cheapest();
+        Ok(dashboard)
+    }
+
+    /// The rows' values of a key.
+    pub fn column(&self, by: By) -> Option<&Column> {
+        self.rows.iter().find(|column| column.by == by)
+    }
+
+    fn add_up_the_cheapest(&mut self) {
+        let is_endless = |column: &&mut Column| matches!(column.by, By::File | By::Command);
+        for column in self.parts.iter_mut().filter(is_endless) {
+            let kept = costliest(column, &self.charges);
+            column.rename(|name| match kept.contains(name) {
+                true => name.clone(),
+                false => OTHERS.into(),
+            });
+        }
+
+        // Parts that are now alike become one.
+        let (mut places, mut new_places) = (HashMap::default(), Vec::new());
+        let labels: Vec<_> = self
+            .parts
+            .iter_mut()
+            .map(|column| mem::take(&mut column.labels))
+            .collect();
+        for part in 0..labels[0].len() {
+            let (key, next) = (
+                Vec::from_iter(labels.iter().map(|all| all[part])),
+                places.len() as u32,
+            );
+            new_places.push(*places.entry(key).or_insert_with_key(|key| {
+                self.parts
+                    .iter_mut()
+                    .zip(key)
+                    .for_each(|(column, &label)| column.labels.push(label));
+                next
+            }));
+        }
+        for ((row, part), charge) in mem::take(&mut self.charges) {
+            let sum = self
+                .charges
+                .entry((row, new_places[part as usize]))
+                .or_default();
+            sum.usd += charge.usd;
+            sum.calls += charge.calls;
+        }
+    }
+}
+
+/// As many names as have few enough charges between them. One in brackets stands for no name, and always stays.
+fn costliest(column: &Column, charges: &HashMap<(u32, u32), Charge>) -> HashSet<Name> {
+    let mut all: Vec<(&Name, f64, usize)> =
+        column.names.iter().map(|name| (name, 0.0, 0)).collect();
+    for (&(_, part), charge) in charges {
+        let (_, usd, count) = &mut all[column.labels[part as usize] as usize];
+        (*usd, *count) = (*usd + charge.usd, *count + 1);
+    }
+    all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut so_far = 0;
+    all.retain(|&(name, _, count)| {
+        name.starts_with('(') || {
+            so_far += count;
+            so_far - count < MOST_CHARGES_OF_A_KEY
+        }
+    });
+    all.into_iter().map(|(name, ..)| name.clone()).collect()
+}
+
+impl Column {
+    /// Values that get the same name become one.
+    pub fn rename(&mut self, new_name: impl Fn(&Name) -> Name) {
+        let mut labels: HashMap<Name, Label> = HashMap::default();
+        let mut new_labels = Vec::new();
+        for name in mem::take(&mut self.names) {
+            new_labels.push(*labels.entry(new_name(&name)).or_insert_with_key(|name| {
+                self.names.push(name.clone());
+                self.names.len() as Label - 1
+            }));
+        }
+        for label in &mut self.labels {
+            *label = new_labels[*label as usize];
+        }
+    }
+}
+
+/// Numbers each combination of the keys' values that it meets.
+struct Combinations {
+    labelers: Vec<Labeler>,
+    places: HashMap<Vec<Label>, u32>,
+    /// Those of the latest group, kept to save allocating them.
+    labels: Vec<Label>,
+}
+
+impl Combinations {
+    fn new(keys: &[By]) -> Self {
+        Self {
+            labelers: keys.iter().map(|&by| Labeler::new(by)).collect(),
+            places: HashMap::default(),
+            labels: vec![0; keys.len()],
+        }
+    }
+
+    fn place(&mut self, group: &Group, query: &Query) -> u32 {
+        for (label, labeler) in self.labels.iter_mut().zip(&mut self.labelers) {
+            *label = labeler.label(group, &query.context);
+        }
+        let next = self.places.len() as u32;
+        match self.places.get(&self.labels) {
+            Some(&place) => place,
+            None => *self.places.entry(self.labels.clone()).or_insert(next),
+        }
+    }
+
+    fn into_columns(self) -> Vec<Column> {
+        let mut all = Vec::from_iter(self.places);
+        all.sort_unstable_by_key(|&(_, place)| place);
+        let column = |(key, labeler): (usize, &Labeler)| Column {
+            by: labeler.by,
+            names: labeler.names().to_vec(),
+            labels: all.iter().map(|(labels, _)| labels[key]).collect(),
+        };
+        self.labelers.iter().enumerate().map(column).collect()
+    }
+}
