@@ -32,6 +32,8 @@ class Names:
         "Test the invoice export",
     )
     tools: tuple[str, ...] = ("Read", "Read", "Read", "Bash", "Bash", "Edit", "Grep", "mcp__docs__search")
+    files: tuple[str, ...] = ("src/cart.ts", "src/cart.ts", "src/tax.ts", "db/schema.sql", "package.json", "README.md")
+    commands: tuple[str, ...] = ("npm test", "npm test", "git diff", "psql shop", "docker logs web")
     models: tuple[str, ...] = ("claude-opus-4-6",) * 3 + ("claude-sonnet-4-6",)
     agent: str = "Explore"
     hook: str = "UserPromptSubmit"
@@ -65,7 +67,12 @@ class Thread:
     def work(self) -> None:
         for _ in range(self.dice.randrange(2, 7)):
             call, size = self.new_id(), self.dice.randrange(300, 12_000)
-            self.reply({"type": "tool_use", "id": call, "name": self.dice.choice(self.names.tools)}, "tool_use")
+            tool, file = (
+                self.dice.choice(self.names.tools),
+                f"{self.common['cwd']}/{self.dice.choice(self.names.files)}",
+            )
+            given = {"Bash": {"command": self.dice.choice(self.names.commands)}, "Read": {"file_path": file}}
+            self.reply({"type": "tool_use", "id": call, "name": tool, "input": given.get(tool, {})}, "tool_use")
             result = {"type": "tool_result", "tool_use_id": call, "content": "x" * size}
             self.add("user", message={"role": "user", "content": [result]}, toolUseResult={})
             self.context += size * 2 // 5
@@ -129,7 +136,8 @@ def write_history(home: Home, names: Names) -> None:
         day = NOW.replace(hour=8) - timedelta(days=ago)
         for number in range(dice.choice((0, 0, 1) if day.weekday() >= 5 else (1, 2, 2) if ago < 20 else (1, 1, 2))):
             turns = dice.choice((10, 14, 18, 24) if ago < 20 else (8, 12, 16, 20))
-            transcript = write_session(home, dice, names, day + timedelta(hours=4 * number), turns)
+            began = day + timedelta(hours=4 * number, minutes=dice.randrange(120))
+            transcript = write_session(home, dice, names, began, turns)
             if ago < 4:
                 read_limits(home, transcript, seven_day=68 - 17 * ago + 5 * number)
     for minutes, five_hour, seven_day in ((115, 14, 68), (70, 26, 70), (25, 38, 71)):
