@@ -13,6 +13,7 @@ use super::common::setup::set_up;
 use crate::analysis::money;
 use crate::analysis::query::{By, Filter, Query, Subject, check_keys};
 use crate::analysis::report::{Layout, Report, Sort, Wanted};
+use crate::config::budget::BudgetSpan;
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::view;
 use crate::view::report::Medium;
@@ -120,10 +121,17 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone.clone(), calendar::now());
     let filter = args.filters.filter(&calendar)?;
+    let budget = config
+        .budget
+        .0
+        .iter()
+        .find(|one| one.span == BudgetSpan::Month);
+    let budget_usd = budget.map(|budget| budget.allowance.number());
     let wanted = Wanted {
         layouts: layout.into_iter().collect(),
         when: args.filters.times.when()?,
         plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
+        budget_usd: budget_usd.filter(|_| filter.is_only_of_time()),
     };
     let report = args.sync.open(&home, &config, |ledger| {
         let mut progress = progress_bar("Tracing the cost");

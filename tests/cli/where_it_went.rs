@@ -589,7 +589,7 @@ fn files_and_commands_have_their_calls_and_the_cost_of_their_results() {
     assert_eq!(by("file"), json!([["src/big.rs", 2], ["(no file)", 2]]));
     assert_eq!(
         by("command"),
-        json!([["(no command)", 3], ["cargo test", 1]])
+        json!([["cargo test", 1], ["(no command)", 3]])
     );
     let cost = |key| rows(&sandbox, &["--by", key], "carried_cost_usd")[0][1].take();
     assert!(cost("file").as_f64().unwrap() > 0.0);

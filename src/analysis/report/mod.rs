@@ -14,6 +14,7 @@ pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
 pub use why::{Difference, Reason};
 
+use crate::analysis::budget::month_projection;
 use crate::analysis::limits::blocks;
 use crate::analysis::query::{Branches, By, Matched, Query, Rows, Sum, Unlogged};
 use crate::model::billing::Billing;
@@ -21,7 +22,7 @@ use crate::model::calendar::When;
 use crate::model::facts::UNKNOWN;
 use crate::model::gap::GapKind;
 use crate::model::level::Level;
-use crate::model::price::Prices;
+use crate::model::price::{Prices, settled};
 use crate::model::totals::Name;
 
 /// What a report is to say.
@@ -32,6 +33,8 @@ pub struct Wanted {
     pub when: Option<When>,
     /// What a subscription costs a month. It is set against a month of all work.
     pub plan_usd: Option<f64>,
+    /// What this month may cost.
+    pub budget_usd: Option<f64>,
 }
 
 pub struct Report {
@@ -45,6 +48,9 @@ pub struct Report {
     pub listings: Vec<Listing>,
     pub usual: Option<Usual>,
     pub plan: Option<Plan>,
+    /// These two are only of the present month: what it will cost at this pace, and what it may cost.
+    pub projected_usd: Option<f64>,
+    pub budget_usd: Option<f64>,
     pub matched: Matched,
     /// Under a filter by branch, the repositories that have such a branch, the costliest first.
     pub repositories: Vec<Name>,
@@ -134,6 +140,9 @@ impl Report {
             listings.push(Listing::new(rows, layout, &whole, &query, &branches)?);
         }
         let (query, period) = (query.replies_only(), wanted.when.and_then(Period::of));
+        let calendar = query.context.calendar;
+        let is_this_month = period == Some(Period::Month) && query.window.contains(calendar.now);
+        let projected_usd = month_projection(whole.usd(), calendar).filter(|_| is_this_month);
         let plan_usd = wanted.plan_usd.filter(|_| period == Some(Period::Month));
         let plan = plan_usd
             .map(|usd| Plan::new(usd, &query, prices))
@@ -150,6 +159,8 @@ impl Report {
             listings,
             usual,
             plan,
+            projected_usd: projected_usd.map(settled),
+            budget_usd: wanted.budget_usd.filter(|_| is_this_month),
             matched,
             repositories: with_replies.map(|(name, _)| name.clone()).collect(),
             level: Level::at(ledger.lifetime()?.xp()),

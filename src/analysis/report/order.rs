@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::analysis::query::{By, MOST_KEYS, Row, Rows, Subject, Sum};
+use crate::analysis::query::{By, Label, MOST_KEYS, NO_COMMAND, NO_FILE, Row, Rows, Subject, Sum};
 use crate::model::price::settled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -59,6 +59,7 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
                 .map_or(0, |ranks| ranks[row.labels[key] as usize])
         })
     };
+    let unnamed = Vec::from_iter((0..rows.keys.len()).map(|key| unnamed_label(rows, key)));
     let Rows {
         list,
         keys,
@@ -76,7 +77,9 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
                     std::array::from_fn(|at| if at <= key { row.labels[at] } else { 0 })
                 };
                 let mut shared: HashMap<_, Amount> = HashMap::default();
-                for row in list.iter().filter(|_| !by.is_sequence()) {
+                let is_weighed =
+                    |row: &&Row| !by.is_sequence() && unnamed[key] != Some(row.labels[key]);
+                for row in list.iter().filter(is_weighed) {
                     let sums = shared.entry(start(row)).or_default();
                     *sums = std::array::from_fn(|at| sums[at] + amount(row)[at]);
                 }
@@ -84,6 +87,14 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
             }
         }
     }
+}
+
+/// The label of the calls that have no file or no command. Their row is often the largest and says the least, so it
+/// comes last.
+fn unnamed_label(rows: &Rows, key: usize) -> Option<Label> {
+    let mut names = rows.names(key).iter();
+    let place = names.position(|name| matches!(&**name, NO_FILE | NO_COMMAND))?;
+    Some(place as Label)
 }
 
 /// The place of each of a key's labels in the order of their names.
@@ -112,8 +123,17 @@ pub fn most_telling_first(places: &mut Vec<usize>, rows: &Rows, top: usize, weig
         [first, second] if second.is_sequence() && !first.is_sequence() => {
             *places = latest_of_each_series_first(places, rows, top);
         }
-        _ => places
-            .sort_by_cached_key(|&place| Reverse(weight.of(&rows.list[place].sum, rows.subject))),
+        _ => {
+            let unnamed = Vec::from_iter((0..rows.keys.len()).map(|key| unnamed_label(rows, key)));
+            places.sort_by_cached_key(|&place| {
+                let row = &rows.list[place];
+                let is_unnamed = unnamed
+                    .iter()
+                    .zip(row.labels)
+                    .any(|(&unnamed, label)| unnamed == Some(label));
+                (is_unnamed, Reverse(weight.of(&row.sum, rows.subject)))
+            });
+        }
     }
 }
 

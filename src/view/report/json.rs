@@ -24,6 +24,8 @@ pub struct Json<'a> {
     usual: Option<&'a Usual>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<Plan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    projected_usd: Option<f64>,
     level: Level,
     skipped_lines: i64,
     bad_lines: i64,
@@ -67,6 +69,7 @@ pub fn of(report: &Report) -> Json<'_> {
         unlogged_cost_usd: report.unlogged.usd,
         usual: report.usual.as_ref(),
         plan: report.plan,
+        projected_usd: report.projected_usd,
         level: report.level,
         skipped_lines: report.skipped_lines,
         bad_lines: report.bad_lines,

@@ -56,6 +56,7 @@ pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Med
     })]);
     let mut lines = totals::brief(report, filter);
     lines.extend(notes::of(listing));
+    lines.push(totals::pace(report));
     lines.push(Block::fact(
         "Compared",
         report.usual.as_ref().map(usual::ratio),

@@ -6,7 +6,7 @@ use crate::analysis::report::Report;
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Text, Tone};
 use crate::view::facts;
-use crate::view::number::{counted, exact, share};
+use crate::view::number::{counted, exact, share, usd};
 
 /// Those that stand under a table, the most important first.
 pub fn brief(report: &Report, filter: &Filter) -> Vec<Block> {
@@ -36,6 +36,22 @@ fn extra(report: &Report) -> Block {
     Block::fact("Extra usage", report.extra.cost_usd.map(|_| charged))
 }
 
+/// Where the month will end, and how much of its budget is used.
+pub fn pace(report: &Report) -> Block {
+    let or_more = if report.whole.is_partial() { "+" } else { "" };
+    let end = report
+        .projected_usd
+        .map(|end| format!("at this pace it ends at ≈{}{or_more}", usd(end)));
+    let budget = report.budget_usd.map(|budget| {
+        let (used, budget) = (share(report.whole.usd() / budget), usd(budget));
+        format!(
+            "{used}{or_more} of your {} budget is used",
+            budget.trim_end_matches(".00")
+        )
+    });
+    Block::fact("This month", end.into_iter().chain(budget))
+}
+
 pub fn all(report: &Report, filter: &Filter) -> Vec<Block> {
     let (whole, level, totals) = (&report.whole, report.level, report.whole.totals());
     let mut replies = Vec::from_iter((whole.replies > 0).then(|| exact(whole.replies)));
@@ -60,6 +76,7 @@ pub fn all(report: &Report, filter: &Filter) -> Vec<Block> {
         facts::cost_parts(whole),
         Block::fact("Compared", compared),
         usual::why(report),
+        pace(report),
         Block::fact("Plan", report.plan.map(facts::plan)),
         Block::fact("Cache misses", facts::cache_misses(whole)),
         Block::fact("Not counted", not_counted(report, filter)),

@@ -8,7 +8,7 @@ const FILTERS: [&[&str]; 10] = [
     &[],
     &["--since", "2026-11-03T10:07", "--until", "2026-11-04T09:41"],
     &["--since", "2026-11-04", "--timezone", "+05:50"],
-    &["--project", "shop", "--project", "blog"],
+    &["--project", "shop", "--project", "site"],
     &["--branch", "refunds"],
     &["--pr", "1280"],
     &["--model", "opus"],

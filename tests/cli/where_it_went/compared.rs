@@ -159,6 +159,24 @@ fn the_last_week_and_month_are_whole_and_the_future_is_still_to_come() {
 }
 
 #[test]
+fn the_present_month_says_where_it_will_end_and_how_much_of_its_budget_is_used() {
+    let sandbox = weeks();
+    sandbox.set_clock("2026-03-25T00:00:00Z");
+    sandbox.configure("[budget]\nmonth = 100");
+    assert_eq!(sandbox.json(&["report", "month"])["projected_usd"], 100.75);
+    let text = sandbox.text(&["report", "month"]);
+    assert_has(&text, "at this pace it ends at ≈$100.75");
+    assert_has(&text, "78% of your $100 budget is used");
+    assert_has(&sandbox.text(&["budget"]), "≈$100.75");
+    assert_lacks(
+        &sandbox.text(&["report", "month", "--project", "site"]),
+        "budget",
+    );
+    sandbox.set_clock("2026-04-02T00:00:00Z");
+    assert_lacks(&sandbox.text(&["report", "last-month"]), "This month");
+}
+
+#[test]
 fn a_plan_is_set_against_the_subscriptions_replies_alone() {
     let sandbox = Sandbox::new();
     for (session, credential, output) in [("a", "login", 16_640_000), ("b", "key", 4_000_000)] {
