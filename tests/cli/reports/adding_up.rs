@@ -1,5 +1,7 @@
 //! For any keys and any filter, rows add up to their total, and a name has one figure.
 
+#![cfg(unix)]
+
 use crate::demo;
 use crate::support::*;
 use crate::where_it_went::KEYS;
@@ -24,7 +26,7 @@ fn sum(report: &Value, pointer: &str) -> f64 {
 
 #[test]
 fn rows_add_up_to_their_total_for_any_keys_and_filter() {
-    let sandbox = demo::history();
+    let (sandbox, _) = demo::at_work();
     sandbox.backfill();
     let mut random = fastrand::Rng::with_seed(1);
     let mut checked = 0;
