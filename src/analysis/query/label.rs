@@ -151,9 +151,12 @@ impl Labeler {
     }
 
     fn of_file(&mut self, group: &Group, context: &Context) -> Label {
-        match (group.target_of(TargetKind::File), context.place(group)) {
-            (Some(path), Some(place)) => self.names.label(&relative_path(path, &place)),
-            (path, _) => self.names.label(path.unwrap_or(NO_FILE)),
+        let Some(path) = group.target_of(TargetKind::File) else {
+            return self.names.label(NO_FILE);
+        };
+        match context.place(group) {
+            Some(place) => self.names.label(&relative_path(path, &place)),
+            None => self.names.label(path),
         }
     }
 

@@ -16,7 +16,11 @@ pub fn of(listing: &Listing) -> Vec<Block> {
         By::Pr => Some((NONE, "work that no session linked to a pull request")),
         _ => None,
     });
-    let glosses = [(UNKNOWN, "what the logs or an older ledger did not record")];
+    let unknown_means = match rows.subject {
+        Subject::StartUp => "start-up whose parts are not logged, as in older versions",
+        _ => "what the logs or an older ledger did not record",
+    };
+    let glosses = [(UNKNOWN, unknown_means)];
     let glosses = glosses.into_iter().chain(none_means).filter(|(word, _)| {
         let mut values = listing.shown().flat_map(|(row, _)| rows.values(row));
         values.any(|value| **value == **word)
@@ -42,11 +46,9 @@ pub fn of(listing: &Listing) -> Vec<Block> {
     if rows.subject == Subject::Misses {
         let mut causes: Vec<_> = listing.total.misses.causes.iter().collect();
         causes.sort_by_key(|(_, count)| -**count);
-        blocks.extend(
-            causes
-                .into_iter()
-                .map(|(&cause, _)| Block::fact(cause.into(), [what_avoids(cause)])),
-        );
+        blocks.extend(causes.into_iter().map(|(&cause, _)| {
+            Block::sentence(format!("{}: {}", <&str>::from(cause), what_avoids(cause)))
+        }));
     }
     blocks
 }

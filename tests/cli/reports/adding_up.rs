@@ -16,7 +16,7 @@ const FILTERS: [&[&str]; 10] = [
     &["--model", "opus"],
     &["--agent", "main"],
     &["--search", "refund"],
-    &["--billing", "unknown", "--project", "shop"],
+    &["--billing", "subscription", "--project", "shop"],
 ];
 
 fn sum(report: &Value, pointer: &str) -> f64 {
