@@ -17,6 +17,8 @@ pub struct IngestSettings {
     /// Not without a config file, which may only be missing for now, nor if its `keep_titles` is faulty.
     pub may_erase_titles: bool,
     pub machine_name: Option<String>,
+    /// Not while `machine_name` is faulty.
+    pub may_rename: bool,
 }
 
 /// Two machines that were restored from one home have one id. Each names it only when its own name changes, or they
@@ -29,6 +31,7 @@ impl IngestSettings {
             keep_titles: config.titles_to_keep(),
             may_erase_titles: home.config.exists() && !config.is_in_doubt("keep_titles"),
             machine_name: config.machine_name.clone(),
+            may_rename: !config.is_in_doubt("machine_name"),
         }
     }
 
@@ -55,7 +58,7 @@ impl IngestSettings {
         let name: Name = cut(name.trim(), LONGEST_NAME).into();
         let (named, known) =
             ledger.read(|reader| Ok((reader.state(MACHINE_NAME, ())?, reader.machine(id)?)))?;
-        if known.is_some() && named.as_ref() == Some(&name) {
+        if known.is_some() && (!self.may_rename || named.as_ref() == Some(&name)) {
             return Ok(());
         }
         let revision = match known {

@@ -222,3 +222,12 @@ fn two_machines_agree_on_ties_and_on_times_from_mtimes() {
     assert_eq!(a.export(), b.export());
     assert_eq!(rows(&b, "reminder")[0]["session"], "s1");
 }
+
+#[test]
+fn a_faulty_name_renames_no_machine() {
+    let sandbox = Sandbox::with(&[reply("a", 5)]);
+    for setting in ["machine_name = 'laptop'", "machine_name = laptop"] {
+        sandbox.configure(setting);
+        assert_eq!(rows(&sandbox, "machine")[0]["name"], "laptop");
+    }
+}
