@@ -93,12 +93,12 @@ fn file() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(line(), 0..12).prop_map(|lines| lines.concat())
 }
 
-struct Machine {
+struct TestMachine {
     dir: TempDir,
     ledger: Ledger,
 }
 
-impl Machine {
+impl TestMachine {
     fn new() -> Self {
         let dir = TempDir::new().unwrap();
         Self {
@@ -165,7 +165,7 @@ proptest! {
         files in prop::collection::vec(file(), 1..4),
         steps in prop::collection::vec((any::<Index>(), 1..900_usize, prop::bool::weighted(0.1)), 0..30),
     ) {
-        let (whole, pieces) = (Machine::new(), Machine::new());
+        let (whole, pieces) = (TestMachine::new(), TestMachine::new());
         files.iter().enumerate().for_each(|(name, bytes)| whole.read(name, bytes, false));
         let mut written = vec![0; files.len()];
         for (which, more, rescan) in steps {
@@ -180,7 +180,7 @@ proptest! {
 
     #[test]
     fn merging_ledgers_both_ways_gives_the_rows_of_reading_both_histories(a in file(), b in file()) {
-        let (both, mut here, mut there) = (Machine::new(), Machine::new(), Machine::new());
+        let (both, mut here, mut there) = (TestMachine::new(), TestMachine::new(), TestMachine::new());
         for (machine, name, bytes) in [(&both, 0, &a), (&both, 1, &b), (&here, 0, &a), (&there, 1, &b)] {
             machine.read(name, bytes, false);
         }
@@ -203,7 +203,7 @@ proptest! {
             let at = at.index(bytes.len() + 1);
             bytes.splice(at..(at + length).min(bytes.len()), replacement);
         }
-        let machine = Machine::new();
+        let machine = TestMachine::new();
         machine.read(0, &bytes, false);
         prop_assert!(exchange::check(machine.contents().as_bytes()).is_ok());
         if let Some(audit) = audit(&machine.dir.path().join("0.jsonl")) {

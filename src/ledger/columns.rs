@@ -5,7 +5,7 @@ use rusqlite::types::ValueRef;
 
 use crate::model::totals::{Name, Tokens};
 
-pub struct Column {
+pub struct ColumnDefinition {
     pub name: &'static str,
     pub sql_type: &'static str,
 }
@@ -13,12 +13,12 @@ pub struct Column {
 /// One column, or several in a fixed order.
 pub trait Columns: Sized {
     /// `name` is the field that holds this value. A struct's columns have names of their own.
-    fn declare(name: &'static str, columns: &mut Vec<Column>);
+    fn declare(name: &'static str, columns: &mut Vec<ColumnDefinition>);
     fn put<'a>(&'a self, sink: &mut impl FnMut(ValueRef<'a>));
     /// None if a value has the wrong type or range.
     fn take<'a>(source: &mut impl FnMut() -> ValueRef<'a>) -> Option<Self>;
 
-    fn columns() -> Vec<Column> {
+    fn columns() -> Vec<ColumnDefinition> {
         let mut columns = Vec::new();
         Self::declare("", &mut columns);
         columns
@@ -47,8 +47,8 @@ pub trait Cell: Sized {
 }
 
 impl<T: Cell> Columns for T {
-    fn declare(name: &'static str, columns: &mut Vec<Column>) {
-        columns.push(Column {
+    fn declare(name: &'static str, columns: &mut Vec<ColumnDefinition>) {
+        columns.push(ColumnDefinition {
             name,
             sql_type: T::SQL_TYPE,
         });
@@ -160,7 +160,7 @@ macro_rules! columns {
         }
 
         impl $crate::ledger::columns::Columns for $name {
-            fn declare(_: &'static str, columns: &mut Vec<$crate::ledger::columns::Column>) {
+            fn declare(_: &'static str, columns: &mut Vec<$crate::ledger::columns::ColumnDefinition>) {
                 $(<$type as $crate::ledger::columns::Columns>::declare(stringify!($field), columns);)*
             }
 
@@ -178,7 +178,7 @@ macro_rules! columns {
 }
 
 impl Columns for Tokens {
-    fn declare(_: &'static str, columns: &mut Vec<Column>) {
+    fn declare(_: &'static str, columns: &mut Vec<ColumnDefinition>) {
         for name in ["input", "output", "write", "read"] {
             i64::declare(name, columns);
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
-use super::lines::{Budget, Fingerprint, Lines, Position};
+use super::lines::{Budget, Lines, Position};
 use super::record::{Kind, Record};
 use super::{split, title};
 use crate::model::totals::Name;
@@ -74,12 +74,6 @@ pub fn skills(transcript: &Path) -> Option<Vec<ListedSkill>> {
     )
 }
 
-struct Unwatched;
-
-impl Fingerprint for Unwatched {
-    fn see(&mut self, _: &[u8]) {}
-}
-
 fn holds(line: &[u8], word: &str) -> bool {
     memmem::find(line, word.as_bytes()).is_some()
 }
@@ -91,7 +85,7 @@ fn each_record<T>(
     mut visit: impl FnMut(&Record) -> ControlFlow<T>,
 ) -> Option<T> {
     let (file, meta) = os::open_regular(transcript).ok()?;
-    let mut lines = Lines::new(file, meta.len(), Position::default(), Unwatched);
+    let mut lines = Lines::new(file, meta.len(), Position::default(), ());
     let mut outcome = None;
     while outcome.is_none() {
         let line = lines.next(&Budget::default()).ok()??;

@@ -59,6 +59,11 @@ pub trait Fingerprint {
     fn see(&mut self, bytes: &[u8]);
 }
 
+/// For a reader that needs none.
+impl Fingerprint for () {
+    fn see(&mut self, _: &[u8]) {}
+}
+
 pub struct Lines<F> {
     pub position: Position,
     pub fingerprint: F,

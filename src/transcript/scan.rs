@@ -49,7 +49,7 @@ pub struct Scan {
     path: PathBuf,
     stored: Option<Cursor>,
     options: Options,
-    reader: Option<Reader>,
+    reader: Option<OpenFile>,
     failed: bool,
 }
 
@@ -68,9 +68,11 @@ impl Scan {
     fn next_batch(&mut self) -> io::Result<Option<Batch>> {
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            unopened => {
-                unopened.insert(Reader::open(&self.path, self.stored.take(), &self.options)?)
-            }
+            unopened => unopened.insert(OpenFile::open(
+                &self.path,
+                self.stored.take(),
+                &self.options,
+            )?),
         };
         reader.next_batch(&self.options)
     }
@@ -89,7 +91,7 @@ impl Iterator for Scan {
     }
 }
 
-struct Reader {
+struct OpenFile {
     path: PathBuf,
     stamp: Stamp,
     began: Option<Cursor>,
@@ -100,7 +102,7 @@ struct Reader {
     stopped: bool,
 }
 
-impl Reader {
+impl OpenFile {
     fn open(path: &Path, stored: Option<Cursor>, options: &Options) -> io::Result<Self> {
         let (file, meta) = os::open_regular(path)?;
         let mut start = stored.clone().unwrap_or_default();

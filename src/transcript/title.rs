@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::lines::{Budget, Fingerprint, Lines, Position};
+use super::lines::{Budget, Lines, Position};
 use super::record::{Kind, Record};
 use super::said::Said;
 use super::split;
@@ -58,12 +58,6 @@ pub fn file_hash(transcript: &Path) -> u32 {
     )
 }
 
-struct Unwatched;
-
-impl Fingerprint for Unwatched {
-    fn see(&mut self, _: &[u8]) {}
-}
-
 /// The text of a title, if the transcript still has it where it stood.
 pub fn read(transcript: &Path, title: &Title) -> Option<String> {
     if title.file.is_some_and(|file| file != file_hash(transcript)) {
@@ -78,7 +72,7 @@ pub fn read(transcript: &Path, title: &Title) -> Option<String> {
             offset,
             frontier: offset,
         },
-        Unwatched,
+        (),
     );
     let budget = Budget {
         deadline: None,

@@ -21,16 +21,20 @@ use crate::model::totals::{Name, SYSTEM_REMINDER};
 const MOST_TAG_NAMES: usize = 256;
 pub const SAME_KEY: &str = "WHERE slot = ?1 AND key = ?2 AND part = ?3";
 
+/// How a copy of a stored event is treated.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum StoreMode {
+    /// It is merged, but a time that is only its file's mtime never replaces the stored one.
     Log,
+    /// It is merged.
     Ledger,
+    /// It is ignored.
     Doubtful,
 }
 
 pub struct Store<'w> {
     pub writer: &'w Writer<'w>,
-    pub source: Source,
+    pub mode: StoreMode,
     pub loading: Option<&'w mut Loading>,
     pub running: Running,
     /// The XP that moved to or from each session.
@@ -40,7 +44,7 @@ pub struct Store<'w> {
 }
 
 /// A row of the ledger, as an event.
-pub struct Held<R: EventRow> {
+pub struct StoredEvent<R: EventRow> {
     pub event: Event<R::Body>,
     id: RowId,
     row: R,
@@ -49,12 +53,12 @@ pub struct Held<R: EventRow> {
 impl<'w> Store<'w> {
     pub fn new(
         writer: &'w Writer<'w>,
-        source: Source,
+        mode: StoreMode,
         loading: Option<&'w mut Loading>,
     ) -> Result<Self> {
         Ok(Self {
             writer,
-            source,
+            mode,
             loading,
             running: Running::default(),
             inherited: HashMap::default(),
@@ -79,7 +83,7 @@ impl<'w> Store<'w> {
             );
             match store.held::<R>(SAME_KEY, key)?.pop() {
                 None => store.add::<R>(copy),
-                Some(_) if store.source == Source::Doubtful => Ok(()),
+                Some(_) if store.mode == StoreMode::Doubtful => Ok(()),
                 Some(held) => {
                     let merged = store.merged(&held.event, copy)?;
                     store.replace(held, &merged)
@@ -155,7 +159,7 @@ impl<'w> Store<'w> {
         event: &mut Cow<Event<R::Body>>,
         copy: &Event<R::Body>,
     ) -> Result<()> {
-        if self.source == Source::Doubtful {
+        if self.mode == StoreMode::Doubtful {
             return Ok(());
         }
         let copy = self.with_tie_broken(R::arriving(copy))?;
@@ -205,10 +209,10 @@ impl<'w> Store<'w> {
         &self,
         clause: &str,
         parameters: impl rusqlite::Params,
-    ) -> Result<Vec<Held<R>>> {
+    ) -> Result<Vec<StoredEvent<R>>> {
         let rows = self.writer.rows::<R>(clause, parameters)?.into_iter();
         rows.map(|(row, id)| {
-            Ok(Held {
+            Ok(StoredEvent {
                 event: row.clone().into_event(&**self.writer)?,
                 id,
                 row,
@@ -222,7 +226,7 @@ impl<'w> Store<'w> {
         let mut merged = held.clone();
         merged.merge(copy, |session| self.forks[session]);
         // A file's mtime moves on, and says nothing new of what was in it before.
-        if self.source == Source::Log && copy.time.source == TimeSource::Mtime {
+        if self.mode == StoreMode::Log && copy.time.mode == TimeSource::Mtime {
             merged.time = held.time;
         }
         Ok(merged)
@@ -234,7 +238,11 @@ impl<'w> Store<'w> {
         self.writer.put_shared(&row)
     }
 
-    pub fn replace<R: EventRow>(&mut self, held: Held<R>, event: &Event<R::Body>) -> Result<()> {
+    pub fn replace<R: EventRow>(
+        &mut self,
+        held: StoredEvent<R>,
+        event: &Event<R::Body>,
+    ) -> Result<()> {
         if held.event == *event {
             return Ok(());
         }

@@ -16,7 +16,7 @@ use super::transaction::Writer;
 use crate::model::events::Events;
 use crate::model::totals::Tokens;
 use crate::transcript::scan::Batch;
-use events::{Source, Store};
+use events::{Store, StoreMode};
 pub(super) use loading::Loading;
 use replies::Conflict;
 
@@ -53,14 +53,14 @@ impl Writer<'_> {
         incoming: Incoming,
         loading: Option<&mut Loading>,
     ) -> Result<Stored> {
-        let (source, batches, events) = match incoming {
-            Incoming::Logs(batches) => (Source::Log, batches, None),
-            Incoming::Events(events) => (Source::Ledger, &[][..], Some(events)),
+        let (mode, batches, events) = match incoming {
+            Incoming::Logs(batches) => (StoreMode::Log, batches, None),
+            Incoming::Events(events) => (StoreMode::Ledger, &[][..], Some(events)),
             Incoming::Received(events) => {
                 self.share_nothing();
-                (Source::Ledger, &[][..], Some(events))
+                (StoreMode::Ledger, &[][..], Some(events))
             }
-            Incoming::Doubtful(events) => (Source::Doubtful, &[][..], Some(events)),
+            Incoming::Doubtful(events) => (StoreMode::Doubtful, &[][..], Some(events)),
         };
         let of_files = batches
             .iter()
@@ -68,12 +68,12 @@ impl Writer<'_> {
         let parts: Vec<Part> = of_files
             .chain(events.map(|events| (None, events)))
             .collect();
-        Store::new(self, source, loading)?.store(&parts, batches)
+        Store::new(self, mode, loading)?.store(&parts, batches)
     }
 
     /// For when the indexes have been built.
     pub(super) fn store_waiting(&self, loading: Loading) -> Result<Stored> {
-        let store = Store::new(self, Source::Ledger, None)?;
+        let store = Store::new(self, StoreMode::Ledger, None)?;
         let parts = loading
             .waiting
             .iter()

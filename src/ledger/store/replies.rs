@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::events::{Held, SAME_KEY, Source, Store};
+use super::events::{SAME_KEY, Store, StoreMode, StoredEvent};
 use crate::ledger::ids::SessionId;
 use crate::ledger::tables::event::slot_of;
 use crate::ledger::tables::key::StoredKey;
@@ -23,7 +23,7 @@ pub struct Conflict<'e> {
     pub key: &'e str,
 }
 
-type HeldReply = Held<ReplyRow>;
+type StoredReply = StoredEvent<ReplyRow>;
 
 /// How far the client's time for a miss may lie from that of the reply's first line.
 const LONGEST_REPLY: i64 = 5 * MINUTE;
@@ -31,7 +31,7 @@ const LONGEST_REPLY: i64 = 5 * MINUTE;
 impl Writer<'_> {
     /// Gives the main thread's miss at about this time a cause, unless its log gave one. Tells whether there is such a miss.
     pub fn note_miss_cause(&self, session: SessionId, at: i64, cause: Cause) -> Result<bool> {
-        let mut store = Store::new(self, Source::Ledger, None)?;
+        let mut store = Store::new(self, StoreMode::Ledger, None)?;
         let nearest = "WHERE session = ?1 AND miss_tokens > 0 AND NOT subagent AND NOT dropped
             AND abs(at - ?2) <= ?3 ORDER BY abs(at - ?2) LIMIT 1";
         let Some(held) = store
@@ -95,7 +95,7 @@ impl Store<'_> {
             self.add::<ReplyRow>(copy)?;
             return Ok(false);
         };
-        if self.source == Source::Doubtful {
+        if self.mode == StoreMode::Doubtful {
             return Ok(false);
         }
         let was_conflict = first.event.body.conflict;
@@ -127,7 +127,7 @@ impl Store<'_> {
     fn sides_of_conflict(
         &self,
         copy: &Event<Reply>,
-    ) -> Result<(Option<HeldReply>, Option<HeldReply>)> {
+    ) -> Result<(Option<StoredReply>, Option<StoredReply>)> {
         let [input, write, read] = copy.body.usage.input_side();
         let key = StoredKey::new(&copy.key);
         let parameters = (

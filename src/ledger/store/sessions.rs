@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::events::{Source, Store};
+use super::events::{Store, StoreMode};
 use crate::ledger::ids::SessionId;
 use crate::ledger::tables::event::{EventRow, for_each_event_table};
 use crate::model::session::Session;
@@ -23,7 +23,7 @@ impl Store<'_> {
         for (name, session) in merged {
             let id = SessionId::of(name);
             let old = self.writer.session(id)?;
-            if self.source == Source::Doubtful && old.is_some() {
+            if self.mode == StoreMode::Doubtful && old.is_some() {
                 continue;
             }
             let mut new = old.clone().unwrap_or_default();

@@ -87,7 +87,7 @@ impl CursorRow {
 }
 
 columns! {
-    struct Summary {
+    struct CursorSummary {
         id: FileId,
         size: u64,
         changed: i64,
@@ -137,7 +137,7 @@ impl Reader<'_> {
         mut visit: impl FnMut(FileId, Stamp, ReadProgress),
     ) -> Result<()> {
         let sql = "SELECT id, size, changed, progress FROM cursors WHERE id BETWEEN ? AND ?";
-        self.each_result(sql, range, |row: Summary| {
+        self.each_result(sql, range, |row: CursorSummary| {
             let (size, changed) = (row.size, row.changed);
             visit(row.id, Stamp { size, changed }, row.progress);
             Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rusqlite::types::ValueRef;
 
-use crate::ledger::columns::{Column, Columns};
+use crate::ledger::columns::{ColumnDefinition, Columns};
 use crate::ledger::fault::damaged;
 use crate::ledger::ids::{self, AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::write_values;
@@ -33,7 +33,7 @@ columns! {
 table!(FactsRow, "facts", has_id: true);
 
 impl Columns for Facts {
-    fn declare(_: &'static str, columns: &mut Vec<Column>) {
+    fn declare(_: &'static str, columns: &mut Vec<ColumnDefinition>) {
         for name in Self::NAMES {
             Name::declare(name, columns);
         }

@@ -166,10 +166,10 @@ totals!(
 );
 
 /// A key with its sums.
-struct Entry<K: TotalKey>(K, K::Sums);
+struct TotalRow<K: TotalKey>(K, K::Sums);
 
-impl<K: TotalKey> Columns for Entry<K> {
-    fn declare(name: &'static str, columns: &mut Vec<columns::Column>) {
+impl<K: TotalKey> Columns for TotalRow<K> {
+    fn declare(name: &'static str, columns: &mut Vec<columns::ColumnDefinition>) {
         K::declare(name, columns);
         K::Sums::declare(name, columns);
     }
@@ -191,8 +191,12 @@ impl Reader<'_> {
         parameters: impl rusqlite::Params,
         mut visit: impl FnMut(K, K::Sums) -> Result<()>,
     ) -> Result<()> {
-        let sql = format!("SELECT {} FROM {} {clause}", Entry::<K>::names(), K::TABLE);
-        self.each_result(&sql, parameters, |Entry(key, sums)| visit(key, sums))
+        let sql = format!(
+            "SELECT {} FROM {} {clause}",
+            TotalRow::<K>::names(),
+            K::TABLE
+        );
+        self.each_result(&sql, parameters, |TotalRow(key, sums)| visit(key, sums))
     }
 
     pub(in crate::ledger) fn session_sums(&self, session: SessionId) -> Result<SessionSums> {
@@ -206,12 +210,12 @@ impl Reader<'_> {
 }
 
 /// The changes to one table.
-pub struct Changes<K: TotalKey> {
+pub struct TotalChanges<K: TotalKey> {
     sums: HashMap<K, K::Sums>,
     has_subtracted: bool,
 }
 
-impl<K: TotalKey> Default for Changes<K> {
+impl<K: TotalKey> Default for TotalChanges<K> {
     fn default() -> Self {
         Self {
             sums: HashMap::default(),
@@ -220,7 +224,7 @@ impl<K: TotalKey> Default for Changes<K> {
     }
 }
 
-impl<K: TotalKey> Changes<K> {
+impl<K: TotalKey> TotalChanges<K> {
     pub fn add(&mut self, key: K, sums: K::Sums, sign: i64) {
         self.sums.entry(key).or_default().add(sums, sign);
         self.has_subtracted |= sign < 0;
@@ -228,20 +232,20 @@ impl<K: TotalKey> Changes<K> {
 
     /// Adds to the table, and drops the rows that are left with nothing.
     fn apply(self, writer: &Writer) -> Result<()> {
-        let mut entries: Vec<Entry<K>> = self
+        let mut entries: Vec<TotalRow<K>> = self
             .sums
             .into_iter()
-            .map(|(key, sums)| Entry(key, sums))
+            .map(|(key, sums)| TotalRow(key, sums))
             .collect();
-        entries.retain(|Entry(_, sums)| *sums != K::Sums::default());
+        entries.retain(|TotalRow(_, sums)| *sums != K::Sums::default());
         if entries.is_empty() {
             return Ok(());
         }
-        entries.sort_unstable_by_key(|Entry(key, _)| *key);
+        entries.sort_unstable_by_key(|TotalRow(key, _)| *key);
         let (table, names, values) = (
             K::TABLE,
-            Entry::<K>::names(),
-            placeholders(Entry::<K>::columns().len()),
+            TotalRow::<K>::names(),
+            placeholders(TotalRow::<K>::columns().len()),
         );
         let additions: Vec<String> = K::Sums::columns()
             .iter()
@@ -259,8 +263,8 @@ impl<K: TotalKey> Changes<K> {
             let mut delete = writer
                 .db
                 .prepare_cached(&format!("DELETE FROM {table} WHERE ({names}) = ({values})"))?;
-            for Entry(key, _) in entries {
-                columns::bind(&mut delete, 1, &Entry(key, K::Sums::default()))?;
+            for TotalRow(key, _) in entries {
+                columns::bind(&mut delete, 1, &TotalRow(key, K::Sums::default()))?;
                 delete.raw_execute()?;
             }
         }
@@ -281,11 +285,11 @@ impl<K: TotalKey> Changes<K> {
 pub struct Running {
     /// The sessions that have changed, even if their totals have not.
     pub touched: HashSet<SessionId>,
-    replies: Changes<ReplyKey>,
-    tags: Changes<TagKey>,
-    pub tools: Changes<ToolKey>,
-    sessions: Changes<SessionKey>,
-    session_tags: Changes<SessionTagKey>,
+    replies: TotalChanges<ReplyKey>,
+    tags: TotalChanges<TagKey>,
+    pub tools: TotalChanges<ToolKey>,
+    sessions: TotalChanges<SessionKey>,
+    session_tags: TotalChanges<SessionTagKey>,
 }
 
 impl Running {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::check::{self, optional_name};
-use super::event::BodyRow;
+use super::event::BodyFields;
 use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::limit::Hit;
@@ -19,7 +19,7 @@ use crate::transcript::lines::LONGEST_LINE;
 const MOST_BYTES: i64 = LONGEST_LINE as i64;
 const MOST_TAGS: i64 = MOST_BYTES / "<a-reminder>".len() as i64;
 
-impl BodyRow for SideCall {
+impl BodyFields for SideCall {
     type Body = Self;
 
     fn into_body(self) -> Result<Self> {
@@ -28,7 +28,7 @@ impl BodyRow for SideCall {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ReplyRow {
+pub struct ReplyFields {
     #[serde(flatten)]
     usage: Usage,
     subagent: bool,
@@ -46,7 +46,7 @@ pub struct ReplyRow {
     context_tokens: Option<i64>,
 }
 
-impl From<Reply> for ReplyRow {
+impl From<Reply> for ReplyFields {
     fn from(reply: Reply) -> Self {
         let cause = match reply.cache {
             Cache::Missed(cause) => Some(cause),
@@ -69,7 +69,7 @@ impl From<Reply> for ReplyRow {
     }
 }
 
-impl BodyRow for ReplyRow {
+impl BodyFields for ReplyFields {
     type Body = Reply;
 
     fn into_body(self) -> Result<Reply> {
@@ -102,7 +102,7 @@ impl BodyRow for ReplyRow {
     }
 }
 
-impl BodyRow for Tag {
+impl BodyFields for Tag {
     type Body = Self;
 
     fn into_body(mut self) -> Result<Self> {
@@ -119,7 +119,7 @@ impl BodyRow for Tag {
     }
 }
 
-impl BodyRow for Compaction {
+impl BodyFields for Compaction {
     type Body = Self;
 
     fn into_body(self) -> Result<Self> {
@@ -132,7 +132,7 @@ impl BodyRow for Compaction {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ToolCallRow {
+pub struct ToolCallFields {
     /// Null for a result whose call has not been met.
     tool: Option<Name>,
     subagent: bool,
@@ -146,7 +146,7 @@ pub struct ToolCallRow {
     target: Option<Name>,
 }
 
-impl From<ToolCall> for ToolCallRow {
+impl From<ToolCall> for ToolCallFields {
     fn from(call: ToolCall) -> Self {
         let ToolResult { images, failed, .. } = call.result.unwrap_or_default();
         let is_shared = |tool: &Name| !TargetKind::of(tool).is_private();
@@ -165,7 +165,7 @@ impl From<ToolCall> for ToolCallRow {
     }
 }
 
-impl BodyRow for ToolCallRow {
+impl BodyFields for ToolCallFields {
     type Body = ToolCall;
 
     fn into_body(self) -> Result<ToolCall> {
@@ -190,12 +190,12 @@ impl BodyRow for ToolCallRow {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct HitRow {
+pub struct HitFields {
     window: Option<Name>,
     resets_at: Option<Timestamp>,
 }
 
-impl From<Hit> for HitRow {
+impl From<Hit> for HitFields {
     fn from(hit: Hit) -> Self {
         Self {
             window: hit.window,
@@ -204,7 +204,7 @@ impl From<Hit> for HitRow {
     }
 }
 
-impl BodyRow for HitRow {
+impl BodyFields for HitFields {
     type Body = Hit;
 
     /// The row's type tells whether it is transient.

@@ -14,7 +14,7 @@ use crate::model::key::Key;
 use crate::model::totals::Name;
 
 /// The fields that are particular to one kind of event. Most are the model's own type.
-pub trait BodyRow: From<Self::Body> {
+pub trait BodyFields: From<Self::Body> {
     type Body;
 
     /// Fails if a value is out of range.
@@ -22,7 +22,7 @@ pub trait BodyRow: From<Self::Body> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct EventRow<B> {
+pub struct EventFields<B> {
     key: Key,
     place: u32,
     time: Timestamp,
@@ -38,7 +38,7 @@ pub struct EventRow<B> {
     facts: Arc<Facts>,
 }
 
-impl<B: BodyRow> EventRow<B> {
+impl<B: BodyFields> EventFields<B> {
     pub fn new(event: Event<B::Body>) -> Self {
         let Event {
             key,

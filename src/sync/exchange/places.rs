@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::check;
-use super::event::BodyRow;
+use super::event::BodyFields;
 use crate::model::calendar::timestamp;
 use crate::model::place::{Move, PullRequest};
 use crate::model::totals::{LARGEST_COUNTER, Name};
 
-impl BodyRow for Move {
+impl BodyFields for Move {
     type Body = Self;
 
     fn into_body(self) -> Result<Move> {
@@ -25,7 +25,7 @@ impl BodyRow for Move {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct PullRequestRow {
+pub struct PullRequestFields {
     host: Name,
     repository: Name,
     number: i64,
@@ -33,7 +33,7 @@ pub struct PullRequestRow {
     linked_branch: Option<Name>,
 }
 
-impl From<PullRequest> for PullRequestRow {
+impl From<PullRequest> for PullRequestFields {
     fn from(link: PullRequest) -> Self {
         Self {
             host: link.host,
@@ -45,7 +45,7 @@ impl From<PullRequest> for PullRequestRow {
     }
 }
 
-impl BodyRow for PullRequestRow {
+impl BodyFields for PullRequestFields {
     type Body = PullRequest;
 
     fn into_body(self) -> Result<PullRequest> {

@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::bodies::{HitRow, ReplyRow, ToolCallRow};
+use super::bodies::{HitFields, ReplyFields, ToolCallFields};
 use super::check;
-use super::event::EventRow;
-use super::places::PullRequestRow;
-use super::session::SessionRow;
+use super::event::EventFields;
+use super::places::PullRequestFields;
+use super::session::SessionFields;
 use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::earlier::ClientCount;
@@ -29,19 +29,19 @@ pub enum Row {
         format: String,
         version: i64,
     },
-    Session(SessionRow),
-    Reply(EventRow<ReplyRow>),
+    Session(SessionFields),
+    Reply(EventFields<ReplyFields>),
     /// A type of its own, so that the `reply` rows add up to the totals.
-    DroppedVersion(EventRow<ReplyRow>),
-    Reminder(EventRow<Tag>),
-    Mention(EventRow<Tag>),
-    Compaction(EventRow<Compaction>),
-    ToolCall(EventRow<ToolCallRow>),
-    SideCall(EventRow<SideCall>),
-    LimitHit(EventRow<HitRow>),
-    Throttle(EventRow<HitRow>),
-    Move(EventRow<Move>),
-    PullRequest(EventRow<PullRequestRow>),
+    DroppedVersion(EventFields<ReplyFields>),
+    Reminder(EventFields<Tag>),
+    Mention(EventFields<Tag>),
+    Compaction(EventFields<Compaction>),
+    ToolCall(EventFields<ToolCallFields>),
+    SideCall(EventFields<SideCall>),
+    LimitHit(EventFields<HitFields>),
+    Throttle(EventFields<HitFields>),
+    Move(EventFields<Move>),
+    PullRequest(EventFields<PullRequestFields>),
     LimitReading {
         account: Name,
         window: Name,
@@ -69,18 +69,20 @@ pub enum Row {
 impl From<Item> for Row {
     fn from(item: Item) -> Self {
         match item {
-            Item::Session(id, session) => Self::Session(SessionRow::new(id, session)),
-            Item::Reply(event) if event.body.dropped => Self::DroppedVersion(EventRow::new(event)),
-            Item::Reply(event) => Self::Reply(EventRow::new(event)),
-            Item::Tag(event) if event.body.mention => Self::Mention(EventRow::new(event)),
-            Item::Tag(event) => Self::Reminder(EventRow::new(event)),
-            Item::Compaction(event) => Self::Compaction(EventRow::new(event)),
-            Item::ToolCall(event) => Self::ToolCall(EventRow::new(event)),
-            Item::SideCall(event) => Self::SideCall(EventRow::new(event)),
-            Item::Hit(event) if event.body.transient => Self::Throttle(EventRow::new(event)),
-            Item::Hit(event) => Self::LimitHit(EventRow::new(event)),
-            Item::Move(event) => Self::Move(EventRow::new(event)),
-            Item::PullRequest(event) => Self::PullRequest(EventRow::new(event)),
+            Item::Session(id, session) => Self::Session(SessionFields::new(id, session)),
+            Item::Reply(event) if event.body.dropped => {
+                Self::DroppedVersion(EventFields::new(event))
+            }
+            Item::Reply(event) => Self::Reply(EventFields::new(event)),
+            Item::Tag(event) if event.body.mention => Self::Mention(EventFields::new(event)),
+            Item::Tag(event) => Self::Reminder(EventFields::new(event)),
+            Item::Compaction(event) => Self::Compaction(EventFields::new(event)),
+            Item::ToolCall(event) => Self::ToolCall(EventFields::new(event)),
+            Item::SideCall(event) => Self::SideCall(EventFields::new(event)),
+            Item::Hit(event) if event.body.transient => Self::Throttle(EventFields::new(event)),
+            Item::Hit(event) => Self::LimitHit(EventFields::new(event)),
+            Item::Move(event) => Self::Move(EventFields::new(event)),
+            Item::PullRequest(event) => Self::PullRequest(EventFields::new(event)),
             Item::Reading(reading) => Self::LimitReading {
                 account: reading.account,
                 window: reading.window,

@@ -16,7 +16,7 @@ use crate::model::session::{
 use crate::model::totals::{LARGEST_READING, Name};
 
 #[derive(Serialize, Deserialize)]
-pub struct SessionRow {
+pub struct SessionFields {
     session: Name,
     fork: bool,
     project: Option<Name>,
@@ -52,7 +52,7 @@ pub struct SessionRow {
     meter_costs: Option<MeterCosts>,
 }
 
-impl SessionRow {
+impl SessionFields {
     pub fn new(id: Name, session: Session) -> Self {
         let Session {
             project,
