@@ -75,7 +75,8 @@ pub struct MeterCosts {
 }
 
 impl MeterCosts {
-    pub const MOST_MODELS: usize = 16;
+    /// This and `Startup::MOST_SERVERS` keep a session's row within one page, where repair can find it.
+    pub const MOST_MODELS: usize = 8;
 
     fn rank(&self) -> impl Ord {
         let tokens: i64 = self.models.iter().map(|cost| cost.tokens.sum()).sum();
@@ -111,7 +112,7 @@ pub struct Startup {
 }
 
 impl Startup {
-    pub const MOST_SERVERS: usize = 128;
+    pub const MOST_SERVERS: usize = 48;
 
     pub fn bytes(&self) -> i64 {
         self.system_bytes + self.builtin_tool_bytes + self.mcp_bytes.values().sum::<i64>()
