@@ -226,7 +226,7 @@ impl<'w> Store<'w> {
         let mut merged = held.clone();
         merged.merge(copy, |session| self.forks[session]);
         // A file's mtime moves on, and says nothing new of what was in it before.
-        if self.mode == StoreMode::Log && copy.time.mode == TimeSource::Mtime {
+        if self.mode == StoreMode::Log && copy.time.source == TimeSource::Mtime {
             merged.time = held.time;
         }
         Ok(merged)
