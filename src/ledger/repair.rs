@@ -40,7 +40,7 @@ pub struct SearchedDb {
     pub replies: i64,
     /// Why it could not be read, or why a backup is no longer one.
     pub problem: Option<String>,
-    /// The log first.
+    /// Its write-ahead log, which has the later rows, and then the database.
     files: Vec<PathBuf>,
 }
 

@@ -41,7 +41,7 @@ pub(super) struct Known {
     pub typed_facts: HashMap<(FactsId, NameId), Arc<AllFacts>>,
 }
 
-/// One state of the ledger.
+/// A read transaction, which sees one state of the ledger.
 pub struct Reader<'db> {
     pub(super) db: &'db Connection,
     pub(super) known: RefCell<Known>,

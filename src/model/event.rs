@@ -40,7 +40,7 @@ impl Time {
     }
 }
 
-/// The copies' word on which session an event belongs to.
+/// Which session an event belongs to, and the evidence by which its copies are compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub session: Name,

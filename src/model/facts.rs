@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::totals::Name;
 
-/// By a hook or the status line of its own session.
+/// The fact `counted` of an event that a hook or the status line of its own session counted.
 pub const LIVE: &str = "live";
 pub const BACKFILL: &str = "backfill";
 /// How a fact is shown that an old ledger or an old client does not give.

@@ -89,7 +89,7 @@ pub struct FileGap {
 }
 
 impl FileGap {
-    /// A gap of no one transcript.
+    /// A gap that belongs to the ledger as a whole, and to no transcript.
     pub fn of_ledger(gap: Gap) -> Self {
         Self {
             file: "the ledger".into(),

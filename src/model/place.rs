@@ -12,7 +12,7 @@ pub struct Move {
     /// None if it is forgotten. What the session does there is then not counted.
     #[serde(rename = "project")]
     pub folder: Option<Name>,
-    /// As a project has them.
+    /// The folder's repository and that repository's `origin`, if they were found on disk.
     pub repository: Option<Name>,
     pub remote: Option<Name>,
 }

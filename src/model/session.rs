@@ -24,7 +24,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// The session's own word wins, then the earlier one, then the smaller path.
+    /// A folder from the session's own transcript wins, then the earlier one, then the smaller path.
     fn merged(&self, other: &Self) -> Self {
         let rank = |project: &Self| (project.indirect, project.at, project.path.clone());
         let mut winner = if rank(other) < rank(self) {
@@ -174,7 +174,7 @@ pub struct Title {
     pub file: Option<u32>,
     /// Whether that transcript is named for the session. After `/resume` a client may write into another's.
     pub in_own_file: bool,
-    /// Of its line.
+    /// Where its line begins in that transcript.
     pub offset: i64,
     /// None unless `KeepTitles` allowed it.
     pub text: Option<Name>,
@@ -215,7 +215,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// All that one line of a reply says of its session.
+    /// A session that is only known to have had a reply at this time.
     pub fn active_at(at: Option<i64>) -> Self {
         Self {
             first_at: at,

@@ -48,7 +48,7 @@ impl TargetKind {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ToolResult {
-    /// Of its text.
+    /// The size of its text, without its images.
     pub bytes: i64,
     pub images: i64,
     pub failed: bool,

@@ -15,7 +15,7 @@ pub struct Carry {
     /// The session whose project the file gave last; its later `cwd`s are not its first.
     pub session: Option<Name>,
     pub activity: Activity,
-    /// As `Lines` has them.
+    /// Offsets in the first and the last run of NULs, which an unfinished copy may still fill.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) holes: Option<[u64; 2]>,
     pub(super) turn: Option<Name>,
@@ -23,16 +23,16 @@ pub struct Carry {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) unprompted: bool,
     pub(super) has_prompt: bool,
-    /// By the latest record of the route that requests take.
+    /// What the latest `api-request-route` record said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) billing: Option<Billing>,
     /// A subscription's reply has asked for a cache of an hour since that record.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) cached_for_an_hour: bool,
-    /// Of the latest reply.
+    /// The branch of the latest reply, which a pull request takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<Name>,
-    /// The fact of that name, of the latest reply.
+    /// The latest reply's `Facts::cwd`, which a pull request takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<Name>,
     /// A hash of the `cwd` with which a main transcript's session began.

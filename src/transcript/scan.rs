@@ -40,7 +40,7 @@ pub struct Options {
     pub rescan: bool,
     pub keep_titles: KeepTitles,
     pub machine: Name,
-    /// The fact of that name.
+    /// `LIVE` or `BACKFILL`, for `Facts::counted`.
     pub counted: &'static str,
 }
 

@@ -1,4 +1,4 @@
-//! A line to its records. Two writers or a crash can leave several on one line, or a cut one before a whole one.
+//! Splits a line into its records. Two writers or a crash can leave several on one line, or a cut one before a whole one.
 
 use super::record::Record;
 use crate::os::text::{self, BYTE_ORDER_MARK};

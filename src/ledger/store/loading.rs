@@ -10,7 +10,7 @@ use crate::model::events::Events;
 
 #[derive(Default)]
 pub struct Loading {
-    /// By table.
+    /// The slots that each table has rows in.
     pub(super) slots: HashMap<&'static str, HashSet<i32>>,
     /// With the transcript that they are from, if they are replies of one.
     pub(super) waiting: Vec<(Option<PathBuf>, Events)>,
@@ -25,7 +25,7 @@ impl Loading {
         self.count > 100_000
     }
 
-    /// Where one more event is to wait.
+    /// The list to which the caller adds one waiting event of this file.
     pub(super) fn room(&mut self, file: Option<&PathBuf>) -> &mut Events {
         self.count += 1;
         if self

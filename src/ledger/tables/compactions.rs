@@ -1,4 +1,4 @@
-//! `compactions`.
+//! `compactions`: each time that a summary replaced a context.
 
 use anyhow::Result;
 

@@ -42,7 +42,7 @@ pub const SIDES_INDEX: &str =
     "CREATE INDEX sides ON replies (slot, dropped, input, write, read) WHERE conflict";
 
 impl ReplyRow {
-    /// None for a dropped side.
+    /// What the row adds to the running totals. None for a dropped side.
     pub fn share(&self) -> Option<(ReplyKey, ReplySums)> {
         let (head, tokens) = (&self.head, self.usage.tokens);
         let key = ReplyKey {

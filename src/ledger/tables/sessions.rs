@@ -167,7 +167,7 @@ fn titles_beyond(keep: KeepTitles) -> String {
 }
 
 impl Writer<'_> {
-    /// Overwrites their bytes too.
+    /// Erases the titles that are not to be kept, and overwrites their bytes in the file.
     pub fn erase_titles_beyond(&self, keep: KeepTitles) -> Result<()> {
         self.db.pragma_update(None, "secure_delete", true)?;
         for (row, _) in self.rows::<SessionRow>(&titles_beyond(keep), [])? {

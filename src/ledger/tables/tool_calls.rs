@@ -1,4 +1,4 @@
-//! `tool_calls`.
+//! `tool_calls`: each call, with the size of its result.
 
 use anyhow::Result;
 use foldhash::HashSet;

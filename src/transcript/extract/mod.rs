@@ -1,4 +1,4 @@
-//! A record to its events.
+//! Turns a record into its events.
 
 mod facts;
 mod names;

@@ -32,7 +32,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The client writes none.
+    /// This is cold because the client writes no white space.
     #[cold]
     fn skip_space(&mut self) -> Option<u8> {
         while let b' ' | b'\t' | b'\r' | b'\n' = self.bytes.get(self.at)? {
