@@ -12,20 +12,20 @@ use crate::config::Config;
 use crate::config::home::Home;
 use crate::view::Style;
 use crate::view::document::Block;
-use crate::view::pane::{self, PaneAnswer, Place};
+use crate::view::pane::{self, PaneAnswer, PanePlace};
 
 const WIDEST: usize = 120;
 
 #[derive(Deserialize)]
-struct Request {
+struct PaneRequest {
     session: String,
-    place: Place,
+    place: PanePlace,
     columns: usize,
     is_terminal: bool,
 }
 
 pub fn run(out: &mut Output) -> Result<()> {
-    let request: Request =
+    let request: PaneRequest =
         serde_json::from_slice(&stdin::read()?).context("stdin is no request of the pane's")?;
     // What is wrong with the file is said by the command that is shown.
     let config = Config::load(&Home::from_env()?.config).unwrap_or_default();
@@ -38,7 +38,7 @@ pub fn run(out: &mut Output) -> Result<()> {
     out.write(serde_json::to_vec(&screen)?)
 }
 
-fn answer(request: &Request, style: Style) -> Result<PaneAnswer> {
+fn answer(request: &PaneRequest, style: Style) -> Result<PaneAnswer> {
     let (mut answer, mut text) = (PaneAnswer::default(), Vec::new());
     let mut out = Output {
         writer: &mut text,

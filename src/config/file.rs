@@ -177,11 +177,11 @@ fn corrected(table: &str, entry: &str) -> Option<anyhow::Result<String>> {
     Some(value.map(|value| format!("{} = {value}", key.trim())))
 }
 
-type Key<'a> = Spanned<DeString<'a>>;
+type WrittenKey<'a> = Spanned<DeString<'a>>;
 
 fn drop_faulty_values<'a>(
     table: &mut DeTable<'a>,
-    parents: &[Key<'a>],
+    parents: &[WrittenKey<'a>],
     source: &str,
     faults: &mut Vec<ConfigFault>,
 ) {
@@ -223,7 +223,7 @@ fn drop_faulty_values<'a>(
 }
 
 /// Tries a configuration that has only this one value.
-fn check_at<'a>(path: &[Key<'a>], value: DeValue<'a>) -> Result<(), String> {
+fn check_at<'a>(path: &[WrittenKey<'a>], value: DeValue<'a>) -> Result<(), String> {
     let (key, parents) = path.split_last().expect("a value has a key");
     let table = DeTable::from_iter([(key.clone(), Spanned::new(0..0, value))]);
     match parents {
@@ -232,7 +232,7 @@ fn check_at<'a>(path: &[Key<'a>], value: DeValue<'a>) -> Result<(), String> {
     }
 }
 
-fn with_remedy(cause: String, path: &[Key], written: &str) -> String {
+fn with_remedy(cause: String, path: &[WrittenKey], written: &str) -> String {
     let names = Vec::from_iter(path.iter().map(|key| key.get_ref().as_ref()));
     let (key, parents) = names.split_last().expect("a value has a key");
     let entry = format!("{key} = {written}");

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::document::{Block, Document, Link};
 use super::{Style, terminal};
-use place::{Choice, KEYS, SPANS, Step, TABS};
+use place::{Choice, KEYS, SPANS, Opened, TABS};
 
-pub use place::Place;
+pub use place::PanePlace;
 
 /// Outside a terminal a button is the app's own, in another font, so it stands beside its row.
 const OPEN: &str = "Open";
@@ -25,7 +25,7 @@ pub struct PaneAnswer {
 #[derive(Serialize)]
 pub struct Screen {
     /// What to ask for when this must be drawn again.
-    place: Place,
+    place: PanePlace,
     /// The button that Enter presses.
     focus: Option<String>,
     lines: Vec<Vec<Piece>>,
@@ -49,7 +49,7 @@ struct Button {
     /// Without a frame.
     is_plain: bool,
     is_dim: bool,
-    place: Place,
+    place: PanePlace,
 }
 
 impl Piece {
@@ -69,13 +69,13 @@ impl Piece {
 }
 
 impl Button {
-    fn new(key: &str, place: Place) -> Self {
+    fn new(key: &str, place: PanePlace) -> Self {
         Self {
             key: key.into(),
             hotkey: None,
             is_plain: false,
             is_dim: false,
-            place: Place {
+            place: PanePlace {
                 is_counted: true,
                 ..place
             },
@@ -91,8 +91,8 @@ impl Button {
     }
 }
 
-pub fn render(answer: &PaneAnswer, place: &Place, style: Style, is_terminal: bool) -> Screen {
-    let here = Place {
+pub fn render(answer: &PaneAnswer, place: &PanePlace, style: Style, is_terminal: bool) -> Screen {
+    let here = PanePlace {
         is_confirmed: false,
         is_counted: false,
         focus: None,
@@ -148,7 +148,7 @@ impl Screen {
         }
     }
 
-    fn add_choices(&mut self, choices: &[Choice], chosen: &str, choose: fn(&mut Place, String)) {
+    fn add_choices(&mut self, choices: &[Choice], chosen: &str, choose: fn(&mut PanePlace, String)) {
         let pieces = choices.iter().flat_map(|&(hotkey, label, word)| {
             let mut place = self.place.clone();
             choose(&mut place, word.into());
@@ -219,7 +219,7 @@ impl Screen {
     /// A button for the line that is added next.
     fn opening(&self, link: &[String]) -> Button {
         let (mut place, key) = (self.place.clone(), format!("line {}", self.lines.len()));
-        place.trail.push(Step {
+        place.trail.push(Opened {
             button: key.clone(),
             link: Link::from(link),
         });
@@ -227,7 +227,7 @@ impl Screen {
     }
 
     fn add_yes_and_no(&mut self) {
-        let confirmed = Place {
+        let confirmed = PanePlace {
             is_confirmed: true,
             ..self.place.clone()
         };

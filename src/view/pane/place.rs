@@ -29,12 +29,12 @@ pub const KEYS: [Choice; 5] = [
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Place {
+pub struct PanePlace {
     pub tab: String,
     pub span: String,
     pub by: String,
     /// What was opened from the tab, in order.
-    pub trail: Vec<Step>,
+    pub trail: Vec<Opened>,
     /// The user has just said yes to the last step's question.
     pub is_confirmed: bool,
     /// The user comes from another screen, which has counted what was new.
@@ -44,12 +44,12 @@ pub struct Place {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Step {
+pub struct Opened {
     pub button: String,
     pub link: Link,
 }
 
-impl Default for Place {
+impl Default for PanePlace {
     fn default() -> Self {
         Self {
             tab: "session".into(),
@@ -63,7 +63,7 @@ impl Default for Place {
     }
 }
 
-impl Place {
+impl PanePlace {
     /// The words of the command whose answer is shown here.
     pub fn command(&self, session: &str) -> Link {
         let (since, by) = (
@@ -86,7 +86,7 @@ impl Place {
 
     /// Whether the span still decides what is shown, as it does not once a day is open.
     pub fn has_span(&self) -> bool {
-        let keeps_span = |step: &Step| {
+        let keeps_span = |step: &Opened| {
             step.link.first() == Some(&self.tab) && !has_option(&step.link, "--since=")
         };
         match self.tab.as_str() {

@@ -24,14 +24,14 @@ enum Role {
     Total,
 }
 
-struct Line<'a> {
+struct TableLine<'a> {
     role: Role,
     values: &'a [Value],
     /// One for each column.
     cells: Vec<String>,
 }
 
-impl Line<'_> {
+impl TableLine<'_> {
     fn has_a_value_in(&self, column: usize) -> bool {
         self.role != Role::Heading && !self.cells[column].is_empty()
     }
@@ -117,21 +117,21 @@ fn unfitted_lines<'a>(
     titles: &'a [Value],
     rest: Option<&'a [Value]>,
     style: Style,
-) -> Vec<Line<'a>> {
+) -> Vec<TableLine<'a>> {
     let line = |role: Role, values: &'a [Value]| {
         let shown = values.iter().map(|value| style.plain(&value.shown(false)));
         let mut cells: Vec<String> = shown.collect();
         if table.title.is_some() && role != Role::Heading {
             cells[0].insert_str(0, "  ");
         }
-        Line {
+        TableLine {
             role,
             values,
             cells,
         }
     };
     let rows = table.rows.iter();
-    let mut lines: Vec<Line> = rows.map(|row| line(Role::Row, &row.cells)).collect();
+    let mut lines: Vec<TableLine> = rows.map(|row| line(Role::Row, &row.cells)).collect();
     if table.is_grouped {
         for (pair, line) in table.rows.windows(2).zip(lines.iter_mut().skip(1)) {
             if pair[0].cells[0] == pair[1].cells[0] {
@@ -151,7 +151,7 @@ fn unfitted_lines<'a>(
     lines
 }
 
-fn measured(lines: &[Line], index: usize) -> Placed {
+fn measured(lines: &[TableLine], index: usize) -> Placed {
     let widths = lines.iter().map(|line| width(&line.cells[index]));
     Placed {
         index,
@@ -221,7 +221,7 @@ fn drop_numbers(numbers: &mut Vec<Placed>, table: &Table, room: usize, bar: usiz
 }
 
 fn joined(
-    line: &Line,
+    line: &TableLine,
     words: &[Placed],
     numbers: &[Placed],
     table: &Table,
@@ -248,7 +248,7 @@ fn joined(
     text
 }
 
-fn details(line: &Line, below: &[usize], indent: usize, style: Style) -> String {
+fn details(line: &TableLine, below: &[usize], indent: usize, style: Style) -> String {
     let cells = below.iter().map(|&index| line.cells[index].clone());
     let details = style.list(cells.filter(|cell| !cell.is_empty()));
     if details.is_empty() {
