@@ -67,16 +67,13 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
             "There is no {path} yet, so these are the defaults. Change one with `xptally config KEY VALUE`."
         ),
     };
-    out.show(view::config::document(
-        &opening,
-        &values,
-        &config.keys_in_file,
-    ))?;
-    if name == Some("preset") && config.keys_in_file.iter().any(|key| key == "segments") {
+    out.show(view::config::document(&opening, &values, &config))?;
+    if name == Some("preset") && config.is_set("segments") {
         out.say("`segments` wins over a preset, until `xptally config segments --unset`.")?;
     }
     if name.is_none_or(|name| BADGE_KEYS.contains(&name)) {
-        out.write(format!("\n{}\n", statusline::preview(&config, out.style)))?;
+        let badge = statusline::preview(&config, out.style);
+        out.write(format!("\nThe badge, with made-up figures:\n{badge}\n"))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
+use toml_edit::{Document, DocumentMut, Item, Key, Table, Value};
 
 use super::file::{self, SET_ASIDE};
 use crate::os;
@@ -13,7 +13,7 @@ const QUOTATION_MARKS: [char; 7] = ['"', '\'', '“', '”', '„', '‘', '’'
 /// The value that a person means by `typed`: the first reading of it that this key takes.
 pub fn parse_value(key: &str, typed: &str) -> Result<Value> {
     let mut refusals = Vec::new();
-    for value in readings(typed.trim()) {
+    for value in readings(key.trim(), typed.trim()) {
         match file::check(&format!("{key} = {value}")) {
             Ok(()) => return Ok(value),
             Err(refusal) => refusals.push(refusal),
@@ -26,7 +26,7 @@ pub fn parse_value(key: &str, typed: &str) -> Result<Value> {
     Err(anyhow!("{}", telling.unwrap_or(&refusals[0])))
 }
 
-fn readings(typed: &str) -> Vec<Value> {
+fn readings(key: &str, typed: &str) -> Vec<Value> {
     let bare = |text: &str| text.trim().trim_matches(QUOTATION_MARKS).to_owned();
     let word = bare(typed).to_lowercase();
     let switch = match word.as_str() {
@@ -34,7 +34,11 @@ fn readings(typed: &str) -> Vec<Value> {
         "false" | "no" | "off" | "0" => Some(false),
         _ => None,
     };
-    let number = word.trim_matches(['$', '%', ' ']).trim_end_matches("ms");
+    let number = match key.rsplit('_').next() {
+        Some("percent") => word.trim_end_matches('%'),
+        Some("ms") => word.trim_end_matches("ms"),
+        _ => word.trim_matches('$'),
+    };
     let list = |separators: &[char]| {
         let items = typed.trim_matches(['[', ']']).split(separators).map(bare);
         items.filter(|item| !item.is_empty()).collect()
@@ -58,16 +62,12 @@ pub fn set(path: &Path, key: &str, value: Option<Value>) -> Result<()> {
     }
     let keys = Key::parse(key)?;
     let source = super::read(path)?;
-    let mut document: DocumentMut = file::set_aside_broken_entries(&source).0.parse()?;
-    // In a file of comments alone, they would end up under the new key.
-    let heading = if document.is_empty() {
-        std::mem::take(&mut document).to_string()
-    } else {
-        String::new()
+    let valid = file::set_aside_broken_entries(&source).0;
+    let edited = match value {
+        Some(value) => with_value(&valid, &keys, value)?,
+        None => without(&valid, &keys)?,
     };
-    set_in(document.as_table_mut(), &keys, value);
-    let heading = heading.lines().map(|line| format!("{line}\n"));
-    let edited = restored(&(String::from_iter(heading) + &document.to_string()), key);
+    let edited = restored(&edited, key);
     let newline = if source.contains("\r\n") {
         "\r\n"
     } else {
@@ -78,32 +78,58 @@ pub fn set(path: &Path, key: &str, value: Option<Value>) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn set_in(table: &mut dyn TableLike, keys: &[Key], value: Option<Value>) {
-    let Some((key, inner_keys)) = keys.split_first() else {
-        return;
-    };
-    match (table.get_mut(key), inner_keys, value) {
-        (None, _, None) => {}
-        (Some(_), [], None) => drop(table.remove(key)),
-        (Some(Item::Value(old)), [], Some(mut new)) => {
-            *new.decor_mut() = old.decor().clone();
-            *old = new;
+fn with_value(source: &str, keys: &[Key], value: Value) -> Result<String> {
+    let mut document: DocumentMut = source.parse()?;
+    // In a file of comments alone, they would end up under the new key.
+    let mut heading = String::new();
+    if document.is_empty() {
+        heading.extend(source.lines().map(|line| format!("{line}\n")));
+        document = DocumentMut::new();
+    }
+    let mut item = document.as_item_mut();
+    for key in keys {
+        if !item.is_table_like() {
+            let mut table = Table::new();
+            table.set_implicit(true);
+            *item = table.into();
         }
-        (_, [], Some(new)) => drop(table.insert(key, new.into())),
-        (Some(item), _, value) if item.is_table_like() => {
-            set_in(
-                item.as_table_like_mut().expect("a table"),
-                inner_keys,
-                value,
-            );
-        }
-        (_, _, value) => {
-            let mut inner = toml_edit::Table::new();
-            inner.set_implicit(true);
-            set_in(&mut inner, inner_keys, value);
-            table.insert(key, inner.into());
+        item = &mut item[key.get()];
+    }
+    let decor = item.as_value().map(|old| old.decor().clone());
+    *item = value.into();
+    if let (Some(new), Some(decor)) = (item.as_value_mut(), decor) {
+        *new.decor_mut() = decor;
+    }
+    Ok(heading + &document.to_string())
+}
+
+/// The comments above a key would go with it, so one that has a line of its own is cut out of the text.
+fn without(source: &str, keys: &[Key]) -> Result<String> {
+    let (last, parents) = keys.split_last().context("a key has a name")?;
+    let document = Document::parse(source)?;
+    let find = |item, key: &Key| Item::get(item, key.get());
+    let parent = parents.iter().try_fold(document.as_item(), find);
+    if let Some(Item::Table(table)) = parent
+        && let Some(span) = table
+            .get(last)
+            .and_then(Item::as_value)
+            .and_then(Value::span)
+    {
+        let start = source[..span.start].rfind('\n').map_or(0, |end| end + 1);
+        let rest = source[span.end..].split_once('\n').unwrap_or_default().1;
+        return Ok(format!("{}{rest}", &source[..start]));
+    }
+    let is_there = parent.is_some();
+    let mut document = document.into_mut();
+    if is_there {
+        let parent = parents
+            .iter()
+            .fold(document.as_item_mut(), |item, key| &mut item[key.get()]);
+        if let Some(table) = parent.as_table_like_mut() {
+            table.remove(last);
         }
     }
+    Ok(document.to_string())
 }
 
 /// Broken lines come back as they were, except those of the key that was set, which stay comments.

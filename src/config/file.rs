@@ -59,6 +59,8 @@ pub(super) fn parse(source: &str) -> Config {
     {
         return config;
     }
+    let lines = source.lines().filter_map(|line| line.split('#').next());
+    let faulty_file = String::from_iter(lines).to_lowercase();
     let (source, mut faults) = set_aside_broken_entries(source);
     let mut table = DeTable::parse(&source).map_or(DeTable::new(), Spanned::into_inner);
     drop_faulty_values(&mut table, &[], &source, &mut faults);
@@ -70,7 +72,11 @@ pub(super) fn parse(source: &str) -> Config {
         config.prices.remove(&model);
     }
     faults.sort_by_key(|fault| fault.line);
-    Config { faults, ..config }
+    Config {
+        faults,
+        faulty_file,
+        ..config
+    }
 }
 
 /// Why the configuration has no place for these lines of TOML, if it has none.

@@ -84,7 +84,10 @@ pub struct Config {
     #[serde(skip)]
     pub faults: Vec<ConfigFault>,
     #[serde(skip)]
-    pub keys_in_file: Vec<String>,
+    keys_in_file: Vec<String>,
+    /// In lower case and without its comments. Empty unless it has a fault.
+    #[serde(skip)]
+    faulty_file: String,
 }
 
 impl Default for Config {
@@ -109,6 +112,7 @@ impl Default for Config {
             prices: BTreeMap::new(),
             faults: Vec::new(),
             keys_in_file: Vec::new(),
+            faulty_file: String::new(),
         }
     }
 }
@@ -162,9 +166,14 @@ impl Config {
         })
     }
 
-    /// Whether the key has its default only because of a fault, for all we know: any faulty line may have meant it.
+    /// Whether a faulty line may have been meant to set this key: the file has a word of its name, but not the key.
     pub fn is_in_doubt(&self, key: &str) -> bool {
-        !self.faults.is_empty() && !self.keys_in_file.iter().any(|name| name == key)
+        let mut words = key.split('_').map(|word| word.trim_end_matches('s'));
+        words.any(|word| self.faulty_file.contains(word)) && !self.is_set(key)
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
+        self.keys_in_file.iter().any(|name| name == key)
     }
 
     /// How this machine's replies are billed where their logs do not say.

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::document::{Block, Document, Text, Tone};
+use crate::config::Config;
 
 pub const KEYS: [(&str, &str); 17] = [
     ("preset", "the badge: default, minimal or two-line"),
@@ -34,10 +35,13 @@ pub const KEYS: [(&str, &str); 17] = [
 ];
 
 /// `values` has a field for each key. Those that the file sets stand out.
-pub fn document(opening: &str, values: &Json, keys_in_file: &[String]) -> Document {
+pub fn document(opening: &str, values: &Json, config: &Config) -> Document {
     let facts = KEYS.into_iter().filter_map(|(key, meaning)| {
-        let is_set = keys_in_file.iter().any(|name| name == key);
-        let tone = if is_set { Tone::Strong } else { Tone::Plain };
+        let tone = if config.is_set(key) {
+            Tone::Strong
+        } else {
+            Tone::Plain
+        };
         let items: [Text; 2] = [tone.of(as_typed(values.get(key)?)), Tone::Quiet.of(meaning)];
         Some(Block::fact(key, items))
     });

@@ -1,5 +1,7 @@
 //! A `config.toml` with a fault, and `xptally config`.
 
+use std::fs;
+
 use crate::support::*;
 
 /// The warnings, after the file's name.
@@ -75,8 +77,8 @@ fn a_fault_is_named_once_wherever_it_stands() {
             "line 2: `summary` must stand above [budget]",
         ),
         ("summary = nevr", "`nevr`, expected one of `always`"),
-        ("summary = false", "expected"),
-        ("segments = [lvl]", "`lvl`, expected one of `level`"),
+        ("summary = false", "expected one of `always`"),
+        ("segments = [lvl]", "unknown value `lvl`, expected one of"),
         ("style = 'ascii'\nstyle = 'ascii'", "line 2: duplicate key"),
         ("style = 'ascii'\nsummary", "line 2: "),
         (
@@ -146,4 +148,112 @@ fn hooks_keep_the_keys_and_the_items_around_a_fault() {
     let badge = sandbox.badge();
     sandbox.configure("segments = ['xp']\nstyle = 'ascii'");
     assert_eq!(badge, sandbox.badge());
+}
+
+#[test]
+fn only_a_line_that_may_be_about_titles_stops_names_from_being_kept() {
+    for (config, title) in [
+        ("colour = true # not keep_titles", json!("Refunds")),
+        ("colour = true\nkeep_titles = true", json!("Refunds")),
+        ("keep_titles = no", Value::Null),
+        ("keep_tiltes = false", Value::Null),
+        ("[general]\nkeepTitles = false", Value::Null),
+    ] {
+        let sandbox = Sandbox::with(&[reply("a", 5)]);
+        let line = json!({"type": "custom-title", "customTitle": "Refunds", "sessionId": "s1"});
+        append(&sandbox.transcript("s1"), format!("{line}\n"));
+        sandbox.configure(config);
+        sandbox.hook("stop");
+        fs::remove_file(sandbox.transcript("s1")).unwrap();
+        sandbox.configure("keep_titles = true");
+        let report = sandbox.json(&["report", "--by", "session"]);
+        assert_eq!(report["rows"][0]["title"], title, "{config}");
+    }
+}
+
+fn file(sandbox: &Sandbox) -> String {
+    fs::read_to_string(sandbox.own("config.toml")).unwrap()
+}
+
+#[test]
+fn setting_a_key_leaves_the_rest_of_the_file_as_it_was() {
+    let sandbox = Sandbox::new();
+    for (before, words, after) in [
+        ("# Mine", "summary news", "# Mine\nsummary = \"news\"\n"),
+        (
+            "# Quiet\nsummary  = 'never' # for now\n\n[budget] # mine\nday = 5\n",
+            "summary news",
+            "# Quiet\nsummary  = \"news\" # for now\n\n[budget] # mine\nday = 5\n",
+        ),
+        (
+            "style = 'ascii'\n\n# Cheap\n[budget]\nday = 5\n",
+            "plan_usd $200",
+            "style = 'ascii'\nplan_usd = 200\n\n# Cheap\n[budget]\nday = 5\n",
+        ),
+        ("", "budget.week 90%", "[budget]\nweek = \"90%\"\n"),
+        ("", "segments lv, ctx", "segments = [\"lv\", \"ctx\"]\n"),
+        ("", "machine_name 42", "machine_name = \"42\"\n"),
+        (
+            "# Mine\n# Quiet\nsummary = 'never'\nstyle = 'ascii'\n",
+            "summary --unset",
+            "# Mine\n# Quiet\nstyle = 'ascii'\n",
+        ),
+        ("# Mine\nsummary = 'never'\n", "summary --unset", "# Mine\n"),
+        (
+            "greeting = never\nkeep_titles = true\n",
+            "keep_titles off",
+            "greeting = never\nkeep_titles = false\n",
+        ),
+        (
+            "summary = never\n",
+            "summary never",
+            "# summary = never\nsummary = \"never\"\n",
+        ),
+    ] {
+        for newline in ["\n", "\r\n"] {
+            if newline == "\n" || before.contains('\n') {
+                sandbox.configure(&before.replace('\n', newline));
+                let words = Vec::from_iter(["config"].into_iter().chain(words.split(' ')));
+                sandbox.run(&words).exits(0);
+                assert_eq!(file(&sandbox), after.replace('\n', newline));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrong_key_or_value_is_refused_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("# Mine\n");
+    for (key, value, words) in [
+        ("sumary", "news", "there is no key `sumary`"),
+        ("summary", "nevr", "expected one of `always`"),
+        ("summary", "'never'\nstyle = 'ascii'", "stays as it was"),
+        ("segments", "level,lvl", "unknown value `lvl`"),
+        ("plan_usd", "-5", "above 0"),
+        ("context_warning_percent", "101", "from 0 to 100"),
+        ("keep_titles", "maybe", "true or false"),
+        ("roots", "logs", "full paths"),
+        ("budget.day", "50%", "only the week's"),
+    ] {
+        assert_has(&sandbox.run(&["config", key, value]).exits(2).stderr, words);
+        assert_eq!(file(&sandbox), "# Mine\n");
+    }
+}
+
+#[test]
+fn it_shows_every_key_and_the_badge() {
+    let sandbox = Sandbox::new();
+    let saved = sandbox.text(&["config", "segments", "ctx,cost"]);
+    assert!(saved.ends_with("\nctx 41% │ $2.25\n"), "{saved}");
+    assert_has(
+        &sandbox.text(&["config", "preset", "minimal"]),
+        "`segments` wins",
+    );
+    let shown = sandbox.text(&["config"]);
+    let values = &sandbox.json(&["config"])["values"];
+    assert_eq!(values["segments"], json!(["context", "cost"]));
+    for key in values.as_object().unwrap().keys() {
+        assert_has(&shown, &format!("\n{key} "));
+    }
 }
