@@ -73,7 +73,7 @@ def test_it_draws_on_all_four_surfaces(home, client):
     home.run(home.binary, "backfill")
     answers = {"badge": home.run(home.binary, "statusline", stdin="{}")}
     for is_terminal in (True, False):
-        day = {"tab": "report", "trail": [{"button": "", "link": ["report", "--by=session"]}]}
+        day = {"tab": "report", "trail": [{"button": "", "name": "a day", "link": ["report", "--by=session"]}]}
         for name, place in {"session 0": {}, "report 0": {"tab": "report"}, "report 1": day}.items():
             request = {"session": "s1", "place": place, "columns": 71, "is_terminal": is_terminal}
             answers[f"{json.dumps(is_terminal)} {name}"] = home.run(home.binary, "pane", stdin=json.dumps(request))

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::document::{Block, Document, Link};
 use super::{Style, terminal};
-use place::{Choice, KEYS, SPANS, Opened, TABS};
+use place::{Choice, KEYS, Opened, SPANS, TABS};
 
 pub use place::PanePlace;
 
@@ -104,7 +104,7 @@ pub fn render(answer: &PaneAnswer, place: &PanePlace, style: Style, is_terminal:
         lines: Vec::new(),
         is_terminal,
     };
-    screen.add_controls();
+    screen.add_controls(style);
     for blocks in &answer.document.sections {
         screen.lines.push(vec![Piece::text("")]);
         for block in blocks {
@@ -129,7 +129,7 @@ pub fn render(answer: &PaneAnswer, place: &PanePlace, style: Style, is_terminal:
 }
 
 impl Screen {
-    fn add_controls(&mut self) {
+    fn add_controls(&mut self, style: Style) {
         let here = self.place.clone();
         self.add_choices(&TABS, &here.tab, |place, tab| {
             (place.tab, place.trail) = (tab, Vec::new());
@@ -143,12 +143,21 @@ impl Screen {
         if here.has_span() {
             self.add_choices(&SPANS, &here.span, |place, span| place.span = span);
         }
-        if here.tab == "report" && here.trail.is_empty() {
+        if !here.trail.is_empty() {
+            let names = here.trail.iter().map(|opened| style.plain(&opened.name));
+            let trail = Vec::from_iter(names).join(&format!(" {} ", style.arrow()));
+            self.add_text(&style.bold(style.cut_start(&trail, style.width)));
+        } else if here.tab == "report" {
             self.add_choices(&KEYS, &here.by, |place, by| place.by = by);
         }
     }
 
-    fn add_choices(&mut self, choices: &[Choice], chosen: &str, choose: fn(&mut PanePlace, String)) {
+    fn add_choices(
+        &mut self,
+        choices: &[Choice],
+        chosen: &str,
+        choose: fn(&mut PanePlace, String),
+    ) {
         let pieces = choices.iter().flat_map(|&(hotkey, label, word)| {
             let mut place = self.place.clone();
             choose(&mut place, word.into());
@@ -170,7 +179,7 @@ impl Screen {
     fn add_block(&mut self, block: &Block, indent: usize, style: Style) {
         match block {
             Block::Button { label, link } => {
-                let button = Piece::button(&style.plain(label), self.opening(link));
+                let button = Piece::button(&style.plain(label), self.opening(label, link));
                 self.lines.push(vec![Piece::text("  "), button]);
             }
             Block::Table(table) => {
@@ -200,8 +209,12 @@ impl Screen {
 
     fn add_row(&mut self, line: &str, link: &[String], width: usize) {
         let (line, details) = line.split_once('\n').unwrap_or((line, ""));
-        let mut button = self.opening(link);
-        self.focus.get_or_insert_with(|| button.key.clone());
+        let cells = console::strip_ansi_codes(line);
+        let mut button = self.opening(cells.trim().split("  ").next().unwrap_or_default(), link);
+        // Only a report begins with its rows. Elsewhere the focus would scroll the opening out of view.
+        if self.place.tab == "report" {
+            self.focus.get_or_insert_with(|| button.key.clone());
+        }
         button.is_plain = self.is_terminal;
         self.lines.push(if self.is_terminal {
             // A label has no colours, so the row's bar follows it as text.
@@ -217,10 +230,11 @@ impl Screen {
     }
 
     /// A button for the line that is added next.
-    fn opening(&self, link: &[String]) -> Button {
+    fn opening(&self, name: &str, link: &[String]) -> Button {
         let (mut place, key) = (self.place.clone(), format!("line {}", self.lines.len()));
         place.trail.push(Opened {
             button: key.clone(),
+            name: name.into(),
             link: Link::from(link),
         });
         Button::new(&key, place)

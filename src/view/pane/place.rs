@@ -24,7 +24,7 @@ pub const KEYS: [Choice; 5] = [
     ('r', "repository", "repo"),
     ('s', "session", "session"),
     ('l', "model", "model"),
-    ('c', "cause", "source"),
+    ('c', "source", "source"),
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +46,8 @@ pub struct PanePlace {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Opened {
     pub button: String,
+    /// The first cell of its row, or the label of its button.
+    pub name: String,
     pub link: Link,
 }
 
