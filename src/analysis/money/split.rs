@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::charge::{Charged, Weights, weigh};
 use super::source::Part;
 use super::walk::walk;
-use crate::ledger::threads::{GroupTotal, Thread};
+use crate::analysis::query::{By, Query};
+use crate::ledger::threads::{GroupTotal, StoredSplit, Thread};
 use crate::ledger::{Fault, Ledger, Reader, ReplyGroup, Scope, SessionId};
 use crate::model::calendar::{QUARTER_HOUR, Window};
 use crate::model::price::Prices;
@@ -33,14 +34,48 @@ struct GroupSplit {
     weights: Vec<(usize, Weights)>,
 }
 
-/// Visits each group of replies in the scope that `takes` accepts, one thread after another.
+/// Visits each group of replies that the query takes, one thread after another. Each group has one value of each of
+/// the keys, and its parts name their files and commands only if a key asks for those.
 ///
-/// A reply's context depends on all that came before it, so the scope never shortens a thread's walk. `progress` is
+/// A reply's context depends on all that came before it, so a filter never shortens a thread's walk. `progress` is
 /// told how many sessions are done, and of how many.
+pub fn each_charge_by(
+    query: &Query,
+    keys: &[By],
+    prices: &mut Prices,
+    progress: &mut dyn FnMut(u64, u64),
+    visit: impl FnMut(&Charged),
+) -> Result<()> {
+    let (ledger, scope) = (query.context.ledger, query.scope_for(keys)?);
+    let with_targets = keys.contains(&By::File) || keys.contains(&By::Command);
+    let takes = |group: &_| query.takes(group);
+    each_in(
+        ledger,
+        &scope,
+        &takes,
+        with_targets,
+        prices,
+        progress,
+        visit,
+    )
+}
+
 pub fn each_charge(
     ledger: &Reader,
     scope: &Scope,
     takes: &dyn Fn(&ReplyGroup) -> bool,
+    prices: &mut Prices,
+    progress: &mut dyn FnMut(u64, u64),
+    visit: impl FnMut(&Charged),
+) -> Result<()> {
+    each_in(ledger, scope, takes, true, prices, progress, visit)
+}
+
+fn each_in(
+    ledger: &Reader,
+    scope: &Scope,
+    takes: &dyn Fn(&ReplyGroup) -> bool,
+    with_targets: bool,
     prices: &mut Prices,
     progress: &mut dyn FnMut(u64, u64),
     mut visit: impl FnMut(&Charged),
@@ -54,7 +89,7 @@ pub fn each_charge(
     })?;
     for (done, &session) in (0..).zip(&sessions) {
         progress(done, sessions.len() as u64);
-        for ThreadSplit { parts, groups } in split(ledger, session, &cut)? {
+        for ThreadSplit { parts, groups } in split(ledger, session, &cut, with_targets)? {
             for split in groups.iter().filter(|one| scope.window.contains(one.at)) {
                 let group = ledger.group_of(split.at, split.total)?;
                 if takes(&group) {
@@ -84,7 +119,13 @@ pub fn refill(ledger: &Ledger, window: Window, progress: &mut dyn FnMut(u64, u64
             while let Some(session) = missing.pop_if(|_| replies < REPLIES_AT_ONCE) {
                 replies += reader.used_by(session)?.0;
                 let split = replay(reader, session, &BTreeSet::new())?;
-                splits.push((session, postcard::to_allocvec(&split)?));
+                let without_targets =
+                    Vec::from_iter(split.iter().map(ThreadSplit::without_targets));
+                splits.push(StoredSplit {
+                    session,
+                    value: postcard::to_allocvec(&without_targets)?,
+                    with_targets: postcard::to_allocvec(&split)?,
+                });
             }
             Ok(splits)
         });
@@ -97,20 +138,24 @@ pub fn refill(ledger: &Ledger, window: Window, progress: &mut dyn FnMut(u64, u64
     Ok(())
 }
 
-/// The stored one, unless a group of it lies in a quarter-hour that is cut.
-fn split(ledger: &Reader, session: SessionId, cut: &BTreeSet<i64>) -> Result<Vec<ThreadSplit>> {
-    let is_uncut = |threads: &Vec<ThreadSplit>| {
-        let mut groups = threads.iter().flat_map(|thread| &thread.groups);
-        !groups.any(|group| cut.contains(&group.at))
-    };
-    let stored = ledger.split(session)?;
-    match stored
-        .and_then(|bytes| postcard::from_bytes(&bytes).ok())
-        .filter(is_uncut)
-    {
-        Some(threads) => Ok(threads),
-        None => replay(ledger, session, cut),
+/// The stored one if it serves, and otherwise a replay.
+fn split(
+    ledger: &Reader,
+    session: SessionId,
+    cut: &BTreeSet<i64>,
+    with_targets: bool,
+) -> Result<Vec<ThreadSplit>> {
+    let stored = ledger.split(session, with_targets)?;
+    let stored: Option<Vec<ThreadSplit>> =
+        stored.and_then(|bytes| postcard::from_bytes(&bytes).ok());
+    if let Some(threads) = stored.filter(|threads| threads.iter().all(|one| one.serves(cut))) {
+        return Ok(threads);
     }
+    let threads = replay(ledger, session, cut)?;
+    Ok(match with_targets {
+        true => threads,
+        false => threads.iter().map(ThreadSplit::without_targets).collect(),
+    })
 }
 
 fn replay(ledger: &Reader, session: SessionId, cut: &BTreeSet<i64>) -> Result<Vec<ThreadSplit>> {
@@ -153,17 +198,52 @@ impl ThreadSplit {
                 *groups[index].2.entry(part.index).or_default() += weights;
             }
         });
-        let finish = |(at, total, weights): (_, _, HashMap<usize, Weights>)| {
-            let rounded = weights
-                .into_iter()
-                .map(|(part, weights)| (part, weights.rounded()));
-            let mut weights = Vec::from_iter(rounded);
-            weights.sort_unstable_by_key(|&(part, _)| part);
-            GroupSplit { at, total, weights }
-        };
+        let finish = |(at, total, weights)| GroupSplit::new(at, total, weights);
         Self {
             parts: context.into_parts(),
             groups: groups.into_iter().map(finish).collect(),
         }
+    }
+
+    /// With one part for each tool.
+    fn without_targets(&self) -> Self {
+        let (mut parts, mut indexes) = (Vec::new(), HashMap::default());
+        let merged = Vec::from_iter(self.parts.iter().map(|part| {
+            let part = Part {
+                target: None,
+                ..part.clone()
+            };
+            *indexes.entry(part.clone()).or_insert_with(|| {
+                parts.push(part);
+                parts.len() - 1
+            })
+        }));
+        let merge = |group: &GroupSplit| {
+            let mut sums: HashMap<usize, Weights> = HashMap::default();
+            for &(index, weights) in &group.weights {
+                *sums.entry(merged[index]).or_default() += weights;
+            }
+            GroupSplit::new(group.at, group.total, sums)
+        };
+        let groups = self.groups.iter().map(merge).collect();
+        Self { parts, groups }
+    }
+
+    /// Whether none of its groups is cut, and each has only parts that it knows, which damage could undo.
+    fn serves(&self, cut: &BTreeSet<i64>) -> bool {
+        self.groups.iter().all(|group| {
+            let mut indexes = group.weights.iter().map(|&(index, _)| index);
+            !cut.contains(&group.at) && indexes.all(|index| index < self.parts.len())
+        })
+    }
+}
+
+impl GroupSplit {
+    fn new(at: i64, total: GroupTotal, weights: HashMap<usize, Weights>) -> Self {
+        let weights = weights.into_iter();
+        let mut weights =
+            Vec::from_iter(weights.map(|(index, weights)| (index, weights.rounded())));
+        weights.sort_unstable_by_key(|&(index, _)| index);
+        Self { at, total, weights }
     }
 }

@@ -19,9 +19,7 @@ pub fn add(
         return Ok(());
     }
     let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
-    let (ledger, scope) = (query.context.ledger, query.scope_for(&keys)?);
-    let takes = |group: &_| query.takes(group);
-    money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
+    money::each_charge_by(query, &keys, prices, progress, |charged| {
         for rows in &mut tables {
             match rows.subject {
                 Subject::Tools => carry(Source::ToolResults, charged, rows, query),

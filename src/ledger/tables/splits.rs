@@ -12,6 +12,8 @@ columns! {
         /// Of the rules and the layout that the value follows.
         version: i64,
         value: Vec<u8>,
+        /// The same, and also by file and command, which is several times as large.
+        with_targets: Vec<u8>,
     }
 }
 table!(SplitRow, "splits", has_id: true);

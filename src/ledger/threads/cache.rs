@@ -1,6 +1,7 @@
 //! Reads and fills the cache of each session's split by source. To the ledger, a split is only bytes.
 
 use anyhow::Result;
+use rusqlite::OptionalExtension;
 
 use crate::ledger::columns;
 use crate::ledger::handle::Ledger;
@@ -13,10 +14,22 @@ use crate::model::calendar::{QUARTER_HOUR, Window};
 /// Raise this when the rules of the split or the layout of its value change, so that older values are made again.
 const VERSION: i64 = 1;
 
+pub struct StoredSplit {
+    pub session: SessionId,
+    pub value: Vec<u8>,
+    pub with_targets: Vec<u8>,
+}
+
 impl Reader<'_> {
-    pub fn split(&self, session: SessionId) -> Result<Option<Vec<u8>>> {
-        let row = self.row::<SplitRow>("WHERE id = ? AND version = ?", (session, VERSION))?;
-        Ok(row.map(|row| row.value))
+    pub fn split(&self, session: SessionId, with_targets: bool) -> Result<Option<Vec<u8>>> {
+        let sql = match with_targets {
+            true => "SELECT with_targets FROM splits WHERE id = ? AND version = ?",
+            false => "SELECT value FROM splits WHERE id = ? AND version = ?",
+        };
+        let mut select = self.db.prepare_cached(sql)?;
+        Ok(select
+            .query_row((session, VERSION), |row| row.get(0))
+            .optional()?)
     }
 
     /// Those with replies in a quarter-hour that the window touches.
@@ -42,7 +55,7 @@ impl Ledger {
     /// the splits may be stale, and SQLite fails this at once as busy.
     pub fn store_splits(
         &self,
-        make: impl FnOnce(&Reader) -> Result<Vec<(SessionId, Vec<u8>)>>,
+        make: impl FnOnce(&Reader) -> Result<Vec<StoredSplit>>,
     ) -> Result<()> {
         let transaction = self.db.unchecked_transaction()?;
         let splits = make(&Reader {
@@ -50,11 +63,12 @@ impl Ledger {
             known: Default::default(),
         })?;
         let mut insert = self.db.prepare_cached(&SplitRow::sql().insert)?;
-        for (id, value) in splits {
+        for split in splits {
             let row = SplitRow {
-                id,
+                id: split.session,
                 version: VERSION,
-                value,
+                value: split.value,
+                with_targets: split.with_targets,
             };
             insert.raw_bind_parameter(1, row.checksum())?;
             columns::bind(&mut insert, 2, &row)?;

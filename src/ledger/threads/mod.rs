@@ -11,6 +11,8 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 use serde::{Deserialize, Serialize};
 
+pub use cache::StoredSplit;
+
 use super::columns::Columns;
 use super::groups::ReplyGroup;
 use super::ids::{AgentId, NameId, SessionId};

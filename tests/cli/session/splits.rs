@@ -63,7 +63,8 @@ fn cached_sessions(sandbox: &Sandbox) -> i64 {
 }
 
 fn splits(sandbox: &Sandbox) -> Vec<Value> {
-    let questions: [&[&str]; 2] = [
+    let questions: [&[&str]; 3] = [
+        &["--by", "session,command"],
         &["--by", "session,source,tool,day"],
         &["--by", "source,hook", "--since", "2026-11-03T13:07"],
     ];
