@@ -122,7 +122,7 @@ fn a_fresh_start_is_advised_until_it_is_a_habit() {
     let item = assert_saves(&sandbox, "fresh_start", [saved(30.0), saved(10.0)]);
     assert_eq!(
         item["evidence"],
-        "After 1 break you went on with 160k tokens. Most of the saving is in later replies reading less."
+        "1 break reloaded 160k tokens, but most of the saving is in later reads."
     );
 
     for day in 4..16 {

@@ -233,11 +233,20 @@ fn largest(spent: &Spent) -> Option<Block> {
     let (source, _) = *spent.sources.largest_first().first()?;
     let things = spent.largest_in(source);
     let things = Vec::from_iter(things.map(|(name, cost)| format!("{name} ({})", usd(cost))));
-    Some(Block::sentence(format!(
-        "The largest source is {}. Costliest in it: {}.",
-        source.name(),
-        things.join(", ")
-    )))
+    let (name, things) = (source.name(), things.join(", "));
+    let key = match source {
+        Source::ToolResults => "source,tool",
+        Source::StartUp => "startup",
+        Source::Reminders => "reminder",
+        Source::CacheMisses => "miss",
+        _ => "source,session",
+    };
+    let text = Text::from(format!(
+        "The largest source is {name}. Costliest in it: {things}. See "
+    ));
+    Some(Block::sentence(
+        text + Tone::Command.of(format!("xptally report --by {key}")) + ".",
+    ))
 }
 
 /// Changes that would have made next to no difference are left out, and so are those that have a verdict.

@@ -73,9 +73,9 @@ fn without_advice_the_largest_things_in_the_largest_source_are_named() {
     let sandbox = november();
     let mut talk = Talk::new("s1", 3);
     talk.reply(1000);
-    for file in 0..120 {
+    for file in 0..40 {
         let path = json!({"file_path": format!("/work/app/{file}.rs")});
-        talk.call_with("Read", path, 300).reply(1300).reply(0);
+        talk.call_with("Read", path, 3000).reply(4000).replies(4, 0);
     }
     talk.save(&sandbox);
     assert_snapshot!(sandbox.narrow(80, &["advise"]));

@@ -78,7 +78,7 @@ fn a_pasted_setting_that_is_defeated_has_no_effect_and_says_why() {
     assert_eq!(
         opening(&sandbox),
         "Compacting at 200k since 10 Nov: no effect in 3 sessions.\n\
-         It also needs modelSettings.claude-opus-5.autoCompactWindow, which `xptally advise --apply window_200k` sets."
+         It also needs modelSettings.claude-opus-5.autoCompactWindow: see `--apply window_200k`."
     );
     assert_eq!(reason(&sandbox, "window_200k"), "advised");
 

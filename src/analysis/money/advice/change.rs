@@ -65,7 +65,8 @@ impl Change {
     /// What the user has set by hand of a piece of advice, if anything.
     pub(super) fn found(item: &Item, now: i64) -> Option<Result<Self>> {
         let setting = item.setting.as_ref().filter(|_| item.saving.is_some())?;
-        (!setting.made.is_empty()).then(|| Self::new(item, setting, true, now))
+        (!setting.made.is_empty() && !setting.is_managed)
+            .then(|| Self::new(item, setting, true, now))
     }
 
     /// The ledger is told first, so that no edit is ever without its way back.
@@ -197,7 +198,7 @@ fn likely_cause(item: &Item) -> String {
     let lacking = item.setting.as_ref().and_then(|it| it.edits.first());
     match lacking {
         Some(edit) => format!(
-            "It also needs {}, which `xptally advise --apply {}` sets.",
+            "It also needs {}: see `--apply {}`.",
             edit.keys.join("."),
             item.id
         ),

@@ -185,10 +185,11 @@ impl Advice {
         self.found.iter().try_for_each(|it| it.save(ledger))
     }
 
-    /// The low end of the best ranked change, as a share of the cost.
+    /// The low end of the best saving that is more than a ceiling or a price, as a share of the cost.
     pub fn first_share(&self) -> Option<f64> {
-        let first = self.advice.first()?;
-        (first.basis != Basis::PriceOnly).then(|| first.saved().worth.low / self.spent.usd())
+        let mut items = self.advice.iter();
+        let first = items.find(|item| matches!(item.basis, Basis::Arithmetic | Basis::SameWork))?;
+        Some(first.saved().worth.low / self.spent.usd())
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Setting {
     pub edits: Vec<Edit>,
     /// Those that it has already.
     pub made: Vec<Edit>,
+    /// The file is an organisation's.
+    pub is_managed: bool,
     /// What would win over it, as a sentence.
     pub obstacle: Option<String>,
 }
@@ -106,21 +108,18 @@ impl Setup {
         let edits = edits.map(|(keys, value)| Edit::new(json, keys, value));
         let (made, edits): (Vec<Edit>, _) = edits.partition(|edit| edit.is_in(json));
         let path = file.map_or(self.config_dir.join("settings.json"), |it| it.path().into());
-        let (made, obstacle) = match (&self.layers, file) {
-            (Err(error), _) => (
-                made,
-                Some(format!("Your settings must be mended first: {error}.")),
-            ),
-            (Ok(layers), Some(file)) if layers.is_managed(file) => {
-                let sentence = format!("Your organisation sets this in {}.", with_tilde(&path));
-                (Vec::new(), (!edits.is_empty()).then_some(sentence))
-            }
-            _ => (made, None),
+        let layers = self.layers.as_ref();
+        let is_managed = layers.is_ok_and(|layers| file.is_some_and(|it| layers.is_managed(it)));
+        let obstacle = match layers {
+            Err(error) => Some(format!("Your settings must be mended first: {error}.")),
+            Ok(_) => (is_managed && !edits.is_empty())
+                .then(|| format!("Your organisation sets this in {}.", with_tilde(&path))),
         };
         Setting {
             file: path,
             edits,
             made,
+            is_managed,
             obstacle,
         }
     }

@@ -6,6 +6,7 @@ use super::history::{History, PartCost};
 use crate::analysis::money::{Part, Source, relative_path};
 use crate::ledger::SessionId;
 use crate::model::totals::Name;
+use crate::transcript::excerpt::SKILL_LISTING;
 
 const CLAUDE_MD_ATTACHMENTS: [&str; 2] = ["instructions", "nested_memory"];
 
@@ -73,6 +74,7 @@ impl Thing {
             Self::Command(command) => format!("`{command}`"),
             Self::Hook(hook) => format!("your {hook} hook"),
             Self::ClaudeMd => "CLAUDE.md".into(),
+            Self::Named(name) if &**name == SKILL_LISTING => "the list of skills".into(),
             Self::Named(name) => name.to_string(),
             Self::Session(session) => history.session_name(*session),
         }

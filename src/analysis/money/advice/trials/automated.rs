@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::super::item::{Basis, Words};
+use super::item::{Basis, Words};
 use super::{History, Item, Things, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::{counted, exact};

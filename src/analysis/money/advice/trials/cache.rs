@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::super::ENOUGH_REPLIES;
-use super::super::amount::Amount;
-use super::super::item::{Rejection, Signs, Words};
-use super::super::setup::{Setting, Setup, wanted};
-use super::super::step::Lifetime::{self, FiveMinutes, OneHour};
+use super::ENOUGH_REPLIES;
+use super::amount::Amount;
+use super::item::{Rejection, Signs, Words};
+use super::setup::{Setting, Setup, wanted};
+use super::step::Lifetime::{self, FiveMinutes, OneHour};
 use super::{History, Item, ReplyGroup, Step, Tariffs, Things, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::HOUR;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-use super::super::amount::Amount;
-use super::super::item::{Basis, Signs, Words};
-use super::super::setup::wanted;
+use super::amount::Amount;
+use super::item::{Basis, Signs, Words};
+use super::setup::wanted;
 use super::{History, Item, ReplyGroup, Tariffs, Things, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::counted;

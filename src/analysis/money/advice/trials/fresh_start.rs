@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::super::amount::{Amount, percent};
-use super::super::item::{Basis, Signs, Words, both};
-use super::super::replay::{self, Cut, REWORK};
+use super::amount::{Amount, percent};
+use super::item::{Basis, Signs, Words, both};
+use super::replay::{self, Cut, REWORK};
 use super::{History, Item, Step, Things, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::DAY;
@@ -89,8 +89,8 @@ impl FreshStart {
             worth(part) / worth(saved)
         };
         let mut origin = match share(self.saved_at_once) > 0.5 {
-            true => "Most of the saving is in not loading them again".to_owned(),
-            false => "Most of the saving is in later replies reading less".to_owned(),
+            true => "which is most of the saving.".to_owned(),
+            false => "but most of the saving is in later reads.".to_owned(),
         };
         let sessions = self.saved.iter().map(|(id, ends)| (*id, share(ends[0])));
         if let Some((session, share)) = sessions.max_by(|(_, a), (_, b)| a.total_cmp(b))
@@ -99,9 +99,9 @@ impl FreshStart {
             && history.sessions.len() > 1
         {
             let name = history.session_name(session);
-            origin += &format!(", and {} is in {name}", percent(share.min(1.0)));
+            origin += &format!(" {} of it is in {name}.", percent(share.min(1.0)));
         }
         let breaks = counted(self.reloaded.len() as i64, "break");
-        format!("After {breaks} you went on with {sizes} tokens. {origin}.")
+        format!("{breaks} reloaded {sizes} tokens, {origin}")
     }
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::super::item::{Basis, Signs, Words};
-use super::super::things::{Thing, ThingCost};
+use super::item::{Basis, Signs, Words};
+use super::things::{Thing, ThingCost};
 use super::{History, Item, Things, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::model::number::{counted, short};

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-use super::super::amount::Amount;
-use super::super::history::SESSIONS_THAT_SHOW_NO_USE;
-use super::super::item::{Signs, Words};
-use super::super::setup::{wanted, with_tilde};
+use super::amount::Amount;
+use super::history::SESSIONS_THAT_SHOW_NO_USE;
+use super::item::{Signs, Words};
+use super::setup::{wanted, with_tilde};
 use super::{History, Item, Things, Trial};
 use crate::analysis::money::BUILT_IN_TOOLS;
 use crate::analysis::query::estimated_tokens;
+use crate::claude::edit::Edit;
 use crate::ledger::SessionId;
 use crate::model::number::{counted, short};
 use crate::model::session::Startup;
@@ -58,8 +59,8 @@ impl Trial for UnusedServers {
             ),
             name: "fewer MCP servers".into(),
             evidence: format!(
-                "Never called in {SESSIONS_THAT_SHOW_NO_USE} or more sessions, {} adds ≈{} tokens to each.",
-                servers.join(" with "),
+                "Never called in {SESSIONS_THAT_SHOW_NO_USE} or more sessions: {}, with up to ≈{} tokens in each.",
+                servers.join(", "),
                 short(estimated_tokens(sizes.clone().max().unwrap_or(0)))
             ),
             assumes: "that you will not need those tools".into(),
@@ -132,7 +133,7 @@ fn signs(startups: &BTreeMap<SessionId, &Startup>, history: &History) -> Signs {
     signs
 }
 
-fn servers_of(edits: &[crate::claude::edit::Edit]) -> Vec<String> {
+fn servers_of(edits: &[Edit]) -> Vec<String> {
     let rules = edits.iter().filter_map(|edit| edit.value[0].as_str());
     let servers = rules.filter_map(|rule| rule.strip_prefix(PREFIX));
     servers.map(String::from).collect()

@@ -16,6 +16,7 @@ use super::history::History;
 use super::item::Item;
 use super::step::Step;
 use super::things::Things;
+use super::{ENOUGH_REPLIES, amount, history, item, replay, setup, step, things};
 use crate::ledger::ReplyGroup;
 use crate::ledger::threads::Thread;
 

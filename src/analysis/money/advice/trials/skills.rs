@@ -11,10 +11,10 @@ use anyhow::Result;
 use semver::Version;
 use serde_json::{Value, json};
 
-use super::super::amount::Amount;
-use super::super::history::SESSIONS_THAT_SHOW_NO_USE;
-use super::super::item::{Signs, Words};
-use super::super::setup::{Wanted, wanted};
+use super::amount::Amount;
+use super::history::SESSIONS_THAT_SHOW_NO_USE;
+use super::item::{Signs, Words};
+use super::setup::{Wanted, wanted};
 use super::{History, Item, Step, Things, Thread, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::claude::edit::Edit;
@@ -96,7 +96,7 @@ impl Trial for UnusedSkills {
             ),
             name: "shorter lists of skills".into(),
             evidence: format!(
-                "Never used in {SESSIONS_THAT_SHOW_NO_USE} or more sessions, they add ≈{} tokens to each.",
+                "Never used in {SESSIONS_THAT_SHOW_NO_USE} or more sessions, they add up to ≈{} tokens to each.",
                 short(estimated_tokens(lost.iter().copied().max().unwrap_or(0)))
             ),
             assumes: "that Claude need not know what they are for; they can still be called".into(),

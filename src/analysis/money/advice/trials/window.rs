@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::super::amount::Amount;
-use super::super::item::{Basis, Signs, Words, both};
-use super::super::replay::{self, Cut, REWORK, cost_of_carrying, cost_of_cut, left_by_cut};
-use super::super::setup::{Setting, Setup, wanted, with_tilde};
+use super::amount::Amount;
+use super::item::{Basis, Signs, Words, both};
+use super::replay::{self, Cut, REWORK, cost_of_carrying, cost_of_cut, left_by_cut};
+use super::setup::{Setting, Setup, wanted, with_tilde};
 use super::{History, Item, Step, Things, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::ledger::threads::ContextItem;
@@ -70,8 +70,9 @@ impl SmallerWindow {
         let (mut cost, mut extra) = (Amount::default(), 0.0);
         for [before, step] in steps.array_windows() {
             if self.is_at_window(before, step) {
-                cost = cost - cost_of_cut(step, Cut::Compact, before.context_tokens, rework);
-                extra += before.context_tokens - step.context_tokens - rework;
+                let size = compacted_at(before, step).unwrap_or(before.context_tokens);
+                cost = cost - cost_of_cut(step, Cut::Compact, size, rework);
+                extra += size - step.context_tokens - rework;
             } else if step.was_compacted {
                 extra = 0.0;
             }
