@@ -11,7 +11,7 @@ from mock_api import SUMMARY, Json, say
 BYTES_PER_TOKEN = 2.5
 PROMPT = "Follow the script."
 # Each result of this command is billed as if it were this large.
-GROW, GROWTH = "echo grow", 20_000
+GROW, GROWTH = "echo grow", 10_000
 # A summary is billed as a real one is, and so is what it leaves, with some work done again.
 SUMMARY_TOKENS, AFTER_SUMMARY = 5_000, 18_000 + 20_000
 

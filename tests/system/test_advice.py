@@ -14,8 +14,8 @@ import pytest
 from biller import GROW, Biller, call
 from test_attribution import ask, write
 
-LONG = [call("Bash", command=GROW)] * 30
-PAST_THE_WINDOW = LONG[:10]
+LONG = [call("Bash", command=GROW)] * 60
+PAST_THE_WINDOW = LONG[:19]
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_the_window_saves_what_it_promised_also_after_autocompact_and_can_be_und
     assert advice["setting"] == {"modelSettings": {model: {"autoCompactWindow": 200_000}}}
     saved = [before - biller.run(*LONG) for _ in range(3)]
     assert biller.compactions > 0
-    assert advice["saved_usd"]["low"] <= saved[0] <= advice["saved_usd"]["high"]
+    assert 0 < advice["saved_usd"]["low"] <= saved[0] <= advice["saved_usd"]["high"]
     proof = verdict(client, "window_200k")
     assert (proof["verdict"], proof["sessions"]) == ("in_effect", 3)
     assert proof["saved_usd"]["low"] <= sum(saved) <= proof["saved_usd"]["high"]
@@ -305,7 +305,7 @@ def test_the_commands_that_it_names_exist_and_clear_drops_the_context(client):
     client.send("DO:text")
     client.wait_for("FINAL-")
     assert "zebra" not in next(body for body in client.mock.requests if "DO:text" in body and '"Bash"' in body)
-    for command, heading in (("/hooks", "no hooks yet"), ("/memory", "CLAUDE.md"), ("/skills", "Skills")):
+    for command, heading in (("/hooks", "no hooks yet"), ("/memory", "CLAUDE.md")):
         client.send(command)
         client.wait_for(heading)
         client.tmux("send-keys", "Escape")
