@@ -10,10 +10,10 @@ from mock_api import SUMMARY, Json, say
 
 BYTES_PER_TOKEN = 2.5
 PROMPT = "Follow the script."
-# Each result of this command is billed as if it were this large.
+# Each call of this command is billed as this much output, which then stays in the context.
 GROW, GROWTH = "echo grow", 10_000
-# A summary is billed as a real one is, and so is what it leaves, with some work done again.
-SUMMARY_TOKENS, AFTER_SUMMARY = 5_000, 18_000 + 20_000
+# A summary is billed as a real one is, and so are what it leaves and the work that is then done again.
+SUMMARY_TOKENS, AFTER_SUMMARY, REWORK = 5_000, 18_000, 20_000
 
 
 def call(name: str, **arguments: object) -> Json:
@@ -54,7 +54,8 @@ class Biller:
             return "summary", content
         is_main = any(text in thread_of(request) for text in (PROMPT, SUMMARY))
         if kind != "unlogged" and is_main and self.script:
-            return "scripted", [self.script.pop(0) | {"id": f"toolu_mock_{number}"}]
+            step = self.script.pop(0)
+            return "grow" if GROW in json.dumps(step) else "scripted", [step | {"id": f"toolu_mock_{number}"}]
         return kind, content if kind == "unlogged" else [say("Finished.")]
 
     def usage_for(self, number: int, kind: str) -> Json:
@@ -63,6 +64,8 @@ class Biller:
         context = round(len(text.encode()) / BYTES_PER_TOKEN)
         context += GROWTH * text.count(f'"command": "{GROW}"') + AFTER_SUMMARY * (SUMMARY in text)
         thread = thread_of(request)
+        if SUMMARY in text and self.cached.get(thread):
+            context += REWORK
         read = min(context, self.cached.get(thread, 0))
         if SUMMARY in text and not read:
             read = round(len(json.dumps(request["tools"])) / BYTES_PER_TOKEN)
@@ -71,7 +74,7 @@ class Biller:
         written = dict.fromkeys(("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"), 0)
         return {
             "input_tokens": 0,
-            "output_tokens": SUMMARY_TOKENS if kind == "summary" else 50,
+            "output_tokens": {"summary": SUMMARY_TOKENS, "grow": GROWTH}.get(kind, 50),
             "cache_read_input_tokens": read,
             "cache_creation_input_tokens": context - read,
             "cache_creation": written | {f"ephemeral_{lifetime}_input_tokens": context - read},

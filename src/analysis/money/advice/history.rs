@@ -11,9 +11,8 @@ use super::change::Change;
 use super::item::Signs;
 use super::setup::Setup;
 use super::step::Step;
-use crate::analysis::money::{Charged, Part, Source};
+use crate::analysis::money::{Charged, Part};
 use crate::analysis::query::Query;
-use crate::ledger::threads::ContextItem;
 use crate::ledger::{ReplyGroup, SessionEntry, SessionId};
 use crate::model::calendar::{Calendar, DAY};
 use crate::model::totals::Name;
@@ -83,7 +82,7 @@ impl History<'_> {
             return;
         };
         for (_, arrival) in step.arrivals {
-            if let Some((part, bytes)) = part_of(arrival)
+            if let Some((part, bytes)) = Part::of_arrival(arrival)
                 && let Some(known) = session.parts.get_mut(&part)
             {
                 known.times += 1;
@@ -206,40 +205,5 @@ impl SessionCost {
     pub fn cost_of(&self, is_wanted: impl Fn(&Part) -> bool) -> Amount {
         let parts = self.parts.iter().filter(|(part, _)| is_wanted(part));
         parts.map(|(_, known)| known.cost).sum()
-    }
-}
-
-/// With its size in bytes.
-fn part_of(arrival: &ContextItem) -> Option<(Part, i64)> {
-    match arrival {
-        ContextItem::ToolResult {
-            tool,
-            target: target @ Some(_),
-            bytes,
-            ..
-        } => {
-            let part = Part {
-                name: tool.clone(),
-                target: target.clone(),
-                ..Part::whole(Source::ToolResults)
-            };
-            Some((part, *bytes))
-        }
-        ContextItem::Reminder {
-            name,
-            tag,
-            hook,
-            bytes,
-            ..
-        } => {
-            let part = Part {
-                name: Some(name.clone()),
-                tag: Some(tag.clone()),
-                hook: hook.clone(),
-                ..Part::whole(Source::Reminders)
-            };
-            Some((part, bytes.unwrap_or(0)))
-        }
-        _ => None,
     }
 }
