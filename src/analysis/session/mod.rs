@@ -18,12 +18,10 @@ pub use subagents::Subagent;
 pub use turns::Turn;
 
 use crate::analysis::money::{BySource, Source};
-use crate::analysis::query::{
-    About, Branches, By, Filter, NO_COMMAND, NO_FILE, NO_TOOL, Query, Rows, Sum,
-};
+use crate::analysis::query::{About, Branches, By, NO_COMMAND, NO_FILE, NO_TOOL, Query, Rows, Sum};
 use crate::analysis::report::charges;
+use crate::ledger::SessionId;
 use crate::ledger::threads::{Thread, ThreadReply};
-use crate::ledger::{SessionEntry, SessionId};
 use crate::model::calendar::{QUARTER_HOUR, Window};
 use crate::model::facts::UNKNOWN;
 use crate::model::price::Prices;
@@ -88,17 +86,6 @@ impl SessionReport {
     pub fn subagent_count(&self) -> Option<i64> {
         let are_named = self.subagents.iter().all(|agent| agent.id.is_some());
         are_named.then_some(self.subagents.len() as i64)
-    }
-
-    pub fn of_each(
-        query: &Query,
-        sessions: &[&SessionEntry],
-        prices: &mut Prices,
-    ) -> Result<Vec<Self>> {
-        let context = &query.context;
-        let mut query = Query::new(context.ledger, context.calendar, &Filter::default())?;
-        let new = |session: &&SessionEntry| Self::new(&mut query, session.id, prices);
-        sessions.iter().map(new).collect()
     }
 
     /// `query` must have no filter. It is left on this session.

@@ -108,8 +108,12 @@ fn the_cached_split_equals_the_replayed_one_whatever_has_happened() {
             match step {
                 10 => sandbox.configure("[prices.claude-opus-5]\ninput = 7\noutput = 31"),
                 11 => {
-                    sandbox.checkpoint();
-                    drop(sandbox.text(&["doctor", "--repair"]));
+                    sandbox.backfill();
+                    let damage = "UPDATE replies SET read = read + 1 WHERE rowid % 5 = 1";
+                    sandbox.sql().execute(damage, []).unwrap();
+                    let repair = sandbox.run(&["doctor", "--repair"]).stdout;
+                    assert_has(&repair, "is sound");
+                    assert_lacks(&repair, "was sound");
                 }
                 12 => drop(sandbox.run(&["forget", "--session", ["s1", "s2"][away % 2], "--yes"])),
                 file => {
