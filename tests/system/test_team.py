@@ -147,7 +147,7 @@ def test_models_add_up_and_one_without_a_price_is_not_shown_as_free(sent, ask):
     assert {(model, billing): count for model, billing, _, count in answer} == replies
     priced = {(model, billing): float(usd) for model, billing, usd, _ in answer if usd is not None}
     assert priced == to_a_hundredth_of_a_cent(cost)
-    assert {model for model, _, usd, _ in answer if usd is None} == {UNPRICED}
+    assert {model for model, _, usd, _ in answer if usd is None} == {UNPRICED, ARN.replace("123456789012", "")}
     assert "bedrock" in {billing for _, billing in priced}
 
 
