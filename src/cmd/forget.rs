@@ -15,7 +15,7 @@ use crate::analysis::query::{NoMatch, lookup};
 use crate::config::Config;
 use crate::config::home::{Home, errorlog};
 use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary};
-use crate::ledger::forget::{self, Removal, Subject};
+use crate::ledger::forget::{self, ForgetTarget, Removal};
 use crate::ledger::{Ledger, Reader, Timeout};
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
@@ -25,7 +25,7 @@ use crate::transcript::remote;
 use crate::view;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("subject").args(["project", "remote", "session", "machine"]))]
+#[command(group = clap::ArgGroup::new("target").args(["project", "remote", "session", "machine"]))]
 #[command(group = clap::ArgGroup::new("what").required(true).multiple(true).args(["project", "remote", "session", "machine", "undo"]))]
 pub struct Args {
     /// All work in and under this folder, and in its worktrees: its path, or its last folders
@@ -50,35 +50,35 @@ pub struct Args {
 
 impl Args {
     /// As it was given, which may be short for several things or for none.
-    fn subject(&self) -> Option<Subject> {
+    fn target(&self) -> Option<ForgetTarget> {
         let project = self.project.as_deref().map(lookup::full_path);
         let remote = self.remote.as_deref().map(|given| {
             remote::of_url(given).unwrap_or_else(|| given.trim_matches('/').to_lowercase().into())
         });
-        (project.map(Subject::Project))
-            .or(remote.map(Subject::Remote))
+        (project.map(ForgetTarget::Project))
+            .or(remote.map(ForgetTarget::Remote))
             .or(self
                 .session
                 .as_deref()
-                .map(|id| Subject::Session(id.into())))
+                .map(|id| ForgetTarget::Session(id.into())))
             .or(self
                 .machine
                 .as_deref()
-                .map(|name| Subject::Machine(name.into())))
+                .map(|name| ForgetTarget::Machine(name.into())))
     }
 }
 
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
-    let given = match args.subject() {
+    let given = match args.target() {
         Some(given) if !args.undo => given,
         given => return undo(given.as_ref(), &home, &config, out),
     };
-    let subject = BackfillFirst::default().read(&home, &config, |ledger| {
-        let subject = full_subject(&given, ledger, &home)?;
-        let removal = Removal::of(ledger, &subject)?;
+    let target = BackfillFirst::default().read(&home, &config, |ledger| {
+        let target = full_target(&given, ledger, &home)?;
+        let removal = Removal::of(ledger, &target)?;
         out.show(view::forget::preview(&removal, &forget::old_copies(&home)))?;
-        Ok(subject)
+        Ok(target)
     })?;
     if !args.yes {
         ensure!(
@@ -92,10 +92,10 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 
     errorlog::clear(&home)?;
     home.clear_caches().context("cannot empty the cache")?;
-    forget::forget(&home, &subject)?;
+    forget::forget(&home, &target)?;
     // Its transcripts get nameless cursors, so that no hook or doctor finds them unread.
     catch_up(&usual_plan(&home, &config))?;
-    out.show(view::forget::done(&subject))?;
+    out.show(view::forget::done(&target))?;
     forget_in_shared_folder(&home, out)
 }
 
@@ -110,14 +110,14 @@ fn forget_in_shared_folder(home: &Home, out: &mut Output) -> Result<()> {
     out.show(view::forget::shared_folder(&outcome, &status))
 }
 
-fn full_subject(given: &Subject, ledger: &Reader, home: &Home) -> Result<Subject> {
+fn full_target(given: &ForgetTarget, ledger: &Reader, home: &Home) -> Result<ForgetTarget> {
     Ok(match given {
-        Subject::Project(path) => Subject::Project(one_project(path, ledger)?),
-        Subject::Remote(remote) => Subject::Remote(one_remote(remote, ledger)?),
-        Subject::Session(id) => {
-            Subject::Session(lookup::with_id(&ledger.sessions()?, id)?.name.clone())
+        ForgetTarget::Project(path) => ForgetTarget::Project(one_project(path, ledger)?),
+        ForgetTarget::Remote(remote) => ForgetTarget::Remote(one_remote(remote, ledger)?),
+        ForgetTarget::Session(id) => {
+            ForgetTarget::Session(lookup::with_id(&ledger.sessions()?, id)?.name.clone())
         }
-        Subject::Machine(name) => Subject::Machine(one_machine(name, ledger, home)?),
+        ForgetTarget::Machine(name) => ForgetTarget::Machine(one_machine(name, ledger, home)?),
     })
 }
 
@@ -195,10 +195,15 @@ fn only_one(kind: &str, given: &str, found: BTreeSet<Name>) -> Result<Name> {
     }
 }
 
-fn undo(subject: Option<&Subject>, home: &Home, config: &Config, out: &mut Output) -> Result<()> {
+fn undo(
+    target: Option<&ForgetTarget>,
+    home: &Home,
+    config: &Config,
+    out: &mut Output,
+) -> Result<()> {
     ensure!(
-        forget::undo(home, subject)?,
-        WrongCall(match subject {
+        forget::undo(home, target)?,
+        WrongCall(match target {
             Some(_) => "nothing was forgotten under that name; give it in full, or --undo alone for everything".into(),
             None => "nothing has been forgotten".into(),
         })

@@ -16,7 +16,7 @@ pub struct Tidy<'a> {
 }
 
 #[derive(Default)]
-struct Changes {
+struct Updates {
     dropped_cursors: Vec<FileId>,
     ended_gaps: Vec<(PathBuf, Vec<GapKind>)>,
     new_gaps: Vec<FileGap>,
@@ -30,35 +30,35 @@ impl Tidy<'_> {
         unmet: &[(PathBuf, Cursor)],
         conditions: &BTreeSet<FileGap>,
     ) -> Result<()> {
-        let mut changes = Changes::default();
-        self.vanished_files(unmet, &mut changes);
+        let mut updates = Updates::default();
+        self.vanished_files(unmet, &mut updates);
         ledger.read(|reader| {
-            self.conditions(reader, conditions, &mut changes)?;
+            self.conditions(reader, conditions, &mut updates)?;
             let files = reader
                 .files_with_gaps_of_content()?
                 .into_iter()
                 .filter(|file| self.is_removed(file));
-            changes
+            updates
                 .ended_gaps
                 .extend(files.map(|file| (file, GapKind::OF_CONTENT.into())));
             Ok(())
         })?;
-        if changes.dropped_cursors.is_empty()
-            && changes.ended_gaps.is_empty()
-            && changes.new_gaps.is_empty()
+        if updates.dropped_cursors.is_empty()
+            && updates.ended_gaps.is_empty()
+            && updates.new_gaps.is_empty()
         {
             return Ok(());
         }
         ledger.write(|writer| {
-            changes
+            updates
                 .dropped_cursors
                 .iter()
                 .try_for_each(|&file| writer.drop_cursor(file))?;
-            changes
+            updates
                 .ended_gaps
                 .iter()
                 .try_for_each(|(file, kinds)| writer.remove_gaps(file, kinds))?;
-            changes
+            updates
                 .new_gaps
                 .iter()
                 .try_for_each(|gap| writer.add_gap(gap))
@@ -76,9 +76,9 @@ impl Tidy<'_> {
     }
 
     /// A file that went before its end was read leaves a gap.
-    fn vanished_files(&self, unmet: &[(PathBuf, Cursor)], changes: &mut Changes) {
+    fn vanished_files(&self, unmet: &[(PathBuf, Cursor)], updates: &mut Updates) {
         for (path, cursor) in unmet.iter().filter(|(path, _)| self.is_removed(path)) {
-            changes.dropped_cursors.push(FileId::of(path));
+            updates.dropped_cursors.push(FileId::of(path));
             if matches!(
                 cursor.progress,
                 ReadProgress::Behind | ReadProgress::Waiting
@@ -89,7 +89,7 @@ impl Tidy<'_> {
                     cursor.carry.lines + 1,
                     format!("{unread} bytes were not counted"),
                 );
-                changes.new_gaps.push(FileGap::new(path, gap));
+                updates.new_gaps.push(FileGap::new(path, gap));
             }
         }
     }
@@ -99,7 +99,7 @@ impl Tidy<'_> {
         &self,
         reader: &Reader,
         now: &BTreeSet<FileGap>,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> Result<()> {
         let before = reader.conditions()?;
         for FileGap { file, gap } in before.difference(now) {
@@ -107,13 +107,13 @@ impl Tidy<'_> {
             if !self.is_under_roots(path) && !self.is_removed(path) {
                 continue;
             }
-            changes.ended_gaps.push((path.into(), vec![gap.kind]));
+            updates.ended_gaps.push((path.into(), vec![gap.kind]));
             if gap.kind == GapKind::Unreadable && is_gone(path) {
                 let gap = Gap::new(GapKind::Vanished, 0, "it could not be read before it went");
-                changes.new_gaps.push(FileGap::new(path, gap));
+                updates.new_gaps.push(FileGap::new(path, gap));
             }
         }
-        changes.new_gaps.extend(now.difference(&before).cloned());
+        updates.new_gaps.extend(now.difference(&before).cloned());
         Ok(())
     }
 }

@@ -24,15 +24,15 @@ const HELD_IN_MEMORY: usize = 1 << 20;
 
 pub struct Folder(pub PathBuf);
 
-pub struct Listed {
+pub struct ListedFile {
     /// `<machine's folder>/<file>`.
     pub name: String,
     /// Some services leave only a stand-in until a file is asked for.
     pub is_fetched: bool,
 }
 
-pub struct Listing {
-    pub files: Vec<Listed>,
+pub struct FolderListing {
+    pub files: Vec<ListedFile>,
     /// The machines' folders that could not be listed.
     pub unreadable: Vec<(String, io::Error)>,
 }
@@ -69,7 +69,7 @@ pub fn local_file(home: &Home) -> SpooledTempFile {
     tempfile::spooled_tempfile_in(HELD_IN_MEMORY, &home.dir)
 }
 
-impl Listing {
+impl FolderListing {
     pub fn keep_machines(&mut self, keep: impl Fn(&str) -> bool) {
         self.files.retain(|file| keep(machine_of(&file.name)));
         self.unreadable.retain(|(name, _)| keep(machine_of(name)));
@@ -99,10 +99,10 @@ impl Folder {
         })
     }
 
-    pub fn list(&self) -> io::Result<Listing> {
+    pub fn list(&self) -> io::Result<FolderListing> {
         let root = self.0.clone();
         in_time(0, move || {
-            let mut listing = Listing {
+            let mut listing = FolderListing {
                 files: Vec::new(),
                 unreadable: Vec::new(),
             };
@@ -221,12 +221,12 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 /// Hidden names are those of files on their way. A conflicted copy is a file like any other, and adds nothing.
-fn listed(machine: &str, name: &str) -> Option<Listed> {
+fn listed(machine: &str, name: &str) -> Option<ListedFile> {
     let stood_for = name
         .strip_prefix('.')
         .and_then(|name| name.strip_suffix(STAND_IN));
     let name = stood_for.unwrap_or(name);
-    (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| Listed {
+    (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| ListedFile {
         name: format!("{machine}/{name}"),
         is_fetched: stood_for.is_none(),
     })

@@ -65,7 +65,7 @@ pub fn switch_on(home: &Home, folder: &Path) -> Result<()> {
 }
 
 pub fn switch_off(home: &Home) -> Result<()> {
-    let _no_exchange = (Side::Own.lock(home)?, Side::Others.lock(home)?);
+    let _no_exchange = (Half::Own.lock(home)?, Half::Others.lock(home)?);
     Ledger::open(home, Timeout::Command)?.write(|writer| writer.end_link())?;
     match fs::remove_file(home.file(SYNC_FOLDER)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
@@ -86,22 +86,22 @@ pub fn exchange(home: &Home) -> Result<Option<SyncOutcome>> {
         return Ok(None);
     }
     let (mut outcome, mut result) = (SyncOutcome::default(), Ok(()));
-    let sides = order_of_sides(home)?;
-    for side in sides {
-        let _only_one = side.lock(home)?;
+    let halves = order_of_halves(home)?;
+    for half in halves {
+        let _only_one = half.lock(home)?;
         let Some(path) = remembered(home) else {
             return Ok(None);
         };
         let mut run = Run {
             home,
-            side,
+            half,
             machine: home.machine()?,
             folder: Folder(path),
             files: BTreeMap::new(),
             outcome: &mut outcome,
         };
         let ran = run.run();
-        let is_last = side == sides[1] || ran.as_ref().is_err_and(is_timeout);
+        let is_last = half == halves[1] || ran.as_ref().is_err_and(is_timeout);
         result = result.and(ran);
         if is_last {
             let problem = result.as_ref().err().map(ledger::explain);
@@ -114,27 +114,27 @@ pub fn exchange(home: &Home) -> Result<Option<SyncOutcome>> {
 
 /// Sending first spares the others their own history. After a `forget` it comes last, so that this machine's new file
 /// holds all of the history, and the files of a retired machine can be deleted.
-fn order_of_sides(home: &Home) -> Result<[Side; 2]> {
+fn order_of_halves(home: &Home) -> Result<[Half; 2]> {
     Ledger::open(home, Timeout::Command)?.read(|reader| {
         let has_sent = reader
             .link()?
             .and_then(|link| link.latest_full_file)
             .is_some();
         Ok(match !has_sent && reader.has_marks()? {
-            true => [Side::Others, Side::Own],
-            false => [Side::Own, Side::Others],
+            true => [Half::Others, Half::Own],
+            false => [Half::Own, Half::Others],
         })
     })
 }
 
-/// Whose files a run deals with. Each side has its own lock, so sending never waits for a long download.
+/// Whose files a run deals with. Each half has its own lock, so sending never waits for a long download.
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum Half {
     Own,
     Others,
 }
 
-impl Side {
+impl Half {
     fn lock(self, home: &Home) -> Result<File> {
         let lock = match self {
             Self::Own => lock::sending(home),
@@ -144,13 +144,12 @@ impl Side {
     }
 }
 
-/// One half of an exchange.
 struct Run<'a> {
     home: &'a Home,
-    side: Side,
+    half: Half,
     machine: Name,
     folder: Folder,
-    /// What the ledger knows of this side's files, by name.
+    /// What the ledger knows of this half's files, by name.
     files: BTreeMap<String, SyncFile>,
     outcome: &'a mut SyncOutcome,
 }
@@ -160,9 +159,9 @@ impl Run<'_> {
     fn run(&mut self) -> Result<()> {
         let unread = self.review()?;
         self.receive(&unread)?;
-        match self.side {
-            Side::Own => self.send(),
-            Side::Others => Ok(()),
+        match self.half {
+            Half::Own => self.send(),
+            Half::Others => Ok(()),
         }
     }
 
@@ -178,7 +177,7 @@ impl Run<'_> {
     }
 
     fn covers(&self, machine: &str) -> bool {
-        (machine == &*self.machine) == (self.side == Side::Own)
+        (machine == &*self.machine) == (self.half == Half::Own)
     }
 
     fn open(&self) -> Result<Ledger> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::folder::{self, Listing, machine_of};
-use super::{Run, Side};
+use super::folder::{self, FolderListing, machine_of};
+use super::{Half, Run};
 use crate::ledger::{FileState, SyncFile};
 
 const NOT_FETCHED: &str = "it has not been downloaded yet";
@@ -44,9 +44,9 @@ impl Run<'_> {
 
         let latest_full = link.and_then(|link| link.latest_full_file);
         let mut changed = Vec::new();
-        let mut unread = match self.side {
-            Side::Own => self.altered_own_files(&listing)?,
-            Side::Others => Vec::new(),
+        let mut unread = match self.half {
+            Half::Own => self.altered_own_files(&listing)?,
+            Half::Others => Vec::new(),
         };
         for listed in &listing.files {
             let known = self.files.get(&listed.name);
@@ -81,7 +81,7 @@ impl Run<'_> {
     /// or a `forget`, or one that was away at the time. A newer one is from a machine that has the same id, such as a
     /// cloned virtual machine. That stays, or the two would replace each other's files for ever.
     fn is_stale(&self, file: &SyncFile, latest_full: Option<&str>) -> bool {
-        self.side == Side::Own
+        self.half == Half::Own
             && match (file.state, latest_full) {
                 (FileState::Unread | FileState::Received, None) => true,
                 (FileState::Unread, Some(full)) => folder::is_older(&file.name, full),
@@ -90,7 +90,7 @@ impl Run<'_> {
     }
 
     /// If a file that was sent is gone, what it held is not known, so everything is sent again.
-    fn drop_missing(&mut self, listing: &Listing) -> Result<()> {
+    fn drop_missing(&mut self, listing: &FolderListing) -> Result<()> {
         let present: BTreeSet<&str> = listing.files.iter().map(|listed| &*listed.name).collect();
         let is_hidden = |name: &str| {
             listing
@@ -109,7 +109,7 @@ impl Run<'_> {
             return Ok(());
         }
         let lost_own =
-            self.side == Side::Own && missing.iter().any(|file| file.state == FileState::Sent);
+            self.half == Half::Own && missing.iter().any(|file| file.state == FileState::Sent);
         self.outcome.missed_own_files |= lost_own;
         self.note(Vec::new(), |writer| {
             missing
@@ -120,7 +120,7 @@ impl Run<'_> {
     }
 
     /// The files that were sent and no longer have the size and the time that they had.
-    fn altered_own_files(&self, listing: &Listing) -> Result<Vec<String>> {
+    fn altered_own_files(&self, listing: &FolderListing) -> Result<Vec<String>> {
         let fetched = listing.files.iter().filter(|listed| listed.is_fetched);
         let known = fetched.filter_map(|listed| self.files.get(&listed.name));
         let sent: Vec<&SyncFile> = known.filter(|file| file.state == FileState::Sent).collect();

@@ -10,12 +10,12 @@ use crate::model::totals::Name;
 
 pub struct SyncStatus {
     /// This one first, and then by name.
-    pub machines: Vec<Machine>,
+    pub machines: Vec<MachineStatus>,
     /// Why the last exchange ended early.
     pub problem: Option<String>,
 }
 
-pub struct Machine {
+pub struct MachineStatus {
     pub id: Name,
     pub name: Name,
     pub is_this: bool,
@@ -28,10 +28,10 @@ pub struct Machine {
 impl SyncStatus {
     pub fn of(ledger: &Reader, this: &str) -> Result<Self> {
         let (names, files) = (ledger.machine_names()?, ledger.sync_files()?);
-        let mut machines: BTreeMap<&str, Machine> = BTreeMap::new();
+        let mut machines: BTreeMap<&str, MachineStatus> = BTreeMap::new();
         for file in files.values() {
             let id = machine_of(&file.name);
-            let machine = machines.entry(id).or_insert_with(|| Machine {
+            let machine = machines.entry(id).or_insert_with(|| MachineStatus {
                 id: id.into(),
                 name: names.get(id).cloned().unwrap_or_else(|| id.into()),
                 is_this: id == this,
@@ -46,7 +46,7 @@ impl SyncStatus {
                 None => {}
             }
         }
-        let mut machines: Vec<Machine> = machines.into_values().collect();
+        let mut machines: Vec<MachineStatus> = machines.into_values().collect();
         machines.sort_by_key(|machine| (!machine.is_this, machine.name.clone()));
         Ok(Self {
             machines,

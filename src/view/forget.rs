@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::document::{Block, Document};
 use super::number::{counted, exact};
 use crate::ingest::backfill::BackfillSummary;
-use crate::ledger::forget::{Removal, Subject};
+use crate::ledger::forget::{ForgetTarget, Removal};
 use crate::sync::SyncOutcome;
 use crate::sync::status::SyncStatus;
 
@@ -34,7 +34,7 @@ pub fn preview(removal: &Removal, old_copies: &[PathBuf]) -> Document {
 }
 
 fn headline(removal: &Removal) -> String {
-    let name = removal.subject.name();
+    let name = removal.target.name();
     let sessions = match removal.sessions().len() {
         0 if removal.replies == 0 => return format!("No reply of {name} has been counted."),
         0 => String::new(),
@@ -61,9 +61,9 @@ fn consequences(removal: &Removal) -> Vec<String> {
             counted(replies, "reply")
         ));
     }
-    match removal.subject {
-        Subject::Session(_) => {}
-        Subject::Machine(_) => {
+    match removal.target {
+        ForgetTarget::Session(_) => {}
+        ForgetTarget::Machine(_) => {
             sentences.push("Nothing more will be taken from that machine.".into())
         }
         _ => sentences.push("Later sessions there will not be counted.".into()),
@@ -76,14 +76,14 @@ pub fn declined() -> Document {
     Document::from_iter([Block::sentence("Nothing was forgotten.")])
 }
 
-pub fn done(subject: &Subject) -> Document {
-    let flag = match subject {
-        Subject::Project(_) => "--project",
-        Subject::Session(_) => "--session",
-        Subject::Remote(_) => "--remote",
-        Subject::Machine(_) => "--machine",
+pub fn done(target: &ForgetTarget) -> Document {
+    let flag = match target {
+        ForgetTarget::Project(_) => "--project",
+        ForgetTarget::Session(_) => "--session",
+        ForgetTarget::Remote(_) => "--remote",
+        ForgetTarget::Machine(_) => "--machine",
     };
-    let name = shlex::try_quote(subject.name()).unwrap_or_default();
+    let name = shlex::try_quote(target.name()).unwrap_or_default();
     Document::from_iter([
         Block::sentence(
             "Forgotten. Its transcripts, earlier exports, and folders that sync used earlier are yours to delete.",

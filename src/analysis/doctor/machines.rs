@@ -7,7 +7,7 @@ use crate::config::home::Home;
 use crate::ledger::Reader;
 use crate::model::calendar::{self, DAY};
 use crate::sync;
-use crate::sync::status::{Machine, SyncStatus};
+use crate::sync::status::{MachineStatus, SyncStatus};
 
 const FILES_LISTED: usize = 100;
 const LONG_SILENCE: i64 = 30 * DAY;
@@ -32,7 +32,7 @@ pub fn examine(home: &Home, ledger: &Reader) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn of_machine(machine: &Machine) -> Finding {
+fn of_machine(machine: &MachineStatus) -> Finding {
     let (check, name) = (Check(Area::Machines, "machine"), &machine.name);
     let time = machine
         .heard

@@ -43,6 +43,10 @@ const PREFIXES: &[&str] = &[
 const PAGE: &str = "cache/page.html";
 const PRIVATE_PAGE: &str = "cache/page-private.html";
 
+pub(super) fn is_listed(name: &str) -> bool {
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
 impl Home {
     /// Those of our files that exist.
     pub fn own_files(&self) -> Vec<PathBuf> {

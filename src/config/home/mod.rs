@@ -73,6 +73,10 @@ impl Home {
 
     /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.
     pub fn open(&self, name: &str) -> io::Result<File> {
+        debug_assert!(
+            files::is_listed(name),
+            "{name} is not in the list of our files"
+        );
         let path = self.file(name);
         let open = || {
             // Windows refuses to lock a file that is open for appending alone.

@@ -17,13 +17,13 @@ use super::tables::forgotten::MarkRow;
 use super::transaction::Reader;
 use super::{connect, files};
 use crate::config::home::Home;
-pub use removal::{Removal, Subject};
+pub use removal::{ForgetTarget, Removal};
 
 /// Removes what was named, and keeps out whatever else of it turns up.
-pub fn forget(home: &Home, subject: &Subject) -> Result<()> {
+pub fn forget(home: &Home, target: &ForgetTarget) -> Result<()> {
     rewrite(home, |old, new| {
-        let under = subject.mark();
-        let ids = Removal::of(old, subject)?.marks(old)?.into_iter();
+        let under = target.mark();
+        let ids = Removal::of(old, target)?.marks(old)?.into_iter();
         let marks = ids.map(|id| MarkRow { id, under });
         // An older mark comes last, and so stays under what it was made for.
         new.put_marks(&Vec::from_iter(marks.chain(old.marks()?)))?;
@@ -33,8 +33,8 @@ pub fn forget(home: &Home, subject: &Subject) -> Result<()> {
 }
 
 /// Lets what was forgotten under this name, or with none all of it, be counted again. Tells whether there was any.
-pub fn undo(home: &Home, subject: Option<&Subject>) -> Result<bool> {
-    let stays = |mark: &MarkRow| subject.is_some_and(|subject| mark.under != subject.mark());
+pub fn undo(home: &Home, target: Option<&ForgetTarget>) -> Result<bool> {
+    let stays = |mark: &MarkRow| target.is_some_and(|target| mark.under != target.mark());
     let marks = Ledger::open(home, Timeout::Command)?.read(|reader| reader.marks())?;
     if marks.iter().all(stays) {
         return Ok(false);

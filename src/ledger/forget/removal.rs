@@ -19,7 +19,7 @@ use crate::transcript::files::log_folder;
 
 /// What the user named.
 #[derive(Clone, Debug)]
-pub enum Subject {
+pub enum ForgetTarget {
     /// A folder's full path.
     Project(Name),
     Session(Name),
@@ -29,7 +29,7 @@ pub enum Subject {
     Machine(Name),
 }
 
-impl Subject {
+impl ForgetTarget {
     pub fn name(&self) -> &Name {
         let (Self::Project(name) | Self::Session(name) | Self::Remote(name) | Self::Machine(name)) =
             self;
@@ -63,8 +63,8 @@ impl Subject {
 }
 
 pub struct Removal<'a> {
-    pub subject: &'a Subject,
-    /// The id of the machine that is the subject.
+    pub target: &'a ForgetTarget,
+    /// The id of the machine that is the target.
     machine: Option<Name>,
     all: HashMap<SessionId, SessionEntry>,
     /// The sessions that go as a whole.
@@ -78,13 +78,13 @@ pub struct Removal<'a> {
 }
 
 impl<'a> Removal<'a> {
-    pub fn of(ledger: &Reader, subject: &'a Subject) -> Result<Self> {
+    pub fn of(ledger: &Reader, target: &'a ForgetTarget) -> Result<Self> {
         let mut machines = ledger.machine_names()?.into_iter();
         let machine =
-            machines.find(|(_, name)| matches!(subject, Subject::Machine(it) if it == name));
+            machines.find(|(_, name)| matches!(target, ForgetTarget::Machine(it) if it == name));
         let all = ledger.sessions()?.into_iter();
         let mut removal = Self {
-            subject,
+            target,
             machine: machine.map(|(id, _)| id),
             all: all.map(|session| (session.id, session)).collect(),
             whole: BTreeSet::new(),
@@ -103,7 +103,7 @@ impl<'a> Removal<'a> {
             cuts: moves.map(|visit| visit.from).collect(),
             ..Scope::default()
         };
-        // For each session, the replies and the XP that are the subject's, and the other replies by folder.
+        // For each session, the replies and the XP that are the target's, and the other replies by folder.
         let mut inside: HashMap<SessionId, (i64, i64)> = HashMap::default();
         let mut outside: HashMap<(SessionId, Name), i64> = HashMap::default();
         ledger.each_reply_group(&scope, |group| {
@@ -117,12 +117,12 @@ impl<'a> Removal<'a> {
         })?;
         for session in self.all.values() {
             let (replies, xp) = inside.get(&session.id).copied().unwrap_or_default();
-            let goes_whole = match self.subject {
-                Subject::Session(id) => session.name == *id,
-                Subject::Machine(_) => replies > 0 && replies == session.replies,
+            let goes_whole = match self.target {
+                ForgetTarget::Session(id) => session.name == *id,
+                ForgetTarget::Machine(_) => replies > 0 && replies == session.replies,
                 _ => session
                     .place_at(0)
-                    .is_some_and(|first| self.subject.has_place(&first)),
+                    .is_some_and(|first| self.target.has_place(&first)),
             };
             if goes_whole {
                 self.whole.insert(session.id);
@@ -135,7 +135,7 @@ impl<'a> Removal<'a> {
             }
         }
         for ((session, folder), replies) in outside {
-            if self.whole.contains(&session) && !matches!(self.subject, Subject::Session(_)) {
+            if self.whole.contains(&session) && !matches!(self.target, ForgetTarget::Session(_)) {
                 *self.replies_elsewhere.entry(folder).or_default() += replies;
             }
         }
@@ -146,23 +146,23 @@ impl<'a> Removal<'a> {
         self.all.get(&session)?.place_at(at)
     }
 
-    /// Whether an event is the subject's, whatever becomes of the rest of its session.
+    /// Whether an event is the target's, whatever becomes of the rest of its session.
     fn takes(&self, session: SessionId, at: i64, facts: &Facts) -> bool {
         let was_there = || {
             self.place(session, at)
-                .is_some_and(|place| self.subject.has_place(&place))
+                .is_some_and(|place| self.target.has_place(&place))
         };
-        match self.subject {
-            Subject::Project(_) => {
+        match self.target {
+            ForgetTarget::Project(_) => {
                 facts
                     .cwd
                     .as_deref()
-                    .is_some_and(|cwd| self.subject.contains(cwd))
+                    .is_some_and(|cwd| self.target.contains(cwd))
                     || was_there()
             }
-            Subject::Remote(_) => was_there(),
-            Subject::Machine(_) => facts.machine.is_some() && facts.machine == self.machine,
-            Subject::Session(_) => false,
+            ForgetTarget::Remote(_) => was_there(),
+            ForgetTarget::Machine(_) => facts.machine.is_some() && facts.machine == self.machine,
+            ForgetTarget::Session(_) => false,
         }
     }
 
@@ -178,7 +178,7 @@ impl<'a> Removal<'a> {
     }
 
     pub(super) fn marks(&self, ledger: &Reader) -> Result<Vec<MarkId>> {
-        let mut marks = vec![self.subject.mark()];
+        let mut marks = vec![self.target.mark()];
         marks.extend(self.machine.as_deref().map(MarkId::of_machine));
         marks.extend(
             self.sessions()
@@ -186,11 +186,11 @@ impl<'a> Removal<'a> {
         );
         let mut folders = self.projects();
         // Only a project's folders are closed to later sessions: another remote or machine can use the same path.
-        if let Subject::Project(path) = self.subject {
+        if let ForgetTarget::Project(path) = self.target {
             folders.insert(path);
             marks.extend(folders.iter().map(|path| MarkId::of_project(path)));
         }
-        if let Subject::Project(_) | Subject::Remote(_) = self.subject {
+        if let ForgetTarget::Project(_) | ForgetTarget::Remote(_) = self.target {
             let log_folders = folders.iter().map(|path| log_folder(path));
             marks.extend(log_folders.map(|name| MarkId::of_log_folder(&name)));
         }
@@ -199,7 +199,7 @@ impl<'a> Removal<'a> {
     }
 }
 
-/// A copy of an event, in another session or from an older release, need not show that it is the subject's.
+/// A copy of an event, in another session or from an older release, need not show that it is the target's.
 fn mark_events<R: EventRow>(
     removal: &Removal,
     ledger: &Reader,
