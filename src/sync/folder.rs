@@ -16,6 +16,7 @@ use crate::os;
 
 const PREFIX: &str = "xptally-";
 const UNFINISHED: &str = ".unfinished";
+/// iCloud leaves only a stand-in until a file is asked for.
 const STAND_IN: &str = ".icloud";
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// A large file is given more time, at this many bytes a second.
@@ -24,17 +25,12 @@ const HELD_IN_MEMORY: usize = 1 << 20;
 
 pub struct Folder(pub PathBuf);
 
-pub struct ListedFile {
-    /// `<machine's folder>/<file>`.
+/// A file, or a machine's whole subfolder if that cannot be listed.
+pub struct FolderEntry {
+    /// `<machine's subfolder>/<file>`.
     pub name: String,
-    /// Some services leave only a stand-in until a file is asked for.
-    pub is_fetched: bool,
-}
-
-pub struct FolderListing {
-    pub files: Vec<ListedFile>,
-    /// The machines' folders that could not be listed.
-    pub unreadable: Vec<(String, io::Error)>,
+    /// Why it cannot be read now.
+    pub problem: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,16 +65,9 @@ pub fn local_file(home: &Home) -> SpooledTempFile {
     tempfile::spooled_tempfile_in(HELD_IN_MEMORY, &home.dir)
 }
 
-impl FolderListing {
-    pub fn keep_machines(&mut self, keep: impl Fn(&str) -> bool) {
-        self.files.retain(|file| keep(machine_of(&file.name)));
-        self.unreadable.retain(|(name, _)| keep(machine_of(name)));
-    }
-}
-
 impl Folder {
     /// Makes the folder if the one around it exists, and gives its full path.
-    pub fn create(path: PathBuf) -> io::Result<Self> {
+    pub fn create(path: PathBuf) -> io::Result<PathBuf> {
         in_time(0, move || {
             if !path.is_dir() {
                 fs::create_dir(&path).map_err(|error| match error.kind() {
@@ -95,30 +84,31 @@ impl Folder {
                     "it is one machine's part of a shared folder; name the folder above it",
                 ));
             }
-            Ok(Self(path))
+            Ok(path)
         })
     }
 
-    pub fn list(&self) -> io::Result<FolderListing> {
+    /// In order of name, of the machines whose ids are wanted.
+    pub fn list(&self, is_wanted: impl Fn(&str) -> bool) -> io::Result<Vec<FolderEntry>> {
+        let root = self.0.clone();
+        let mut subfolders = in_time(0, move || names_in(&root))?;
+        subfolders.retain(|name| is_subfolder(name) && is_wanted(machine_of(name)));
         let root = self.0.clone();
         in_time(0, move || {
-            let mut listing = FolderListing {
-                files: Vec::new(),
-                unreadable: Vec::new(),
-            };
-            for machine in names_in(&root)?
-                .into_iter()
-                .filter(|name| is_subfolder(name))
-            {
-                match names_in(&root.join(&machine)) {
-                    Ok(names) => listing
-                        .files
-                        .extend(names.iter().filter_map(|name| listed(&machine, name))),
-                    Err(error) => listing.unreadable.push((machine, error)),
+            let mut entries = Vec::new();
+            for subfolder in subfolders {
+                match names_in(&root.join(&subfolder)) {
+                    Ok(names) => {
+                        entries.extend(names.iter().filter_map(|name| entry(&subfolder, name)))
+                    }
+                    Err(error) => entries.push(FolderEntry {
+                        name: subfolder,
+                        problem: Some(error.to_string()),
+                    }),
                 }
             }
-            listing.files.sort_by(|a, b| a.name.cmp(&b.name));
-            Ok(listing)
+            entries.sort_by(|a, b| a.name.cmp(&b.name));
+            Ok(entries)
         })
     }
 
@@ -221,14 +211,14 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 /// Hidden names are those of files on their way. A conflicted copy is a file like any other, and adds nothing.
-fn listed(machine: &str, name: &str) -> Option<ListedFile> {
+fn entry(subfolder: &str, name: &str) -> Option<FolderEntry> {
     let stood_for = name
         .strip_prefix('.')
         .and_then(|name| name.strip_suffix(STAND_IN));
     let name = stood_for.unwrap_or(name);
-    (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| ListedFile {
-        name: format!("{machine}/{name}"),
-        is_fetched: stood_for.is_none(),
+    (name.ends_with(".gz") && !name.starts_with(['.', '~'])).then(|| FolderEntry {
+        name: format!("{subfolder}/{name}"),
+        problem: stood_for.map(|_| "it has not been downloaded yet".into()),
     })
 }
 

@@ -49,7 +49,7 @@ pub fn own_subfolder(home: &Home) -> Option<PathBuf> {
 
 /// Makes the folder if need be, and returns its full path if it can be used.
 pub fn prepare_folder(path: &Path) -> Result<PathBuf> {
-    let Folder(path) =
+    let path =
         Folder::create(path.into()).with_context(|| format!("cannot use {}", path.display()))?;
     ensure!(path.to_str().is_some(), "the folder's path is not Unicode");
     Ok(path)

@@ -4,71 +4,56 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::folder::{self, FolderListing, machine_of};
+use super::folder::{self, FolderEntry, machine_of};
 use super::{Half, Run};
 use crate::ledger::{FileState, SyncFile};
-
-const NOT_FETCHED: &str = "it has not been downloaded yet";
-
-fn unread_file(name: &str) -> SyncFile {
-    SyncFile {
-        name: name.into(),
-        state: FileState::Unread,
-        at: 0,
-        size: 0,
-        problem: None,
-    }
-}
+use crate::model::session::folder_and_ancestors;
 
 impl Run<'_> {
     /// Returns the names of the files to read, with those that have given trouble last.
     pub(super) fn review(&mut self) -> Result<Vec<String>> {
-        let mut listing = self.folder.list().with_context(|| self.cannot("read"))?;
+        let listed = self.folder.list(|id| self.covers(id));
+        let mut entries = listed.with_context(|| self.cannot("read"))?;
         let ledger = self.open()?;
         if ledger.read(|reader| reader.link())?.is_none() {
-            ledger.write(|writer| {
-                writer
-                    .link()?
-                    .map_or_else(|| writer.begin_link(), |_| Ok(()))
-            })?;
+            ledger.write(|writer| writer.begin_link())?;
         }
         let (link, mut files) = ledger.read(|reader| {
-            let is_forgotten = |id: &str| reader.is_forgotten_machine(id).unwrap_or(false);
-            listing.keep_machines(|id| self.covers(id) && !is_forgotten(id));
+            for id in BTreeSet::from_iter(
+                entries
+                    .iter()
+                    .map(|entry| machine_of(&entry.name).to_owned()),
+            ) {
+                if reader.is_forgotten_machine(&id)? {
+                    entries.retain(|entry| machine_of(&entry.name) != id);
+                }
+            }
             Ok((reader.link()?, reader.sync_files()?))
         })?;
         drop(ledger);
         files.retain(|name, _| self.covers(machine_of(name)));
         self.files = files;
-        self.drop_missing(&listing)?;
+        self.drop_missing(&entries)?;
 
         let latest_full = link.and_then(|link| link.latest_full_file);
-        let mut changed = Vec::new();
-        let mut unread = match self.half {
-            Half::Own => self.altered_own_files(&listing)?,
-            Half::Others => Vec::new(),
-        };
-        for listed in &listing.files {
-            let known = self.files.get(&listed.name);
-            let mut file = known.cloned().unwrap_or_else(|| unread_file(&listed.name));
+        let (mut changed, mut unread) = (Vec::new(), self.altered_own_files(&entries)?);
+        for FolderEntry { name, problem } in entries {
+            let known = self.files.get(&name);
+            let mut file = known.cloned().unwrap_or(SyncFile {
+                name,
+                ..SyncFile::default()
+            });
             if self.is_stale(&file, latest_full.as_deref()) {
                 file.state = FileState::Stale;
             }
             if ![FileState::Unread, FileState::Stale].contains(&file.state) {
                 continue;
             }
-            if listed.is_fetched {
-                unread.push(file.name.clone());
-            } else {
-                file.problem = Some(NOT_FETCHED.into());
+            match problem {
+                None => unread.push(file.name.clone()),
+                problem => file.problem = problem,
             }
             changed.extend(Some(file).filter(|file| Some(file) != known));
-        }
-        for (name, error) in &listing.unreadable {
-            changed.push(SyncFile {
-                problem: Some(error.to_string()),
-                ..unread_file(name)
-            });
         }
         if !changed.is_empty() {
             self.note(changed, |_| Ok(()))?;
@@ -89,17 +74,18 @@ impl Run<'_> {
             }
     }
 
+    /// What a copied ledger once sent is the other machine's to look after.
+    fn is_sent(&self, file: &SyncFile) -> bool {
+        self.half == Half::Own && file.state == FileState::Sent
+    }
+
     /// If a file that was sent is gone, what it held is not known, so everything is sent again.
-    fn drop_missing(&mut self, listing: &FolderListing) -> Result<()> {
-        let present: BTreeSet<&str> = listing.files.iter().map(|listed| &*listed.name).collect();
-        let is_hidden = |name: &str| {
-            listing
-                .unreadable
-                .iter()
-                .any(|(folder, _)| name.starts_with(folder))
+    fn drop_missing(&mut self, entries: &[FolderEntry]) -> Result<()> {
+        let present: BTreeSet<&str> = entries.iter().map(|entry| &*entry.name).collect();
+        // A subfolder is an entry if it could not be listed, and its files may then still be there.
+        let is_missing = |name: &String, _: &mut SyncFile| {
+            !folder_and_ancestors(name).any(|name| present.contains(name))
         };
-        let is_missing =
-            |name: &String, _: &mut SyncFile| !present.contains(&**name) && !is_hidden(name);
         let missing: Vec<SyncFile> = self
             .files
             .extract_if(.., is_missing)
@@ -108,8 +94,7 @@ impl Run<'_> {
         if missing.is_empty() {
             return Ok(());
         }
-        let lost_own =
-            self.half == Half::Own && missing.iter().any(|file| file.state == FileState::Sent);
+        let lost_own = missing.iter().any(|file| self.is_sent(file));
         self.outcome.missed_own_files |= lost_own;
         self.note(Vec::new(), |writer| {
             missing
@@ -120,10 +105,10 @@ impl Run<'_> {
     }
 
     /// The files that were sent and no longer have the size and the time that they had.
-    fn altered_own_files(&self, listing: &FolderListing) -> Result<Vec<String>> {
-        let fetched = listing.files.iter().filter(|listed| listed.is_fetched);
-        let known = fetched.filter_map(|listed| self.files.get(&listed.name));
-        let sent: Vec<&SyncFile> = known.filter(|file| file.state == FileState::Sent).collect();
+    fn altered_own_files(&self, entries: &[FolderEntry]) -> Result<Vec<String>> {
+        let readable = entries.iter().filter(|entry| entry.problem.is_none());
+        let known = readable.filter_map(|entry| self.files.get(&entry.name));
+        let sent = Vec::from_iter(known.filter(|file| self.is_sent(file)));
         let names: Vec<&str> = sent.iter().map(|file| &*file.name).collect();
         let now = self
             .folder

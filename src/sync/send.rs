@@ -14,24 +14,13 @@ use crate::sync::exchange;
 
 impl Run<'_> {
     pub(super) fn send(&mut self) -> Result<()> {
-        let packed = self.open()?.read(|reader| {
-            // Without a link the ledger has been built anew meanwhile, and the next run starts afresh.
-            let Some(link) = reader.link()? else {
-                return Ok(None);
-            };
+        let (end, is_everything, news) = self.open()?.read(|reader| {
+            // A ledger that has been built anew meanwhile has no link and no outbox. The next run starts afresh.
+            let everything = reader.link()?.is_some_and(|link| link.send_all);
             let end = reader.outbox_end()?;
-            let has_news = link.send_all || end.is_some();
-            Ok(Some((
-                end,
-                link.send_all,
-                has_news
-                    .then(|| self.pack(reader, link.send_all))
-                    .transpose()?,
-            )))
+            let news = (everything || end.is_some()).then(|| self.pack(reader, everything));
+            Ok((end, everything, news.transpose()?))
         })?;
-        let Some((end, is_everything, news)) = packed else {
-            return Ok(());
-        };
         if let Some((content, replies)) = news {
             let published = self.folder.publish(&self.machine, content);
             let (name, facts) = published.with_context(|| self.cannot("write in"))?;

@@ -25,9 +25,10 @@ columns! {
 }
 table!(OutboxRow, "outbox", has_id: false);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
 pub enum FileState {
     /// It could not be read yet.
+    #[default]
     Unread = 0,
     Received = 1,
     Sent = 2,
@@ -39,7 +40,7 @@ pub enum FileState {
 enum_cell!(FileState);
 
 columns! {
-    #[derive(Clone, Debug, PartialEq)]
+    #[derive(Clone, Debug, Default, PartialEq)]
     pub struct SyncFile {
         /// Within the shared folder.
         name: String,
@@ -150,7 +151,11 @@ impl Writer<'_> {
         self.known.borrow_mut().fills_outbox = Some(false);
     }
 
+    /// Does nothing if another process has just begun one.
     pub fn begin_link(&self) -> Result<()> {
+        if self.link()?.is_some() {
+            return Ok(());
+        }
         self.end_link()?;
         let link = SyncLink {
             send_all: true,
