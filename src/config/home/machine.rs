@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use fs2::FileExt;
-use tempfile::NamedTempFile;
 
 use super::Home;
 use crate::model::calendar;
@@ -21,30 +20,30 @@ const BYTES: usize = 8;
 impl Home {
     /// Makes the id if there is none, or if its file is damaged.
     pub fn machine(&self) -> Result<Name> {
-        let id = match self.read_machine() {
-            Ok(Some(id)) => Ok(id),
-            Ok(None) => self.new_machine(true),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.new_machine(false),
-            Err(error) => Err(error.into()),
-        };
-        id.with_context(|| format!("cannot use {}", self.file(FILE).display()))
+        self.read_machine()?
+            .map_or_else(|| self.machine_unless_copied(), Ok)
     }
 
     /// The same, but if our folder is a copy of another machine's, it gets an id of its own first.
     pub fn machine_unless_copied(&self) -> Result<Name> {
-        let Ok(mut record) = self.open(BIRTH_FILE) else {
-            return self.machine();
-        };
-        // Of several processes that notice the copy at once, only one makes an id.
-        let _ = FileExt::lock_exclusive(&record);
-        let mut id = self.machine()?;
+        // Of several processes that need a new id at once, all take the first's.
+        let mut record = self.open(BIRTH_FILE).ok();
+        let _ = record.as_ref().map(FileExt::lock_exclusive);
         let mut recorded = String::new();
-        let _ = (&record).take(64).read_to_string(&mut recorded);
-        let is_copy = |now: String| recorded.starts_with(&*id) && recorded != now;
-        if self.birth_line(&id).is_some_and(is_copy) {
-            id = self.new_machine(true)?;
-        }
-        if let Some(now) = self.birth_line(&id).filter(|now| *now != recorded) {
+        let _ = record
+            .as_ref()
+            .map(|file| file.take(64).read_to_string(&mut recorded));
+        let is_copy = |id: &Name| {
+            recorded.starts_with(&**id) && self.birth_line(id).is_some_and(|now| now != recorded)
+        };
+        let id = match self.read_machine()?.filter(|id| !is_copy(id)) {
+            Some(id) => id,
+            None => self
+                .new_machine()
+                .with_context(|| self.cannot_use_machine())?,
+        };
+        let now = self.birth_line(&id).filter(|now| *now != recorded);
+        if let Some((record, now)) = record.as_mut().zip(now) {
             record.set_len(0)?;
             record.write_all(now.as_bytes())?;
         }
@@ -61,31 +60,28 @@ impl Home {
         self.file(FILE)
     }
 
-    fn read_machine(&self) -> io::Result<Option<Name>> {
+    /// None if the file is missing or holds no id.
+    fn read_machine(&self) -> Result<Option<Name>> {
         let mut bytes = Vec::new();
-        os::open_regular(&self.file(FILE))?
-            .0
-            .take(64)
-            .read_to_end(&mut bytes)?;
+        let opened = os::open_regular(&self.file(FILE));
+        if let Err(error) = opened.and_then(|(file, _)| file.take(64).read_to_end(&mut bytes))
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(error).context(self.cannot_use_machine());
+        }
         let id = String::from_utf8_lossy(bytes.trim_ascii());
         let is_id = id.len() == 2 * BYTES && id.bytes().all(|digit| digit.is_ascii_hexdigit());
         Ok(is_id.then(|| id.into()))
     }
 
-    /// Of several processes that make one at once, all take the first's.
-    fn new_machine(&self, replace: bool) -> Result<Name> {
+    fn new_machine(&self) -> io::Result<Name> {
         let mut random = [0; BYTES];
         getrandom::fill(&mut random).map_err(io::Error::other)?;
-        self.create()?;
-        let mut file = NamedTempFile::with_prefix_in(FILE, &self.dir)?;
-        writeln!(file, "{}", hex(&random))?;
-        file.as_file().sync_all()?;
-        os::give_to_owner_of(file.path(), &self.dir);
-        if replace {
-            file.persist(self.file(FILE))?;
-        } else {
-            let _ = file.persist_noclobber(self.file(FILE));
-        }
-        self.read_machine()?.context("it holds no id")
+        os::write_atomically(&self.file(FILE), format!("{}\n", hex(&random)))?;
+        Ok(hex(&random).into())
+    }
+
+    fn cannot_use_machine(&self) -> String {
+        format!("cannot use {}", self.file(FILE).display())
     }
 }
