@@ -4,19 +4,18 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::background::{Task, update_game};
 use super::common::backfill_first::{usual_plan, warn_of_older_plugin};
 use super::common::background;
 use super::common::failure::{WrongCall, describe, wrong_call};
-use super::common::output::{Output, warn};
+use super::common::output::{Output, progress_bar, warn};
 use super::common::setup::set_up;
 use crate::analysis::game::review::{ANNOUNCED, Announced};
 use crate::claude::folders;
 use crate::ingest::backfill::{self, BackfillPlan, BackfillSummary};
-use crate::ledger::{Ledger, SessionId, Timeout};
+use crate::ledger::{Ledger, Timeout};
 use crate::model::level::Level;
 use crate::os;
 use crate::sync::exchange;
@@ -120,18 +119,17 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 }
 
 fn with_progress(ledger: &mut Ledger, plan: &BackfillPlan, show: bool) -> Result<BackfillSummary> {
-    let mut bar = ProgressBar::hidden();
+    let (mut bar, mut read, mut total) = (progress_bar("Counting"), 0, 0);
     if show && io::stderr().is_terminal() && io::stdout().is_terminal() {
-        let mut total = 0;
         backfill::each_unread(ledger, plan, |_, _, bytes| {
             total += bytes;
             true
         })?;
-        bar = ProgressBar::new(total).with_style(ProgressStyle::with_template(
-            "Counting {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
-        )?);
     }
-    let summary = backfill::run(ledger, plan, |bytes| bar.inc(bytes));
-    bar.finish_and_clear();
-    summary
+    backfill::run(ledger, plan, |bytes| {
+        read += bytes;
+        if total > 0 {
+            bar(read, total);
+        }
+    })
 }

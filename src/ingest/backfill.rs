@@ -9,10 +9,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::first_count;
 use super::readers::{self, Survey};
 use super::settings::IngestSettings;
-use super::tidy::Tidy;
+use super::{first_count, tidy};
 use crate::config::home::Home;
 use crate::ledger::{Incoming, Ledger, Stored, chunk_size};
 use crate::model::calendar::HOUR;
@@ -66,6 +65,11 @@ impl BackfillSummary {
         }
     }
 
+    fn with_gain(mut self, gain: Stored) -> Self {
+        (self.new_replies, self.added) = (gain.new_replies, gain.tokens);
+        self
+    }
+
     fn add_problem(&mut self, problem: impl FnOnce() -> FileGap) {
         self.problem_count += 1;
         if self.problems.len() < PROBLEMS_KEPT {
@@ -93,35 +97,25 @@ pub struct BackfillPlan {
 pub fn run(
     ledger: &mut Ledger,
     plan: &BackfillPlan,
-    progress: impl Fn(u64),
+    mut progress: impl FnMut(u64),
 ) -> Result<BackfillSummary> {
     os::share_heap_if_capped();
     let is_first_count = ledger.is_nearly_empty()? && has_much_to_read(ledger, plan)?;
     let mut beside = None;
     if is_first_count {
         first_count::begin(&plan.home);
-        beside = count_beside(ledger, plan, &progress)?;
+        // A large first count is faster in a new ledger. If that fails, it goes into the old one.
+        beside = ledger.load_beside(|new| count(new, plan, &mut progress))?;
     }
-    let summary = beside.map_or_else(|| count(ledger, plan, &progress), Ok)?;
+    let summary = match beside {
+        Some((summary, gained)) => summary.with_gain(gained),
+        None => count(ledger, plan, &mut progress)?,
+    };
     if is_first_count || plan.is_whole_history {
         first_count::end(&plan.home);
     }
     plan.home.expire_page(PAGE_LIFETIME);
     Ok(summary)
-}
-
-/// A large first count is faster in a new ledger. None if that failed, and the count has to go into the old one.
-fn count_beside(
-    ledger: &mut Ledger,
-    plan: &BackfillPlan,
-    progress: &impl Fn(u64),
-) -> Result<Option<BackfillSummary>> {
-    let loaded = ledger.load_beside(|new| count(new, plan, progress))?;
-    Ok(loaded.map(|(summary, gained)| BackfillSummary {
-        new_replies: gained.new_replies,
-        added: gained.tokens,
-        ..summary
-    }))
 }
 
 fn has_much_to_read(ledger: &Ledger, plan: &BackfillPlan) -> Result<bool> {
@@ -136,7 +130,7 @@ fn has_much_to_read(ledger: &Ledger, plan: &BackfillPlan) -> Result<bool> {
 fn count(
     ledger: &mut Ledger,
     plan: &BackfillPlan,
-    progress: &impl Fn(u64),
+    progress: &mut impl FnMut(u64),
 ) -> Result<BackfillSummary> {
     ledger.begin_bulk()?;
     let machine = identify_machine(ledger, plan)?;
@@ -188,20 +182,11 @@ fn count(
     survey
         .conditions
         .retain(|condition| !is_followed_link(Path::new(&condition.file), &plan.roots));
-    if unmet.iter().any(|(path, _)| os::is_gone(path)) {
-        plan.home.expire_page(0);
-    }
-    Tidy {
-        roots: &plan.roots,
-        rescan: plan.rescan,
-    }
-    .run(ledger, &unmet, &survey.conditions)?;
+    tidy::run(ledger, plan, &unmet, &survey.conditions)?;
     if let Some(settings) = &plan.settings {
         settings.apply_to_titles(ledger)?;
     }
     summary.files = survey.files;
-    summary.new_replies = stored.new_replies;
-    summary.added = stored.tokens;
     survey
         .conditions
         .into_iter()
@@ -209,7 +194,7 @@ fn count(
     summary
         .problems
         .sort_by(|a, b| (&a.file, a.gap.line).cmp(&(&b.file, b.gap.line)));
-    Ok(summary)
+    Ok(summary.with_gain(stored))
 }
 
 /// Returns this machine's id, and stores its name.
@@ -250,7 +235,7 @@ fn write(
     ledger: &mut Ledger,
     receiver: Receiver<Batch>,
     summary: &mut BackfillSummary,
-    progress: impl Fn(u64),
+    progress: &mut impl FnMut(u64),
 ) -> Result<Stored> {
     let mut repositories = repository::Finder::default();
     let (mut stored, mut written) = (Stored::default(), 0);
