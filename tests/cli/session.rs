@@ -153,6 +153,18 @@ fn it_opens_with_why_it_cost_what_it_did() {
     assert_eq!(why(&sandbox, "team"), "$0.50 of $0.55 went on 1 subagent.");
     assert_has(&sandbox.text(&["session", "idle"]), "· 2 after a break");
 
+    Talk::new("slow", 3).reply(4000).save(&sandbox);
+    let mut agent = Talk::of_subagent("slow", "a1", 3);
+    agent.reply(76_000).pause(30).reply(0).save(&sandbox);
+    assert_eq!(
+        why(&sandbox, "slow"),
+        "$1.00 of $1.05 went on 1 subagent. Partly the same money, $0.44 went on 1 cache miss after a break."
+    );
+    assert_has(
+        &sandbox.text(&["session", "slow"]),
+        "Cache misses 1 · $0.44",
+    );
+
     let only_output = [prompt("ask", "Write it"), reply("short", 4400)];
     sandbox.add("short", &only_output.map(|record| record.session("short")));
     assert_has(&why(&sandbox, "short"), "All of the $0.11 went on writing");
