@@ -1,9 +1,9 @@
 // Draws the badge wherever xptally's own status line is not in effect, and each subagent's cost on its row.
 
 import type { EngineInterface, On, RenderSurface } from "claude-code";
-import { launcher } from "./binary.ts";
-import { coloured, withoutColours } from "./colours.tsx";
-import { PANE } from "./pane.tsx";
+import { launcher } from "./binary";
+import { coloured, withoutColours } from "./colours";
+import { PANE } from "./pane";
 
 const REFRESH_MS = 2000;
 /** The badge, or the notice in its place, in a line that a script of the user's printed. */

@@ -1,10 +1,11 @@
 // The pane. `xptally pane` lays out every screen and says where each button leads; this draws its lines.
 
 import type { EngineInterface, On, PaneOpenArgs, RenderSurface } from "claude-code";
-import { launcher } from "./binary.ts";
-import { coloured } from "./colours.tsx";
+import { launcher } from "./binary";
+import { coloured } from "./colours";
 
 export const PANE: PaneOpenArgs = { id: "xp", title: "xptally", focus: true, closeOnEscape: true, rows: 30 };
+const BUSY = "…";
 const OPENED = "The pane is open.";
 /** As long as a slash command may take. */
 const TIMEOUT_MS = 120_000;
@@ -18,7 +19,7 @@ type Control = { key: string; hotkey?: string; is_plain: boolean; is_dim: boolea
 type Piece = { text: string; button?: Control };
 type Screen = { place: Place; focus?: string; lines: Piece[][] };
 /** The pane on one surface. */
-type View = { screen: Screen; columns: number; isStale: boolean; isLoading: boolean };
+type View = { screen: Screen; columns: number; isStale: boolean; isPressed: boolean; runs: number };
 
 const views = new Map<RenderSurface, View>();
 let hasMonospace = false;
@@ -64,11 +65,12 @@ export function registerPane(on: On): void {
 
   on("ui.render", { component: "Pane", requestId: "xp" }, ($, event) => {
     const { surface, props } = event;
-    const view = views.get(surface) ?? { screen: message("…"), columns: 0, isStale: true, isLoading: false };
+    const view = views.get(surface) ?? { screen: message(BUSY), columns: 0, isStale: true, isPressed: false, runs: 0 };
     views.set(surface, view);
     // Renders can be aborted, so none of them waits for the binary.
-    if (view.isStale || view.columns !== props.bodyColumns) {
-      $.clock.after(1, () => go($, surface, view, view.screen.place, props.bodyColumns));
+    if (!view.isPressed && (view.isStale || view.columns !== props.bodyColumns)) {
+      Object.assign(view, { columns: props.bodyColumns, isStale: false });
+      $.clock.after(1, () => view.isPressed || go($, surface, view, view.screen.place));
     }
     const elements = $.ui.resolve(event);
     const { Box, Button } = elements;
@@ -87,8 +89,10 @@ export function registerPane(on: On): void {
       );
     return (
       <Box flexDirection="column">
-        {view.screen.lines.map((pieces) => (
-          <Box flexWrap="wrap">{pieces.map(draw)}</Box>
+        {view.screen.lines.map((pieces, index) => (
+          <Box flexWrap="wrap">
+            {[...pieces, ...(index === 0 && view.isPressed ? [{ text: ` ${BUSY}` }] : [])].map(draw)}
+          </Box>
         ))}
       </Box>
     );
@@ -100,13 +104,19 @@ function isAtLeast(version: string, least: number[]): boolean {
   return (differences.find((difference) => difference !== 0) ?? 0) >= 0;
 }
 
-function message(text: string, place: Place = {}): Screen {
+function message(text: string): Screen {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: the client draws nothing of a text that has one.
-  return { place, lines: text.split("\n").map((line) => [{ text: line.replace(/[\x00-\x1f\x7f-\x9f]/g, " ") }]) };
+  return { place: {}, lines: text.split("\n").map((line) => [{ text: line.replace(/[\x00-\x1f\x7f-\x9f]/g, " ") }]) };
 }
 
+/** One press at a time, so that a second cannot apply a change twice. */
 async function press($: EngineInterface, surface: RenderSurface, view: View, place: Place): Promise<void> {
-  await go($, surface, view, place, view.columns);
+  if (view.isPressed) {
+    return;
+  }
+  view.isPressed = true;
+  $.ui.invalidate("ui.render");
+  await go($, surface, view, place);
   // Either is refused on a surface that keeps its own focus or scrolls by itself.
   await $.ui.scroll({ to: "start", in: "xp" }).catch(() => undefined);
   if (view.screen.focus) {
@@ -114,31 +124,27 @@ async function press($: EngineInterface, surface: RenderSurface, view: View, pla
   }
 }
 
-/** One run at a time, so that a second press cannot apply a change twice. */
-async function go($: EngineInterface, surface: RenderSurface, view: View, place: Place, columns: number) {
-  if (view.isLoading) {
-    return;
+/** Of runs that overlap, the latest is shown. */
+async function go($: EngineInterface, surface: RenderSurface, view: View, place: Place): Promise<void> {
+  const run = ++view.runs;
+  const screen = await screenAt($, { place, columns: view.columns, is_terminal: surface === "terminal" }).catch(
+    (error) => message(`xptally could not draw this: ${error.message}\nRun \`xptally doctor\` in a terminal.`),
+  );
+  if (run === view.runs) {
+    Object.assign(view, { screen, isPressed: false });
+    $.ui.invalidate("ui.render");
   }
-  Object.assign(view, { columns, isStale: false, isLoading: true });
-  try {
-    hasMonospace = isAtLeast((await $.session.version()).version, FIRST_WITH_MONOSPACE);
-    const request = { session: await $.session.id(), place, columns, is_terminal: surface === "terminal" };
-    const { stdout, stderr } = await $.process.run([...launcher($.plugin.root), "pane"], {
-      stdin: JSON.stringify(request),
-      timeoutMs: TIMEOUT_MS,
-    });
-    if (!stdout.startsWith("{")) {
-      throw new Error(stderr.trim() || "its binary is missing or gave no answer");
-    }
-    view.screen = JSON.parse(stdout);
-    if (stderr !== "") {
-      view.screen.lines.push(...message(stderr.trim()).lines);
-    }
-  } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
-    const text = `xptally could not draw this: ${cause}\nRun \`xptally doctor\` in a terminal.`;
-    view.screen = message(text, view.screen.place);
+}
+
+async function screenAt($: EngineInterface, request: object): Promise<Screen> {
+  hasMonospace = isAtLeast((await $.session.version()).version, FIRST_WITH_MONOSPACE);
+  const { stdout, stderr } = await $.process.run([...launcher($.plugin.root), "pane"], {
+    stdin: JSON.stringify({ ...request, session: await $.session.id() }),
+    timeoutMs: TIMEOUT_MS,
+  });
+  if (!stdout.startsWith("{")) {
+    throw new Error(stderr.trim() || "its binary is missing or gave no answer");
   }
-  view.isLoading = false;
-  $.ui.invalidate("ui.render");
+  const screen: Screen = JSON.parse(stdout);
+  return stderr === "" ? screen : { ...screen, lines: [...screen.lines, ...message(stderr.trim()).lines] };
 }

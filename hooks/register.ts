@@ -1,10 +1,10 @@
 // The plugin's module. Clients without modules ignore it.
 
 import type { Register } from "claude-code";
-import { registerBadge } from "./badge.tsx";
-import { registerBudget } from "./budget.ts";
-import { registerNotices } from "./notices.ts";
-import { registerPane } from "./pane.tsx";
+import { registerBadge } from "./badge";
+import { registerBudget } from "./budget";
+import { registerNotices } from "./notices";
+import { registerPane } from "./pane";
 
 export const register: Register = (on) => {
   registerBadge(on);

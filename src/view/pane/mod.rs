@@ -203,8 +203,15 @@ impl Screen {
     }
 
     fn add_text(&mut self, text: &str) {
-        let lines = text.lines().map(|line| vec![Piece::text(line)]);
-        self.lines.extend(lines);
+        // Each line is drawn by itself, so a colour that is still open at its end begins the next one again.
+        let mut open_codes = String::new();
+        for line in text.lines() {
+            let line = format!("{open_codes}{line}");
+            let since_reset = line.rsplit("\x1b[0m").next().unwrap_or_default();
+            let codes = console::AnsiCodeIterator::new(since_reset).filter(|&(_, is_code)| is_code);
+            open_codes = codes.map(|(code, _)| code).collect();
+            self.lines.push(vec![Piece::text(line)]);
+        }
     }
 
     fn add_row(&mut self, line: &str, link: &[String], width: usize) {
