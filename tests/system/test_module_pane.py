@@ -59,6 +59,37 @@ def test_rows_open_and_the_pane_leaves_no_trace_in_a_request(home, client, binar
     assert not [request for request in client.mock.requests if re.search(r"/xp\b|xptally:|Where it went", request)]
 
 
+def test_apply_asks_first_and_enter_alone_says_no(home, client):
+    log, began = home.add_history(), datetime.now(UTC) - timedelta(days=1)
+    record = json.loads(log.read_text().splitlines()[0])
+    with log.open("w") as file:
+        for number in range(180):
+            usage = {"output_tokens": 9, "cache_creation_input_tokens": 5000, "cache_read_input_tokens": 5000 * number}
+            record["message"] |= {"id": f"msg_{number}", "usage": usage}
+            record |= {"requestId": f"req_{number}", "timestamp": (began + timedelta(seconds=number)).isoformat()}
+            print(json.dumps(record), file=file)
+    client.start()
+    client.send("/xp")
+    client.wait_for("Where it went")
+    keys(client, "4")
+    client.wait_for("[ Apply ]")
+    # Past the tabs, Back and the spans.
+    for _ in range(10):
+        keys(client, "Tab")
+        time.sleep(0.2)
+    # To the question, No, and from the same button to the question again.
+    for text in ("[ Yes ]", "[ Apply ]", "[ Yes ]"):
+        keys(client, "Enter")
+        client.wait_for(text)
+        time.sleep(1)
+    assert "autoCompactWindow" not in home.settings()
+    keys(client, "Tab")
+    time.sleep(0.5)
+    keys(client, "Enter")
+    client.wait_for("Done.")
+    assert "autoCompactWindow" in home.settings() and not client.mock.requests
+
+
 def test_a_running_subagent_shows_its_cost(client):
     client.mock.usage = {"output_tokens": 100_000}
     client.start()
@@ -69,7 +100,9 @@ def test_a_running_subagent_shows_its_cost(client):
 
 def test_it_draws_on_all_four_surfaces(home, client):
     log = home.add_history()
-    log.write_text(re.sub(r"\d{4}-\d\d-\d\dT", (datetime.now(UTC) - timedelta(days=2)).strftime("%Y-%m-%dT"), log.read_text()))
+    log.write_text(
+        re.sub(r"\d{4}-\d\d-\d\dT", (datetime.now(UTC) - timedelta(days=2)).strftime("%Y-%m-%dT"), log.read_text())
+    )
     home.run(home.binary, "backfill")
     answers = {"badge": home.run(home.binary, "statusline", stdin="{}")}
     for is_terminal in (True, False):
