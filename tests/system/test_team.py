@@ -158,7 +158,9 @@ def test_no_path_branch_or_title_is_sent(sent):
     for file in sent:
         assert "private" not in file.text.lower() and file.home.path.name not in file.text
         assert "123456789012" not in file.text
-        with_slashes = {cell for row in csv.reader(file.text.splitlines()) for cell in row if "/" in cell and "abc123" not in cell}
+        with_slashes = {
+            cell for row in csv.reader(file.text.splitlines()) for cell in row if "/" in cell and "abc123" not in cell
+        }
         assert with_slashes <= {SHOP, SITE}
 
 
