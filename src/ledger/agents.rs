@@ -47,11 +47,7 @@ impl Reader<'_> {
             return Ok(kind);
         }
         let sql = "SELECT min(started_type) FROM tool_calls WHERE started_agent = ? AND started_type NOT NULL";
-        let mut kind = None;
-        self.each_result(sql, [agent], |found| {
-            kind = found;
-            Ok(())
-        })?;
+        let kind = self.results(sql, [agent])?.pop().flatten();
         self.known.borrow_mut().agent_types.insert(agent, kind);
         Ok(kind)
     }

@@ -149,7 +149,8 @@ impl Cell for Vec<u8> {
     }
 }
 
-/// Declares a struct whose fields are columns of the same names, or structs of columns.
+/// Declares a struct whose fields are columns of the same names, or structs of columns. With `impl` in place of `struct`,
+/// it gives the fields of a struct of the model their order as columns.
 macro_rules! columns {
     ($(#[$meta:meta])* $vis:vis struct $name:ident {
         $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)?
@@ -159,6 +160,9 @@ macro_rules! columns {
             $($(#[$field_meta])* pub $field: $type),*
         }
 
+        columns!(impl $name { $($field: $type),* });
+    };
+    (impl $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
         impl $crate::ledger::columns::Columns for $name {
             fn declare(_: &'static str, columns: &mut Vec<$crate::ledger::columns::ColumnDefinition>) {
                 $(<$type as $crate::ledger::columns::Columns>::declare(stringify!($field), columns);)*

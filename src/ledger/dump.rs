@@ -74,7 +74,7 @@ impl Reader<'_> {
             sink(Item::ActiveDay(row.id))
         })?;
         self.dump_rows(picks, "ORDER BY account", |row: earlier::ClientCountRow| {
-            sink(Item::ClientCount(row.into_count()))
+            sink(Item::ClientCount(row.count))
         })?;
         self.dump_rows(picks, "ORDER BY machine", |row: machines::MachineRow| {
             sink(Item::Machine(row.into_machine()))
@@ -118,10 +118,8 @@ impl Reader<'_> {
                 R::NAME,
                 picks(R::NAME)
             );
-            reader.each_result(&sql, [], |session| {
-                sessions.insert(session);
-                Ok(())
-            })
+            sessions.extend(reader.results::<SessionId>(&sql, [])?);
+            Ok(())
         }
 
         let mut sessions = HashSet::default();

@@ -76,18 +76,10 @@ fn row<T: Table>(rowid: i64, record: &[ValueRef]) -> Option<T> {
 
 impl Salvage {
     pub fn learn_from_ledger(&mut self, reader: &Reader) -> Result<()> {
-        self.names.extend(
-            reader
-                .rows::<NameRow>("", [])?
-                .into_iter()
-                .map(|(row, _)| (row.id, row.name)),
-        );
-        self.facts.extend(
-            reader
-                .rows::<FactsRow>("", [])?
-                .into_iter()
-                .map(|(row, _)| (row.id, row.into_facts())),
-        );
+        self.names
+            .extend(reader.map_rows("", [], |row: NameRow| Ok((row.id, row.name)))?);
+        self.facts
+            .extend(reader.map_rows("", [], |row: FactsRow| Ok((row.id, row.into_facts())))?);
         Ok(())
     }
 
@@ -190,7 +182,7 @@ impl Salvage {
             })
             .or_else(|| {
                 row::<earlier::ClientCountRow>(rowid, record)
-                    .map(|count| Item::ClientCount(count.into_count()))
+                    .map(|row| Item::ClientCount(row.count))
             })
             .or_else(|| {
                 row::<machines::MachineRow>(rowid, record)

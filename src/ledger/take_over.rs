@@ -17,11 +17,7 @@ use crate::model::gap::GapKind;
 
 impl Reader<'_> {
     pub(super) fn marks(&self) -> Result<Vec<MarkRow>> {
-        Ok(self
-            .rows("", [])?
-            .into_iter()
-            .map(|(mark, _)| mark)
-            .collect())
+        self.map_rows("", [], Ok)
     }
 }
 

@@ -116,6 +116,17 @@ impl Reader<'_> {
         Ok(rows)
     }
 
+    /// What `convert` makes of each row that a clause picks.
+    pub(super) fn map_rows<T: Table, U>(
+        &self,
+        clause: &str,
+        parameters: impl Params,
+        mut convert: impl FnMut(T) -> Result<U>,
+    ) -> Result<Vec<U>> {
+        let rows = self.rows(clause, parameters)?.into_iter();
+        rows.map(|(row, _)| convert(row)).collect()
+    }
+
     /// The last row that a clause picks.
     pub(super) fn row<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<Option<T>> {
         Ok(self.rows(clause, parameters)?.pop().map(|(row, _)| row))
@@ -137,6 +148,15 @@ impl Reader<'_> {
             )?;
         }
         Ok(())
+    }
+
+    pub(super) fn results<T: Columns>(&self, sql: &str, parameters: impl Params) -> Result<Vec<T>> {
+        let mut results = Vec::new();
+        self.each_result(sql, parameters, |result| {
+            results.push(result);
+            Ok(())
+        })?;
+        Ok(results)
     }
 
     pub(super) fn exists(&self, sql: &str, parameters: impl Params) -> Result<bool> {

@@ -61,6 +61,11 @@ impl Tokens {
         (self.request_size() > 0).then(|| self.cache_read as f64 / self.request_size() as f64)
     }
 
+    fn zip(self, other: Self, each: impl Fn(i64, i64) -> i64) -> Self {
+        let (ours, theirs) = (self.counters(), other.counters());
+        std::array::from_fn(|index| each(ours[index], theirs[index])).into()
+    }
+
     pub fn map(self, each: impl Fn(i64) -> i64) -> Self {
         self.counters().map(each).into()
     }
@@ -81,13 +86,7 @@ impl Add for Tokens {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        [
-            self.input + other.input,
-            self.output + other.output,
-            self.cache_write + other.cache_write,
-            self.cache_read + other.cache_read,
-        ]
-        .into()
+        self.zip(other, i64::add)
     }
 }
 
@@ -101,13 +100,7 @@ impl Sub for Tokens {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        [
-            self.input - other.input,
-            self.output - other.output,
-            self.cache_write - other.cache_write,
-            self.cache_read - other.cache_read,
-        ]
-        .into()
+        self.zip(other, i64::sub)
     }
 }
 

@@ -45,12 +45,10 @@ columns! {
         output: Option<i64>,
         write: Option<i64>,
         read: Option<i64>,
-        compactions: Option<i64>,
         told_xp: Option<i64>,
         told_level: Option<i64>,
         told_compactions: Option<i64>,
         told_context: Option<bool>,
-        window_size: Option<i64>,
     }
 }
 

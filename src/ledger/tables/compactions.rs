@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::event::{EventRow, Head};
-use super::totals::Running;
+use super::totals::{Running, SessionSums};
 use crate::ledger::ids::{AgentId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::compaction::Compaction;
@@ -12,13 +12,13 @@ use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::totals::Name;
 
+columns!(impl Compaction { tokens_before: Option<i64>, tokens_after: Option<i64>, trigger: Name });
+
 columns! {
     #[derive(Clone)]
     pub struct CompactionRow {
         head: Head,
-        tokens_before: Option<i64>,
-        tokens_after: Option<i64>,
-        cause: Name,
+        body: Compaction,
         agent: Option<AgentId>,
     }
 }
@@ -29,37 +29,15 @@ impl EventRow for CompactionRow {
     const ITEM: fn(Event<Compaction>) -> Item = Item::Compaction;
 
     fn new(event: &Event<Compaction>, writer: &Writer) -> Result<Self> {
-        let Compaction {
-            tokens_before,
-            tokens_after,
-            trigger,
-        } = event.body.clone();
         Ok(Self {
             head: Head::new(event, None, writer)?,
             agent: writer.agent_id(&event.facts.agent_id)?,
-            tokens_before,
-            tokens_after,
-            cause: trigger,
+            body: event.body.clone(),
         })
     }
 
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Compaction>> {
-        let Self {
-            head,
-            agent,
-            tokens_before,
-            tokens_after,
-            cause,
-        } = self;
-        head.into_event(
-            agent,
-            Compaction {
-                tokens_before,
-                tokens_after,
-                trigger: cause,
-            },
-            dictionary,
-        )
+        self.head.into_event(self.agent, self.body, dictionary)
     }
 
     fn head(&self) -> &Head {
@@ -67,7 +45,11 @@ impl EventRow for CompactionRow {
     }
 
     fn add_to(&self, running: &mut Running, sign: i64) {
-        running.add_compaction(self.head.session, sign);
+        let sums = SessionSums {
+            compactions: 1,
+            ..SessionSums::default()
+        };
+        running.add_to_session(self.head.session, sums, sign);
     }
 }
 

@@ -27,43 +27,20 @@ columns! {
 }
 table!(ActiveDayRow, "active_days", has_id: true);
 
+columns!(impl ClientCount { account: Name, first_day: Date, last_day: Date, tokens: Tokens });
+
 columns! {
     pub struct ClientCountRow {
         id: NameId,
-        account: Name,
-        first_day: Date,
-        last_day: Date,
-        tokens: Tokens,
+        count: ClientCount,
     }
 }
 table!(ClientCountRow, "client_counts", has_id: true);
 
-impl ClientCountRow {
-    pub fn into_count(self) -> ClientCount {
-        let Self {
-            account,
-            first_day,
-            last_day,
-            tokens,
-            ..
-        } = self;
-        ClientCount {
-            account,
-            first_day,
-            last_day,
-            tokens,
-        }
-    }
-}
-
 impl Reader<'_> {
     /// In order.
     pub fn active_days(&self) -> Result<Vec<Date>> {
-        Ok(self
-            .rows::<ActiveDayRow>("ORDER BY id", [])?
-            .into_iter()
-            .map(|(row, _)| row.id)
-            .collect())
+        self.map_rows("ORDER BY id", [], |row: ActiveDayRow| Ok(row.id))
     }
 
     pub fn is_active_day(&self, day: Date) -> Result<bool> {
@@ -72,8 +49,7 @@ impl Reader<'_> {
 
     /// One for each account.
     pub fn client_counts(&self) -> Result<Vec<ClientCount>> {
-        let rows = self.rows::<ClientCountRow>("ORDER BY account", [])?;
-        Ok(rows.into_iter().map(|(row, _)| row.into_count()).collect())
+        self.map_rows("ORDER BY account", [], |row: ClientCountRow| Ok(row.count))
     }
 }
 
@@ -88,20 +64,9 @@ impl Writer<'_> {
     pub(in crate::ledger) fn add_client_count(&self, count: &ClientCount) -> Result<()> {
         let id = NameId::of(&count.account);
         let stored = self.row::<ClientCountRow>("WHERE id = ?", [id])?;
-        if stored.is_none_or(|stored| count.beats(&stored.into_count())) {
-            let ClientCount {
-                account,
-                first_day,
-                last_day,
-                tokens,
-            } = count.clone();
-            self.put_shared(&ClientCountRow {
-                id,
-                account,
-                first_day,
-                last_day,
-                tokens,
-            })?;
+        if stored.is_none_or(|stored| count.beats(&stored.count)) {
+            let count = count.clone();
+            self.put_shared(&ClientCountRow { id, count })?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::dictionary::Dictionary;
 use super::key::StoredKey;
-use super::totals::Running;
+use super::totals::{Running, SessionSums};
 use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
 use crate::ledger::table::Table;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
@@ -199,7 +199,11 @@ pub trait EventRow: Table + Clone {
     fn tally(&self, running: &mut Running, sign: i64) {
         running.touched.insert(self.head().session);
         if self.head().rivals.is_some() {
-            running.add_tied(self.head().session, sign);
+            let sums = SessionSums {
+                tied: 1,
+                ..SessionSums::default()
+            };
+            running.add_to_session(self.head().session, sums, sign);
         }
         self.add_to(running, sign);
     }
@@ -212,10 +216,7 @@ impl Reader<'_> {
         clause: &str,
         parameters: impl rusqlite::Params,
     ) -> Result<Vec<Event<R::Body>>> {
-        let rows = self.rows::<R>(clause, parameters)?;
-        rows.into_iter()
-            .map(|(row, _)| row.into_event(self))
-            .collect()
+        self.map_rows(clause, parameters, |row: R| row.into_event(self))
     }
 }
 

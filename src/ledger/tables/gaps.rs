@@ -13,7 +13,6 @@ use crate::ledger::ids::{FileId, NameId, SessionId};
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::calendar::{self, DAY, Window};
 use crate::model::gap::{FileGap, Gap, GapKind};
-use crate::model::totals::Name;
 use crate::transcript::scan::Batch;
 
 const ROWS_FOR_A_FILE: i64 = 500;
@@ -110,33 +109,18 @@ impl Reader<'_> {
         );
         let mut groups = Vec::new();
         let by_kind = "SELECT kind, sum(count), max(at) FROM gaps GROUP BY kind";
-        self.each_result(
-            by_kind,
-            [],
-            |KindTotal {
-                 kind,
-                 count,
-                 latest,
-             }| {
-                let parameters = (name(kind), examples);
-                let details = details
-                    .query_map(parameters, |row| row.try_into())?
-                    .collect::<Result<_, _>>()?;
-                let examples = self
-                    .gaps(&latest_first, parameters)?
-                    .into_iter()
-                    .map(|each| each.gap)
-                    .collect();
-                groups.push(GapGroup {
-                    kind,
-                    count,
-                    latest,
-                    details,
-                    examples,
-                });
-                Ok(())
-            },
-        )?;
+        for total in self.results::<KindTotal>(by_kind, [])? {
+            let parameters = (name(total.kind), examples);
+            let details = details.query_map(parameters, |row| row.try_into())?;
+            let examples = self.gaps(&latest_first, parameters)?;
+            groups.push(GapGroup {
+                kind: total.kind,
+                count: total.count,
+                latest: total.latest,
+                details: details.collect::<Result<_, _>>()?,
+                examples: examples.into_iter().map(|each| each.gap).collect(),
+            });
+        }
         groups.sort_by_key(|group| group.kind);
         Ok(groups)
     }
@@ -146,10 +130,7 @@ impl Reader<'_> {
         clause: &str,
         parameters: impl rusqlite::Params,
     ) -> Result<Vec<RecordedGap>> {
-        self.rows::<GapRow>(clause, parameters)?
-            .into_iter()
-            .map(|(row, _)| row.into_gap(self))
-            .collect()
+        self.map_rows(clause, parameters, |row: GapRow| row.into_gap(self))
     }
 
     pub fn gap_count(&self, kind: GapKind) -> Result<i64> {
@@ -188,12 +169,8 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT name FROM names WHERE id IN (SELECT file FROM gaps WHERE kind IN ('{kinds}'))"
         );
-        let mut files = Vec::new();
-        self.each_result(&sql, [], |file: Name| {
-            files.push(PathBuf::from(&*file));
-            Ok(())
-        })?;
-        Ok(files)
+        let files = self.results::<String>(&sql, [])?;
+        Ok(files.into_iter().map(PathBuf::from).collect())
     }
 }
 

@@ -10,93 +10,45 @@ use crate::model::events::Item;
 use crate::model::place::{Move, PullRequest};
 use crate::model::totals::Name;
 
-columns! {
-    #[derive(Clone)]
-    pub struct MoveRow {
-        head: Head,
-        folder: Option<Name>,
-        repository: Option<Name>,
-        remote: Option<Name>,
-    }
-}
-table!(MoveRow, "moves", has_id: false);
+columns!(impl Move { folder: Option<Name>, repository: Option<Name>, remote: Option<Name> });
+columns!(impl PullRequest { linked_at: i64, host: Name, repository: Name, number: i64, branch: Option<Name> });
 
-impl EventRow for MoveRow {
-    type Body = Move;
-    const ITEM: fn(Event<Move>) -> Item = Item::Move;
+/// The table of an event whose body lies in columns as it is.
+macro_rules! plain_event_table {
+    ($row:ident, $name:literal, $body:ident) => {
+        columns! {
+            #[derive(Clone)]
+            pub struct $row {
+                head: Head,
+                body: $body,
+            }
+        }
+        table!($row, $name, has_id: false);
 
-    fn new(event: &Event<Move>, writer: &Writer) -> Result<Self> {
-        let Move {
-            folder,
-            repository,
-            remote,
-        } = event.body.clone();
-        Ok(Self {
-            head: Head::new(event, None, writer)?,
-            folder,
-            repository,
-            remote,
-        })
-    }
+        impl EventRow for $row {
+            type Body = $body;
+            const ITEM: fn(Event<$body>) -> Item = Item::$body;
 
-    fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Move>> {
-        let body = Move {
-            folder: self.folder,
-            repository: self.repository,
-            remote: self.remote,
-        };
-        self.head.into_event(None, body, dictionary)
-    }
+            fn new(event: &Event<$body>, writer: &Writer) -> Result<Self> {
+                Ok(Self {
+                    head: Head::new(event, None, writer)?,
+                    body: event.body.clone(),
+                })
+            }
 
-    fn head(&self) -> &Head {
-        &self.head
-    }
+            fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<$body>> {
+                self.head.into_event(None, self.body, dictionary)
+            }
+
+            fn head(&self) -> &Head {
+                &self.head
+            }
+        }
+    };
 }
 
-columns! {
-    #[derive(Clone)]
-    pub struct PullRequestRow {
-        head: Head,
-        linked_at: i64,
-        host: Name,
-        repository: Name,
-        number: i64,
-        branch: Option<Name>,
-    }
-}
-table!(PullRequestRow, "pull_requests", has_id: false);
-
-impl EventRow for PullRequestRow {
-    type Body = PullRequest;
-    const ITEM: fn(Event<PullRequest>) -> Item = Item::PullRequest;
-
-    fn new(event: &Event<PullRequest>, writer: &Writer) -> Result<Self> {
-        let link = event.body.clone();
-        Ok(Self {
-            head: Head::new(event, None, writer)?,
-            linked_at: link.linked_at,
-            host: link.host,
-            repository: link.repository,
-            number: link.number,
-            branch: link.branch,
-        })
-    }
-
-    fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<PullRequest>> {
-        let link = PullRequest {
-            linked_at: self.linked_at,
-            host: self.host,
-            repository: self.repository,
-            number: self.number,
-            branch: self.branch,
-        };
-        self.head.into_event(None, link, dictionary)
-    }
-
-    fn head(&self) -> &Head {
-        &self.head
-    }
-}
+plain_event_table!(MoveRow, "moves", Move);
+plain_event_table!(PullRequestRow, "pull_requests", PullRequest);
 
 /// Each in order of time.
 impl Reader<'_> {

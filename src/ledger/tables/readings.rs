@@ -63,11 +63,10 @@ impl ReadingRow {
 impl Reader<'_> {
     /// The readings of all accounts from a time on, in order of time.
     pub fn readings_since(&self, from: i64) -> Result<Vec<Reading>> {
-        let rows =
-            self.rows::<ReadingRow>("WHERE id >= ? ORDER BY id", [from.max(0) << HASH_BITS])?;
-        rows.into_iter()
-            .map(|(row, _)| row.into_reading(self))
-            .collect()
+        let first = from.max(0) << HASH_BITS;
+        self.map_rows("WHERE id >= ? ORDER BY id", [first], |row: ReadingRow| {
+            row.into_reading(self)
+        })
     }
 
     pub fn has_reading(&self, reading: &Reading) -> Result<bool> {

@@ -122,10 +122,9 @@ impl Reader<'_> {
         let sql = "SELECT costs FROM (SELECT costs FROM sessions WHERE NOT costs_guessed ORDER BY last_at DESC LIMIT 200)
             WHERE costs LIKE '%' || ? || '%' LIMIT 50";
         let mut all = Vec::new();
-        self.each_result(sql, [model], |json| {
+        for json in self.results(sql, [model])? {
             all.extend(from_json::<Vec<ModelCost>>(json)?.into_iter().flatten());
-            Ok(())
-        })?;
+        }
         Ok(all)
     }
 

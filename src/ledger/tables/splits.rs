@@ -28,12 +28,8 @@ impl Writer<'_> {
         while let Some(session) = pending.pop() {
             self.delete::<SplitRow>("WHERE id = ?", [session])?;
             let forks = "SELECT id FROM sessions WHERE forked_from = ?";
-            self.each_result(forks, [session], |fork| {
-                if sessions.insert(fork) {
-                    pending.push(fork);
-                }
-                Ok(())
-            })?;
+            let forks = self.results(forks, [session])?.into_iter();
+            pending.extend(forks.filter(|&fork| sessions.insert(fork)));
         }
         Ok(())
     }

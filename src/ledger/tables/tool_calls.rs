@@ -119,11 +119,6 @@ impl Reader<'_> {
     }
 
     fn name_set(&self, sql: &str) -> Result<HashSet<Name>> {
-        let mut names = HashSet::default();
-        self.each_result(sql, [], |name| {
-            names.insert(name);
-            Ok(())
-        })?;
-        Ok(names)
+        Ok(self.results(sql, [])?.into_iter().collect())
     }
 }

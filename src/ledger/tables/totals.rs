@@ -316,29 +316,7 @@ impl Running {
         }
     }
 
-    pub fn add_compaction(&mut self, session: SessionId, sign: i64) {
-        self.add_to_session(
-            session,
-            SessionSums {
-                compactions: 1,
-                ..SessionSums::default()
-            },
-            sign,
-        );
-    }
-
-    pub fn add_tied(&mut self, session: SessionId, sign: i64) {
-        self.add_to_session(
-            session,
-            SessionSums {
-                tied: 1,
-                ..SessionSums::default()
-            },
-            sign,
-        );
-    }
-
-    fn add_to_session(&mut self, session: SessionId, sums: SessionSums, sign: i64) {
+    pub fn add_to_session(&mut self, session: SessionId, sums: SessionSums, sign: i64) {
         for session in [session, SessionId::LIFETIME] {
             self.sessions.add(SessionKey { session }, sums, sign);
         }
