@@ -16,6 +16,7 @@ pub mod key;
 pub mod level;
 pub mod limit;
 pub mod machine;
+pub mod millis;
 pub mod number;
 pub mod place;
 pub mod price;

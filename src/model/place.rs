@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event::Body;
 use super::facts::known;
+use super::millis;
 use super::totals::Name;
 
 /// What follows the event's time belongs to this folder.
@@ -26,14 +27,16 @@ impl Body for Move {
 }
 
 /// The client repeats a link, and the first says on which branch the work was done.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PullRequest {
+    #[serde(rename = "linked_time", with = "millis")]
     pub linked_at: i64,
     pub host: Name,
     /// `owner/name`.
     pub repository: Name,
     pub number: i64,
     /// Of the session's latest reply before the link. Empty where the client said that there is none.
+    #[serde(rename = "linked_branch")]
     pub branch: Option<Name>,
 }
 

@@ -1,14 +1,13 @@
 //! The fields of each kind of event.
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::check::{self, optional_name};
 use super::event::BodyFields;
-use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::limit::Hit;
+use crate::model::place::{Move, PullRequest};
 use crate::model::reply::{Cache, Cause, Reply, SideCall, Usage};
 use crate::model::tag::Tag;
 use crate::model::tool::{TargetKind, ToolCall, ToolResult};
@@ -189,30 +188,38 @@ impl BodyFields for ToolCallFields {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct HitFields {
-    window: Option<Name>,
-    resets_at: Option<Timestamp>,
-}
+impl BodyFields for Hit {
+    type Body = Self;
 
-impl From<Hit> for HitFields {
-    fn from(hit: Hit) -> Self {
-        Self {
-            window: hit.window,
-            resets_at: hit.resets_at.map(timestamp),
-        }
+    fn into_body(self) -> Result<Self> {
+        check::names(&self.window).map(|()| self)
     }
 }
 
-impl BodyFields for HitFields {
-    type Body = Hit;
+impl BodyFields for Move {
+    type Body = Self;
 
-    /// The row's type tells whether it is transient.
-    fn into_body(self) -> Result<Hit> {
-        Ok(Hit {
-            window: optional_name(self.window)?,
-            resets_at: check::optional_millis(self.resets_at)?,
-            transient: false,
+    fn into_body(self) -> Result<Self> {
+        Ok(Self {
+            folder: Some(check::folder(
+                &self.folder.context("a move has no project")?,
+            )?),
+            repository: check::optional_folder(self.repository)?,
+            remote: optional_name(self.remote)?,
         })
+    }
+}
+
+impl BodyFields for PullRequest {
+    type Body = Self;
+
+    fn into_body(self) -> Result<Self> {
+        check::counts([self.number], LARGEST_COUNTER)?;
+        check::names(
+            [&self.host, &self.repository]
+                .into_iter()
+                .chain(&self.branch),
+        )?;
+        Ok(self)
     }
 }

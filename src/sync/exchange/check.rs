@@ -1,26 +1,12 @@
 //! Holds what an export says to the limits that transcripts have.
 
 use anyhow::{Result, ensure};
-use jiff::Timestamp;
 
-use crate::model::event::TIME_RANGE;
 use crate::model::facts::Facts;
 use crate::model::key::{LONGEST_KEY, LONGEST_NAME, LONGEST_PATH};
 use crate::model::reply::Usage;
 use crate::model::session::{MeterCosts, Startup, folder_name};
 use crate::model::totals::{LARGEST_COUNTER, LARGEST_READING, Name};
-
-pub fn millis(time: Timestamp) -> Result<i64> {
-    ensure!(
-        TIME_RANGE.contains(&time.as_millisecond()),
-        "the time {time} is out of range"
-    );
-    Ok(time.as_millisecond())
-}
-
-pub fn optional_millis(time: Option<Timestamp>) -> Result<Option<i64>> {
-    time.map(millis).transpose()
-}
 
 pub fn counts(counts: impl IntoIterator<Item = i64>, largest: i64) -> Result<()> {
     ensure!(

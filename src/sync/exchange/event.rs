@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::check;
-use crate::model::calendar::timestamp;
 use crate::model::event::{Claim, Event, MOST_RIVALS, Time, TimeSource};
 use crate::model::facts::Facts;
 use crate::model::key::Key;
+use crate::model::millis;
 use crate::model::totals::Name;
 
 /// The fields that are particular to one kind of event. Most are the model's own type.
@@ -25,11 +24,13 @@ pub trait BodyFields: From<Self::Body> {
 pub struct EventFields<B> {
     key: Key,
     place: u32,
-    time: Timestamp,
+    #[serde(with = "millis")]
+    time: i64,
     time_source: TimeSource,
     session: Name,
     session_named: bool,
-    session_time: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    session_time: Option<i64>,
     #[serde(default)]
     session_rivals: Vec<Name>,
     #[serde(flatten)]
@@ -40,25 +41,17 @@ pub struct EventFields<B> {
 
 impl<B: BodyFields> EventFields<B> {
     pub fn new(event: Event<B::Body>) -> Self {
-        let Event {
-            key,
-            part,
-            time,
-            claim,
-            facts,
-            body,
-        } = event;
         Self {
-            key,
-            place: part,
-            time: timestamp(time.at),
-            time_source: time.source,
-            session: claim.session,
-            session_named: claim.names_origin,
-            session_time: claim.at.map(timestamp),
-            session_rivals: claim.rivals,
-            body: body.into(),
-            facts,
+            key: event.key,
+            place: event.part,
+            time: event.time.at,
+            time_source: event.time.source,
+            session: event.claim.session,
+            session_named: event.claim.names_origin,
+            session_time: event.claim.at,
+            session_rivals: event.claim.rivals,
+            body: event.body.into(),
+            facts: event.facts,
         }
     }
 
@@ -66,7 +59,7 @@ impl<B: BodyFields> EventFields<B> {
         let claim = Claim {
             session: self.session,
             names_origin: self.session_named,
-            at: check::optional_millis(self.session_time)?,
+            at: self.session_time,
             rivals: self.session_rivals,
         };
         ensure!(
@@ -84,7 +77,7 @@ impl<B: BodyFields> EventFields<B> {
             part: self.place,
             time: Time {
                 source: self.time_source,
-                at: check::millis(self.time)?,
+                at: self.time,
             },
             claim,
             facts: self.facts,

@@ -4,7 +4,6 @@ mod bodies;
 mod check;
 mod event;
 mod part;
-mod places;
 mod row;
 mod session;
 

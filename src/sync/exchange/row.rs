@@ -2,22 +2,19 @@
 //! serde are part of the format. A field that version 1 lacks is optional, and missing means unknown.
 
 use anyhow::{Error, Result, bail, ensure};
-use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::bodies::{HitFields, ReplyFields, ToolCallFields};
+use super::bodies::{ReplyFields, ToolCallFields};
 use super::check;
 use super::event::EventFields;
-use super::places::PullRequestFields;
 use super::session::SessionFields;
-use crate::model::calendar::timestamp;
 use crate::model::compaction::Compaction;
 use crate::model::earlier::ClientCount;
 use crate::model::events::Item;
-use crate::model::limit::Reading;
+use crate::model::limit::{Hit, Reading};
 use crate::model::machine::Machine;
-use crate::model::place::Move;
+use crate::model::place::{Move, PullRequest};
 use crate::model::reply::SideCall;
 use crate::model::tag::Tag;
 use crate::model::totals::{LARGEST_READING, Name};
@@ -38,19 +35,11 @@ pub enum Row {
     Compaction(EventFields<Compaction>),
     ToolCall(EventFields<ToolCallFields>),
     SideCall(EventFields<SideCall>),
-    LimitHit(EventFields<HitFields>),
-    Throttle(EventFields<HitFields>),
+    LimitHit(EventFields<Hit>),
+    Throttle(EventFields<Hit>),
     Move(EventFields<Move>),
-    PullRequest(EventFields<PullRequestFields>),
-    LimitReading {
-        account: Name,
-        window: Name,
-        time: Timestamp,
-        used_percentage: f64,
-        resets_at: Option<Timestamp>,
-        machine: Option<Name>,
-        session: Option<Name>,
-    },
+    PullRequest(EventFields<PullRequest>),
+    LimitReading(Reading),
     Machine {
         machine: Name,
         name: Name,
@@ -83,15 +72,7 @@ impl From<Item> for Row {
             Item::Hit(event) => Self::LimitHit(EventFields::new(event)),
             Item::Move(event) => Self::Move(EventFields::new(event)),
             Item::PullRequest(event) => Self::PullRequest(EventFields::new(event)),
-            Item::Reading(reading) => Self::LimitReading {
-                account: reading.account,
-                window: reading.window,
-                time: timestamp(reading.at),
-                used_percentage: reading.used_percent,
-                resets_at: reading.resets_at.map(timestamp),
-                machine: reading.machine,
-                session: reading.session,
-            },
+            Item::Reading(reading) => Self::LimitReading(reading),
             Item::Machine(Machine { id, name, revision }) => Self::Machine {
                 machine: id,
                 name,
@@ -139,29 +120,15 @@ impl TryFrom<Row> for Item {
                     revision,
                 }))
             }
-            Row::LimitReading {
-                account,
-                window,
-                time,
-                used_percentage,
-                resets_at,
-                machine,
-                session,
-            } => {
-                session.as_deref().map_or(Ok(()), check::key)?;
+            Row::LimitReading(mut reading) => {
+                reading.session.as_deref().map_or(Ok(()), check::key)?;
+                check::names([&reading.window].into_iter().chain(&reading.machine))?;
                 ensure!(
-                    (0.0..=1000.0).contains(&used_percentage),
+                    (0.0..=1000.0).contains(&reading.used_percent),
                     "a percentage is out of range"
                 );
-                Ok(Self::Reading(Reading {
-                    account: check::folder(&account)?,
-                    window: check::name(window)?,
-                    at: check::millis(time)?,
-                    used_percent: used_percentage,
-                    resets_at: check::optional_millis(resets_at)?,
-                    machine: check::optional_name(machine)?,
-                    session,
-                }))
+                reading.account = check::folder(&reading.account)?;
+                Ok(Self::Reading(reading))
             }
             Row::ActiveDay { day } => Ok(Self::ActiveDay(check::day(day)?)),
             Row::ClientCount(mut count) => {

@@ -1,15 +1,14 @@
 //! The row of a session.
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::check::{self, optional_millis};
+use super::check;
 use crate::model::billing::Billing;
-use crate::model::calendar::timestamp;
 use crate::model::event::TIME_RANGE;
 use crate::model::events::Item;
 use crate::model::key::Key;
+use crate::model::millis;
 use crate::model::session::{
     ForkPoint, Meter, MeterCosts, Project, Session, Startup, Title, TitleKind,
 };
@@ -21,17 +20,21 @@ pub struct SessionFields {
     fork: bool,
     project: Option<Name>,
     project_indirect: Option<bool>,
-    project_time: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    project_time: Option<i64>,
     meter_input_tokens: Option<i64>,
     meter_output_tokens: Option<i64>,
     meter_cache_creation_input_tokens: Option<i64>,
     meter_cache_read_input_tokens: Option<i64>,
     meter_micro_usd: Option<i64>,
-    meter_start: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    meter_start: Option<i64>,
     repository: Option<Name>,
     remote: Option<Name>,
-    first_time: Option<Timestamp>,
-    last_time: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    first_time: Option<i64>,
+    #[serde(default, with = "millis::optional")]
+    last_time: Option<i64>,
     title_kind: Option<TitleKind>,
     title_file: Option<u32>,
     #[serde(default)]
@@ -39,7 +42,8 @@ pub struct SessionFields {
     title_offset: Option<i64>,
     title: Option<Name>,
     billing: Option<Billing>,
-    billing_time: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    billing_time: Option<i64>,
     #[serde(default)]
     read_limit: bool,
     /// In place of a `billing`, which version 3 could not read.
@@ -47,7 +51,8 @@ pub struct SessionFields {
     gateway: bool,
     forked_from: Option<Name>,
     fork_reply: Option<Key>,
-    fork_time: Option<Timestamp>,
+    #[serde(default, with = "millis::optional")]
+    fork_time: Option<i64>,
     startup: Option<Startup>,
     meter_costs: Option<MeterCosts>,
 }
@@ -73,7 +78,7 @@ impl SessionFields {
             session: id,
             fork,
             project_indirect: project.as_ref().map(|project| project.indirect),
-            project_time: project.as_ref().map(|project| timestamp(project.at)),
+            project_time: project.as_ref().map(|project| project.at),
             repository: project
                 .as_ref()
                 .and_then(|project| project.repository.clone()),
@@ -84,9 +89,9 @@ impl SessionFields {
             meter_cache_creation_input_tokens: meter.map(|meter| meter.tokens.cache_write),
             meter_cache_read_input_tokens: meter.map(|meter| meter.tokens.cache_read),
             meter_micro_usd: meter.map(|meter| meter.micro_usd),
-            meter_start: meter.and_then(|meter| meter.start).map(timestamp),
-            first_time: first_at.map(timestamp),
-            last_time: last_at.map(timestamp),
+            meter_start: meter.and_then(|meter| meter.start),
+            first_time: first_at,
+            last_time: last_at,
             title_kind: title.as_ref().map(|title| title.kind),
             title_file: title.as_ref().and_then(|title| title.file),
             title_in_own_file: title.as_ref().is_some_and(|title| title.in_own_file),
@@ -94,12 +99,12 @@ impl SessionFields {
             title: title.and_then(|title| title.text),
             billing: billing.filter(|_| !gateway),
             gateway,
-            fork_time: forked_from.as_ref().map(|point| timestamp(point.at)),
+            fork_time: forked_from.as_ref().map(|point| point.at),
             fork_reply: forked_from.as_ref().map(|point| point.reply.clone()),
             forked_from: forked_from.map(|point| point.session),
             startup,
             meter_costs: costs.filter(|_| meter.is_some()),
-            billing_time: route.map(|(at, _)| timestamp(at)),
+            billing_time: route.map(|(at, _)| at),
             read_limit,
         }
     }
@@ -111,10 +116,10 @@ impl SessionFields {
             project: self.to_project()?,
             fork: self.fork,
             meter: self.to_meter()?,
-            first_at: optional_millis(self.first_time)?,
-            last_at: optional_millis(self.last_time)?,
+            first_at: self.first_time,
+            last_at: self.last_time,
             title: self.to_title()?,
-            route: optional_millis(self.billing_time)?.zip(billing),
+            route: self.billing_time.zip(billing),
             read_limit: self.read_limit,
             forked_from: self.to_fork_point()?,
             startup: self.startup.map(check::startup).transpose()?,
@@ -130,7 +135,7 @@ impl SessionFields {
         Ok(Some(Project {
             path: check::folder(path)?,
             indirect: self.project_indirect.unwrap_or(true),
-            at: optional_millis(self.project_time)?.unwrap_or(*TIME_RANGE.end()),
+            at: self.project_time.unwrap_or(*TIME_RANGE.end()),
             repository: check::optional_folder(self.repository.clone())?,
             remote: check::optional_name(self.remote.clone())?,
         }))
@@ -144,7 +149,7 @@ impl SessionFields {
         };
         check::key(session).and(check::key(reply))?;
         Ok(Some(ForkPoint {
-            at: check::millis(time)?,
+            at: time,
             session: session.clone(),
             reply: reply.clone(),
         }))
@@ -162,10 +167,9 @@ impl SessionFields {
             counters.into_iter().chain(self.meter_micro_usd),
             LARGEST_READING,
         )?;
-        let start = optional_millis(self.meter_start)?;
         Ok(self.meter_micro_usd.map(|micro_usd| Meter {
             tokens: counters.into(),
-            start,
+            start: self.meter_start,
             micro_usd,
         }))
     }
