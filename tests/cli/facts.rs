@@ -231,3 +231,11 @@ fn a_faulty_name_renames_no_machine() {
         assert_eq!(rows(&sandbox, "machine")[0]["name"], "laptop");
     }
 }
+
+#[test]
+fn a_plugins_own_answer_is_no_gap() {
+    let zero = |id| reply(id, 0).with("message.usage", json!({"input_tokens": 0}));
+    let sandbox = Sandbox::with(&[zero("a"), zero("b").with("answeredWithoutRequest", true)]);
+    sandbox.backfill();
+    assert_eq!(sandbox.finding("zero_usage")["count"], 1);
+}

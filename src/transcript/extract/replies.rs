@@ -190,7 +190,7 @@ impl Extractor {
         }
     }
 
-    /// Reports a reply with nothing to count, unless the client made it up or a fork zeroed it.
+    /// Reports a reply with nothing to count, unless the client or a plugin made it up, or a fork zeroed it.
     fn without_usage(&mut self, seen: &Seen, record: &Record, raw: &RawUsage) {
         if !raw.present().contains(&true) {
             return self.gap(GapKind::NoUsage, seen.line, version_of(seen.record));
@@ -199,7 +199,8 @@ impl Extractor {
             .message
             .model
             .text()
-            .is_some_and(|model| model != SYNTHETIC);
+            .is_some_and(|model| model != SYNTHETIC)
+            && !record.whole.field("answeredWithoutRequest").is_true();
         let is_copy = seen
             .record
             .named_origin()
