@@ -9,7 +9,6 @@ use super::limits::history::Account;
 use super::limits::window::SEVEN_DAY;
 use super::news::limits::{LIMITS, LimitUse, account};
 use super::news::spending::{Pricer, SpendingSince, Spent};
-use super::news::told::SESSION_NEWS;
 use crate::config::Config;
 use crate::config::budget::{Allowance, BudgetSpan, SpendingBudget};
 use crate::ledger::{Reader, SessionId, StateKey};
@@ -136,9 +135,9 @@ pub fn status<'a>(
     let mut periods = Periods::new(ledger, config, calendar)?;
     let mut spent = Spent::default();
     if let Some(id) = session.map_or_else(|| ledger.latest_session(), |id| Ok(Some(id)))? {
-        let known = ledger.state(SESSION_NEWS, id)?.spending;
-        let totals = ledger.session_totals(id)?.totals;
-        spent = periods.pricer.session(id, &totals, known.as_ref())?.0.whole;
+        spent = periods
+            .pricer
+            .session_so_far(id, &ledger.session_totals(id)?.totals)?;
     }
     let limits = ledger.state(LIMITS, ())?;
     periods.budgets(

@@ -1,7 +1,6 @@
 //! `xptally budget`.
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 
 use super::common::backfill_first::BackfillFirst;
 use super::common::failure::{WrongCall, describe};
@@ -42,7 +41,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let (home, mut config) = set_up(out)?;
     let changes = changes(args, &config)?;
     for (span, budget) in &changes {
-        let key = format!("budget.{}", span.name());
+        let key = format!("budget.{span}");
         config::set(&home.config, &key, budget.map(SpendingBudget::to_toml))?;
     }
     let mut note = None;
@@ -71,18 +70,19 @@ fn changes(args: &Args, config: &Config) -> Result<Vec<(BudgetSpan, Option<Spend
         return Ok(Vec::new());
     };
     if word == OFF && args.amount.is_none() && !args.stop {
-        return Ok(BudgetSpan::value_variants()
+        return Ok(config
+            .budget
+            .0
             .iter()
-            .map(|&span| (span, None))
+            .map(|budget| (budget.span, None))
             .collect());
     }
-    let Ok(span) = BudgetSpan::from_str(word, true) else {
+    let Ok(span) = word.parse() else {
         bail!(WrongCall(format!(
             "`{word}` is not session, day, week or month; try `xptally budget day 20`"
         )));
     };
-    let present = config.budget.0.iter().find(|budget| budget.span == span);
-    let allowance = match (args.amount.as_deref(), present) {
+    let allowance = match (args.amount.as_deref(), config.budget.of(span)) {
         (Some(OFF), _) => return Ok(vec![(span, None)]),
         (Some(amount), _) => amount
             .parse::<Allowance>()

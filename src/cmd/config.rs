@@ -83,7 +83,7 @@ fn values(config: &Config) -> Result<serde_json::Value> {
     let mut values = serde_json::to_value(config)?;
     let budgets = config.budget.0.iter();
     values["budget"] = budgets
-        .map(|budget| format!("{} = {}", budget.span.name(), budget.to_toml()))
+        .map(|budget| format!("{} = {}", budget.span, budget.to_toml()))
         .collect();
     values["segments"] = json!(config.segments());
     values["prices"] = config.prices.keys().cloned().collect();

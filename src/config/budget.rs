@@ -16,28 +16,18 @@ const HOW_TO_WRITE: &str = "a budget is a number of dollars above 0, such as 20 
     Eq,
     PartialOrd,
     Ord,
-    Hash,
     Serialize,
     Deserialize,
-    clap::ValueEnum,
+    strum::Display,
+    strum::EnumString,
 )]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum BudgetSpan {
     Session,
     Day,
     Week,
     Month,
-}
-
-impl BudgetSpan {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Session => "session",
-            Self::Day => "day",
-            Self::Week => "week",
-            Self::Month => "month",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +101,10 @@ impl SpendingBudget {
 pub struct Budgets(pub Vec<SpendingBudget>);
 
 impl Budgets {
+    pub fn of(&self, span: BudgetSpan) -> Option<&SpendingBudget> {
+        self.0.iter().find(|budget| budget.span == span)
+    }
+
     /// Whether any of them stops Claude.
     pub fn stop(&self) -> bool {
         self.0.iter().any(|budget| budget.stops)

@@ -361,16 +361,6 @@ impl Reader<'_> {
         Ok(cut)
     }
 
-    /// Of the quarter-hours that start in the window.
-    pub fn xp_in(&self, window: Window) -> Result<i64> {
-        let sql = format!(
-            "SELECT ifnull(sum(input + output + write), 0) FROM reply_totals {IN_QUARTERS}"
-        );
-        Ok(self
-            .db
-            .query_row(&sql, quarters(window), |row| row.get(0))?)
-    }
-
     /// In the quarter-hours that start in the window.
     pub fn has_replies_in(&self, window: Window) -> Result<bool> {
         self.exists(

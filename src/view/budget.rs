@@ -63,7 +63,7 @@ pub fn blocks(all: &[BudgetUse], calendar: &Calendar) -> Vec<Block> {
             note = note + Tone::Quiet.of(format!(", resets {}", clock(at, calendar)));
         }
         Block::Meter {
-            label: one.budget.span.name().into(),
+            label: one.budget.span.to_string().into(),
             share: one.share().min(1.0),
             note,
         }
@@ -154,7 +154,7 @@ pub fn warning(one: &BudgetUse) -> String {
 
 /// Why no request was made, and what to type to go on.
 pub fn stop(one: &BudgetUse) -> String {
-    let command = format!("/xptally:budget {}", one.budget.span.name());
+    let command = format!("/xptally:budget {}", one.budget.span);
     let used = one.used.unwrap_or(0.0);
     let raised = match one.budget.allowance {
         Allowance::Usd(_) => Some(format!("{}", (used * 1.5).ceil())),

@@ -6,6 +6,7 @@ use super::facts::counters;
 use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
 use crate::analysis::game::achievements::Achievement;
+use crate::analysis::news::TurnSummary;
 use crate::analysis::news::ahead::LongContext;
 use crate::analysis::news::spending::Spent;
 use crate::claude::payload::ColdResume;
@@ -15,6 +16,7 @@ use crate::model::calendar::Calendar;
 use crate::model::compaction::Compaction;
 use crate::model::level::Level;
 use crate::model::reply::Cause;
+use crate::model::totals::Totals;
 use crate::os::text::escape;
 
 /// What the client puts before the summary: `  ⎿  Stop says: `.
@@ -25,26 +27,19 @@ const ACHIEVEMENTS_NAMED: usize = 2;
 const COMPACT_LINE: &str =
     "/compact Keep all names, file paths, numbers and decisions, and what was ruled out and why.";
 
+/// Without its end if the client would have to wrap it.
 pub fn greeting(level: Level, level_up: bool, style: Style) -> String {
-    let next = format!("{} to Lv {}", short(level.remaining()), level.level + 1);
-    brief_greeting(level, level_up, style) + &style.divider() + &next
-}
-
-fn brief_greeting(level: Level, level_up: bool, style: Style) -> String {
-    format!(
+    let brief = format!(
         "{} {}",
         style.accent(style.emblem()),
         rank(level, level_up, style)
-    )
-}
-
-/// The greeting, without its end if the client would have to wrap it.
-pub fn session_greeting(level: Level, level_up: bool, style: Style) -> String {
-    let whole = greeting(level, level_up, style);
+    );
+    let next = format!("{} to Lv {}", short(level.remaining()), level.level + 1);
+    let whole = format!("{brief}{}{next}", style.divider());
     if BEFORE_GREETING + console::measure_text_width(&whole) <= style.width {
         whole
     } else {
-        brief_greeting(level, level_up, style)
+        brief
     }
 }
 
@@ -67,19 +62,12 @@ pub fn names_are_kept(style: Style) -> String {
     )
 }
 
-pub struct LastSession {
-    pub spent: Spent,
-    pub reminders: i64,
-}
-
-impl LastSession {
-    pub fn render(&self, style: Style) -> String {
-        let mut figures = vec![format!("+{} XP", short(self.spent.xp))];
-        figures.extend(cost(&self.spent).map(|cost| style.plain(&cost)));
-        figures.push(counted(self.spent.replies, "reply"));
-        figures.push(counted(self.reminders, "reminder"));
-        format!("{} {}", style.dim("Last session here:"), figures.join(", "))
-    }
+pub fn last_session(spent: &Spent, reminders: i64, style: Style) -> String {
+    let mut figures = vec![format!("+{} XP", short(spent.xp))];
+    figures.extend(cost(spent).map(|cost| style.plain(&cost)));
+    figures.push(counted(spent.replies, "reply"));
+    figures.push(counted(reminders, "reminder"));
+    format!("{} {}", style.dim("Last session here:"), figures.join(", "))
 }
 
 /// None if nothing has a price. `≈` marks an estimate, and `+` a sum that leaves out a model without a price.
@@ -93,32 +81,33 @@ pub(super) fn cost(spent: &Spent) -> Option<String> {
     (spent.replies > spent.unpriced_replies).then(|| format!("{about}{}{more}", usd(spent.usd)))
 }
 
-pub struct Summary<'a> {
-    pub gained: i64,
-    pub turn: Option<&'a Spent>,
-    pub level: Level,
-    pub level_up: bool,
-    pub session: &'a SessionTotals,
-    pub spent: &'a Spent,
-    pub notice: Option<Notice>,
-}
-
-impl Summary<'_> {
+impl TurnSummary {
     fn gain(&self, style: Style) -> String {
         let gained = style.good(format!("+{} XP", exact(self.gained)));
         format!("{gained} this turn")
     }
 
     /// One line, and a second for a new level.
-    pub fn render(&self, style: Style) -> String {
+    pub fn render(
+        &self,
+        totals: &Totals,
+        spent: &Spent,
+        notice: Option<Notice>,
+        style: Style,
+    ) -> String {
         let mut turn = vec![self.gain(style)];
-        turn.extend(self.turn.and_then(cost).map(|cost| style.plain(&cost)));
-        let mut session = vec![format!("session {}", short(self.session.totals.xp()))];
-        session.extend(cost(self.spent).map(|cost| style.plain(&cost)));
-        session.extend(reminder_counts(&self.session.totals, style));
+        turn.extend(
+            self.turn
+                .as_ref()
+                .and_then(cost)
+                .map(|cost| style.plain(&cost)),
+        );
+        let mut session = vec![format!("session {}", short(totals.xp()))];
+        session.extend(cost(spent).map(|cost| style.plain(&cost)));
+        session.extend(reminder_counts(&totals.reminders, style));
         let line = |between: &str| {
             let mut parts = vec![turn.join(between), session.join(between)];
-            parts.extend(self.notice.map(|notice| notice.render(style)));
+            parts.extend(notice.map(|notice| notice.render(style)));
             parts.join(&style.divider())
         };
         let mut text = line(", ");
@@ -132,18 +121,17 @@ impl Summary<'_> {
     }
 
     /// Two lines, with the level and the session's four counters.
-    pub fn in_full(&self, style: Style) -> String {
+    pub fn in_full(&self, session: &SessionTotals, notice: Option<Notice>, style: Style) -> String {
         let gained = format!("{} {}", style.accent(style.emblem()), self.gain(style));
         let mut first = vec![gained, rank(self.level, self.level_up, style)];
-        first.extend(self.notice.map(|notice| notice.render(style)));
+        first.extend(notice.map(|notice| notice.render(style)));
         let mut second = vec![format!(
             "session: {}",
-            style.list(counters(self.session.totals.tokens, short))
+            style.list(counters(session.totals.tokens, short))
         )];
-        second.extend(reminder_counts(&self.session.totals, style));
-        second.extend(
-            (self.session.compactions > 0).then(|| counted(self.session.compactions, "compaction")),
-        );
+        second.extend(reminder_counts(&session.totals.reminders, style));
+        second
+            .extend((session.compactions > 0).then(|| counted(session.compactions, "compaction")));
         [first, second]
             .map(|parts| parts.join(&style.divider()))
             .join("\n")

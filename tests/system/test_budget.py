@@ -135,6 +135,7 @@ def test_a_loop_stops_and_goes_on_by_the_line_that_the_stop_gives(home, client, 
     client.wait_for("│ $16.00")
     assert "hooks" not in home.settings()
     assert home.json("report")["cost_usd"] == 16
+    assert "without any usage" not in home.run(home.binary, "report")
     assert not (home.path / "tally/errors.log").exists()
 
 

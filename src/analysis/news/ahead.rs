@@ -6,7 +6,7 @@ use crate::analysis::money::compaction::{
 use crate::claude::payload::{Payload, PromptCache};
 use crate::ledger::ReplyGroup;
 use crate::model::calendar::MINUTE;
-use crate::model::price::Prices;
+use crate::model::price::{Prices, Rates};
 use crate::model::reply::{STANDARD_SPEED, Usage};
 use crate::model::totals::Tokens;
 
@@ -65,19 +65,36 @@ pub fn cold_prompt_usd(payload: &Payload, prices: &mut Prices) -> Option<f64> {
     (usd >= WORTH_SAYING_USD).then_some(usd)
 }
 
-/// `latest` has the reply that read a context of `tokens`, and `start_up` is the size of the thread's first request.
+/// Dollars a token.
+#[derive(Clone, Copy)]
+pub struct ContextRates {
+    rates: Rates,
+    /// To the cache, for as long as this thread keeps it.
+    pub write: f64,
+}
+
+impl ContextRates {
+    /// Those of the main thread's longest requests among `groups`.
+    pub fn of(groups: &[ReplyGroup], prices: &mut Prices) -> Option<Self> {
+        let of_main = groups.iter().filter(|group| !group.subagent);
+        let longest =
+            of_main.max_by_key(|group| group.tokens.request_size() / group.replies.max(1))?;
+        let rates = prices.rates(longest)?;
+        let write = if longest.cache_write_1h > 0 {
+            rates.cache_write_1h
+        } else {
+            rates.cache_write_5m
+        };
+        Some(Self { rates, write })
+    }
+}
+
+/// `start_up` is the size of the thread's first request.
 pub fn long_context(
-    latest: &ReplyGroup,
+    ContextRates { rates, write }: ContextRates,
     tokens: i64,
     start_up: i64,
-    prices: &mut Prices,
 ) -> Option<LongContext> {
-    let rates = prices.rates(latest)?;
-    let write = if latest.cache_write_1h > 0 {
-        rates.cache_write_1h
-    } else {
-        rates.cache_write_5m
-    };
     let usd_a_reply = tokens as f64 * rates.cache_read;
     let compaction = usd_a_reply
         + SUMMARY_OUTPUT * rates.output

@@ -21,13 +21,7 @@ pub enum News {
         level: Level,
         level_up: bool,
     },
-    Summary {
-        gained: i64,
-        /// None if the prices changed, or replies moved between sessions, which hides the turn's cost.
-        turn: Option<Spent>,
-        level: Level,
-        level_up: bool,
-    },
+    Summary(TurnSummary),
     Achievements(Vec<&'static Achievement>),
     /// Of this turn.
     CacheMiss(Spent),
@@ -46,4 +40,13 @@ pub enum News {
     ContextFull {
         percent: f64,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TurnSummary {
+    pub gained: i64,
+    /// None if the prices changed, or replies moved between sessions, which hides the turn's cost.
+    pub turn: Option<Spent>,
+    pub level: Level,
+    pub level_up: bool,
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::told::SESSION_NEWS;
 use crate::analysis::game::habits::Habit;
 use crate::analysis::query::{self, Sum};
 use crate::config::Config;
@@ -176,6 +177,12 @@ impl Pricer<'_> {
         }
         // Replies without a timestamp lie outside the session's known life.
         read(&Spent::default(), i64::MIN, i64::MAX)
+    }
+
+    /// Builds on what was noted at the session's last turn.
+    pub fn session_so_far(self, session: SessionId, totals: &Totals) -> Result<Spent> {
+        let known = self.ledger.state(SESSION_NEWS, session)?.spending;
+        Ok(self.session(session, totals, known.as_ref())?.0.whole)
     }
 
     /// `from` is the start of a quarter-hour.

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use super::News;
 use super::ahead::{LongContext, WORTH_SAYING_USD};
 use super::spending::Spending;
 use super::told::Told;
+use super::{News, TurnSummary};
 use crate::analysis::budget::{BudgetUse, WARNING_SHARE};
 use crate::analysis::game::achievements;
 use crate::analysis::game::habits::Habit;
@@ -138,12 +138,12 @@ impl Telling {
         let level_up = config.summary != When::Never && self.note_level(level, state);
         self.note_firsts(state);
         if config.summary.shows(level_up) {
-            self.news.push(News::Summary {
+            self.news.push(News::Summary(TurnSummary {
                 gained,
                 turn: turn.clone(),
                 level,
                 level_up,
-            });
+            }));
             self.announce_achievements(state);
         }
         if config.summary != When::Never {
@@ -279,7 +279,7 @@ impl Telling {
     /// For when the ledger cannot note what was told: news is held back rather than repeated on every turn.
     pub fn without_one_time_news(mut self) -> Self {
         self.news.retain_mut(|news| match news {
-            News::Greeting { level_up, .. } | News::Summary { level_up, .. } => {
+            News::Greeting { level_up, .. } | News::Summary(TurnSummary { level_up, .. }) => {
                 *level_up = false;
                 true
             }
@@ -322,21 +322,21 @@ mod tests {
         let (mut state, level) = (state(1500), Level::at(1500));
         assert_eq!(
             step(stop(1.0), &mut state),
-            [News::Summary {
+            [News::Summary(TurnSummary {
                 gained: 1500,
                 turn: None,
                 level,
                 level_up: true
-            }]
+            })]
         );
         assert_eq!(
             step(stop(1.0), &mut state),
-            [News::Summary {
+            [News::Summary(TurnSummary {
                 gained: 0,
                 turn: Some(Spent::default()),
                 level,
                 level_up: false
-            }]
+            })]
         );
     }
 
@@ -346,7 +346,7 @@ mod tests {
         state.session.inherited_xp = 600;
         assert!(matches!(
             step(stop(1.0), &mut state)[..],
-            [News::Summary { gained: 300, .. }]
+            [News::Summary(TurnSummary { gained: 300, .. })]
         ));
     }
 
@@ -367,12 +367,12 @@ mod tests {
             let level = Level::at(500);
             assert_eq!(
                 step(stop(1.0), &mut state),
-                [News::Summary {
+                [News::Summary(TurnSummary {
                     gained,
                     turn: (gained == 0).then(Spent::default),
                     level,
                     level_up: false
-                }]
+                })]
             );
         }
     }

@@ -25,7 +25,7 @@ impl Hook<'_> {
     ) -> Result<HookOutput> {
         let session = session.unwrap_or_default();
         let is_first_start = self.ledger.read(|reader| reader.lifetime())?.replies == 0;
-        let (_, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
+        let (outcome, notice) = self.catch_up(session, self.silent.transcript(self.payload), false);
         if let Some(notice @ Notice::Unusable(_)) = notice {
             return Ok(HookOutput::saying(notice.alone(self.style)));
         }
@@ -41,10 +41,17 @@ impl Hook<'_> {
             let counting = greets.then(|| messages::counting_history(self.style));
             return Ok(counting.map(HookOutput::saying).unwrap_or_default());
         }
+        let mut cold_resume = self.payload.cold_resume;
+        // The client's own figure knows nothing of the user's prices.
+        if let Some(cold) = &mut cold_resume
+            && let Some(rates) = self.context_rates(session, outcome.activity)?
+        {
+            cold.usd = cold.tokens as f64 * rates.write;
+        }
         let start = Start {
             after_compaction,
             caught_up: notice.is_none(),
-            cold_resume: self.payload.cold_resume,
+            cold_resume,
         };
         let mut said = self.tell(session, Moment::Start(start), notice, None)?;
         if !after_compaction && has_news(self.silent.config.greeting) {

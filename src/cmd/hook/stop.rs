@@ -8,7 +8,6 @@ use super::running::{Hook, LAST_REPLY_WAIT, POLL};
 use crate::analysis::news::ahead::{self, LONG_CONTEXT, LongContext};
 use crate::analysis::news::telling::{Moment, Stop};
 use crate::analysis::news::told::{SESSION_NEWS, SessionTold, WINDOW};
-use crate::analysis::query;
 use crate::claude::context_window::ContextWindow;
 use crate::claude::output::HookOutput;
 use crate::config::When;
@@ -76,21 +75,11 @@ impl Hook<'_> {
 
     fn long_context(&self, turn: &Turn) -> Result<Option<LongContext>> {
         let activity = turn.outcome.activity;
-        let is_news = activity.context > LONG_CONTEXT && !turn.before.told.long_context;
-        let Some(at) = activity.last_reply.filter(|_| is_news) else {
+        if activity.context <= LONG_CONTEXT || turn.before.told.long_context {
             return Ok(None);
-        };
-        let id = SessionId::of(&turn.session);
-        self.ledger.read(|reader| {
-            let groups = reader.session_groups(id, at, at)?;
-            let of_main = groups.iter().filter(|group| !group.subagent);
-            let longest =
-                of_main.max_by_key(|group| group.tokens.request_size() / group.replies.max(1));
-            let prices = &mut query::prices(&self.silent.config, reader);
-            Ok(longest.and_then(|group| {
-                ahead::long_context(group, activity.context, activity.start_up, prices)
-            }))
-        })
+        }
+        let rates = self.context_rates(&turn.session, activity)?;
+        Ok(rates.and_then(|rates| ahead::long_context(rates, activity.context, activity.start_up)))
     }
 
     fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {

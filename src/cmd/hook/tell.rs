@@ -7,12 +7,13 @@ use super::running::Hook;
 use super::step;
 use crate::analysis::budget::Periods;
 use crate::analysis::limits::history::Account;
-use crate::analysis::limits::login;
 use crate::analysis::news::News;
-use crate::analysis::news::limits::account;
+use crate::analysis::news::ahead::ContextRates;
+use crate::analysis::news::limits::{self, account};
 use crate::analysis::news::spending::{Pricer, Spending};
 use crate::analysis::news::telling::{self, Moment, Situation};
-use crate::analysis::news::told::{SESSION_NEWS, Told};
+use crate::analysis::news::told::Told;
+use crate::analysis::query;
 use crate::claude::output::HookOutput;
 use crate::cmd::statusline::zone;
 use crate::config::When;
@@ -20,9 +21,10 @@ use crate::ingest::first_count;
 use crate::ledger::{Reader, SessionId};
 use crate::model::calendar::{self, Calendar};
 use crate::model::session::folder_name;
+use crate::transcript::activity::Activity;
 use crate::view::badge::Notice;
 use crate::view::budget;
-use crate::view::messages::{self, LastSession, Summary};
+use crate::view::messages;
 
 impl Hook<'_> {
     pub(super) fn pricer<'a>(&'a self, ledger: &'a Reader<'a>) -> Pricer<'a> {
@@ -49,7 +51,7 @@ impl Hook<'_> {
         if !told.limits.limits.0.is_empty() {
             whose = Account::of(&account(self.silent.transcript(self.payload).as_deref()));
             let known = reader.session(id)?.unwrap_or_default();
-            is_billed_otherwise = login::is_billed_otherwise(reader, id, &known)?;
+            is_billed_otherwise = limits::is_billed_otherwise(reader, id, &known, config)?;
         }
         let (spending, habits) =
             self.pricer(reader)
@@ -124,7 +126,7 @@ impl Hook<'_> {
     }
 
     /// The client shows nothing at a session's end, so the next one in the project says what it came to.
-    fn last_session(&self, reader: &Reader, state: &Situation) -> Result<Option<LastSession>> {
+    fn last_session(&self, reader: &Reader, state: &Situation) -> Result<Option<String>> {
         let is_new = state.session.totals.replies == 0;
         let Some(cwd) = self.payload.cwd.as_ref().filter(|_| is_new) else {
             return Ok(None);
@@ -132,16 +134,10 @@ impl Hook<'_> {
         let Some(id) = reader.last_session_in(&folder_name(&cwd.to_string_lossy()))? else {
             return Ok(None);
         };
-        let session = reader.session_totals(id)?;
-        let known = reader.state(SESSION_NEWS, id)?.spending;
-        let (spending, _) = self
-            .pricer(reader)
-            .session(id, &session.totals, known.as_ref())?;
-        let last = LastSession {
-            spent: spending.whole,
-            reminders: session.totals.reminder_count(),
-        };
-        Ok(Some(last).filter(|last| last.spent.replies > 0))
+        let totals = reader.session_totals(id)?.totals;
+        let spent = self.pricer(reader).session_so_far(id, &totals)?;
+        Ok((spent.replies > 0)
+            .then(|| messages::last_session(&spent, totals.reminder_count(), self.style)))
     }
 
     fn in_words(
@@ -151,67 +147,63 @@ impl Hook<'_> {
         state: &Situation,
         notice: Option<Notice>,
     ) -> Result<Option<String>> {
-        Ok(match *news {
-            News::Greeting { level, level_up } => {
-                let mut lines = vec![messages::session_greeting(level, level_up, self.style)];
-                if let Some(last) = self
-                    .ledger
-                    .read(|reader| self.last_session(reader, state))?
-                {
-                    lines.push(last.render(self.style));
-                }
-                Some(lines.join("\n"))
+        let (config, style) = (&self.silent.config, self.style);
+        Ok(Some(match news {
+            &News::Greeting { level, level_up } => {
+                let mut lines = vec![messages::greeting(level, level_up, style)];
+                lines.extend(
+                    self.ledger
+                        .read(|reader| self.last_session(reader, state))?,
+                );
+                lines.join("\n")
             }
-            News::Summary {
-                gained,
-                ref turn,
-                level,
-                level_up,
-            } => {
-                let summary = Summary {
-                    gained,
-                    turn: turn.as_ref(),
-                    level,
-                    level_up,
-                    session: &state.session,
-                    spent: &state.spending.whole,
-                    notice,
-                };
-                Some(match self.silent.config.summary {
-                    When::Full => summary.in_full(self.style),
-                    _ => summary.render(self.style),
-                })
+            News::Summary(turn) if config.summary == When::Full => {
+                turn.in_full(&state.session, notice, style)
             }
-            News::Achievements(ref earned) => Some(messages::achievements(earned, self.style)),
-            News::CacheMiss(ref turn) => Some(messages::cache_miss(turn, self.style)),
-            News::Budget(ref used) => {
-                Some(self.style.alarm(self.style.plain(&budget::warning(used))))
+            News::Summary(turn) => {
+                turn.render(&state.session.totals, &state.spending.whole, notice, style)
             }
-            News::Unbudgeted(replies) => Some(self.style.notable(budget::uncounted(replies))),
+            News::Achievements(earned) => messages::achievements(earned, style),
+            News::CacheMiss(turn) => messages::cache_miss(turn, style),
+            News::Budget(used) => style.alarm(style.plain(&budget::warning(used))),
+            News::Unbudgeted(replies) => style.notable(budget::uncounted(*replies)),
             News::LimitFills {
-                ref name,
+                name,
                 full_at,
                 resets_at,
             } => {
                 let calendar = Calendar::new(None, state.now);
-                Some(messages::limit_fills(
-                    name, full_at, resets_at, &calendar, self.style,
-                ))
+                messages::limit_fills(name, *full_at, *resets_at, &calendar, style)
             }
-            News::ColdResume(cold) => Some(messages::cold_resume(cold, self.style)),
-            News::LongContext(long) => Some(messages::long_context(long, self.style)),
+            News::ColdResume(cold) => messages::cold_resume(*cold, style),
+            News::LongContext(long) => messages::long_context(*long, style),
             News::Compacted => {
-                let latest = self.ledger.read(|reader| reader.compactions_of(id))?.pop();
+                let Some(latest) = self.ledger.read(|reader| reader.compactions_of(id))?.pop()
+                else {
+                    return Ok(None);
+                };
                 let loss = guard::latest_loss(self.silent, self.payload);
-                latest.map(|compaction| {
-                    messages::compacted(&compaction.body, loss.as_ref(), self.style)
-                })
+                messages::compacted(&latest.body, loss.as_ref(), style)
             }
-            News::ContextFull { percent } => Some(messages::context_warning(
-                percent,
-                self.silent.config.guide_compaction,
-                self.style,
-            )),
+            News::ContextFull { percent } => {
+                messages::context_warning(*percent, config.guide_compaction, style)
+            }
+        }))
+    }
+
+    /// What the main thread's latest reply paid for its context.
+    pub(super) fn context_rates(
+        &self,
+        session: &str,
+        activity: Activity,
+    ) -> Result<Option<ContextRates>> {
+        let Some(at) = activity.last_reply else {
+            return Ok(None);
+        };
+        self.ledger.read(|reader| {
+            let groups = reader.session_groups(SessionId::of(session), at, at)?;
+            let prices = &mut query::prices(&self.silent.config, reader);
+            Ok(ContextRates::of(&groups, prices))
         })
     }
 }

@@ -5,52 +5,44 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::notes::{LAST_MISS, Notes, STREAK};
 use super::question::Question;
-use crate::analysis::budget::{BudgetUse, Periods};
-use crate::analysis::game::streak;
+use crate::analysis::budget::{PERIODS, Periods};
+use crate::analysis::game::streak::{self, DayRun};
 use crate::analysis::limits::history::Account;
-use crate::analysis::limits::login::is_billed_otherwise;
 use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::analysis::news::ahead;
-use crate::analysis::news::limits::{KnownLimits, LIMITS};
-use crate::analysis::news::spending::{Pricer, Spent};
-use crate::analysis::news::told::{SESSION_NEWS, WINDOW};
+use crate::analysis::news::limits::{KnownLimits, LIMITS, is_billed_otherwise};
+use crate::analysis::news::spending::Pricer;
+use crate::analysis::news::told::WINDOW;
 use crate::analysis::query;
 use crate::claude::context_window::ContextWindow;
 use crate::config::budget::BudgetSpan;
 use crate::config::segment::Segment;
 use crate::ingest::live::{Live, LiveOutcome};
-use crate::ledger::{Ledger, Reader, SessionId};
-use crate::model::calendar::{Day, HOUR, QUARTER_HOUR, Window};
+use crate::ledger::{Ledger, Reader, SessionId, StateKey, Writer};
+use crate::model::calendar::{HOUR, MINUTE, QUARTER_HOUR};
 use crate::model::limit::Reading;
-use crate::model::totals::{Name, TagCounts, Tokens};
+use crate::model::totals::Name;
 use crate::transcript::activity::Activity;
 use crate::transcript::lines::Budget;
-use crate::view::badge::Notice;
+use crate::view::badge::{Figures, Notice};
 
 const READING: Duration = Duration::from_millis(100);
 
-/// It is kept in the cache, so it must hold no path, title or branch. What is not known is None.
+const STREAK: StateKey<Option<DayRun>> = StateKey::transient("streak");
+/// The time of the last cache miss whose cause the payload gave.
+const LAST_MISS: StateKey<Option<i64>, SessionId> = StateKey::transient("last_miss");
+
+/// What a run has learned that the ledger does not hold yet. It is all written in one commit.
+type Notes = Vec<Box<dyn FnOnce(&Writer) -> Result<()>>>;
+
+/// It is kept in the cache, so it must hold no path, title or branch.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Answer {
-    pub lifetime_xp: Option<i64>,
-    /// Its tokens and reminders.
-    pub session: Option<(Tokens, TagCounts)>,
+    pub figures: Figures,
     pub activity: Activity,
     pub window: Option<ContextWindow>,
-    pub today: Option<i64>,
-    pub streak: Option<i64>,
-    /// A moment about an hour ago, and the XP since.
-    pub recent: Option<(i64, i64)>,
     pub limits: KnownLimits,
-    pub cost: Option<Spent>,
-    pub today_cost: Option<Spent>,
-    /// Since the moment of `recent`.
-    pub recent_cost: Option<Spent>,
-    /// What a prompt would cost on a cold cache.
-    pub cold_usd: Option<f64>,
-    pub budgets: Vec<BudgetUse>,
     #[serde(skip)]
     pub notice: Option<Notice>,
     /// Whether there was nothing to count or to note.
@@ -82,86 +74,61 @@ impl Question<'_> {
         if let Some(Notice::Unusable(_)) = notice {
             return Ok(answer);
         }
-        let mut notes = Notes::default();
+        let (mut notes, mut readings) = (Notes::new(), Notes::new());
         ledger.read(|reader| {
-            self.lifetime(reader, &mut answer, &mut notes)?;
             self.own_session(reader, &mut answer, &mut notes)?;
-            self.limits(reader, &outcome, &mut answer, &mut notes)?;
-            self.costs(reader, &mut answer, &mut notes)
+            self.limits(reader, &outcome, &mut answer, &mut readings)?;
+            self.all_sessions(reader, &mut answer, &mut notes)
         })?;
+        // Only readings are worth a wait for a ledger that is busy.
         if notice.is_some() {
-            // Only readings are worth a wait for a ledger that is busy.
-            notes = Notes {
-                readings: notes.readings,
-                for_histories: notes.for_histories,
-                ..Notes::default()
-            };
+            notes.clear();
         }
-        if !notes.is_empty() {
-            silent.logged(notes.write(ledger, self));
-        }
+        notes.append(&mut readings);
         answer.was_idle = notes.is_empty() && !outcome.had_gained;
+        if !notes.is_empty() {
+            silent
+                .logged(ledger.write(|writer| notes.into_iter().try_for_each(|note| note(writer))));
+        }
         Ok(answer)
     }
 
-    fn lifetime(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
-        let lifetime = reader.lifetime()?;
-        answer.lifetime_xp = Some(lifetime.xp());
-        if self.segments.contains(&Segment::Burn) || self.segments.contains(&Segment::BurnUsd) {
-            // The totals are kept by quarter-hour, so the last hour is widened to begin with one.
-            let from = self.now - HOUR - self.now.rem_euclid(QUARTER_HOUR);
-            let window = Window {
-                from: Some(from),
-                to: Some(self.now + 1),
-            };
-            answer.recent = Some((from, reader.xp_in(window)?));
-        }
-        let Some(calendar) = &self.calendar else {
-            return Ok(());
-        };
-        if self.segments.contains(&Segment::Today) {
-            let today = Some(Day::Ago(0));
-            answer.today = Some(reader.xp_in(calendar.window(today, today))?);
-        }
-        if self.segments.contains(&Segment::Streak) {
-            let kept = reader.state(STREAK, ())?;
-            let streak = streak::current(reader, calendar, kept, lifetime.replies)?;
-            (answer.streak, notes.streak) = (Some(streak.days), streak.to_keep);
-        }
-        Ok(())
+    fn shows(&self, segment: Segment) -> bool {
+        self.segments.contains(&segment)
     }
 
     fn own_session(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
+        let (config, figures) = (&self.silent.config, &mut answer.figures);
+        if self.shows(Segment::Cold) {
+            figures.cold_usd =
+                ahead::cold_prompt_usd(self.payload, &mut query::prices(config, reader));
+        }
         let Some(id) = self.payload.session.as_deref().map(SessionId::of) else {
             return Ok(());
         };
         let totals = reader.session_totals(id)?.totals;
-        let needs_cost = self.segments.contains(&Segment::Cost)
-            || self
-                .silent
-                .config
-                .budget
-                .0
-                .iter()
-                .any(|budget| budget.span == BudgetSpan::Session);
-        if needs_cost {
-            let known = reader.state(SESSION_NEWS, id)?.spending;
-            answer.cost = Some(
-                self.pricer(reader)
-                    .session(id, &totals, known.as_ref())?
-                    .0
-                    .whole,
-            );
+        if self.shows(Segment::Cost) || config.budget.of(BudgetSpan::Session).is_some() {
+            figures.cost = Some(self.pricer(reader).session_so_far(id, &totals)?);
         }
-        answer.session = Some((totals.tokens, totals.reminders));
-        if let Some((at, _)) = self.payload.last_miss {
-            notes.has_new_miss = reader.state(LAST_MISS, id)? != Some(at);
+        (figures.session_xp, figures.reminders) = (Some(totals.xp()), totals.reminders);
+        if let Some((at, cause)) = self.payload.last_miss
+            && reader.state(LAST_MISS, id)? != Some(at)
+        {
+            // Its reply may not be counted yet, or be no miss by our rule, so it is tried for a minute.
+            let is_last_try = self.now - at > MINUTE;
+            notes.push(Box::new(move |writer| {
+                let is_done = writer.note_miss_cause(id, at, cause)? || is_last_try;
+                writer.set_state(LAST_MISS, id, &is_done.then_some(at))
+            }));
         }
         let kept = reader.state(WINDOW, id)?;
-        answer.window = ContextWindow::latest(self.payload.window, kept);
-        if answer.window != kept && self.files.is_some() {
-            notes.window = answer.window;
+        let window = ContextWindow::latest(self.payload.window, kept);
+        if window != kept && self.files.is_some() {
+            notes.push(Box::new(move |writer| {
+                writer.set_state(WINDOW, id, &window)
+            }));
         }
+        answer.window = window;
         Ok(())
     }
 
@@ -192,47 +159,74 @@ impl Question<'_> {
             return Ok(());
         };
         for reading in self.stated_readings(read_at, &machine) {
+            readings.push(reading.clone());
             if !reader.has_reading(&reading)? {
-                notes.readings.push(reading.clone());
+                notes.push(Box::new(move |writer| {
+                    writer.add_reading(&reading).map(drop)
+                }));
             }
-            readings.push(reading);
         }
-        let mut followed = before.clone();
-        followed.add(&readings, &machine, self.now);
-        notes.for_histories = (followed != before).then_some(readings);
+        let (mut followed, now) = (before.clone(), self.now);
+        followed.add(&readings, &machine, now);
+        if followed != before {
+            // They are added anew, since another terminal may have come between.
+            notes.push(Box::new(move |writer| {
+                writer.update_state(LIMITS, (), |limits| limits.add(&readings, &machine, now))
+            }));
+        }
         answer.limits = KnownLimits {
             account: Account::of(&self.account),
             histories: followed.limits,
             stated_at: read_at,
-            is_billed_otherwise: is_billed_otherwise(reader, id, &session)?,
+            is_billed_otherwise: is_billed_otherwise(reader, id, &session, &self.silent.config)?,
         };
         Ok(())
     }
 
-    fn costs(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
-        let config = &self.silent.config;
-        if self.segments.contains(&Segment::Cold) {
-            answer.cold_usd =
-                ahead::cold_prompt_usd(self.payload, &mut query::prices(config, reader));
-        }
-        if let Some((from, _)) = answer
-            .recent
-            .filter(|_| self.segments.contains(&Segment::BurnUsd))
-        {
-            answer.recent_cost = Some(self.pricer(reader).since(from, None)?.spending.whole);
+    fn all_sessions(&self, reader: &Reader, answer: &mut Answer, notes: &mut Notes) -> Result<()> {
+        let (lifetime, figures) = (reader.lifetime()?, &mut answer.figures);
+        figures.lifetime_xp = Some(lifetime.xp());
+        if self.shows(Segment::Burn) || self.shows(Segment::BurnUsd) {
+            // The totals are kept by quarter-hour, so the last hour is widened to begin with one.
+            let span = HOUR + self.now.rem_euclid(QUARTER_HOUR);
+            let mut spent = self
+                .pricer(reader)
+                .since(self.now - span, None)?
+                .spending
+                .whole;
+            spent.xp = spent.xp * HOUR / span;
+            spent.usd *= HOUR as f64 / span as f64;
+            figures.burn = Some(spent);
         }
         let Some(calendar) = &self.calendar else {
             return Ok(());
         };
-        let mut periods = Periods::new(reader, config, calendar)?;
-        if self.segments.contains(&Segment::TodayUsd) {
-            answer.today_cost = Some(periods.spent(BudgetSpan::Day)?);
+        if self.shows(Segment::Streak) {
+            let streak = streak::current(
+                reader,
+                calendar,
+                reader.state(STREAK, ())?,
+                lifetime.replies,
+            )?;
+            figures.streak = Some(streak.days);
+            if streak.to_keep.is_some() {
+                notes.push(Box::new(move |writer| {
+                    writer.set_state(STREAK, (), &streak.to_keep)
+                }));
+            }
         }
-        if self.segments.contains(&Segment::Budget) {
+        let mut periods = Periods::new(reader, &self.silent.config, calendar)?;
+        if self.shows(Segment::Today) || self.shows(Segment::TodayUsd) {
+            figures.today = Some(periods.spent(BudgetSpan::Day)?);
+        }
+        if self.shows(Segment::Budget) {
             let limits = answer.limits.shown(&self.payload.limits, self.now);
-            answer.budgets = periods.budgets(&answer.cost.clone().unwrap_or_default(), &limits)?;
+            figures.budgets =
+                periods.budgets(&figures.cost.clone().unwrap_or_default(), &limits)?;
         }
-        notes.periods = periods.to_keep();
+        if let Some(kept) = periods.to_keep() {
+            notes.push(Box::new(move |writer| writer.set_state(PERIODS, (), &kept)));
+        }
         Ok(())
     }
 

@@ -3,7 +3,6 @@
 mod answer;
 mod branch;
 mod cache;
-mod notes;
 mod preview;
 mod question;
 mod reftable;
@@ -27,9 +26,7 @@ use crate::config::Config;
 use crate::config::segment::Segment;
 use crate::ingest::first_count;
 use crate::ledger::{Fault, Ledger, Timeout};
-use crate::model::calendar::{self, HOUR};
-use crate::model::level::Level;
-use crate::model::totals::Totals;
+use crate::model::calendar;
 use crate::os::text::escape;
 use crate::view::badge::{Badge, ContextUse, Notice};
 use answer::Answer;
@@ -75,7 +72,7 @@ pub fn run(command: StatusCommand) {
     };
     // Without a transcript there is only the client's own figure.
     if let (None, Some(usd @ 0.005..)) = (&question.files, payload.cost_usd) {
-        badge.cost = Some(Spent::of_usd(usd));
+        badge.figures.cost = Some(Spent::of_usd(usd));
     }
     if segments.contains(&Segment::Branch) {
         badge.branch = payload.cwd.as_deref().and_then(branch::of);
@@ -161,48 +158,27 @@ pub fn budgets(
     lock_deadline: Instant,
 ) -> Result<Vec<BudgetUse>> {
     let question = Question::new(silent, payload, &[Segment::Budget], calendar::now());
-    Ok(question.ask(ledger, lock_deadline)?.budgets)
+    Ok(question.ask(ledger, lock_deadline)?.figures.budgets)
 }
 
-fn badge(payload: &Payload, answer: Answer, config: &Config, now: i64) -> Badge {
+fn badge(payload: &Payload, mut answer: Answer, config: &Config, now: i64) -> Badge {
     let last_name = |cwd: &Path| {
         let name = cwd.file_name().unwrap_or(cwd.as_os_str());
         name.to_string_lossy().into_owned()
     };
-    let per_hour = |from: i64| HOUR as f64 / (now - from) as f64;
+    let is_nearly_cold = payload.cache.is_some_and(|cache| cache.is_nearly_cold(now));
+    if !is_nearly_cold || answer.activity.is_compacted {
+        answer.figures.cold_usd = None;
+    }
     Badge {
         context: context_percent(payload, &answer).map(|percent| ContextUse {
             percent,
             high: config.context_is_high(percent),
         }),
-        level: answer.lifetime_xp.map(Level::at),
-        session: answer.session.map(|(tokens, reminders)| Totals {
-            tokens,
-            reminders,
-            ..Totals::default()
-        }),
-        today: answer.today,
-        streak: answer.streak,
-        burn: answer
-            .recent
-            .map(|(from, xp)| (xp as f64 * per_hour(from)) as i64),
         limits: answer.limits.shown(&payload.limits, now),
+        figures: answer.figures,
         model: payload.model.clone(),
-        cost: answer.cost,
-        today_cost: answer.today_cost,
-        burn_cost: answer
-            .recent_cost
-            .zip(answer.recent)
-            .map(|(mut spent, (from, _))| {
-                spent.usd *= per_hour(from);
-                spent
-            }),
-        budgets: answer.budgets,
         cache: payload.cache,
-        cold_usd: answer.cold_usd.filter(|_| {
-            !answer.activity.is_compacted
-                && payload.cache.is_some_and(|cache| cache.is_nearly_cold(now))
-        }),
         folder: payload.cwd.as_deref().map(last_name),
         now,
         ..Badge::default()

@@ -10,10 +10,9 @@ use crate::cmd::common::output::is_east_asian;
 use crate::config::budget::SpendingBudget;
 use crate::config::{Charset, Config};
 use crate::model::calendar::{DAY, HOUR, MINUTE};
-use crate::model::level::Level;
-use crate::model::totals::{SYSTEM_REMINDER, Totals};
+use crate::model::totals::SYSTEM_REMINDER;
 use crate::view::Style;
-use crate::view::badge::{Badge, ContextUse};
+use crate::view::badge::{Badge, ContextUse, Figures};
 
 const CONTEXT_PERCENT: f64 = 41.0;
 
@@ -35,24 +34,29 @@ pub fn preview(config: &Config, style: Style) -> String {
             resets_at: None,
         }
     };
-    let mut session = Totals::default();
-    session.tokens.output = 184_000;
-    session.add_tags(&SYSTEM_REMINDER.into(), false, 12);
+    let spent = |xp, usd| {
+        let mut spent = Spent::of_usd(usd);
+        spent.xp = xp;
+        Some(spent)
+    };
+    let figures = Figures {
+        lifetime_xp: Some(31_600_000),
+        session_xp: Some(184_000),
+        reminders: [(SYSTEM_REMINDER.into(), 12)].into(),
+        cost: spent(184_000, 2.25),
+        today: spent(412_000, 5.10),
+        burn: spent(150_000, 1.80),
+        streak: Some(3),
+        budgets: config.budget.0.iter().map(half_used).collect(),
+        cold_usd: None,
+    };
     let badge = Badge {
-        level: Some(Level::at(31_600_000)),
-        session: Some(session),
+        figures,
         context: Some(ContextUse {
             percent: CONTEXT_PERCENT,
             high: config.context_is_high(CONTEXT_PERCENT),
         }),
-        today: Some(412_000),
-        streak: Some(3),
         model: Some("Opus 4.6".into()),
-        cost: Some(Spent::of_usd(2.25)),
-        today_cost: Some(Spent::of_usd(5.10)),
-        burn: Some(150_000),
-        burn_cost: Some(Spent::of_usd(1.80)),
-        budgets: config.budget.0.iter().map(half_used).collect(),
         limits: vec![
             limit(FIVE_HOUR, 23.0, 2 * HOUR),
             limit(SEVEN_DAY, 41.0, 3 * DAY),

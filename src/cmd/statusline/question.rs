@@ -63,7 +63,11 @@ impl<'a> Question<'a> {
         let (payload, config) = (self.payload, &self.silent.config);
         (payload.window, payload.last_miss.map(|(at, _)| at)).hash(&mut key);
         (payload.cache, &payload.model_id, payload.is_fast).hash(&mut key);
-        (prices_hash(config), format!("{:?}", config.budget)).hash(&mut key);
+        (
+            prices_hash(config),
+            format!("{:?}", (&config.budget, config.billing)),
+        )
+            .hash(&mut key);
         for limit in &self.payload.limits {
             (&limit.name, limit.used_percent.to_bits(), limit.resets_at).hash(&mut key);
         }

@@ -2,6 +2,8 @@
 
 mod fit;
 
+use serde::{Deserialize, Serialize};
+
 use super::Style;
 use super::budget;
 use super::limits::label;
@@ -14,7 +16,7 @@ use crate::analysis::news::spending::Spent;
 use crate::claude::payload::PromptCache;
 use crate::config::segment::Segment;
 use crate::model::level::Level;
-use crate::model::totals::{SYSTEM_REMINDER, Totals};
+use crate::model::totals::{SYSTEM_REMINDER, TagCounts};
 use crate::os::text::escape;
 use fit::{Part, Priority};
 
@@ -26,27 +28,31 @@ const SLOW_LEVEL: i64 = 30;
 const HALF_USED_PERCENT: f64 = 50.0;
 const HIGH_LIMIT_PERCENT: f64 = 80.0;
 
-/// Whatever is not known is left out of the line.
+/// What the ledger says. Whatever is not known is left out of the line.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Figures {
+    pub lifetime_xp: Option<i64>,
+    pub session_xp: Option<i64>,
+    pub reminders: TagCounts,
+    pub cost: Option<Spent>,
+    pub today: Option<Spent>,
+    /// In an hour.
+    pub burn: Option<Spent>,
+    pub streak: Option<i64>,
+    pub budgets: Vec<BudgetUse>,
+    /// What a prompt costs on a cold cache, if that is worth saying.
+    pub cold_usd: Option<f64>,
+}
+
 #[derive(Debug, Default)]
 pub struct Badge {
-    pub level: Option<Level>,
-    pub session: Option<Totals>,
+    pub figures: Figures,
     pub working: bool,
     pub notice: Option<Notice>,
     pub context: Option<ContextUse>,
-    pub today: Option<i64>,
-    pub streak: Option<i64>,
     pub model: Option<String>,
-    pub cost: Option<Spent>,
-    pub today_cost: Option<Spent>,
-    pub burn_cost: Option<Spent>,
-    pub budgets: Vec<BudgetUse>,
     pub limits: Vec<LimitUse>,
     pub cache: Option<PromptCache>,
-    /// What a prompt costs on a cold cache, if that is near and worth saying.
-    pub cold_usd: Option<f64>,
-    /// XP an hour.
-    pub burn: Option<i64>,
     pub folder: Option<String>,
     pub branch: Option<String>,
     /// The words of `--segments` that name none.
@@ -109,7 +115,7 @@ impl Badge {
     fn add_notices(&self, parts: &mut Vec<Part>, style: Style) {
         match self.notice {
             None => {}
-            Some(notice) if self.level.is_none() => {
+            Some(notice) if self.figures.lifetime_xp.is_none() => {
                 parts.insert(0, Priority::Warning.of(notice.alone(style)));
             }
             Some(notice @ Notice::CatchingUp) => {
@@ -146,7 +152,8 @@ impl Badge {
             chosen.flat_map(|one| self.limit(one, style)).collect()
         };
         let dollars = |spent: &Option<Spent>| Some(style.plain(&cost(spent.as_ref()?)?));
-        let (level, session) = (self.level, self.session.as_ref());
+        let figures = &self.figures;
+        let level = figures.lifetime_xp.map(Level::at);
         match segment {
             Segment::Level => one(Priority::Level, level.map(rank)),
             Segment::Bar => level.map_or_else(Vec::new, |level| bar(level, colour, style)),
@@ -156,44 +163,51 @@ impl Badge {
             ),
             Segment::Session => one(
                 Priority::Session,
-                session.map(|totals| gain("session", totals.xp(), style)),
+                figures.session_xp.map(|xp| gain("session", xp, style)),
             ),
-            Segment::Reminders => session.map_or_else(Vec::new, |totals| reminders(totals, style)),
+            Segment::Reminders => reminders(&figures.reminders, style),
             Segment::Context => Vec::from_iter(self.context.map(|used| context(used, style))),
             Segment::Limits => limits(""),
             Segment::FiveHours => limits(FIVE_HOUR),
             Segment::SevenDays => limits(SEVEN_DAY),
             Segment::Budget => Vec::from_iter(self.nearest_budget(style)),
             Segment::Cold => Vec::from_iter(self.cold(style)),
-            Segment::Today => extra(self.today.map(|xp| gain("today", xp, style))),
+            Segment::Today => extra(
+                figures
+                    .today
+                    .as_ref()
+                    .map(|day| gain("today", day.xp, style)),
+            ),
             Segment::Streak => extra(
-                self.streak
+                figures
+                    .streak
                     .filter(|&days| days > 0)
                     .map(|days| format!("streak {}", counted(days, "day"))),
             ),
             Segment::Model => one(Priority::Model, named(&self.model)),
             Segment::Folder => extra(named(&self.folder)),
             Segment::Branch => extra(named(&self.branch).map(|branch| format!("on {branch}"))),
-            Segment::Burn => extra(self.burn.map(|xp| format!("burn {}/h", short(xp)))),
+            Segment::Burn => extra(
+                figures
+                    .burn
+                    .as_ref()
+                    .map(|hour| format!("burn {}/h", short(hour.xp))),
+            ),
             Segment::Cache => extra(self.cache.map(|cache| self.cache_state(cache, style))),
-            Segment::Cost => one(Priority::Cost, dollars(&self.cost)),
-            Segment::TodayUsd => {
-                extra(dollars(&self.today_cost).map(|cost| format!("today {cost}")))
-            }
-            Segment::BurnUsd => {
-                extra(dollars(&self.burn_cost).map(|cost| format!("burn {cost}/h")))
-            }
+            Segment::Cost => one(Priority::Cost, dollars(&figures.cost)),
+            Segment::TodayUsd => extra(dollars(&figures.today).map(|cost| format!("today {cost}"))),
+            Segment::BurnUsd => extra(dollars(&figures.burn).map(|cost| format!("burn {cost}/h"))),
             Segment::Newline => Vec::new(),
         }
     }
 
     /// The one of which the most is used.
     fn nearest_budget(&self, style: Style) -> Option<Part> {
-        let known = self.budgets.iter().filter(|one| one.used.is_some());
+        let known = self.figures.budgets.iter().filter(|one| one.used.is_some());
         let nearest = known.max_by(|a, b| a.share().total_cmp(&b.share()))?;
         let text = style.plain(&format!(
             "{} {}/{}",
-            nearest.budget.span.name(),
+            nearest.budget.span,
             budget::used(nearest)?,
             budget::allowance(nearest.budget.allowance)
         ));
@@ -216,7 +230,7 @@ impl Badge {
 
     /// While Claude works, the next request is not the user's to hold back.
     fn cold(&self, style: Style) -> Option<Part> {
-        let cost = self.cold_usd.filter(|_| !self.working)?;
+        let cost = self.figures.cold_usd.filter(|_| !self.working)?;
         let cost = format!("{}{}", style.glyph("≈", "~"), usd(cost));
         let (state, link) = match self.cache?.expires_at {
             Some(at) if at > self.now => (format!("cold in {}", duration(at - self.now)), ", then"),
@@ -296,8 +310,8 @@ fn context(ContextUse { percent, high }: ContextUse, style: Style) -> Part {
     weight.of(gauge("ctx", percent, high, style))
 }
 
-fn reminders(totals: &Totals, style: Style) -> Vec<Part> {
-    let (common, rare) = split_reminders(totals, style);
+fn reminders(counts: &TagCounts, style: Style) -> Vec<Part> {
+    let (common, rare) = split_reminders(counts, style);
     let common =
         (common > 0).then(|| Priority::Reminders.of(format!("reminders {}", exact(common))));
     common
@@ -306,21 +320,20 @@ fn reminders(totals: &Totals, style: Style) -> Vec<Part> {
         .collect()
 }
 
-pub(super) fn reminder_counts(totals: &Totals, style: Style) -> Vec<String> {
-    let (common, mut counts) = split_reminders(totals, style);
-    counts.insert(0, format!("reminders {}", exact(common)));
-    counts
+pub(super) fn reminder_counts(counts: &TagCounts, style: Style) -> Vec<String> {
+    let (common, mut words) = split_reminders(counts, style);
+    words.insert(0, format!("reminders {}", exact(common)));
+    words
 }
 
 /// How many are the client's own, and each rarer tag in words. Tags past the first few are added to the count.
-fn split_reminders(totals: &Totals, style: Style) -> (i64, Vec<String>) {
-    let rare: Vec<_> = totals
-        .reminders
+fn split_reminders(counts: &TagCounts, style: Style) -> (i64, Vec<String>) {
+    let rare: Vec<_> = counts
         .iter()
         .filter(|(name, _)| &***name != SYSTEM_REMINDER)
         .take(RARE_TAGS_SHOWN)
         .collect();
-    let common = totals.reminder_count() - rare.iter().map(|(_, count)| **count).sum::<i64>();
+    let common = counts.values().sum::<i64>() - rare.iter().map(|(_, count)| **count).sum::<i64>();
     let rare = rare
         .iter()
         .map(|(tag, count)| style.notable(format!("{} {}", name(tag, style), exact(**count))));

@@ -7,21 +7,21 @@ use crate::support::*;
 fn resuming_a_cold_session_says_what_its_next_prompt_costs() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     append(&sandbox.own("catch-up.stamp"), "x");
-    let resume = |is_expired: bool, usd: f64| {
+    let resume = |is_expired: bool, tokens: i64| {
         let mut payload = sandbox.payload("session-start", "s1");
-        payload["context_tokens"] = json!(245_000);
+        payload["context_tokens"] = json!(tokens);
         payload["prompt_cache_likely_expired"] = json!(is_expired);
-        payload["estimated_cache_write_usd"] = json!(usd);
+        payload["estimated_cache_write_usd"] = json!(9.99);
         sandbox.hook_for(&payload)
     };
     assert_has(
-        &resume(true, 1.53),
+        &resume(true, 245_000),
         "\nCache cold: the next prompt writes 245k of context again, ≈$1.53",
     );
-    assert_lacks(&resume(false, 1.53), "cold");
-    assert_lacks(&resume(true, 0.49), "cold");
+    assert_lacks(&resume(false, 245_000), "cold");
+    assert_lacks(&resume(true, 79_000), "cold");
     sandbox.configure("greeting = 'level-up'");
-    assert_eq!(resume(true, 1.53), "");
+    assert_eq!(resume(true, 245_000), "");
 }
 
 #[test]
