@@ -2,7 +2,7 @@
 //! it ends with us if the client cancels the run.
 
 use std::io::{Read, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,6 +12,8 @@ use anyhow::{Context, Result, anyhow};
 use crate::os;
 
 const LARGEST_OUTPUT: u64 = 64 << 10;
+/// After it has ended, a child of its own may keep the pipe open.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
 
 pub struct Wrapped {
@@ -55,24 +57,21 @@ impl Wrapped {
     /// What it printed, and what went wrong if anything did.
     pub fn finish(mut self, timeout: Duration) -> (String, Result<()>) {
         let mut bytes = Vec::new();
-        let ended = loop {
-            // Asked before the pipe is, so that all it wrote before it ended is still collected.
-            // The pipe's end is no sign: a child of its own may keep it open.
-            let status = self.child.try_wait().ok().flatten();
-            match (self.output.recv_timeout(POLL), status) {
-                (Ok(chunk), _) => bytes.extend(chunk),
-                (Err(_), Some(status)) => break Some(status),
-                (Err(RecvTimeoutError::Disconnected), None) => {
-                    thread::sleep(Duration::from_micros(200))
-                }
-                (Err(RecvTimeoutError::Timeout), None) => {}
+        let mut exit: Option<(ExitStatus, Instant)> = None;
+        while self.started.elapsed() <= timeout {
+            let chunk = self.output.recv_timeout(POLL);
+            let is_closed = chunk == Err(RecvTimeoutError::Disconnected);
+            bytes.extend(chunk.unwrap_or_default());
+            let ended = || Some((self.child.try_wait().ok()??, Instant::now()));
+            exit = exit.or_else(ended);
+            match exit {
+                Some((_, at)) if is_closed || at.elapsed() > LAST_OUTPUT_WAIT => break,
+                None if is_closed => thread::sleep(Duration::from_micros(200)),
+                _ => {}
             }
-            if self.started.elapsed() > timeout {
-                break None;
-            }
-        };
+        }
         let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
-        let Some(status) = ended else {
+        let Some((status, _)) = exit else {
             self.tree.kill();
             let error = anyhow!(
                 "the wrapped status line took over {} ms; raise wrapped_timeout_ms in config.toml",
