@@ -16,7 +16,6 @@ use crate::analysis::report::{Layout, Report, Sort, Wanted};
 use crate::config::budget::BudgetSpan;
 use crate::model::calendar::{self, Calendar, parse_when, parse_zone};
 use crate::view;
-use crate::view::report::Medium;
 
 const FEWEST_ROWS: usize = 5;
 
@@ -106,12 +105,13 @@ impl Args {
                 "a table takes one key or two; with --json or --csv, --by takes up to four".into(),
             );
         }
-        let mut layout = Layout::new(keys);
-        (layout.sort, layout.top) = (self.sort, self.top.filter(|&top| top > 0));
-        if self.top.is_none() && !self.is_for_programs() {
-            layout.top = screen_height.map(|height| height.max(FEWEST_ROWS));
-        }
-        Ok(Some(layout))
+        let screenful = screen_height.filter(|_| !self.is_for_programs());
+        let top = self.top.or(screenful.map(|height| height.max(FEWEST_ROWS)));
+        Ok(Some(Layout {
+            keys: keys.into(),
+            sort: self.sort,
+            top: top.filter(|&top| top > 0),
+        }))
     }
 }
 
@@ -128,7 +128,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         .find(|one| one.span == BudgetSpan::Month);
     let budget_usd = budget.map(|budget| budget.allowance.number());
     let wanted = Wanted {
-        layouts: layout.into_iter().collect(),
+        layout,
         when: args.filters.times.when()?,
         plan_usd: config.plan_usd.filter(|_| filter.is_only_of_time()),
         budget_usd: budget_usd.filter(|_| filter.is_only_of_time()),
@@ -150,12 +150,8 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     if args.csv {
         return out.write(view::csv::render(&view::report::csv::document(&report))?);
     }
-    let room = match (out.is_screen, args.top) {
-        (false, _) => Medium::Pipe,
-        (true, None) => Medium::Screen,
-        (true, Some(_)) => Medium::ChosenRows,
-    };
-    let mut document = view::report::document(&report, &filter, &calendar, room);
+    let gives_way = out.is_screen && args.top.is_none();
+    let mut document = view::report::document(&report, &filter, &calendar, gives_way);
     document.section(view::report::look_closer(&report, &args.command(&filter)?));
     out.show(document)
 }

@@ -28,19 +28,15 @@ pub fn cost_of(sum: &Sum) -> Value {
 
 /// `your prices` or `list prices`
 pub fn whose_prices(sum: &Sum) -> &'static str {
-    match has_own_prices(sum) {
+    match sum.has_own_prices() {
         true => "your prices",
         false => "list prices",
     }
 }
 
-fn has_own_prices(sum: &Sum) -> bool {
-    sum.other_prices.values().any(|&basis| basis == Basis::Own)
-}
-
 pub fn cost(sum: &Sum) -> Block {
     let amount = cost_of(sum).shown(false);
-    let priced = sum.cost_usd.map(|_| match has_own_prices(sum) {
+    let priced = sum.cost_usd.map(|_| match sum.has_own_prices() {
         true => format!("{amount} at your prices"),
         false => format!("{amount} at the list prices of {}", price::as_of()),
     });
@@ -100,14 +96,12 @@ pub fn cost_parts(sum: &Sum) -> Block {
 pub fn plan(plan: Plan) -> String {
     let (used_usd, price) = (plan.used_usd, usd(plan.price_usd));
     let price = price.trim_end_matches(".00");
-    let known = match used_usd {
-        0.0 => format!("no priced reply is on your {price} plan"),
-        ..100.0 => format!("{} of use at list prices, on a {price} plan", usd(used_usd)),
-        _ => format!(
-            "${} of use at list prices, on a {price} plan",
-            exact(used_usd.round() as i64)
-        ),
+    let whose = if plan.has_own_prices { "your" } else { "list" };
+    let used = match used_usd {
+        ..100.0 => usd(used_usd),
+        _ => format!("${}", exact(used_usd.round() as i64)),
     };
+    let known = format!("{used} of use at {whose} prices, on a {price} plan");
     match plan.unknown_usd {
         ..0.005 => known,
         unknown => format!(

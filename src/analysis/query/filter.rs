@@ -1,5 +1,7 @@
 //! Which times, sessions and replies a query covers.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::context::Context;
@@ -17,8 +19,6 @@ pub struct Filter {
     pub window: Window,
     /// An id, or the start of one.
     pub session: Option<String>,
-    /// Goes with `Span`, once nothing reads it.
-    pub project: Option<String>,
     /// Each is a path, its last folders, or any part of it. Work in any of them counts.
     pub projects: Vec<Name>,
     /// Words that a session's id, dates, folders, branches, pull requests and title must have between them.
@@ -43,21 +43,23 @@ impl Filter {
     }
 }
 
+/// The keys whose filter can match several values, with what JSON and a screen call those.
+pub const LISTED_KEYS: [(By, &str, &str); 5] = [
+    (By::Model, "models", "Model"),
+    (By::Machine, "machines", "Machine"),
+    (By::Account, "accounts", "Account"),
+    (By::Remote, "remotes", "Remote"),
+    (By::Pr, "pull_requests", "Pull request"),
+];
+
 /// What the filters that can match several things did match.
 #[derive(Clone, Default, Serialize)]
 pub struct Matched {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<ProjectMatch>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub models: Option<Vec<Name>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub machines: Option<Vec<Name>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub accounts: Option<Vec<Name>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remotes: Option<Vec<Name>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pull_requests: Option<Vec<Name>>,
+    /// The values that passed, for each of the [`LISTED_KEYS`] that the filter has.
+    #[serde(flatten)]
+    pub names: BTreeMap<&'static str, Vec<Name>>,
     /// How many the search found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sessions: Option<usize>,

@@ -27,12 +27,12 @@ pub const NO_REMINDER: &str = "(no reminder)";
 pub type Label = u32;
 
 #[derive(Default)]
-struct Names {
+struct Interner {
     list: Vec<Name>,
     labels: HashMap<Name, Label>,
 }
 
-impl Names {
+impl Interner {
     fn label(&mut self, name: &str) -> Label {
         if let Some(&label) = self.labels.get(name) {
             return label;
@@ -46,7 +46,7 @@ impl Names {
 
 pub struct Labeler {
     pub by: By,
-    names: Names,
+    names: Interner,
     /// Groups come in order of time, so most have the time of the one before.
     latest: Option<(i64, Label)>,
     periods: HashMap<DateTime, Label>,
@@ -59,7 +59,7 @@ impl Labeler {
     pub fn new(by: By) -> Self {
         Self {
             by,
-            names: Names::default(),
+            names: Interner::default(),
             latest: None,
             periods: HashMap::default(),
             settled: HashMap::default(),

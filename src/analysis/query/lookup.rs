@@ -169,7 +169,7 @@ fn in_project(sessions: &[SessionEntry], project: &str) -> Result<ProjectMatch, 
 }
 
 /// Everything in and under the folders with this path or these last folders, and in their worktrees.
-pub fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
+fn in_folder(sessions: &[SessionEntry], folder: &str) -> ProjectMatch {
     let wanted = folder_name(folder);
     matching(sessions, |place| {
         paths(place).find_map(|path| {

@@ -21,7 +21,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 
 pub use about::{About, Branches};
-pub use filter::{Filter, Matched};
+pub use filter::{Filter, LISTED_KEYS, Matched};
 pub use group::{Group, NONE, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
 pub use label::{
@@ -50,9 +50,9 @@ pub struct Query<'a> {
     pub only: Option<&'a dyn Fn(&ReplyGroup) -> bool>,
     pub context: Context<'a>,
     pub transcripts: Transcripts,
-    config: Option<&'a Config>,
+    config: &'a Config,
     chosen: Option<HashSet<SessionId>>,
-    tests: RefCell<Vec<KeyFilter>>,
+    key_filters: RefCell<Vec<KeyFilter>>,
     matched: Matched,
     /// The moments inside a quarter-hour at which the filter may begin or cease to take a session's work.
     cuts: Vec<i64>,
@@ -61,7 +61,7 @@ pub struct Query<'a> {
 /// The prices that every screen uses.
 pub fn prices<'a>(config: &'a Config, ledger: &'a Reader<'a>) -> Prices<'a> {
     // A ledger that cannot be read fails the question that these prices are for.
-    Prices::with_meters(&config.prices, |model| {
+    Prices::new(&config.prices, |model| {
         // In a pattern, `_` stands for the dot or the dash.
         let pattern = model.replace('-', "_");
         ledger.metered_costs(&pattern).unwrap_or_default()
@@ -77,34 +77,15 @@ impl<'a> Query<'a> {
         calendar: &'a Calendar,
         filter: &Filter,
     ) -> Result<Self> {
-        let mut query = Self::new(ledger, calendar, filter)?;
-        query.config = Some(config);
-        if let Some(billing) = config.usual_billing() {
-            query.context.usual_billing = Some((billing, home.machine().unwrap_or_default()));
-        }
-        Ok(query)
-    }
-
-    pub fn prices(&self) -> Prices<'a> {
-        prices(self.config.expect("made by `of`"), self.context.ledger)
-    }
-
-    /// Who billed these replies. None if neither the logs nor the config say.
-    pub fn billing(&self, group: &ReplyGroup, session: &Session) -> Option<Billing> {
-        self.context.billing_in(&group.into(), session)
-    }
-
-    /// Fails with [`NoMatch`] if the filter names a session or a project that the ledger does not hold.
-    pub fn new(ledger: &'a Reader<'a>, calendar: &'a Calendar, filter: &Filter) -> Result<Self> {
         let values = filter.values.iter();
         let mut query = Self {
             window: filter.window,
             only: None,
             context: Context::new(ledger, calendar),
             transcripts: Transcripts::default(),
-            config: None,
+            config,
             chosen: None,
-            tests: RefCell::new(
+            key_filters: RefCell::new(
                 values
                     .map(|(by, wanted)| KeyFilter::new(*by, wanted))
                     .collect(),
@@ -112,6 +93,9 @@ impl<'a> Query<'a> {
             matched: Matched::default(),
             cuts: Vec::new(),
         };
+        if let Some(billing) = config.usual_billing() {
+            query.context.usual_billing = Some((billing, home.machine().unwrap_or_default()));
+        }
         let keys = filter.values.iter().map(|(by, _)| *by);
         for by in keys.chain(filter.projects.first().map(|_| By::Project)) {
             query.cuts.extend(query.context.prepare(by)?);
@@ -141,13 +125,22 @@ impl<'a> Query<'a> {
         Ok(query)
     }
 
+    pub fn prices(&self) -> Prices<'a> {
+        prices(self.config, self.context.ledger)
+    }
+
+    /// Who billed these replies. None if neither the logs nor the config say.
+    pub fn billing(&self, group: &ReplyGroup, session: &Session) -> Option<Billing> {
+        self.context.billing_in(&group.into(), session)
+    }
+
     /// Leaves out reminders and tool calls, which saves reading them.
     pub fn replies_only(mut self) -> Self {
         self.only.get_or_insert(&|_| true);
         self
     }
 
-    pub fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
+    fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
         self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
     }
 
@@ -162,18 +155,20 @@ impl<'a> Query<'a> {
         chosen.is_none_or(|chosen| chosen.contains(&session))
     }
 
-    /// Whether the filter asks for a value of this key.
-    pub fn tests(&self, by: By) -> bool {
-        self.tests.borrow().iter().any(|test| test.by() == by)
+    pub fn filters_by(&self, by: By) -> bool {
+        self.key_filters
+            .borrow()
+            .iter()
+            .any(|key_filter| key_filter.by() == by)
     }
 
     /// Whether the filter takes a group, leaving aside its time.
     pub fn takes<'g>(&self, group: impl Into<Group<'g>>) -> bool {
         let group = group.into();
         let mut passes = self.has(group.session) && self.is_in_project(&group);
-        // Every test sees every group, to learn whether the ledger has what it names.
-        for test in self.tests.borrow_mut().iter_mut() {
-            passes &= test.passes(&group, &self.context);
+        // Every filter sees every group, to learn whether the ledger has what it names.
+        for key_filter in self.key_filters.borrow_mut().iter_mut() {
+            passes &= key_filter.passes(&group, &self.context);
         }
         passes && self.only.is_none_or(|only| group.replies.is_some_and(only))
     }
@@ -283,7 +278,7 @@ impl<'a> Query<'a> {
 
     /// A meter is of a whole session, so a filter on what changes within a session leaves none.
     pub fn meters(&self) -> Result<Meters> {
-        let is_whole = self.tests.borrow().is_empty();
+        let is_whole = self.key_filters.borrow().is_empty();
         Meters::new(self.context.ledger, self.window, |session| {
             is_whole && self.has(session)
         })
@@ -292,25 +287,23 @@ impl<'a> Query<'a> {
     /// For after the window has been read. It fails with [`NoMatch`] if the filter has a value that no reply ever had.
     pub fn matched(&self) -> Result<Matched> {
         let mut matched = self.matched.clone();
-        for test in self.tests.borrow_mut().iter_mut() {
-            let by = test.by();
-            match by {
-                By::Model => matched.models = Some(test.passed()),
-                By::Machine => matched.machines = Some(test.passed()),
-                By::Account => matched.accounts = Some(test.passed()),
-                By::Remote => matched.remotes = Some(test.passed()),
-                By::Pr => matched.pull_requests = Some(test.passed()),
-                _ => {}
+        for key_filter in self.key_filters.borrow_mut().iter_mut() {
+            let by = key_filter.by();
+            if let Some((_, field, _)) = LISTED_KEYS.iter().find(|(key, ..)| *key == by) {
+                matched.names.insert(field, key_filter.passed());
             }
-            if test.passed().is_empty() && self.window != Window::default() {
+            if key_filter.passed().is_empty() && self.window != Window::default() {
                 self.context
                     .ledger
                     .each_reply_group(&Scope::default(), |group| {
-                        test.passes(&(&group).into(), &self.context);
+                        key_filter.passes(&(&group).into(), &self.context);
                     })?;
             }
-            if test.passed().is_empty() {
-                let problem = format!("the ledger has no {by} `{}`", test.wanted.join("` or `"));
+            if key_filter.passed().is_empty() {
+                let problem = format!(
+                    "the ledger has no {by} `{}`",
+                    key_filter.wanted.join("` or `")
+                );
                 return Err(NoMatch::among(&by.to_string(), problem).into());
             }
         }

@@ -124,6 +124,10 @@ impl Sum {
         }
     }
 
+    pub fn has_own_prices(&self) -> bool {
+        self.other_prices.values().any(|&basis| basis == Basis::Own)
+    }
+
     pub fn is_estimate(&self) -> bool {
         self.estimated_replies > 0
     }

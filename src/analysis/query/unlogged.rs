@@ -29,12 +29,12 @@ struct Excess {
     of: Metered,
     tokens: Tokens,
     replies: i64,
-    seen: Seen,
+    seen: Priced,
 }
 
 /// Those of a session's replies that have been priced.
 #[derive(Default)]
-struct Seen {
+struct Priced {
     replies: i64,
     usd: f64,
     /// The excess tokens at the rates of the latest of these replies.
@@ -71,7 +71,7 @@ impl Meters {
         let owners = owners(ledger, matters)?;
 
         let mut meters = Self {
-            list: Prices::new(&NO_OVERRIDES),
+            list: Prices::new(&NO_OVERRIDES, |_| Vec::new()),
             excesses: HashMap::default(),
             side_calls: BTreeMap::new(),
         };
@@ -79,7 +79,7 @@ impl Meters {
             let (replies, used) = ledger.used_by(of.session)?;
             let tokens = (of.meter.tokens - used).map(|count| count.max(0));
             if tokens.sum() > 0 {
-                let seen = Seen::default();
+                let seen = Priced::default();
                 meters.excesses.insert(
                     of.session,
                     Excess {
@@ -129,7 +129,7 @@ impl Meters {
         let mut unread = Vec::new();
         for excess in self.excesses.values_mut() {
             if excess.seen.replies != excess.replies {
-                excess.seen = Seen::default();
+                excess.seen = Priced::default();
                 unread.push(excess.of);
             }
         }
@@ -173,7 +173,9 @@ fn owners(
         .filter(|rivals| rivals.iter().any(&matters));
     let (alone, contests): (Vec<&[Metered]>, Vec<_>) =
         sharing.partition(|rivals| rivals.len() == 1);
-    let first_replies = first_replies(ledger, &contests)?;
+    let first_replies = ledger.first_replies(&Vec::from_iter(
+        contests.concat().iter().map(|one| one.session),
+    ))?;
 
     let mut owners = alone.concat();
     for rivals in contests {
@@ -186,27 +188,4 @@ fn owners(
     }
     owners.retain(&matters);
     Ok(owners.into_iter().map(|one| (one.session, one)).collect())
-}
-
-/// The quarter-hour of each rival's first reply. Only a tie needs the moment, which takes a pass over all replies.
-fn first_replies(ledger: &Reader, contests: &[&[Metered]]) -> Result<HashMap<SessionId, i64>> {
-    let mut firsts = HashMap::default();
-    for group in ledger.groups_of(&contests.concat())? {
-        firsts.entry(group.session).or_insert(group.at);
-    }
-    let mut tied = Vec::new();
-    for rivals in contests {
-        let mut times: Vec<_> = rivals
-            .iter()
-            .filter_map(|one| firsts.get(&one.session))
-            .collect();
-        times.sort();
-        if times.len() > 1 && times[0] == times[1] {
-            tied.extend(rivals.iter().map(|one| one.session));
-        }
-    }
-    if !tied.is_empty() {
-        firsts.extend(ledger.first_replies(&tied)?);
-    }
-    Ok(firsts)
 }

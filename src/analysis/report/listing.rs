@@ -8,7 +8,6 @@ use crate::analysis::query::{About, Branches, By, Query, Row, Rows, Sum};
 use crate::model::totals::Name;
 
 /// Which rows are wanted.
-#[derive(Clone)]
 pub struct Layout {
     pub keys: Vec<By>,
     pub sort: Option<Sort>,
@@ -16,18 +15,7 @@ pub struct Layout {
     pub top: Option<usize>,
 }
 
-impl Layout {
-    /// All rows, in the usual order.
-    pub fn new(keys: &[By]) -> Self {
-        Self {
-            keys: keys.into(),
-            sort: None,
-            top: None,
-        }
-    }
-}
-
-pub struct Listing {
+pub struct RankedRows {
     pub rows: Rows,
     /// For each row, how soon a shorter table would leave it out. None if it is only there to make
     /// the rows add up, as that of the replies is in a report on tools.
@@ -49,7 +37,7 @@ pub struct KeyedSum<'a> {
     pub sum: &'a Sum,
 }
 
-impl Listing {
+impl RankedRows {
     pub(super) fn new(
         mut rows: Rows,
         layout: &Layout,

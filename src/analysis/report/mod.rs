@@ -9,10 +9,10 @@ mod why;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use listing::{KeyedSum, Layout, Listing};
+pub use listing::{KeyedSum, Layout, RankedRows};
 pub use order::{Sort, Weight};
 pub use usual::{Period, Usual};
-pub use why::{Difference, Reason};
+pub use why::{Difference, Factor};
 
 use crate::analysis::budget::month_projection;
 use crate::analysis::limits::blocks;
@@ -28,7 +28,7 @@ use crate::model::totals::Name;
 /// What a report is to say.
 #[derive(Default)]
 pub struct Wanted {
-    pub layouts: Vec<Layout>,
+    pub layout: Option<Layout>,
     /// The day, week or month that the query's window is, to compare it with earlier ones.
     pub when: Option<When>,
     /// What a subscription costs a month. It is set against a month of all work.
@@ -44,8 +44,7 @@ pub struct Report {
     pub unlogged: Unlogged,
     /// The lines of its time and sessions that could not be read, and may have held usage.
     pub skipped_lines: i64,
-    /// One for each layout.
-    pub listings: Vec<Listing>,
+    pub listing: Option<RankedRows>,
     pub usual: Option<Usual>,
     pub plan: Option<Plan>,
     /// These two are only of the present month: what it will cost at this pace, and what it may cost.
@@ -69,18 +68,21 @@ pub struct Plan {
     pub extra_usd: f64,
     /// The cost of other machines' replies whose logs do not say how they were billed.
     pub unknown_usd: f64,
+    #[serde(skip)]
+    pub has_own_prices: bool,
 }
 
 impl Plan {
     /// Of the query's window.
     pub fn new(price_usd: f64, query: &Query, prices: &mut Prices) -> Result<Self> {
-        let (_, [billings]) = query.ask([&[By::Billing]], prices)?;
+        let (whole, [billings]) = query.ask([&[By::Billing]], prices)?;
         let usd = |billing| billings.sum_of(billing).map_or(0.0, Sum::usd);
         Ok(Self {
             price_usd,
             used_usd: usd(Billing::Subscription.name()),
             extra_usd: usd(Billing::Extra.name()),
             unknown_usd: usd(UNKNOWN),
+            has_own_prices: whole.has_own_prices(),
         })
     }
 }
@@ -94,14 +96,13 @@ impl Report {
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Self> {
         let ledger = query.context.ledger;
-        let layouts = wanted.layouts.iter();
-        let mut tables: Vec<Rows> = layouts.map(|layout| Rows::new(&layout.keys)).collect();
-        let is_by = |by| tables.iter().any(|rows| rows.has(by));
-        let is_by_session = is_by(By::Session);
+        let keys = wanted.layout.as_ref().map(|layout| &layout.keys[..]);
+        let mut tables = Vec::from_iter(keys.map(Rows::new));
+        let is_by = |by| keys.is_some_and(|keys| keys.contains(&by));
         if is_by(By::Block) {
             query.context.blocks = blocks::of(ledger)?;
         }
-        if query.tests(By::Branch) {
+        if query.filters_by(By::Branch) {
             tables.push(Rows::new(&[By::Repo]));
         }
 
@@ -115,7 +116,7 @@ impl Report {
                 may_be_extra.push(group.clone());
             }
             meters.see(group);
-            if is_by_session {
+            if is_by(By::Session) {
                 branches.see(group);
             }
         })?;
@@ -132,13 +133,15 @@ impl Report {
         let matched = query.matched()?;
         charges::add(&query, &mut tables, prices, progress)?;
 
-        let further = tables.split_off(wanted.layouts.len());
-        let further = further.iter().flat_map(Rows::by_cost);
-        let with_replies = further.filter(|(_, sum)| sum.replies > 0);
-        let mut listings = Vec::new();
-        for (rows, layout) in tables.into_iter().zip(&wanted.layouts) {
-            listings.push(Listing::new(rows, layout, &whole, &query, &branches)?);
-        }
+        let mut tables = tables.into_iter();
+        let listing = wanted.layout.iter().zip(&mut tables).next();
+        let listing =
+            listing.map(|(layout, rows)| RankedRows::new(rows, layout, &whole, &query, &branches));
+        let by_repository = tables.next();
+        let with_replies = by_repository
+            .iter()
+            .flat_map(Rows::by_cost)
+            .filter(|(_, sum)| sum.replies > 0);
         let (query, period) = (query.replies_only(), wanted.when.and_then(Period::of));
         let calendar = query.context.calendar;
         let is_this_month = period == Some(Period::Month) && query.window.contains(calendar.now);
@@ -156,7 +159,7 @@ impl Report {
             extra,
             skipped_lines,
             unlogged: meters.unlogged(ledger)?,
-            listings,
+            listing: listing.transpose()?,
             usual,
             plan,
             projected_usd: projected_usd.map(settled),

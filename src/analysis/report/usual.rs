@@ -40,12 +40,12 @@ pub struct Usual {
     /// None if the ratio is of XP.
     #[serde(rename = "why_usd")]
     pub why: Option<Why>,
-    pub change: Option<Change>,
+    pub change: Option<LargestChange>,
 }
 
 /// What made the largest part of a difference in cost.
 #[derive(Serialize)]
-pub struct Change {
+pub struct LargestChange {
     pub by: By,
     pub key: Name,
     pub usd: f64,
@@ -206,7 +206,7 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 /// Each value's part of the usual is its part of all the earlier periods, so the changes add up to the
 /// whole difference. None if there is only one value.
-fn largest_change(now: &Rows, before: &Rows, scale: f64, is_more: bool) -> Option<Change> {
+fn largest_change(now: &Rows, before: &Rows, scale: f64, is_more: bool) -> Option<LargestChange> {
     let mut changes = std::collections::BTreeMap::new();
     for (name, sum) in now.by_cost() {
         changes.insert(name, sum.usd());
@@ -220,7 +220,7 @@ fn largest_change(now: &Rows, before: &Rows, scale: f64, is_more: bool) -> Optio
     let (key, &usd) = changes
         .iter()
         .max_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))?;
-    (changes.len() > 1).then(|| Change {
+    (changes.len() > 1).then(|| LargestChange {
         by: now.keys[0],
         key: (*key).clone(),
         usd,

@@ -1,7 +1,7 @@
 //! Why a period cost more or less than the usual.
 //!
 //! Cost is replies × tokens a reply × price. Going from the usual to this period, one thing is changed at a time, in
-//! the order of [`Reason`], so the steps add up to the difference.
+//! the order of [`Factor`], so the steps add up to the difference.
 
 use serde::{Serialize, Serializer};
 
@@ -10,7 +10,7 @@ use crate::model::price::settled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Reason {
+pub enum Factor {
     Replies,
     /// What each reply reads and writes, cache misses aside.
     Context,
@@ -22,7 +22,7 @@ pub enum Reason {
 
 #[derive(Clone, Copy)]
 pub struct Difference {
-    pub reason: Reason,
+    pub factor: Factor,
     pub usd: f64,
     /// What changed, as it usually is and as it is now: the number of replies, or tokens for each reply.
     pub usual: f64,
@@ -60,23 +60,23 @@ impl Why {
         };
         let (before, after) = (at_usual_prices(earlier), at_usual_prices(now));
         let per_reply = |reason, index: usize| Difference {
-            reason,
+            factor,
             usd: (after[index].1 - before[index].1) * now.replies as f64,
             usual: before[index].0,
             now: after[index].0,
         };
         let usual_replies = earlier.replies as f64 * usual_usd / earlier.usd();
         let replies = Difference {
-            reason: Reason::Replies,
+            factor: Factor::Replies,
             usd: usual_usd * (now.replies as f64 / usual_replies - 1.0),
             usual: usual_replies,
             now: now.replies as f64,
         };
-        let context = per_reply(Reason::Context, 0);
-        let output = per_reply(Reason::Output, 1);
-        let misses = per_reply(Reason::Misses, 2);
+        let context = per_reply(Factor::Context, 0);
+        let output = per_reply(Factor::Output, 1);
+        let misses = per_reply(Factor::Misses, 2);
         let prices = Difference {
-            reason: Reason::Prices,
+            factor: Factor::Prices,
             usd: now.usd() - usual_usd - replies.usd - context.usd - output.usd - misses.usd,
             usual: 0.0,
             now: 0.0,
@@ -99,7 +99,7 @@ impl Serialize for Why {
         serializer.collect_map(
             self.0
                 .iter()
-                .map(|one| (one.reason, settled(one.usd) + 0.0)),
+                .map(|one| (one.factor, settled(one.usd) + 0.0)),
         )
     }
 }

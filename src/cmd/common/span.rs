@@ -1,9 +1,6 @@
-//! The one way to take a time, `--since`, `--until` and `--project`.
-
-use clap::builder::NonEmptyStringValueParser;
+//! The one way to take a time, `--since` and `--until`.
 
 use super::failure::WrongCall;
-use crate::analysis::query::{Filter, lookup};
 use crate::model::calendar::{Calendar, When, Window, parse_when};
 
 #[derive(Clone, Default, clap::Args)]
@@ -20,15 +17,6 @@ pub struct Times {
     /// Up to when, in the same forms; a day or a month is included
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     until: Option<When>,
-}
-
-#[derive(Clone, Default, clap::Args)]
-pub struct Span {
-    #[command(flatten)]
-    pub times: Times,
-    /// Only this project, with its subfolders and worktrees: its path, its last folders, or any part of the path
-    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
-    pub project: Option<String>,
 }
 
 impl Times {
@@ -63,15 +51,5 @@ impl Times {
             (true, Some(_)) => Err(WrongCall("--since is after --until".into())),
             (true, None) => Err(WrongCall("that time is still to come today".into())),
         }
-    }
-}
-
-impl Span {
-    pub fn filter(&self, calendar: &Calendar) -> Result<Filter, WrongCall> {
-        Ok(Filter {
-            project: self.project.clone(),
-            projects: Vec::from_iter(self.project.as_deref().map(lookup::full_path)),
-            ..self.times.window(calendar)?.into()
-        })
     }
 }

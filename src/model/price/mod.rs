@@ -98,14 +98,9 @@ pub struct Prices<'a> {
 }
 
 impl<'a> Prices<'a> {
-    /// Without the client's meters.
-    pub fn new(own: &'a BTreeMap<String, Price>) -> Self {
-        Self::with_meters(own, |_| Vec::new())
-    }
-
     /// `read_meters` is asked only about a model that is not listed, by a name such as `opus-5-7`. It gives some
     /// readings that have the model and for which the client knew its prices.
-    pub fn with_meters(
+    pub fn new(
         own: &'a BTreeMap<String, Price>,
         read_meters: impl Fn(&str) -> Vec<ModelCost> + 'a,
     ) -> Self {

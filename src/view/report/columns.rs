@@ -3,7 +3,7 @@
 //! People read CSV by place, so a new figure goes at the end of its list.
 
 use crate::analysis::query::{By, Subject, Sum, estimated_tokens};
-use crate::analysis::report::{Listing, Weight};
+use crate::analysis::report::{RankedRows, Weight};
 use crate::view::document::Value::{self, Count, Mean, Ratio, Share, Usd};
 use crate::view::facts::cost_of;
 
@@ -52,7 +52,7 @@ impl Figure {
 }
 
 /// The figure that orders the rows comes last, where the bar is, and always stays.
-pub fn in_table(listing: &Listing) -> Vec<Figure> {
+pub fn in_table(listing: &RankedRows) -> Vec<Figure> {
     let (rows, total) = (&listing.rows, &listing.total);
     let mut figures = match rows.subject {
         Subject::Replies => of_replies(),

@@ -19,7 +19,7 @@ const ABOUT_A_SESSION: [&str; 6] = [
 const AFTER_A_SESSION: [&str; 2] = ["input_cost_usd", "carried_cost_usd"];
 
 pub fn document(report: &Report) -> Document {
-    let listing = report.listings.first();
+    let listing = report.listing.as_ref();
     let keys = listing.map_or(&[][..], |listing| &listing.rows.keys);
     let figures = columns::in_csv(Subject::of(keys));
     let mut titles = Vec::from_iter(keys.iter().map(By::to_string));

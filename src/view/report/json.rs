@@ -4,14 +4,14 @@ use serde::{Serialize, Serializer};
 
 use super::columns::{self, Figure};
 use crate::analysis::query::{About, By, Extras, Matched, Sum};
-use crate::analysis::report::{KeyedSum, Listing, Plan, Report, Usual};
+use crate::analysis::report::{KeyedSum, Plan, RankedRows, Report, Usual};
 use crate::model::level::Level;
 use crate::model::price;
 use crate::model::totals::{Tokens, Totals};
 use crate::view::document::Value;
 
 #[derive(Serialize)]
-pub struct Json<'a> {
+pub struct ReportJson<'a> {
     totals: Totals,
     #[serde(flatten)]
     extras: Extras<'a>,
@@ -33,11 +33,11 @@ pub struct Json<'a> {
     matched: &'a Matched,
     by: Option<String>,
     #[serde(serialize_with = "one_by_one")]
-    rows: Option<&'a Listing>,
+    rows: Option<&'a RankedRows>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct RowJson<'a> {
     key: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     keys: Option<Vec<&'a str>>,
@@ -56,10 +56,10 @@ struct Figures<'a> {
     total: &'a Sum,
 }
 
-pub fn of(report: &Report) -> Json<'_> {
-    let (whole, listing) = (&report.whole, report.listings.first());
+pub fn of(report: &Report) -> ReportJson<'_> {
+    let (whole, listing) = (&report.whole, report.listing.as_ref());
     let keys = listing.map(|listing| listing.rows.keys.iter().map(By::to_string));
-    Json {
+    ReportJson {
         totals: whole.totals(),
         extras: whole.extras(),
         cache_hit_rate: whole.tokens.cache_hit_rate(),
@@ -81,23 +81,30 @@ pub fn of(report: &Report) -> Json<'_> {
 }
 
 /// There can be very many rows, so each is made only to be written.
-fn one_by_one<S: Serializer>(listing: &Option<&Listing>, serializer: S) -> Result<S::Ok, S::Error> {
+fn one_by_one<S: Serializer>(
+    listing: &Option<&RankedRows>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let Some(listing) = listing else {
         return serializer.collect_seq([(); 0]);
     };
     let subject = listing.rows.subject;
     let figures = columns::of_subject(subject);
-    serializer.collect_seq(listing.entries().map(|KeyedSum { keys, about, sum }| Row {
-        key: keys.join(","),
-        keys: Some(keys).filter(|keys| keys.len() > 1),
-        about,
-        sum: Some(sum).filter(|_| !subject.is_only_dollars()),
-        figures: Figures {
-            list: &figures,
-            row: sum,
-            total: &listing.total,
-        },
-    }))
+    serializer.collect_seq(
+        listing
+            .entries()
+            .map(|KeyedSum { keys, about, sum }| RowJson {
+                key: keys.join(","),
+                keys: Some(keys).filter(|keys| keys.len() > 1),
+                about,
+                sum: Some(sum).filter(|_| !subject.is_only_dollars()),
+                figures: Figures {
+                    list: &figures,
+                    row: sum,
+                    total: &listing.total,
+                },
+            }),
+    )
 }
 
 impl Serialize for Figures<'_> {

@@ -1,4 +1,4 @@
-//! A report as a document: what its filters matched, a table for each listing, then the totals.
+//! A report as a document: what its filters matched, a table if it has rows, then the totals.
 
 mod columns;
 pub mod csv;
@@ -8,37 +8,31 @@ mod table;
 mod totals;
 mod usual;
 
-pub use notes::of as notes;
-pub use table::table;
 pub use usual::{against_the_usual, look_closer};
 
 use super::document::{Block, Document, Table};
 use super::facts::{self, first_few};
 use super::number::counted;
-use crate::analysis::query::Filter;
+use crate::analysis::query::{Filter, LISTED_KEYS};
 use crate::analysis::report::Report;
 use crate::model::calendar::Calendar;
 
 const LINES_UNDER_A_TABLE: usize = 3;
 
-/// Where a report goes, which decides how much it says.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Medium {
-    /// The rows that fit, and the main totals.
-    Screen,
-    /// On a screen too, but the user has said how many rows.
-    ChosenRows,
-    Pipe,
-}
-
-pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Medium) -> Document {
+/// With `gives_way`, a screen may leave out rows so that all of the document fits on it.
+pub fn document(
+    report: &Report,
+    filter: &Filter,
+    calendar: &Calendar,
+    gives_way: bool,
+) -> Document {
     let mut document = Document::default();
     if filter.window.from.is_some_and(|from| from > calendar.now) && report.whole.replies == 0 {
         document.section([Block::sentence("That time is still to come.")]);
         return document;
     }
     document.section(matched(report));
-    let Some(listing) = report.listings.first() else {
+    let Some(listing) = report.listing.as_ref() else {
         document.section(usual::lead(report));
         document.section(totals::all(report, filter));
         let unpriced = report.whole.unpriced_models.first();
@@ -50,9 +44,9 @@ pub fn document(report: &Report, filter: &Filter, calendar: &Calendar, room: Med
         return document;
     };
     document.section([Block::Table(Table {
-        gives_way: room == Medium::Screen,
+        gives_way,
         to_see_all: Some("--top 0 shows all rows."),
-        ..table(listing, calendar)
+        ..table::table(listing, calendar)
     })]);
     let mut lines = totals::brief(report, filter);
     lines.extend(notes::of(listing));
@@ -90,14 +84,9 @@ fn matched(report: &Report) -> Vec<Block> {
         items.extend(first_few(&report.repositories));
         facts.push(Block::fact("Branch", items));
     }
-    for (label, names) in [
-        ("Model", &matched.models),
-        ("Machine", &matched.machines),
-        ("Account", &matched.accounts),
-        ("Remote", &matched.remotes),
-        ("Pull request", &matched.pull_requests),
-    ] {
-        facts.push(Block::fact(label, first_few(names.iter().flatten())));
+    for (_, field, label) in LISTED_KEYS {
+        let names = matched.names.get(field).into_iter().flatten();
+        facts.push(Block::fact(label, first_few(names)));
     }
     if let Some(sessions) = matched.sessions {
         let mut items = vec![counted(sessions as i64, "session")];

@@ -1,12 +1,12 @@
 //! What stands under a table to explain it, the most important first, or in place of an empty one.
 
 use crate::analysis::query::{By, NONE, Subject};
-use crate::analysis::report::Listing;
+use crate::analysis::report::RankedRows;
 use crate::model::facts::UNKNOWN;
 use crate::model::reply::Cause;
 use crate::view::document::Block;
 
-pub fn of(listing: &Listing) -> Vec<Block> {
+pub fn of(listing: &RankedRows) -> Vec<Block> {
     let rows = &listing.rows;
     if listing.shown().next().is_none() {
         return nothing(listing).map(Block::sentence).into_iter().collect();
@@ -53,7 +53,7 @@ pub fn of(listing: &Listing) -> Vec<Block> {
     blocks
 }
 
-fn nothing(listing: &Listing) -> Option<&'static str> {
+fn nothing(listing: &RankedRows) -> Option<&'static str> {
     let total = &listing.total;
     match listing.rows.subject {
         Subject::Replies => None,
@@ -73,7 +73,7 @@ fn what_avoids(cause: Cause) -> &'static str {
     match cause {
         Cause::Expired => "Before a long break, /compact; after one, /clear if you can.",
         Cause::ToolsChanged => "Set up MCP servers and plugins before a session, not in it.",
-        Cause::SystemChanged => "Change settings and output styles between sessions.",
+        Cause::SystemChanged => "LargestChange settings and output styles between sessions.",
         Cause::MessagesChanged => "Earlier messages were rewritten; go on rather than go back.",
         Cause::ModelChanged => "Each model has its own cache; switch at a session's start.",
         Cause::ClientUpdated => "After an update, start afresh rather than resume a long one.",

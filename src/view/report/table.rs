@@ -7,7 +7,7 @@ use crate::analysis::money::Source;
 use crate::analysis::query::{
     self, About, By, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL, Subject, Sum,
 };
-use crate::analysis::report::Listing;
+use crate::analysis::report::RankedRows;
 use crate::model::calendar::{Calendar, add_days};
 use crate::view::document::{Column, Kind, Link, Rest, Row, Table, Value};
 use crate::view::names::{distinct_ends, short_id, title};
@@ -20,7 +20,7 @@ const ABOUT: [(&str, Kind); 4] = [
     ("title", Kind::Detail),
 ];
 
-pub fn table(listing: &Listing, calendar: &Calendar) -> Table {
+pub fn table(listing: &RankedRows, calendar: &Calendar) -> Table {
     let keys = &listing.rows.keys;
     let mut columns: Vec<Column> = keys.iter().map(|&by| key_column(by)).collect();
     if keys[..] == [By::Session] {
@@ -121,7 +121,7 @@ fn key_column(by: By) -> Column {
 }
 
 struct Labels<'a> {
-    listing: &'a Listing,
+    listing: &'a RankedRows,
     calendar: &'a Calendar,
     /// The short name of each session's repository.
     repositories: HashMap<&'a str, &'a str>,

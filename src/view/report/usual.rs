@@ -1,7 +1,7 @@
 //! How a day, week or month compares with the usual, and why it differs.
 
 use crate::analysis::query::By;
-use crate::analysis::report::{Difference, Period, Reason, Report, Usual};
+use crate::analysis::report::{Difference, Factor, Period, Report, Usual};
 use crate::view::document::{Block, Text, Tone};
 use crate::view::names::distinct_ends;
 use crate::view::number::{counted, exact, one_decimal, short, usd};
@@ -58,12 +58,12 @@ pub fn lead(report: &Report) -> Option<Block> {
         (false, _) => format!("That {period} cost "),
     };
     let (now, before) = (largest.now.round() as i64, largest.usual.round() as i64);
-    let figures = match largest.reason {
-        Reason::Replies => format!(": {} against about {}", exact(now), exact(before.max(1))),
-        Reason::Context | Reason::Output => {
+    let figures = match largest.factor {
+        Factor::Replies => format!(": {} against about {}", exact(now), exact(before.max(1))),
+        Factor::Context | Factor::Output => {
             format!(": {} tokens a reply against {}", short(now), short(before))
         }
-        Reason::Misses | Reason::Prices => String::new(),
+        Factor::Misses | Factor::Prices => String::new(),
     };
     let amount = more_or_less(report.whole.usd() - usual.cost_usd);
     let text = Text::from(subject) + Tone::Strong.of(amount);
@@ -86,24 +86,24 @@ pub fn why(report: &Report) -> Block {
 
 /// `command` is the one that made this report.
 pub fn look_closer(report: &Report, command: &str) -> Option<Block> {
-    let (_, [largest, ..]) = reasons(report).filter(|_| report.listings.is_empty())?;
-    let by = match largest.reason {
-        Reason::Replies | Reason::Output => By::Session,
-        Reason::Context => By::Source,
-        Reason::Misses => By::Miss,
-        Reason::Prices => By::Model,
+    let (_, [largest, ..]) = reasons(report).filter(|_| report.listing.is_none())?;
+    let by = match largest.factor {
+        Factor::Replies | Factor::Output => By::Session,
+        Factor::Context => By::Source,
+        Factor::Misses => By::Miss,
+        Factor::Prices => By::Model,
     };
     let command = Tone::Command.of(format!("{command} --by {by}"));
     Some(Block::sentence(Text::from("To look closer: ") + command))
 }
 
 fn words(difference: Difference) -> &'static str {
-    let (more, less) = match difference.reason {
-        Reason::Replies => ("more replies", "fewer replies"),
-        Reason::Context => ("larger contexts", "smaller contexts"),
-        Reason::Output => ("more output", "less output"),
-        Reason::Misses => ("more cache misses", "fewer cache misses"),
-        Reason::Prices => ("dearer models", "cheaper models"),
+    let (more, less) = match difference.factor {
+        Factor::Replies => ("more replies", "fewer replies"),
+        Factor::Context => ("larger contexts", "smaller contexts"),
+        Factor::Output => ("more output", "less output"),
+        Factor::Misses => ("more cache misses", "fewer cache misses"),
+        Factor::Prices => ("dearer models", "cheaper models"),
     };
     if difference.usd > 0.0 { more } else { less }
 }
