@@ -31,13 +31,15 @@ pub struct Scope {
     pub window: Window,
     /// Moments that no group may straddle, such as the midnights of an odd time zone.
     pub cuts: Vec<i64>,
+    /// Tool calls come without what they were called on, which saves looking up a name for nearly each.
+    pub skips_targets: bool,
 }
 
 impl From<Window> for Scope {
     fn from(window: Window) -> Self {
         Self {
             window,
-            cuts: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -285,7 +287,7 @@ impl Reader<'_> {
                     facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
                     subagent: key.subagent,
                     name: self.name(key.name)?,
-                    target: self.optional_name(key.target.0)?,
+                    target: self.optional_name(key.target.0.filter(|_| !scope.skips_targets))?,
                     calls: sums.calls,
                     errors: sums.errors,
                     result_bytes: sums.bytes,

@@ -192,17 +192,20 @@ fn each_weighed(
         cuts.extend(query.context.prepare(by)?);
     }
     let mut prices = query.prices();
-    query
-        .context
-        .ledger
-        .each_reply_group(&Scope { window, cuts }, |group| {
+    query.context.ledger.each_reply_group(
+        &Scope {
+            cuts,
+            ..window.into()
+        },
+        |group| {
             let cost = prices.cost(&group);
             let weight = cost.zip(prices.rates(&group)).map_or(0.0, |(cost, rates)| {
                 cost.usd - cost.parts.cache_read
                     + group.tokens.cache_read as f64 * READ_WEIGHT * rates.input
             });
             visit(group, cost, weight);
-        })
+        },
+    )
 }
 
 /// Each list has the largest share first.

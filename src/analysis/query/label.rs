@@ -154,7 +154,9 @@ impl Labeler {
         let Some(path) = group.target_of(TargetKind::File) else {
             return self.names.label(NO_FILE);
         };
-        match context.place(group) {
+        // Most paths are stored relative already.
+        let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+        match is_absolute.then(|| context.place(group)).flatten() {
             Some(place) => self.names.label(&relative_path(path, &place)),
             None => self.names.label(path),
         }

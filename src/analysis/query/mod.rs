@@ -190,6 +190,7 @@ impl<'a> Query<'a> {
         Scope {
             window: self.window,
             cuts: self.cuts.clone(),
+            skips_targets: false,
         }
     }
 
@@ -222,7 +223,8 @@ impl<'a> Query<'a> {
         mut see: impl FnMut(&ReplyGroup),
     ) -> Result<Sum> {
         let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
-        let (ledger, scope) = (self.context.ledger, self.scope_for(&keys)?);
+        let (ledger, mut scope) = (self.context.ledger, self.scope_for(&keys)?);
+        scope.skips_targets = !keys.contains(&By::File) && !keys.contains(&By::Command);
         let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
         let mut whole = Sum::default();
         let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {

@@ -59,7 +59,7 @@ impl Why {
             totals.map(|(tokens, usd)| (tokens as f64 / replies, usd / replies))
         };
         let (before, after) = (at_usual_prices(earlier), at_usual_prices(now));
-        let per_reply = |reason, index: usize| Difference {
+        let per_reply = |factor, index: usize| Difference {
             factor,
             usd: (after[index].1 - before[index].1) * now.replies as f64,
             usual: before[index].0,
