@@ -88,7 +88,7 @@ fn apply(
         )));
     };
     let Some(setting) = &item.setting else {
-        let habit = &item.words.habit;
+        let habit = &item.habit;
         bail!(WrongCall(format!("{} has no setting. {habit}", item.id)));
     };
     if let Some(obstacle) = &setting.obstacle {

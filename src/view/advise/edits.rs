@@ -12,10 +12,10 @@ pub fn to_apply(item: &Item, setting: &Setting, advice: &Advice, span: &str) -> 
         saved if saved.worth.high < 0.0 => format!("cost {} on top", saved.negated().text()),
         saved => format!("saved {}", saved.text_with_share(advice.spent.cost)),
     };
-    let title = Tone::Strong.of(&item.words.title);
+    let title = Tone::Strong.of(&item.title);
     document.section([
         Block::sentence(title + format!(": {span} it would have {figure}.")),
-        Block::sentence(Tone::Quiet.of(format!("Assumes {}.", item.words.assumes))),
+        Block::sentence(Tone::Quiet.of(format!("Assumes {}.", item.assumes))),
     ]);
     let heading = Block::sentence(format!("In {}:", with_tilde(&setting.file)));
     let lines = setting.edits.iter();
@@ -25,15 +25,12 @@ pub fn to_apply(item: &Item, setting: &Setting, advice: &Advice, span: &str) -> 
 }
 
 pub fn applied(id: &str) -> Document {
-    let undo = Tone::Command.of(format!("xptally advise --undo {id}"));
-    let mut document = Document::default();
-    document.section([
-        Block::sentence(
-            "Done. It holds for new sessions, and `xptally advise` will say what came of it.",
-        ),
-        Block::sentence(Text::from("To take it back: ") + undo),
-    ]);
-    document
+    let done = "Done. It holds for new sessions, and `xptally advise` will say what came of it.";
+    Document::from_iter([Block::sentence(done), Block::Sentence(way_back(id))])
+}
+
+pub(super) fn way_back(id: &str) -> Text {
+    Text::from("To take it back: ") + Tone::Command.of(format!("xptally advise --undo {id}"))
 }
 
 pub fn to_undo(change: &Change) -> Document {
@@ -48,15 +45,13 @@ pub fn to_undo(change: &Change) -> Document {
     });
     let by_hand = "This was set by hand, so what stood there before is not known.";
     let by_hand = change.is_by_hand().then(|| Block::sentence(by_hand));
-    let mut document = Document::default();
-    document.section(
+    Document::from_iter(
         [heading]
             .into_iter()
             .chain(lines)
             .chain(kept)
             .chain(by_hand),
-    );
-    document
+    )
 }
 
 /// For `uninstall`. Nothing if there are none.
@@ -75,9 +70,7 @@ pub fn remaining(changes: &[Change]) -> Document {
     let mut lines = lines.peekable();
     let heading = "These settings from `xptally advise --apply` stay as they are:";
     let heading = lines.peek().map(|_| Block::sentence(heading));
-    let mut document = Document::default();
-    document.section(heading.into_iter().chain(lines));
-    document
+    Document::from_iter(heading.into_iter().chain(lines))
 }
 
 fn difference(edit: &Edit, old: &Value, new: &Value) -> Vec<Block> {

@@ -95,16 +95,16 @@ impl<'a> ChangeJson<'a> {
 
 impl<'a> ItemJson<'a> {
     fn of(item: &'a Item) -> Self {
-        let (words, setting) = (&item.words, item.setting.as_ref());
+        let setting = item.setting.as_ref();
         Self {
             id: item.id,
             basis: item.basis,
             saved_usd: item.saved().usd,
             saved_usage: item.saved().usage,
-            how: setting.map_or_else(|| words.habit.clone(), how_to_merge),
-            title: &words.title,
-            evidence: &words.evidence,
-            assumes: &words.assumes,
+            how: setting.map_or_else(|| item.habit.clone(), how_to_merge),
+            title: &item.title,
+            evidence: &item.evidence,
+            assumes: &item.assumes,
             setting: setting.map(Setting::json),
             file: setting.map(|setting| with_tilde(&setting.file)),
             blocked_by: setting.and_then(|setting| setting.obstacle.as_deref()),

@@ -64,7 +64,7 @@ pub fn best(advice: &Advice) -> Vec<Block> {
     };
     let action = match &item.setting {
         Some(_) => Block::Paste(format!("xptally advise --apply {}", item.id)),
-        None => Block::sentence(&*item.words.habit),
+        None => Block::sentence(&*item.habit),
     };
     vec![Block::sentence(headline("", item, &advice.spent)), action]
 }
@@ -90,12 +90,10 @@ fn verdicts(advice: &Advice) -> Vec<Block> {
             _ => Tone::Notable,
         };
         let cause = verdict.cause.clone();
-        let undo = Text::from("To take it back: ");
-        let undo = undo + Tone::Command.of(format!("xptally advise --undo {id}"));
         let sentences = [
             Some(tone.of(&verdict.sentence)),
             cause.map(Text::from),
-            verdict.costs_more().then_some(undo),
+            verdict.costs_more().then(|| edits::way_back(id)),
         ];
         let sentences = sentences.into_iter().flatten().map(Block::Sentence);
         sentences.chain([Block::button("Undo", ["advise", "--undo", id])])
@@ -103,7 +101,7 @@ fn verdicts(advice: &Advice) -> Vec<Block> {
     advice.verdicts.iter().flat_map(blocks).collect()
 }
 
-pub fn opening(spent: &Spent, span: &str) -> Block {
+fn opening(spent: &Spent, span: &str) -> Block {
     let cost = facts::cost_of(&spent.sum);
     let verb = match spent.is_mostly_subscription() {
         true => "would have cost",
@@ -115,7 +113,7 @@ pub fn opening(spent: &Spent, span: &str) -> Block {
 }
 
 /// Each source with its cost and share, the costliest first.
-pub fn sources(spent: &Spent) -> Table {
+fn sources(spent: &Spent) -> Table {
     let columns = [
         Column::text("source"),
         Column::new("", Kind::Detail),
@@ -143,7 +141,7 @@ fn shares(cost: BySource) -> Block {
 }
 
 fn headline(number: &str, item: &Item, spent: &Spent) -> Text {
-    let title = Tone::Strong.of(format!("{number}{}", item.words.title));
+    let title = Tone::Strong.of(format!("{number}{}", item.title));
     let saving = Tone::Good.of(item.saved().text_with_share(spent.cost));
     match item.basis {
         Basis::PriceOnly => title + ": saves " + saving + ", by price alone",
@@ -155,15 +153,14 @@ fn headline(number: &str, item: &Item, spent: &Spent) -> Text {
 /// Without room, the closing says in one clause what they all assume.
 fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
     advice.advice.iter().zip(1..).map(move |(item, number)| {
-        let words = &item.words;
         let mut blocks = vec![
             Block::Sentence(headline(&format!("{number}. "), item, &advice.spent)),
-            Block::sentence(&*words.evidence),
+            Block::sentence(&*item.evidence),
         ];
-        let assumes = Tone::Quiet.of(format!("Assumes {}.", words.assumes));
+        let assumes = Tone::Quiet.of(format!("Assumes {}.", item.assumes));
         blocks.extend(has_room.then_some(Block::Sentence(assumes)));
         match item.setting.as_ref().map(|it| (it, &it.obstacle)) {
-            None => blocks.push(Block::sentence(&*words.habit)),
+            None => blocks.push(Block::sentence(&*item.habit)),
             Some((_, Some(obstacle))) => blocks.push(Block::sentence(Tone::Notable.of(obstacle))),
             Some((setting, None)) => blocks.extend([
                 Block::Paste(setting_or_command(item.id, setting)),
@@ -253,7 +250,7 @@ fn largest(spent: &Spent) -> Option<Block> {
 fn tried(advice: &Advice) -> Option<Text> {
     let (spent, mut losing, mut taken) = (&advice.spent, Vec::new(), Vec::new());
     for item in advice.rejected.iter().filter(|_| spent.is_enough_history()) {
-        let (name, saved) = (&item.words.name, item.saved());
+        let (name, saved) = (&item.name, item.saved());
         let has_verdict = advice.verdicts.iter().any(|it| it.change.id() == item.id);
         match item.rejection {
             _ if has_verdict || saved.worth.low.abs() < 0.001 * spent.usd() => {}

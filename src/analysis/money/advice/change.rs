@@ -12,6 +12,7 @@ use super::item::{Item, both};
 use super::setup::Setting;
 use crate::claude::edit::{self, Edit};
 use crate::ledger::{ChangeRow, Ledger, Reader};
+use crate::model::calendar;
 use crate::model::number::counted;
 
 #[derive(Clone)]
@@ -186,11 +187,13 @@ impl Verdict {
             }
         };
         let day = |at: i64| history.calendar.date(at).strftime("%-d %b").to_string();
-        let (made_at, from) = (self.change.applied_at(), history.query.window.from);
-        let later = from.filter(|&from| from > made_at);
-        let later = later.map(|from| format!(", counting from {}", day(from)));
-        let (made, later) = (&item.words.made, later.unwrap_or_default());
-        format!("{made} since {}: {outcome}{later}.", day(made_at))
+        let (made_at, window) = (self.change.applied_at(), history.query.window);
+        let counted = match (window.from, window.to) {
+            (_, Some(to)) if to <= calendar::now() => format!(", counting up to {}", day(to - 1)),
+            (Some(from), _) if from > made_at => format!(", counting from {}", day(from)),
+            _ => String::new(),
+        };
+        format!("{} since {}: {outcome}{counted}.", item.made, day(made_at))
     }
 }
 

@@ -11,6 +11,7 @@ use super::change::Change;
 use super::item::Signs;
 use super::setup::Setup;
 use super::step::Step;
+use super::things::Things;
 use crate::analysis::money::{Charged, Part};
 use crate::analysis::query::Query;
 use crate::ledger::{ReplyGroup, SessionEntry, SessionId};
@@ -35,6 +36,8 @@ pub struct History<'a> {
     pub changes: Vec<Change>,
     pub sessions: BTreeMap<SessionId, SessionCost>,
     pub cost: Amount,
+    /// The same cost by what it can be put down to. It is empty until all threads have been seen.
+    pub things: Things,
 }
 
 pub struct SessionCost {

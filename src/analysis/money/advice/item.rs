@@ -13,34 +13,29 @@ use crate::ledger::SessionId;
 pub struct Item {
     pub id: &'static str,
     pub basis: Basis,
-    pub words: Words,
+    /// An order, without a full stop.
+    pub title: String,
+    /// What the user's history shows.
+    pub evidence: String,
+    /// What the figure takes for granted, to follow "Assumes".
+    pub assumes: String,
+    /// None if it is advised.
+    pub rejection: Option<Rejection>,
+    /// A few words that name it in a list.
+    pub name: String,
+    /// What to do, where there is no setting for it.
+    pub habit: String,
+    /// The setting once it is made, to stand before "since".
+    pub made: String,
     /// What it would have saved. None if the history holds nothing that it is about.
     pub saving: Option<Saving>,
     /// None for a habit.
     pub setting: Option<Setting>,
     /// The latest sessions show that it is done.
     pub is_taken: bool,
-    /// None if it is advised.
-    pub rejection: Option<Rejection>,
     pub(super) signs: Signs,
     /// What a later verdict needs to know of the time before the change.
     pub(super) baseline: Value,
-}
-
-#[derive(Default)]
-pub struct Words {
-    /// An order, without a full stop.
-    pub title: String,
-    /// A few words that name it in a list.
-    pub name: String,
-    /// What the user's history shows.
-    pub evidence: String,
-    /// What the figure takes for granted, to follow "Assumes".
-    pub assumes: String,
-    /// What to do, where there is no setting for it.
-    pub habit: String,
-    /// The setting once it is made, to stand before "since".
-    pub made: String,
 }
 
 /// How far a figure can be trusted.
@@ -90,6 +85,17 @@ impl Signs {
         });
         sign.shows &= shows;
         sign.saved = both(sign.saved, saved);
+    }
+}
+
+/// For where nothing is to be priced.
+impl FromIterator<(SessionId, bool)> for Signs {
+    fn from_iter<I: IntoIterator<Item = (SessionId, bool)>>(sessions: I) -> Self {
+        let saved = Default::default();
+        let signs = sessions
+            .into_iter()
+            .map(|(id, shows)| (id, Sign { shows, saved }));
+        Self(signs.collect())
     }
 }
 

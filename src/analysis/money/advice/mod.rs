@@ -20,15 +20,14 @@ pub use change::{Change, Outcome, Verdict};
 pub use item::{Basis, Item, Rejection};
 pub use setup::{Setting, Setup, with_tilde};
 
-use super::{BySource, Source, each_charge, walk};
-use crate::analysis::query::{Query, Sum};
+use super::{BySource, Source, each_charge_by, walk};
+use crate::analysis::query::{By, Query, Sum};
+use crate::ledger::Ledger;
 use crate::ledger::threads::Thread;
-use crate::ledger::{Ledger, ReplyGroup};
 use crate::model::calendar::{self, Calendar};
 use amount::Tariffs;
 use history::History;
 use step::Step;
-use things::Things;
 
 pub const MOST_ADVICE: usize = 5;
 /// Fewer replies have too few pauses to judge a cache's lifetime by, and are too few to rule any change out.
@@ -76,8 +75,13 @@ impl Spent {
         things.map(|(_, name, usd)| (&**name, *usd))
     }
 
-    fn new(sum: Sum, history: &History, things: &Things) -> Self {
-        let mut all = Vec::from_iter(things.iter().map(|(key, cost)| (key, cost.total.cost.usd)));
+    fn new(sum: Sum, history: &History) -> Self {
+        let mut all = Vec::from_iter(
+            history
+                .things
+                .iter()
+                .map(|(key, it)| (key, it.total.cost.usd)),
+        );
         all.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         let mut sources = BySource::default();
         let mut largest: Vec<(Source, String, f64)> = Vec::new();
@@ -107,7 +111,7 @@ impl Advice {
         with_titles: bool,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Self> {
-        let (ledger, scope) = (query.context.ledger, query.scope());
+        let ledger = query.context.ledger;
         query.sessions()?;
         let (changes, mut gone): (_, Vec<_>) =
             Change::all(ledger)?.into_iter().partition(Change::stands);
@@ -120,16 +124,15 @@ impl Advice {
             changes,
             sessions: Default::default(),
             cost: Amount::default(),
+            things: Default::default(),
         };
         let (mut trials, mut sum) = (trials::all(&history), Sum::default());
         let prices = query.prices();
         let mut tariffs = Tariffs { query, prices };
 
-        let takes = |group: &ReplyGroup| query.takes(group);
-        each_charge(
-            ledger,
-            &scope,
-            &takes,
+        each_charge_by(
+            query,
+            &[By::File],
             &mut query.prices(),
             progress,
             |charged| {
@@ -152,10 +155,10 @@ impl Advice {
             }
         })?;
 
-        let things = things::add_up(&history);
+        history.things = things::add_up(&history);
         let mut items = Vec::new();
         for trial in trials {
-            items.extend(trial.items(&history, &things)?);
+            items.extend(trial.items(&history)?);
         }
         let (mut verdicts, mut found) = (Vec::new(), Vec::new());
         for item in &items {
@@ -167,7 +170,7 @@ impl Advice {
             verdicts.extend(change.map(|change| Verdict::new(change, item, &history)));
         }
         verdicts.sort_by_key(|verdict| verdict.change.applied_at());
-        let spent = Spent::new(sum, &history, &things);
+        let spent = Spent::new(sum, &history);
         let (advice, rejected) = rank(items, &spent);
         Ok(Self {
             spent,

@@ -135,14 +135,18 @@ impl Setting {
         self.edits.is_empty() && self.obstacle.is_none()
     }
 
-    /// As an object to merge into the file: what it lacks, or else what it has.
-    pub fn json(&self) -> Value {
-        let edits = match self.edits[..] {
+    /// What the advice is about: the edits that the file lacks, or else those that it has.
+    pub fn subject(&self) -> &[Edit] {
+        match self.edits[..] {
             [] => &self.made,
             _ => &self.edits,
-        };
+        }
+    }
+
+    /// As an object to merge into the file.
+    pub fn json(&self) -> Value {
         let mut json = Value::Object(Default::default());
-        for edit in edits {
+        for edit in self.subject() {
             let place = edit.keys.iter().fold(&mut json, |at, key| &mut at[key]);
             match (place, &edit.value) {
                 (Value::Array(list), Value::Array(item)) => list.extend(item.iter().cloned()),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::item::{Basis, Words};
-use super::{History, Item, Things, Trial};
+use super::item::Basis;
+use super::{History, Item, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::{counted, exact};
 
@@ -18,7 +18,7 @@ const MOST_WORDS_SHOWN: usize = 8;
 pub struct AutomatedSessions;
 
 impl Trial for AutomatedSessions {
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let sessions = history.sessions.iter();
         let sessions = Vec::from_iter(sessions.filter(|(_, it)| it.automation.is_some()));
         if sessions.len() < FEWEST_SESSIONS {
@@ -41,18 +41,14 @@ impl Trial for AutomatedSessions {
         {
             evidence += &format!(" The titles of {} begin \"{title}\".", exact(count as i64));
         }
-        let words = Words {
+        Ok(vec![Item {
+            id: "automated_sessions",
+            basis: Basis::Ceiling,
             title: "Run fewer automated sessions".into(),
             name: "fewer automated sessions".into(),
             evidence,
             assumes: "that all of them go, so running half of them saves half as much".into(),
             habit: "Run the script or plugin behind them less often, or on a cheaper model.".into(),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            id: "automated_sessions",
-            basis: Basis::Ceiling,
-            words,
             saving: Some(saving),
             ..Item::default()
         }])

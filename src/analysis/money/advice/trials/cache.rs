@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::ENOUGH_REPLIES;
 use super::amount::Amount;
-use super::item::{Rejection, Signs, Words};
+use super::item::{Rejection, Signs};
 use super::setup::{Setting, Setup, wanted};
 use super::step::Lifetime::{self, FiveMinutes, OneHour};
-use super::{History, Item, ReplyGroup, Step, Tariffs, Things, Thread, Trial};
+use super::{History, Item, ReplyGroup, Step, Tariffs, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::HOUR;
 use crate::model::number::counted;
@@ -91,7 +91,7 @@ impl Trial for Lifetimes {
         }
     }
 
-    fn items(mut self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         self.times.sort_unstable();
         for threads in self.threads.values_mut() {
             for &(at, rewrite) in &threads.first_reads {
@@ -126,13 +126,12 @@ impl Lifetimes {
         }
         Item {
             id,
-            words: words(subagents, to, total.pauses),
             saving: (!signs.0.is_empty()).then(|| history.saving([total.saved; 2])),
             setting: Some(setting(subagents, to, history.setup)),
             is_taken: history.shows(&signs, 0),
             rejection: (self.replies < ENOUGH_REPLIES).then_some(Rejection::TooLittleHistory),
             signs,
-            ..Item::default()
+            ..words(subagents, to, total.pauses)
         }
     }
 }
@@ -155,7 +154,7 @@ fn setting(of_subagents: bool, to: Lifetime, setup: &Setup) -> Setting {
         .unless(setup.variable(variable, |set| set == other))
 }
 
-fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> Words {
+fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> Item {
     let evidence = match (to, pauses) {
         (OneHour, _) => format!(
             "{} came after a pause of 5 to 60 minutes.",
@@ -169,12 +168,12 @@ fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> Words {
     };
     let lifetime = if to == OneHour { "1-hour" } else { "5-minute" };
     let whose = if of_subagents { " for subagents" } else { "" };
-    Words {
+    Item {
         title: format!("Use a {lifetime} cache{whose}"),
         name: format!("a {lifetime} cache{whose}"),
         evidence,
         assumes: "the same pauses, and that you pay list prices".into(),
         made: format!("A {lifetime} cache{whose}"),
-        ..Words::default()
+        ..Item::default()
     }
 }

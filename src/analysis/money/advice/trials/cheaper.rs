@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::amount::Amount;
-use super::item::{Basis, Signs, Words};
+use super::item::{Basis, Signs};
 use super::setup::wanted;
-use super::{History, Item, ReplyGroup, Tariffs, Things, Trial};
+use super::{History, Item, ReplyGroup, Tariffs, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::counted;
 use crate::model::reply::STANDARD_SPEED;
@@ -76,18 +76,14 @@ impl Trial for StandardSpeed {
         self.repriced.add(group, standard, tariffs);
     }
 
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let replies = counted(self.fast_replies, "reply");
-        let words = Words {
+        Ok(vec![Item {
             title: "Switch fast mode off".into(),
             name: "standard speed".into(),
             evidence: format!("{replies} ran in fast mode, at a higher price."),
             assumes: "the same replies, which then come more slowly".into(),
             made: "Fast mode off".into(),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            words,
             setting: Some(history.setup.setting(vec![wanted(&["fastMode"], false)])),
             ..self
                 .repriced
@@ -132,7 +128,7 @@ impl Trial for SubagentsOnSonnet {
         self.repriced.add(group, sonnet, tariffs);
     }
 
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let mut evidence = format!(
             "Subagents made {} on dearer models",
             counted(self.dearer_replies, "reply")
@@ -141,15 +137,6 @@ impl Trial for SubagentsOnSonnet {
             let replies = counted(self.haiku_replies, "reply");
             evidence += &format!(", and {replies} on Haiku would cost more");
         }
-        let words = Words {
-            title: "Run all subagents on Sonnet".into(),
-            name: "subagents on Sonnet".into(),
-            evidence: evidence + ".",
-            assumes: "the same tokens, whichever model an agent asks for; quality may differ"
-                .into(),
-            made: "Subagents on Sonnet".into(),
-            ..Words::default()
-        };
         let set = history.setup.value(&["env", MODEL_VARIABLE]);
         let set = set.and_then(|(model, _)| model.as_str());
         let model = set.filter(|model| model.contains("sonnet"));
@@ -160,7 +147,12 @@ impl Trial for SubagentsOnSonnet {
         let applies = self.dearer_replies > 0;
         Ok(vec![Item {
             basis: Basis::PriceOnly,
-            words,
+            title: "Run all subagents on Sonnet".into(),
+            name: "subagents on Sonnet".into(),
+            evidence: evidence + ".",
+            assumes: "the same tokens, whichever model an agent asks for; quality may differ"
+                .into(),
+            made: "Subagents on Sonnet".into(),
             setting: Some(setting),
             ..self.repriced.item("subagent_model", applies, history)
         }])

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::amount::{Amount, percent};
-use super::item::{Basis, Signs, Words, both};
+use super::item::{Basis, Signs, both};
 use super::replay::{self, Cut, REWORK};
-use super::{History, Item, Step, Things, Thread, Trial};
+use super::{History, Item, Step, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::DAY;
 use crate::model::number::{counted, short};
@@ -47,11 +47,13 @@ impl Trial for FreshStart {
         }
     }
 
-    fn items(mut self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         self.reloaded.sort_by(f64::total_cmp);
         let ends = self.saved.iter().map(|(_, saved)| *saved).reduce(both);
         let ends = ends.unwrap_or_default();
-        let words = Words {
+        Ok(vec![Item {
+            id: "fresh_start",
+            basis: Basis::SameWork,
             title: "Start afresh after a break".into(),
             name: "/clear after a break".into(),
             evidence: self.evidence(ends[0], history),
@@ -61,12 +63,6 @@ impl Trial for FreshStart {
             ),
             habit: "When you come back to a session of over 100k, /clear it and give a recap."
                 .into(),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            id: "fresh_start",
-            basis: Basis::SameWork,
-            words,
             saving: Some(history.saving(ends)),
             is_taken: !self.reloaded.is_empty()
                 && history.shows(&self.signs, TIME_THAT_SHOWS_A_HABIT),

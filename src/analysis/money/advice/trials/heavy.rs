@@ -2,18 +2,21 @@
 
 use anyhow::Result;
 
-use super::item::{Basis, Signs, Words};
+use super::item::Basis;
 use super::things::{Thing, ThingCost};
-use super::{History, Item, Things, Trial};
+use super::{History, Item, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::model::number::{counted, short};
 
 pub struct HeavyThings;
 
 impl Trial for HeavyThings {
-    fn items(self: Box<Self>, history: &History, things: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let costliest_first = |is_of_kind: fn(&Thing) -> bool| {
-            let things = things.iter().map(|((_, thing), cost)| (thing, cost));
+            let things = history
+                .things
+                .iter()
+                .map(|((_, thing), cost)| (thing, cost));
             let mut things = Vec::from_iter(things.filter(|(thing, _)| is_of_kind(thing)));
             things.sort_by(|(_, a), (_, b)| b.total.cost.usd.total_cmp(&a.total.cost.usd));
             things.into_iter().map(|(it, cost)| item(it, cost, history))
@@ -67,14 +70,11 @@ fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
     Item {
         id,
         basis: Basis::Ceiling,
-        words: Words {
-            title,
-            name: format!("less from {name}"),
-            evidence,
-            assumes: "that all of it goes, so cutting half of it saves half as much".into(),
-            habit: habit.into(),
-            ..Words::default()
-        },
+        title,
+        name: format!("less from {name}"),
+        evidence,
+        assumes: "that all of it goes, so cutting half of it saves half as much".into(),
+        habit: habit.into(),
         saving: Some(history.saving([cost.total.cost; 2])),
         is_taken: id == "heavy_reminder" && is_no_longer_sent(cost, history),
         ..Item::default()
@@ -82,13 +82,9 @@ fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
 }
 
 fn is_no_longer_sent(cost: &ThingCost, history: &History) -> bool {
-    let mut signs = Signs::default();
-    for session in history.sessions.keys() {
-        signs.see(
-            *session,
-            !cost.sessions.contains(session),
-            Default::default(),
-        );
-    }
+    let sessions = history.sessions.keys();
+    let signs = sessions
+        .map(|id| (*id, !cost.sessions.contains(id)))
+        .collect();
     history.shows(&signs, 0)
 }

@@ -1,15 +1,14 @@
 //! `unused_mcp`: leave out the tools of servers that every session loads and none calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::amount::Amount;
 use super::history::SESSIONS_THAT_SHOW_NO_USE;
-use super::item::{Signs, Words};
-use super::setup::{wanted, with_tilde};
-use super::{History, Item, Things, Trial};
+use super::item::Signs;
+use super::setup::wanted;
+use super::{History, Item, Trial};
 use crate::analysis::money::BUILT_IN_TOOLS;
 use crate::analysis::query::estimated_tokens;
 use crate::claude::edit::Edit;
@@ -27,32 +26,22 @@ const BUILT_IN: [&str; 5] = ["claude-", "Claude_", "ccd_", "computer-use", "cowo
 pub struct UnusedServers;
 
 impl Trial for UnusedServers {
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let startup = |id: &SessionId| Some((*id, history.entry(*id)?.known.startup.as_ref()?));
         let startups: BTreeMap<_, _> = history.sessions.keys().filter_map(startup).collect();
         let unused = unused(&startups, history)?;
         let rule = |server: &&str| wanted(&KEYS, json!([format!("{PREFIX}{server}")]));
-        let setup = history.setup;
-        let locked = setup.value(&["allowManagedPermissionRulesOnly"]);
-        let locked = locked
-            .filter(|(value, _)| **value == true)
-            .map(|(_, file)| {
-                format!(
-                    "Your organisation allows only its own rules, in {}.",
-                    with_tilde(file)
-                )
-            });
-        let setting = setup.setting_in(None, unused.iter().map(rule).collect());
+        let setting = history
+            .setup
+            .setting_in(None, unused.iter().map(rule).collect());
 
-        let servers = match setting.edits[..] {
-            [] => servers_of(&setting.made),
-            _ => servers_of(&setting.edits),
-        };
+        let servers = servers_of(setting.subject());
         let is_among = |server: &str| servers.iter().any(|one| one == server);
         let sessions = history.sessions.values();
         let saved = sessions.map(|it| it.cost_of(|part| part.mcp_server().is_some_and(is_among)));
         let sizes = startups.values().map(|it| bytes_of(&servers, it));
-        let words = Words {
+        Ok(vec![Item {
+            id: ID,
             title: format!(
                 "Switch off {}",
                 counted(servers.len() as i64, "unused MCP server")
@@ -65,15 +54,10 @@ impl Trial for UnusedServers {
             ),
             assumes: "that you will not need those tools".into(),
             made: "Unused MCP servers off".into(),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            id: ID,
-            words,
             saving: (!servers.is_empty()).then(|| history.saving([saved.sum(); 2])),
             signs: signs(&startups, history),
             baseline: json!(sizes.sum::<i64>() as f64 / startups.len() as f64),
-            setting: Some(setting.unless(locked)),
+            setting: Some(setting),
             ..Item::default()
         }])
     }
@@ -83,22 +67,13 @@ impl Trial for UnusedServers {
 fn unused<'a>(
     startups: &BTreeMap<SessionId, &'a Startup>,
     history: &History,
-) -> Result<Vec<&'a str>> {
-    let mut servers: Vec<&str> = Vec::new();
-    for startup in startups.values() {
-        servers.extend(startup.mcp_bytes.keys().map(|server| &**server));
-    }
-    servers.sort_unstable();
-    servers.dedup();
+) -> Result<BTreeSet<&'a str>> {
+    let servers = startups.values().flat_map(|it| it.mcp_bytes.keys());
+    let mut servers = BTreeSet::from_iter(servers.map(|server| &**server));
     servers.retain(|&server| {
-        let mut gone = Signs::default();
-        for (id, startup) in startups {
-            gone.see(
-                *id,
-                !startup.mcp_bytes.contains_key(server),
-                Default::default(),
-            );
-        }
+        let lacks_it =
+            |(id, it): (&SessionId, &&Startup)| (*id, !it.mcp_bytes.contains_key(server));
+        let gone: Signs = startups.iter().map(lacks_it).collect();
         let loaded = gone.0.iter().filter(|(_, sign)| !sign.shows);
         let rules = history.setup.value(&KEYS).and_then(|(it, _)| it.as_array());
         let is_denied = rules.is_some_and(|it| it.contains(&json!(format!("{PREFIX}{server}"))));
@@ -125,7 +100,7 @@ fn signs(startups: &BTreeMap<SessionId, &Startup>, history: &History) -> Signs {
     };
     let (servers, mean_bytes) = (servers_of(&change.edits), change.baseline.as_f64());
     for (id, startup) in startups {
-        let tools: Amount =
+        let tools =
             history.sessions[id].cost_of(|part| part.name.as_deref() == Some(BUILT_IN_TOOLS));
         let share = mean_bytes.unwrap_or(0.0) / startup.builtin_tool_bytes.max(1) as f64;
         signs.see(*id, bytes_of(&servers, startup) == 0, [tools * share; 2]);

@@ -15,7 +15,6 @@ use super::amount::Tariffs;
 use super::history::History;
 use super::item::Item;
 use super::step::Step;
-use super::things::Things;
 use super::{ENOUGH_REPLIES, amount, history, item, replay, setup, step, things};
 use crate::ledger::ReplyGroup;
 use crate::ledger::threads::Thread;
@@ -28,7 +27,7 @@ pub trait Trial {
     fn see_thread(&mut self, _thread: &Thread, _steps: &[Step]) {}
 
     /// An item whose change has been made must be among them, for its verdict.
-    fn items(self: Box<Self>, history: &History, things: &Things) -> Result<Vec<Item>>;
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>>;
 }
 
 pub fn all(history: &History) -> Vec<Box<dyn Trial>> {

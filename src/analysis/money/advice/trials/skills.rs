@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 
 use super::amount::Amount;
 use super::history::SESSIONS_THAT_SHOW_NO_USE;
-use super::item::{Signs, Words};
+use super::item::Signs;
 use super::setup::{Wanted, wanted};
-use super::{History, Item, Step, Things, Thread, Trial};
+use super::{History, Item, Step, Thread, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::claude::edit::Edit;
 use crate::claude::skills::SkillFolders;
@@ -68,7 +68,7 @@ impl Trial for UnusedSkills {
         }
     }
 
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let sessions = self.by_size.values().flatten().copied();
         if history.change(ID).is_none() && !history.is_long_enough(sessions) {
             return Ok(Vec::new());
@@ -76,10 +76,7 @@ impl Trial for UnusedSkills {
         let listings = self.listings(history)?;
         let unused = self.unused(&listings, history)?;
         let setting = history.setup.setting_in(None, unused);
-        let skills = match setting.edits[..] {
-            [] => skills_of(&setting.made),
-            _ => skills_of(&setting.edits),
-        };
+        let skills = skills_of(setting.subject());
 
         let (mut saved, mut lost) = (Amount::default(), Vec::new());
         for listing in &listings {
@@ -89,7 +86,8 @@ impl Trial for UnusedSkills {
                 lost.push(bytes);
             }
         }
-        let words = Words {
+        Ok(vec![Item {
+            id: ID,
             title: format!(
                 "List {} by name only",
                 counted(skills.len() as i64, "unused skill")
@@ -101,11 +99,6 @@ impl Trial for UnusedSkills {
             ),
             assumes: "that Claude need not know what they are for; they can still be called".into(),
             made: "Unused skills cut from the list".into(),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            id: ID,
-            words,
             saving: (!skills.is_empty()).then(|| history.saving([saved; 2])),
             setting: Some(setting),
             signs: signs(&listings, history),

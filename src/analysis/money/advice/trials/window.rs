@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::amount::Amount;
-use super::item::{Basis, Signs, Words, both};
+use super::item::{Basis, Signs, both};
 use super::replay::{self, Cut, REWORK, cost_of_carrying, cost_of_cut, left_by_cut};
 use super::setup::{Setting, Setup, wanted, with_tilde};
-use super::{History, Item, Step, Things, Thread, Trial};
+use super::{History, Item, Step, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::ledger::threads::ContextItem;
 use crate::model::number::{counted, short};
@@ -134,7 +134,7 @@ impl Trial for SmallerWindow {
         }
     }
 
-    fn items(self: Box<Self>, history: &History, _: &Things) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
         let setting = self.setting(history.setup);
         let set = setting.edits.iter().filter_map(|edit| edit.before.as_f64());
         let largest = set.reduce(f64::max).unwrap_or(LARGEST_WINDOW) - MARGIN;
@@ -148,7 +148,9 @@ impl Trial for SmallerWindow {
                 signs.see(*session, *shows, *saved);
             }
         }
-        let words = Words {
+        Ok(vec![Item {
+            id: ID,
+            basis: Basis::SameWork,
             title: "Compact at a window of 200k".into(),
             name: "a 200k window".into(),
             evidence: format!(
@@ -161,12 +163,6 @@ impl Trial for SmallerWindow {
                 replay::rework_in_words()
             ),
             made: format!("Compacting at {}", short(self.window as i64)),
-            ..Words::default()
-        };
-        Ok(vec![Item {
-            id: ID,
-            basis: Basis::SameWork,
-            words,
             saving: Some(history.saving(self.saved)),
             setting: Some(setting),
             is_taken: history.shows(&signs, 0),
