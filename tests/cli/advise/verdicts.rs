@@ -48,7 +48,7 @@ fn a_window_is_judged_by_three_sessions_that_reached_it_and_told_once() {
     assert_eq!(opening(&sandbox), sentence);
     assert_has(
         &sandbox.text(&["advise", "--since", "2026-11-12"]),
-        "2 of 3 sessions to judge by, counting from 12 Nov.",
+        "2 of 3 sessions to judge by, counting from\n12 Nov.",
     );
 
     let greetings = ["2026-11-30", "2026-11-30", "2026-12-02"].map(|day| {
