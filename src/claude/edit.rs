@@ -179,7 +179,11 @@ impl Container {
             return text.insert_str(self.start, entry);
         };
         let before = &text[..last.whole.start];
-        let entry = format!(",{}{entry}", &before[before.trim_end().len()..]);
+        let gap = match &before[before.trim_end().len()..] {
+            "" => " ",
+            gap => gap,
+        };
+        let entry = format!(",{gap}{entry}");
         text.insert_str(last.whole.end, &entry);
     }
 }

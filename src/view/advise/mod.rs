@@ -63,7 +63,7 @@ pub fn best(advice: &Advice) -> Vec<Block> {
         return largest(&advice.spent).into_iter().collect();
     };
     let action = match &item.setting {
-        Some(_) => Block::Paste(format!("xptally advise --apply {}", item.id)),
+        Some(_) => to_apply(item.id),
         None => Block::sentence(&*item.habit),
     };
     vec![Block::sentence(headline("", item, &advice.spent)), action]
@@ -163,7 +163,7 @@ fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
             None => blocks.push(Block::sentence(&*item.habit)),
             Some((_, Some(obstacle))) => blocks.push(Block::sentence(Tone::Notable.of(obstacle))),
             Some((setting, None)) => blocks.extend([
-                Block::Paste(setting_or_command(item.id, setting)),
+                to_paste(setting).map_or_else(|| to_apply(item.id), Block::Paste),
                 Block::button("Apply", ["advise", "--apply", item.id]),
             ]),
         }
@@ -171,22 +171,24 @@ fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
     })
 }
 
-fn setting_or_command(id: &str, setting: &Setting) -> String {
-    match one_line(&setting.json()) {
-        json if json.len() <= LONGEST_SETTING => json,
-        _ => format!("xptally advise --apply {id}"),
-    }
+/// None if it is too long for a line.
+fn to_paste(setting: &Setting) -> Option<String> {
+    Some(one_line(&setting.json())).filter(|json| json.len() <= LONGEST_SETTING)
+}
+
+fn to_apply(id: &str) -> Block {
+    Block::Paste(format!("xptally advise --apply {id}"))
 }
 
 fn closing(advice: &Advice, has_room: bool) -> Vec<Block> {
     let (spent, items) = (&advice.spent, &advice.advice);
     let mut sentences = Vec::new();
-    let can_apply = |item: &&Item| {
+    let lacks_command = |item: &&Item| {
         item.setting
             .as_ref()
-            .is_some_and(|it| it.obstacle.is_none())
+            .is_some_and(|it| it.obstacle.is_none() && to_paste(it).is_some())
     };
-    if let Some((_, number)) = items.iter().zip(1..).find(|(item, _)| can_apply(item)) {
+    if let Some((_, number)) = items.iter().zip(1..).find(|(item, _)| lacks_command(item)) {
         let command = Tone::Command.of(format!("xptally advise --apply {number}"));
         sentences.push(Text::from("To see a setting's edit, and make it: ") + command);
     }

@@ -38,10 +38,10 @@ fn it_shows_the_edit_and_makes_it_only_after_a_yes() {
 
 #[test]
 fn every_other_byte_stays_and_undoing_gives_the_file_back() {
-    let added = r#""env": {"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet","CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}"#;
+    let added = r#""env": {"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}"#;
     let cases = [
         ("{}", format!("{{{added}}}")),
-        (r#"{"a":1.0,"é":[ ]}"#, format!(r#"{{"a":1.0,"é":[ ],{added}}}"#)),
+        (r#"{"a":1.0,"é":[ ]}"#, format!(r#"{{"a":1.0,"é":[ ], {added}}}"#)),
         (
             "\u{feff}{\r\n\t\"a\": 1\r\n}",
             format!("\u{feff}{{\r\n\t\"a\": 1,\r\n\t{added}\r\n}}"),

@@ -94,7 +94,7 @@ impl Trial for UnusedSkills {
             ),
             name: "shorter lists of skills".into(),
             evidence: format!(
-                "Never used in {SESSIONS_THAT_SHOW_NO_USE} or more sessions, they add up to ≈{} tokens to each.",
+                "Never used in {SESSIONS_THAT_SHOW_NO_USE} or more sessions, they take up to ≈{} tokens in each.",
                 short(estimated_tokens(lost.iter().copied().max().unwrap_or(0)))
             ),
             assumes: "that Claude need not know what they are for; they can still be called".into(),
