@@ -12,13 +12,13 @@ use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::totals::Name;
 
-columns!(impl Compaction { tokens_before: Option<i64>, tokens_after: Option<i64>, trigger: Name });
-
 columns! {
     #[derive(Clone)]
     pub struct CompactionRow {
         head: Head,
-        body: Compaction,
+        tokens_before: Option<i64>,
+        tokens_after: Option<i64>,
+        cause: Name,
         agent: Option<AgentId>,
     }
 }
@@ -32,12 +32,19 @@ impl EventRow for CompactionRow {
         Ok(Self {
             head: Head::new(event, None, writer)?,
             agent: writer.agent_id(&event.facts.agent_id)?,
-            body: event.body.clone(),
+            tokens_before: event.body.tokens_before,
+            tokens_after: event.body.tokens_after,
+            cause: event.body.trigger.clone(),
         })
     }
 
     fn into_event(self, dictionary: &impl Dictionary) -> Result<Event<Compaction>> {
-        self.head.into_event(self.agent, self.body, dictionary)
+        let compaction = Compaction {
+            tokens_before: self.tokens_before,
+            tokens_after: self.tokens_after,
+            trigger: self.cause,
+        };
+        self.head.into_event(self.agent, compaction, dictionary)
     }
 
     fn head(&self) -> &Head {
