@@ -12,6 +12,11 @@ const PREPARING: [&str; 8] = [
     ".",
     "Set-Location",
 ];
+/// The shell's own words that a command follows, and those that open or close a construct without one.
+const BEFORE_A_COMMAND: [&str; 10] = [
+    "if", "then", "elif", "else", "while", "until", "do", "time", "!", "{",
+];
+const WITHOUT_A_COMMAND: [&str; 8] = ["for", "case", "[", "[[", "done", "fi", "esac", "}"];
 const WITH_SUBCOMMANDS: [&str; 24] = [
     "apt",
     "apt-get",
@@ -45,7 +50,8 @@ pub fn name(line: &str) -> Option<String> {
     let mut preparing = None;
     while !rest.is_empty() {
         let mut words = std::iter::from_fn(|| next_word(&mut rest));
-        match words.find(|word| !is_assignment(word)) {
+        match words.find(|word| !is_assignment(word) && !BEFORE_A_COMMAND.contains(word)) {
+            Some(word) if WITHOUT_A_COMMAND.contains(&word) => words.for_each(drop),
             Some(word) if PREPARING.contains(&word) => {
                 preparing = Some(word.to_owned());
                 words.for_each(drop);
@@ -121,7 +127,7 @@ fn word_length(text: &str) -> usize {
             (b'(', Some(b'"')) if !text[..at].ends_with('$') => {}
             (b'(', _) => closers.push(b')'),
             (_, Some(b'"')) => {}
-            (b'{', _) => closers.push(b'}'),
+            (b'{', _) if at > 0 => closers.push(b'}'),
             (b'"' | b'\'' | b'`', _) => closers.push(byte),
             (b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b')', None) => {
                 // The `&` of `2>&1` ends nothing.
@@ -153,6 +159,8 @@ mod tests {
             ("git -C secret --no-pager log", "git log"),
             ("docker --context secret ps", "docker"),
             ("source .venv/bin/activate && pytest -q", "pytest"),
+            ("for f in my secret; do wc -l $f; done", "wc"),
+            ("if [ -f secret ]; then { time make; }; fi", "make"),
             ("cd /w", "cd"),
             ("KEY='my secret", ""),
             ("$TOOL secret", ""),
