@@ -228,7 +228,10 @@ impl Saving {
                     usage.negated().text(percent)
                 )
             }
-            Some(usage) => format!("{dollars} and {} of your usage", usage.text(percent)),
+            Some(usage) => format!(
+                "{dollars} of what you paid, and {} of your plan's usage",
+                usage.text(percent)
+            ),
         }
     }
 

@@ -68,7 +68,7 @@ impl SmallerWindow {
     fn cost_without(&self, steps: &[Step], limit: f64, rework: f64) -> Amount {
         // `extra` is how much larger the context is than it really was.
         let (mut cost, mut extra) = (Amount::default(), 0.0);
-        for [before, step] in steps.array_windows() {
+        for [before, step] in pairs(steps) {
             if self.is_at_window(before, step) {
                 let size = compacted_at(before, step).unwrap_or(before.context_tokens);
                 cost = cost - cost_of_cut(step, Cut::Compact, size, rework);
@@ -116,7 +116,7 @@ impl Trial for SmallerWindow {
         self.peak_tokens = self.peak_tokens.max(peak.context_tokens);
 
         let family = family(&peak.group.model);
-        let pairs = steps.array_windows().filter(|[_, step]| step.counts());
+        let pairs = pairs(steps).filter(|[_, step]| step.counts());
         if peak.context_tokens > WINDOW {
             let large = pairs.clone().filter(|[it, _]| it.context_tokens > WINDOW);
             let sizes = large.filter_map(|[before, step]| compacted_at(before, step));
@@ -171,6 +171,11 @@ impl Trial for SmallerWindow {
             ..Item::default()
         }])
     }
+}
+
+/// Each step but the first, with the one before it.
+fn pairs<'s, 'a>(steps: &'s [Step<'a>]) -> impl Iterator<Item = [&'s Step<'a>; 2]> + Clone {
+    steps.windows(2).map(|pair| [&pair[0], &pair[1]])
 }
 
 fn small_enough(window: &Value) -> Option<f64> {
