@@ -119,9 +119,17 @@ impl Thread<'_> {
     fn work(&mut self, mut is_cold: bool) {
         for _ in 0..self.dice.u32(2..7) {
             let ((tool, bytes), call) = (TOOLS[self.dice.u32(..7) as usize], self.id());
+            let file = |name: &str| json!({"file_path": format!("/home/me/{}/{name}", self.plan.folder)});
+            let input = match (tool, bytes) {
+                ("Read", 9000) => file("src/cart.ts"),
+                ("Read" | "Edit", _) => file("src/tax.ts"),
+                ("Bash", 2500) => json!({"command": "npm test"}),
+                ("Bash", _) => json!({"command": "git status"}),
+                _ => json!({}),
+            };
             let record = self
                 .reply(std::mem::take(&mut is_cold))
-                .calling(&call, tool, json!({}));
+                .calling(&call, tool, input);
             self.add(
                 record
                     .clone()
