@@ -32,6 +32,8 @@ pub struct SyncOutcome {
     pub received: Stored,
     /// The ids of the machines whose files added to the totals.
     pub senders: BTreeSet<Name>,
+    /// Whether a machine that was forgotten here has files in the folder, and so may still read it.
+    pub has_forgotten_machine: bool,
     /// Whether files that this machine had sent were not in the folder.
     pub missed_own_files: bool,
 }

@@ -26,6 +26,7 @@ impl Run<'_> {
             ) {
                 if reader.is_forgotten_machine(&id)? {
                     entries.retain(|entry| machine_of(&entry.name) != id);
+                    self.outcome.has_forgotten_machine = true;
                 }
             }
             Ok((reader.link()?, reader.sync_files()?))

@@ -111,6 +111,11 @@ pub fn shared_folder(outcome: &SyncOutcome, status: &SyncStatus) -> Document {
             status.others().join(", ")
         ));
     }
+    sentences.extend(
+        outcome
+            .has_forgotten_machine
+            .then(|| super::sync::FORGOTTEN_MACHINE.into()),
+    );
     sentences.into_iter().map(Block::sentence).collect()
 }
 

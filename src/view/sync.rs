@@ -16,6 +16,8 @@ const UNREAD_SHOWN: usize = 5;
 const WHAT_GOES_THERE: &str = "Into it go your counts and their times, the ids of sessions, the paths of your projects, \
     and the names of machines, remotes, branches, models, tools and hooks. The names of sessions, files and commands \
     stay out, as does all text of your conversations. Anyone who can read the folder can read the rest.";
+pub(super) const FORGOTTEN_MACHINE: &str = "A machine that you forgot has files in the shared folder, and may still read \
+    your history there. If it is not yours, run `xptally sync --off`.";
 
 /// What the user is shown before the question whether to share through a folder.
 pub fn first_look(folder: &Path, machines: &[Name]) -> Document {
@@ -81,10 +83,13 @@ fn what_stays(own_subfolder: &Path) -> [Block; 3] {
 }
 
 pub fn exchanged(outcome: &SyncOutcome, status: &SyncStatus, level: Level) -> Document {
-    Document::from_iter([
-        Block::sentence(sent_and_received(outcome, status)),
-        level_meter(level),
-    ])
+    let mut blocks = vec![Block::sentence(sent_and_received(outcome, status))];
+    blocks.extend(
+        outcome
+            .has_forgotten_machine
+            .then(|| Block::sentence(FORGOTTEN_MACHINE)),
+    );
+    blocks.into_iter().chain([level_meter(level)]).collect()
 }
 
 fn sent_and_received(outcome: &SyncOutcome, status: &SyncStatus) -> String {
@@ -97,7 +102,7 @@ fn sent_and_received(outcome: &SyncOutcome, status: &SyncStatus) -> String {
             gain(outcome.received),
             senders.join(", ")
         )
-    } else if status.others().is_empty() {
+    } else if status.others().is_empty() && !outcome.has_forgotten_machine {
         "No other machine has written there yet.".into()
     } else if outcome.sent_replies == 0 {
         return "Nothing is new: no replies were sent or received.".into();

@@ -98,7 +98,10 @@ fn a_strangers_machine_goes_and_stays_out_until_that_is_undone() {
 
     stranger.add("b", &[in_acme("b")]);
     stranger.text(&["sync"]);
-    laptop.text(&["sync"]);
+    for said in [said, laptop.text(&["sync"])] {
+        assert_has(&said, "A machine that you forgot has files");
+        assert_lacks(&said, "No other machine");
+    }
     assert_eq!(machines(&laptop).len(), ["sync", "laptop"].len());
     for text in [
         laptop.export(),
