@@ -10,11 +10,19 @@ use super::share::{self, Draw, FEWEST_POINTS, Shares};
 use crate::analysis::query::{By, Labeler, Query, Sum};
 use crate::ledger::{ReplyGroup, Scope, SessionId};
 use crate::model::calendar::{HOUR, MINUTE, Window};
-use crate::model::price::Cost;
+use crate::model::price::{Cost, Rates, settled};
 use crate::model::totals::Name;
 
 /// A limit counts a cache read as about this much of an input token, by the readings that others have published.
 const READ_WEIGHT: f64 = 0.02;
+/// A model without a price uses the limit all the same, and is weighed like a large one.
+const WITHOUT_A_PRICE: Rates = Rates {
+    input: 5e-6,
+    output: 25e-6,
+    cache_write_5m: 6.25e-6,
+    cache_write_1h: 10e-6,
+    cache_read: 0.5e-6,
+};
 /// A rise is one model's if that has this much of its weight.
 const MOSTLY: f64 = 0.8;
 
@@ -115,14 +123,13 @@ impl WindowUsage {
         own.filter_map(|(_, points)| points).reduce(|a, b| a + b)
     }
 
-    /// What one point bought, at list prices.
+    /// What one point bought, of those that went to replies with a price.
     pub fn usd_per_percent(&self) -> Option<f64> {
-        let rises = &self.shares.as_ref()?.rises;
-        let paid = &self.replies[..rises.last()?.draws.end];
-        let usd: Option<f64> = paid.iter().map(|reply| Some(reply.cost?.usd)).sum();
-        let points: f64 = rises.iter().map(|rise| rise.points).sum();
-        usd.filter(|_| points >= FEWEST_POINTS)
-            .map(|usd| usd / points)
+        let paid = self.shares.as_ref()?.rises.last()?.draws.end;
+        let priced = self.with_points().take(paid);
+        let priced = priced.filter_map(|(reply, points)| Some((reply.cost?.usd, points?)));
+        let (usd, points) = priced.fold((0.0, 0.0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
+        (settled(points) >= FEWEST_POINTS).then(|| usd / points)
     }
 
     /// For each point that went mostly to one model: that model, and the weight that the point bought.
@@ -182,6 +189,14 @@ impl WindowUsage {
     }
 }
 
+fn weight(group: &ReplyGroup, rates: Rates) -> f64 {
+    let (tokens, for_an_hour) = (group.tokens, group.cache_write_1h);
+    (tokens.input as f64 + tokens.cache_read as f64 * READ_WEIGHT) * rates.input
+        + tokens.output as f64 * rates.output
+        + (tokens.cache_write - for_an_hour) as f64 * rates.cache_write_5m
+        + for_an_hour as f64 * rates.cache_write_1h
+}
+
 fn each_weighed(
     query: &Query,
     window: Window,
@@ -199,10 +214,7 @@ fn each_weighed(
         },
         |group| {
             let cost = prices.cost(&group);
-            let weight = cost.zip(prices.rates(&group)).map_or(0.0, |(cost, rates)| {
-                cost.usd - cost.parts.cache_read
-                    + group.tokens.cache_read as f64 * READ_WEIGHT * rates.input
-            });
+            let weight = weight(&group, prices.rates(&group).unwrap_or(WITHOUT_A_PRICE));
             visit(group, cost, weight);
         },
     )

@@ -159,15 +159,18 @@ fn allowance(window: &Current, now: i64) -> Vec<Text> {
     if window.resets_at - now <= DAY {
         return vec![format!("{}% until the reset", one_decimal(left)).into()];
     }
+    let allowance = Text::from(format!("{}% a day until the reset", one_decimal(left)));
+    if window.forecast == Forecast::Idle {
+        return vec![allowance];
+    }
     let pace = window.percent_per_day(now);
-    let so_far = format!("you use {}% a day, ", one_decimal(pace));
     let verdict = match window.forecast.full_at().is_some() || pace > left {
-        true => Tone::Notable.of("ahead of that pace"),
-        false => Tone::Good.of("behind that pace"),
+        true => Tone::Notable.of("you spend it faster"),
+        false => Tone::Good.of("you spend it slower"),
     };
     vec![
-        format!("{}% a day until the reset", one_decimal(left)).into(),
-        Text::from(so_far) + verdict,
+        allowance,
+        verdict + format!(", at {}% a day", one_decimal(pace)),
     ]
 }
 

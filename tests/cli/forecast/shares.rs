@@ -84,6 +84,30 @@ fn cache_reads_weigh_little() {
 }
 
 #[test]
+fn a_model_without_a_price_takes_its_share_and_an_idle_week_has_no_pace() {
+    let account = Account::new("seven_day");
+    account.dollar("a", -2 * DAY, 0.0, 2 * DAY);
+    account.dollar("a", 1 - 2 * DAY, 4.0, 2 * DAY);
+    let unpriced = account
+        .costing("b", 2 - 2 * DAY, 1.0)
+        .model("claude-aria-1");
+    account.sandbox.add("b", &[unpriced]);
+    account.badge("b", 10.0, 2 * DAY);
+    account.dollar("a", 70 - 2 * DAY, 10.0, 2 * DAY);
+    account.dollar("a", -DAY - 60, 10.0, 2 * DAY);
+    let week = account.current();
+    assert_eq!(shares(&week, "sessions"), json!([["b", 6.0], ["a", 4.0]]));
+    assert_eq!(
+        [&week["elsewhere_percent"], &week["usd_per_percent"]],
+        [0.0, 0.5]
+    );
+    assert_has(
+        &account.sandbox.text(&["limits"]),
+        "45% a day until the reset\n",
+    );
+}
+
+#[test]
 fn a_small_unattended_reply_does_not_take_what_was_used_elsewhere() {
     let account = Account::new("seven_day");
     for step in 0..5 {
