@@ -61,7 +61,7 @@ def plan(request: Json, number: int, notes: Path) -> tuple[str, list[Json]]:
         return word, [call(0, "mcp__toy__ping")]
     if word in ("agent", "background", "errand"):
         task = "DO:step" if word == "errand" else "DO:work"
-        job = {"description": "Mock job", "prompt": task, "subagent_type": "general-purpose"}
+        job: Json = {"description": "Mock job", "prompt": task, "subagent_type": "general-purpose"}
         if word != "agent":
             job |= {"run_in_background": True}
         return word, [say("Delegating."), call(0, "Agent", **job)]
@@ -139,7 +139,7 @@ class Handler(BaseHTTPRequestHandler):
         if not request.get("stream"):
             return self.answer(200, message | {"content": content, "stop_reason": stop, "usage": usage})
         self.begin(200, "text/event-stream")
-        opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 3}}
+        opening: Json = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 3}}
         self.event("message_start", message=message | opening)
         for index, block in enumerate(content):
             self.stream_block(index, block)
@@ -148,8 +148,8 @@ class Handler(BaseHTTPRequestHandler):
         self.event("message_stop")
 
     def stream_block(self, index: int, block: Json) -> None:
-        kind = block["type"]
-        if kind == "tool_use":
+        start: Json
+        if block["type"] == "tool_use":
             start, deltas = {"input": {}}, [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
         else:
             fields = [name for name in block if name != "type"]
