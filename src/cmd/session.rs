@@ -30,7 +30,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
-    story: &'a SessionReport,
+    report: &'a SessionReport,
     unlogged: Tokens,
     unlogged_cost_usd: f64,
 }
@@ -41,7 +41,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let here = env::current_dir().ok();
     let here = here.map(|folder| repository::find(&folder).unwrap_or(folder));
     let here = here.as_ref().and_then(|folder| folder.to_str());
-    let (story, unlogged, is_as_asked) = args.sync.read(&home, &config, |ledger| {
+    let (report, unlogged, is_as_asked) = args.sync.read(&home, &config, |ledger| {
         let mut query = Query::of(ledger, &home, &config, &calendar, &Filter::default())?;
         let (session, is_as_asked) = match &args.id {
             Some(id) => (lookup::with_id(query.sessions()?, id)?, true),
@@ -49,15 +49,15 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         };
         let week_percent = Accounts::here(&home, &config).share_of_week(&query, session)?;
         let (id, mut prices) = (session.id, query.prices());
-        let story = SessionReport {
+        let report = SessionReport {
             week_percent,
             ..SessionReport::new(&mut query, id, &mut prices)?
         };
-        Ok((story, query.meters()?.unlogged(ledger)?, is_as_asked))
+        Ok((report, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;
     if args.json {
         return out.json(&Json {
-            story: &story,
+            report: &report,
             unlogged: unlogged.tokens,
             unlogged_cost_usd: unlogged.usd,
         });
@@ -66,5 +66,5 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         out.say("This folder has no session, so here is the latest of all.")?;
         out.say("")?;
     }
-    out.show(view::session::document(&story, unlogged, &calendar))
+    out.show(view::session::document(&report, unlogged, &calendar))
 }

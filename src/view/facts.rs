@@ -1,6 +1,6 @@
 //! What several commands say of a sum, in the same words.
 
-use super::document::{Block, Value};
+use super::document::{Block, Tone, Value};
 use super::number::{counted, exact, percent, share, usd};
 use crate::analysis::query::{Sum, Unlogged};
 use crate::analysis::report::Plan;
@@ -50,6 +50,13 @@ pub fn cost(sum: &Sum) -> Block {
             .into_iter()
             .chain(first_few(unpriced.chain(unlisted))),
     )
+}
+
+/// For beneath a cost. Left out where nothing was charged.
+pub fn extra_usage(extra: &Sum) -> Block {
+    let amount = Tone::Strong.of(cost_of(extra).shown(false));
+    let charged = amount + " of that is charged on top of your subscription";
+    Block::fact("Extra usage", extra.cost_usd.map(|_| charged))
 }
 
 /// How a model is priced that neither the list nor the config has.

@@ -119,7 +119,8 @@ impl Thread<'_> {
     fn work(&mut self, mut is_cold: bool) {
         for _ in 0..self.dice.u32(2..7) {
             let ((tool, bytes), call) = (TOOLS[self.dice.u32(..7) as usize], self.id());
-            let file = |name: &str| json!({"file_path": format!("/home/me/{}/{name}", self.plan.folder)});
+            let file =
+                |name: &str| json!({"file_path": format!("/home/me/{}/{name}", self.plan.folder)});
             let input = match (tool, bytes) {
                 ("Read", 9000) => file("src/cart.ts"),
                 ("Read" | "Edit", _) => file("src/tax.ts"),

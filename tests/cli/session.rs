@@ -245,3 +245,21 @@ fn a_folder_without_a_session_says_so_on_a_line_of_its_own() {
     let text = Sandbox::with(&[reply("a", 5)]).text(&["session"]);
     assert_has(&text, "so here is the latest of all.\n\n");
 }
+
+#[test]
+fn it_says_what_was_charged_on_top_of_a_subscription() {
+    let sandbox = Sandbox::with(&[
+        reply("a", 40_000),
+        reply("b", 40_000).usage("speed", "fast"),
+    ]);
+    assert_lacks(&sandbox.text(&["session", "s1"]), "Extra usage");
+    sandbox.configure("billing = 'subscription'");
+    assert_has(
+        &sandbox.text(&["session", "s1"]),
+        "Extra usage  $6.01 of that",
+    );
+    assert_eq!(
+        sandbox.json(&["session", "s1"])["extra_usd"],
+        sandbox.json(&["report"])["extra_usd"]
+    );
+}

@@ -22,14 +22,16 @@ use crate::analysis::query::{About, Branches, By, NO_COMMAND, NO_FILE, NO_TOOL, 
 use crate::analysis::report::charges;
 use crate::ledger::SessionId;
 use crate::ledger::threads::{Thread, ThreadReply};
+use crate::model::billing::Billing;
 use crate::model::calendar::{QUARTER_HOUR, Window};
 use crate::model::facts::UNKNOWN;
 use crate::model::price::Prices;
 use crate::model::totals::{Name, Totals};
 use crate::transcript::files;
 
-const KEYS: [&[By]; 6] = [
+const KEYS: [&[By]; 7] = [
     &[By::Source],
+    &[By::Billing],
     &[By::Model],
     &[By::Tool],
     &[By::File],
@@ -52,6 +54,9 @@ pub struct SessionReport {
     /// Of its replies.
     #[serde(flatten, serialize_with = "extras")]
     pub whole: Sum,
+    /// What was charged on top of a subscription.
+    #[serde(rename = "extra_usd", serialize_with = "dollars")]
+    pub extra: Sum,
     /// The points of the weekly limit that it took, where the caller has asked and readings cover it.
     pub week_percent: Option<f64>,
     /// In dollars.
@@ -77,6 +82,10 @@ fn extras<S: Serializer>(sum: &Sum, serializer: S) -> Result<S::Ok, S::Error> {
     sum.extras().serialize(serializer)
 }
 
+fn dollars<S: Serializer>(sum: &Sum, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(sum.usd())
+}
+
 fn xp_of_each<S: Serializer>(sums: &[(Name, Sum)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(sums.iter().map(|(name, sum)| (name, sum.xp())))
 }
@@ -97,7 +106,7 @@ impl SessionReport {
         let whole = query.add_up(&mut tables, prices, |_| {})?;
         charges::add(query, &mut tables, prices, &mut |_, _| {})?;
         query.window = Window::default();
-        let [sources, models, tools, files, commands, reminders] = tables;
+        let [sources, billing, models, tools, files, commands, reminders] = tables;
         let models = models
             .by_cost()
             .into_iter()
@@ -128,6 +137,10 @@ impl SessionReport {
             branches: branches.of(session.id).cloned().collect(),
             totals: ledger.session_totals(session.id)?.totals,
             whole,
+            extra: billing
+                .sum_of(Billing::Extra.name())
+                .cloned()
+                .unwrap_or_default(),
             week_percent: None,
             sources: by_source(&sources),
             models: models

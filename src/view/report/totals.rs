@@ -16,7 +16,7 @@ pub fn brief(report: &Report, filter: &Filter) -> Vec<Block> {
             "Not counted",
             not_counted(report, filter).into_iter().take(1),
         ),
-        extra(report),
+        facts::extra_usage(&report.extra),
     ]
 }
 
@@ -28,12 +28,6 @@ fn cost(report: &Report, filter: &Filter) -> Block {
         (_, true) => Block::sentence("There are no replies in that time."),
         (_, false) => Block::sentence("No replies match."),
     }
-}
-
-fn extra(report: &Report) -> Block {
-    let amount = facts::cost_of(&report.extra).shown(false);
-    let charged = Tone::Strong.of(amount) + " of that is charged on top of your subscription";
-    Block::fact("Extra usage", report.extra.cost_usd.map(|_| charged))
 }
 
 /// Where the month will end, and how much of its budget is used.
@@ -72,7 +66,7 @@ pub fn all(report: &Report, filter: &Filter) -> Vec<Block> {
     let xp = (whole.replies > 0).then(|| Tone::Strong.of(exact(whole.xp())));
     vec![
         cost(report, filter),
-        extra(report),
+        facts::extra_usage(&report.extra),
         facts::cost_parts(whole),
         Block::fact("Compared", compared),
         usual::why(report),

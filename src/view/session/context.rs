@@ -60,9 +60,9 @@ pub fn chart(main: &MainThread, calendar: &Calendar) -> Vec<Block> {
 }
 
 /// The tokens are those of the main thread's largest context, and the cost is the whole session's.
-pub fn sources(story: &SessionReport) -> Vec<Block> {
-    let (cost, total) = (story.sources, story.sources.total());
-    let held: BySource = story
+pub fn sources(report: &SessionReport) -> Vec<Block> {
+    let (cost, total) = (report.sources, report.sources.total());
+    let held: BySource = report
         .main
         .largest()
         .map(|request| request.sources)

@@ -9,13 +9,13 @@ use crate::view::facts;
 
 const LISTED: usize = 5;
 
-pub fn turns(story: &SessionReport, calendar: &Calendar) -> Table {
+pub fn turns(report: &SessionReport, calendar: &Calendar) -> Table {
     // Of a single turn, the totals have said it all.
-    if story.turns.len() < 2 {
+    if report.turns.len() < 2 {
         return Table::default();
     }
     let day = |at: jiff::Timestamp| calendar.date(at.as_millisecond());
-    let is_one_day = story.about.first_at.map(day) == story.about.last_at.map(day);
+    let is_one_day = report.about.first_at.map(day) == report.about.last_at.map(day);
     let row = |turn: &Turn| {
         let began = calendar.local_time(turn.at.as_millisecond());
         let began = began.strftime(if is_one_day { "%H:%M" } else { "%m-%d %H:%M" });
@@ -25,12 +25,12 @@ pub fn turns(story: &SessionReport, calendar: &Calendar) -> Table {
         };
         usage_row(&name, turn.prompt.as_deref(), &turn.sum)
     };
-    usage_table("Costliest turns", story.turns.iter().map(row))
+    usage_table("Costliest turns", report.turns.iter().map(row))
 }
 
-pub fn subagents(story: &SessionReport) -> Table {
+pub fn subagents(report: &SessionReport) -> Table {
     let row = |agent: &Subagent| usage_row(&agent.kind, agent.description.as_deref(), &agent.sum);
-    usage_table("Subagents", story.subagents.iter().map(row))
+    usage_table("Subagents", report.subagents.iter().map(row))
 }
 
 fn usage_row(name: &str, detail: Option<&str>, sum: &Sum) -> Vec<Value> {
@@ -55,7 +55,7 @@ fn usage_table(title: &str, rows: impl Iterator<Item = Vec<Value>>) -> Table {
 }
 
 /// `kind` is that of their names.
-pub fn results(title: &str, kind: Kind, list: &[Results], story: &SessionReport) -> Table {
+pub fn results(title: &str, kind: Kind, list: &[Results], report: &SessionReport) -> Table {
     let row = |tool: &Results| {
         let cells = vec![
             Value::text(&tool.name),
@@ -73,10 +73,10 @@ pub fn results(title: &str, kind: Kind, list: &[Results], story: &SessionReport)
         Column::number("calls"),
         Column::number("errors").spare(1),
     ];
-    carried_table(title, columns, story, list.iter().map(row))
+    carried_table(title, columns, report, list.iter().map(row))
 }
 
-pub fn reminders(story: &SessionReport) -> Table {
+pub fn reminders(report: &SessionReport) -> Table {
     let row = |reminder: &Reminders| {
         let name = match &reminder.hook {
             Some(hook) => format!("hook {hook}"),
@@ -93,8 +93,8 @@ pub fn reminders(story: &SessionReport) -> Table {
     carried_table(
         "Reminders",
         [Column::text(""), Column::number("count")],
-        story,
-        story.reminders.iter().map(row),
+        report,
+        report.reminders.iter().map(row),
     )
 }
 
@@ -102,14 +102,17 @@ pub fn reminders(story: &SessionReport) -> Table {
 fn carried_table(
     title: &str,
     first: impl IntoIterator<Item = Column>,
-    story: &SessionReport,
+    report: &SessionReport,
     rows: impl Iterator<Item = (f64, Vec<Value>)>,
 ) -> Table {
     let mut rows: Vec<(f64, Vec<Value>)> = rows.collect();
     rows.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let has_unpriced = story.whole.is_partial();
+    let has_unpriced = report.whole.is_partial();
     let rows = rows.into_iter().map(|(usd, mut cells)| {
-        cells.push(Value::cost(story.whole.cost_usd.map(|_| usd), has_unpriced));
+        cells.push(Value::cost(
+            report.whole.cost_usd.map(|_| usd),
+            has_unpriced,
+        ));
         cells
     });
     let last = [Column::number("≈ tokens"), Column::number("≈ cost")];

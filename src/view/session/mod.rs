@@ -12,9 +12,9 @@ use crate::analysis::session::SessionReport;
 use crate::model::calendar::Calendar;
 use crate::model::totals::Name;
 
-pub fn document(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Document {
+pub fn document(report: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Document {
     let mut document = Document::default();
-    let title = story
+    let title = report
         .about
         .title
         .as_deref()
@@ -23,45 +23,48 @@ pub fn document(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) 
     document.section(
         title
             .into_iter()
-            .chain(why::sentences(story).map(Block::Sentence)),
+            .chain(why::sentences(report).map(Block::Sentence)),
     );
-    document.section(figures(story, unlogged, calendar));
-    document.section(context::chart(&story.main, calendar));
-    document.section(context::sources(story));
+    document.section(figures(report, unlogged, calendar));
+    document.section(context::chart(&report.main, calendar));
+    document.section(context::sources(report));
     let tables = [
-        lists::turns(story, calendar),
-        lists::subagents(story),
-        lists::results("Tool results", Kind::Text, &story.tools, story),
-        lists::results("Costliest files", Kind::Path, &story.files, story),
-        lists::results("Costliest commands", Kind::Text, &story.commands, story),
-        lists::reminders(story),
+        lists::turns(report, calendar),
+        lists::subagents(report),
+        lists::results("Tool results", Kind::Text, &report.tools, report),
+        lists::results("Costliest files", Kind::Path, &report.files, report),
+        lists::results("Costliest commands", Kind::Text, &report.commands, report),
+        lists::reminders(report),
     ];
     for table in tables {
         document.section([Block::Table(table)]);
     }
-    document.section(resume(story));
+    document.section(resume(report));
     document
 }
 
-fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block> {
-    let whole = &story.whole;
-    let project = story.about.project.iter().map(Name::to_string);
-    let moves = story.moved_to.iter().map(|folder| format!("then {folder}"));
-    let branches = story.branches.iter().map(|branch| format!("on {branch}"));
+fn figures(report: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Vec<Block> {
+    let whole = &report.whole;
+    let project = report.about.project.iter().map(Name::to_string);
+    let moves = report
+        .moved_to
+        .iter()
+        .map(|folder| format!("then {folder}"));
+    let branches = report.branches.iter().map(|branch| format!("on {branch}"));
     let xp: [Text; 2] = [
         Tone::Strong.of(exact(whole.xp())),
         counted(whole.replies, "reply").into(),
     ];
     let mut subagents = Vec::new();
-    if !story.subagents.is_empty() {
-        subagents.extend(story.subagent_count().map(exact));
+    if !report.subagents.is_empty() {
+        subagents.extend(report.subagent_count().map(exact));
         subagents.push(facts::part_of(whole, whole.subagent_usd, whole.subagent_xp));
     }
     let not_counted = (whole.unfinished_replies > 0).then(|| {
         let replies = counted(whole.unfinished_replies, "reply");
         format!("some output of {replies}, which the logs have only in part")
     });
-    let of_week = (story.week_percent).map(|percent| limits::points(percent) + " of your week");
+    let of_week = (report.week_percent).map(|percent| limits::points(percent) + " of your week");
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
     misses.extend(
@@ -71,16 +74,17 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
         }),
     );
     vec![
-        Block::fact("Session", [&*story.id]),
-        Block::fact("Forked from", story.forked_from.as_deref()),
+        Block::fact("Session", [&*report.id]),
+        Block::fact("Forked from", report.forked_from.as_deref()),
         Block::fact("Where", project.chain(moves).chain(branches)),
-        Block::fact("When", when(story, calendar)),
+        Block::fact("When", when(report, calendar)),
         Block::fact("XP", xp),
         Block::fact("Tokens", facts::counters(whole.tokens, short)),
-        Block::fact("Models", models(story)),
+        Block::fact("Models", models(report)),
         Block::fact("Subagents", subagents),
         Block::fact("Cache misses", misses),
         facts::cost(whole),
+        facts::extra_usage(&report.extra),
         Block::fact("Limit", of_week),
         facts::cost_parts(whole),
         facts::unlogged(unlogged),
@@ -88,8 +92,8 @@ fn figures(story: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> Ve
     ]
 }
 
-fn when(story: &SessionReport, calendar: &Calendar) -> Option<String> {
-    let [first, last] = [story.about.first_at?, story.about.last_at?]
+fn when(report: &SessionReport, calendar: &Calendar) -> Option<String> {
+    let [first, last] = [report.about.first_at?, report.about.last_at?]
         .map(|at| calendar.local_time(at.as_millisecond()));
     let end = if first.date() == last.date() {
         "%H:%M"
@@ -104,8 +108,8 @@ fn when(story: &SessionReport, calendar: &Calendar) -> Option<String> {
 }
 
 /// With their shares of the cost, or of the XP if one of them has no price.
-fn models(story: &SessionReport) -> Vec<String> {
-    let (whole, models) = (&story.whole, &story.models);
+fn models(report: &SessionReport) -> Vec<String> {
+    let (whole, models) = (&report.whole, &report.models);
     let is_priced = whole.usd() > 0.0 && !whole.is_partial();
     let with_share = |(model, sum): &(Name, Sum)| match models.len() {
         1 => model.to_string(),
@@ -115,12 +119,12 @@ fn models(story: &SessionReport) -> Vec<String> {
     models.iter().map(with_share).collect()
 }
 
-fn resume(story: &SessionReport) -> Vec<Block> {
-    if !story.has_transcript {
+fn resume(report: &SessionReport) -> Vec<Block> {
+    if !report.has_transcript {
         let gone = "Its transcript is not on this machine, so it cannot be resumed here.";
         return vec![Block::sentence(gone)];
     }
-    let heading = (!story.resume.is_empty()).then(|| Block::heading("To resume it"));
-    let commands = story.resume.iter().cloned().map(Block::Paste);
+    let heading = (!report.resume.is_empty()).then(|| Block::heading("To resume it"));
+    let commands = report.resume.iter().cloned().map(Block::Paste);
     heading.into_iter().chain(commands).collect()
 }

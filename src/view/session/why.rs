@@ -13,15 +13,15 @@ const NOTABLE_SHARE: f64 = 0.2;
 const WORTH_COMPACTING: i64 = 150_000;
 
 /// None if nothing in it has a price.
-pub fn sentences(story: &SessionReport) -> Option<Text> {
-    let total = story.whole.usd();
+pub fn sentences(report: &SessionReport) -> Option<Text> {
+    let total = report.whole.usd();
     if total == 0.0 {
         return None;
     }
-    let mut reasons = reasons(story);
+    let mut reasons = reasons(report);
     reasons.sort_by(|a, b| b.usd.total_cmp(&a.usd));
     let [first, second, ..] = reasons;
-    let of_all = match [usd(first.usd), facts::cost_of(&story.whole).shown(false)] {
+    let of_all = match [usd(first.usd), facts::cost_of(&report.whole).shown(false)] {
         [part, whole] if part == whole => format!("All of the {whole}"),
         [part, whole] => format!("{part} of {whole}"),
     };
@@ -57,8 +57,8 @@ impl Reason {
 }
 
 /// Cache misses and output are the whole session's, as everywhere else on the screen.
-fn reasons(story: &SessionReport) -> [Reason; 6] {
-    let (whole, main) = (&story.whole, &story.main.sum);
+fn reasons(report: &SessionReport) -> [Reason; 6] {
+    let (whole, main) = (&report.whole, &report.main.sum);
     let reason = |whose, usd, went_on| Reason {
         usd,
         went_on,
@@ -72,7 +72,7 @@ fn reasons(story: &SessionReport) -> [Reason; 6] {
             went_on,
         )
     };
-    let subagents = story
+    let subagents = report
         .subagent_count()
         .map_or("subagents".into(), |count| counted(count, "subagent"));
     let output = format!("writing {} tokens of output", short(whole.tokens.output));
@@ -80,25 +80,25 @@ fn reasons(story: &SessionReport) -> [Reason; 6] {
     let loading = format!("loading {} new tokens into the context", short(new_tokens));
     let loading_usd = main.cost_parts.input + main.cost_parts.cache_write - main.misses.cost_usd;
     [
-        reason(Whose::Main, main.cost_parts.cache_read, rereading(story)),
+        reason(Whose::Main, main.cost_parts.cache_read, rereading(report)),
         reason(Whose::Subagents, whole.subagent_usd, subagents),
-        of_whole(|sum| sum.misses.cost_usd, missing(story)),
+        of_whole(|sum| sum.misses.cost_usd, missing(report)),
         of_whole(|sum| sum.cost_parts.output, output),
         reason(Whose::Main, loading_usd, loading),
         of_whole(|sum| sum.cost_parts.web_search, "web searches".into()),
     ]
 }
 
-fn rereading(story: &SessionReport) -> String {
-    let peak = story.main.largest().map_or(0, |request| request.tokens);
-    if story.main.context.len() == 1 {
+fn rereading(report: &SessionReport) -> String {
+    let peak = report.main.largest().map_or(0, |request| request.tokens);
+    if report.main.context.len() == 1 {
         return format!("reading a context of {} from the cache", short(peak));
     }
-    let end = match story.main.compactions.len() {
+    let end = match report.main.compactions.len() {
         0 if peak >= WORTH_COMPACTING => " and was never compacted".into(),
         0 => format!(
             ", over {}",
-            counted(story.main.context.len() as i64, "reply")
+            counted(report.main.context.len() as i64, "reply")
         ),
         1 => " and was compacted once".into(),
         times => format!(" and was compacted {times} times"),
@@ -107,8 +107,8 @@ fn rereading(story: &SessionReport) -> String {
 }
 
 /// With their most frequent cause, if any is known.
-fn missing(story: &SessionReport) -> String {
-    let misses = &story.whole.misses;
+fn missing(report: &SessionReport) -> String {
+    let misses = &report.whole.misses;
     let named = misses
         .causes
         .iter()
