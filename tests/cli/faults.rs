@@ -82,7 +82,7 @@ fn the_badge_and_hooks_answer_while_others_hold_the_locks() {
     let answers = || {
         assert_eq!(
             sandbox.badge(),
-            "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP │ session +115 │ reminders 0 │ ctx 0% │ catching up"
+            "⚔ Lv 1 ▰▱▱▱▱▱▱▱▱▱ 115 XP │ session +115 │ Opus 5.6 │ ctx 0% │ <$0.01 │ catching up"
         );
         assert_eq!(
             sandbox.hook("stop"),
@@ -161,7 +161,7 @@ fn a_read_only_ledger_shows_what_it_holds_and_catches_up_later() {
     set_modes(0o400, 0o500);
     assert_has(
         &sandbox.badge(),
-        "230 XP │ session +230 │ reminders 2 │ ctx 0% │ not counting",
+        "230 XP │ session +230 │ reminders 2 │ Opus 5.6 │ ctx 0% │ <$0.01 │ not counting",
     );
     assert_has(
         &sandbox.hook("stop"),
@@ -188,7 +188,7 @@ fn a_read_only_home_without_a_ledger_claims_no_level() {
     chmod(&sandbox.home, 0o555);
     assert_eq!(
         sandbox.badge(),
-        "⚔ xptally: not counting: run `xptally doctor` │ ctx 0%"
+        "⚔ xptally: not counting: run `xptally doctor` │ Opus 5.6 │ ctx 0%"
     );
     assert_has(&sandbox.hook("stop"), "not counting");
     assert_has(&sandbox.run(&["backfill"]).exits(1).stderr, "my home/tally");

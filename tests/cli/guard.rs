@@ -85,8 +85,11 @@ fn names_after_compaction(sandbox: &Sandbox) -> String {
 fn assert_nothing_stored(sandbox: &Sandbox) {
     for entry in walkdir::WalkDir::new(sandbox.own("")).into_iter().flatten() {
         let bytes = fs::read(entry.path()).unwrap_or_default();
-        for name in ["retryCharge", "0042_refunds"] {
-            assert_lacks(&String::from_utf8_lossy(&bytes), name);
+        let text = String::from_utf8_lossy(&bytes);
+        assert_lacks(&text, "retryCharge");
+        // The ledger has the file that a tool call was on, for `report --by file`.
+        if !entry.file_name().to_string_lossy().starts_with("ledger.") {
+            assert_lacks(&text, "0042_refunds");
         }
     }
 }

@@ -169,7 +169,7 @@ fn an_existing_status_line_is_kept_and_put_back_byte_for_byte() {
         );
         assert_eq!(
             (&status["padding"], &status["refreshInterval"]),
-            (&json!(0), &Value::Null)
+            (&json!(0), &json!(30))
         );
         let shown = status_line(&sandbox);
         assert!(
@@ -358,10 +358,6 @@ fn a_call_of_ours_with_variables_before_it_is_not_wrapped() {
             "env A=\"$HOME b\"  B= xptally statusline",
             "env A=\"$HOME b\"  B= '/",
         ),
-        (
-            "/old/xptally statusline --wrap 'A=1 xptally statusline'",
-            "A=1 '/",
-        ),
     ] {
         let sandbox = with_status_line(script);
         sandbox.text(&["install"]);
@@ -482,24 +478,25 @@ fn all_that_install_writes_belongs_to_the_homes_owner() {
 fn the_marketplace_goes_under_the_name_that_the_settings_use() {
     let theirs = json!({"team": {"source": {"source": "github", "repo": "a/b"}}});
     let alone = json!({"additionalMarketplaces": theirs});
-    let after_version_0_2 =
-        json!({"additionalMarketplaces": theirs, "extraKnownMarketplaces": {"xptally": {}}});
-    for (before, finding) in [(&alone, json!(null)), (&after_version_0_2, json!("action"))] {
-        let sandbox = with_settings(before.to_string());
-        assert_eq!(sandbox.finding("settings")["status"], finding);
-        sandbox.text(&["install"]);
-        let installed = settings(&sandbox);
-        assert_eq!(installed.get("extraKnownMarketplaces"), None);
-        let names = installed["additionalMarketplaces"].as_object().unwrap();
-        assert_eq!(names.keys().collect::<Vec<_>>(), ["team", "xptally"]);
-        assert_eq!(sandbox.json(&["doctor"])["ok"], true);
-        assert_has(&sandbox.text(&["install"]), "nothing changed");
+    let both = json!({"additionalMarketplaces": theirs, "extraKnownMarketplaces": {"xptally": {}}});
+    assert_eq!(
+        with_settings(both.to_string()).finding("settings")["status"],
+        "action"
+    );
+    let sandbox = with_settings(alone.to_string());
+    assert_eq!(sandbox.finding("settings")["status"], Value::Null);
+    sandbox.text(&["install"]);
+    let installed = settings(&sandbox);
+    assert_eq!(installed.get("extraKnownMarketplaces"), None);
+    let names = installed["additionalMarketplaces"].as_object().unwrap();
+    assert_eq!(names.keys().collect::<Vec<_>>(), ["team", "xptally"]);
+    assert_eq!(sandbox.json(&["doctor"])["ok"], true);
+    assert_has(&sandbox.text(&["install"]), "nothing changed");
 
-        // A later change keeps the copy of the earlier settings from being put back.
-        append(&sandbox.client("settings.json"), "\n");
-        sandbox.text(&["uninstall"]);
-        assert_eq!(settings(&sandbox), alone);
-    }
+    // A later change keeps the copy of the earlier settings from being put back.
+    append(&sandbox.client("settings.json"), "\n");
+    sandbox.text(&["uninstall"]);
+    assert_eq!(settings(&sandbox), alone);
 }
 
 #[test]

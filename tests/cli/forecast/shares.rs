@@ -86,14 +86,14 @@ fn cache_reads_weigh_little() {
 #[test]
 fn a_model_without_a_price_takes_its_share_and_an_idle_week_has_no_pace() {
     let account = Account::new("seven_day");
-    account.dollar("a", -2 * DAY, 0.0, 2 * DAY);
-    account.dollar("a", 1 - 2 * DAY, 4.0, 2 * DAY);
+    account.dollar("a", -3 * DAY, 0.0, 2 * DAY);
+    account.dollar("a", 1 - 3 * DAY, 4.0, 2 * DAY);
     let unpriced = account
-        .costing("b", 2 - 2 * DAY, 1.0)
+        .costing("b", 2 - 3 * DAY, 1.0)
         .model("claude-aria-1");
     account.sandbox.add("b", &[unpriced]);
     account.badge("b", 10.0, 2 * DAY);
-    account.dollar("a", 70 - 2 * DAY, 10.0, 2 * DAY);
+    account.dollar("a", 70 - 3 * DAY, 10.0, 2 * DAY);
     account.dollar("a", -DAY - 60, 10.0, 2 * DAY);
     let week = account.current();
     assert_eq!(shares(&week, "sessions"), json!([["b", 6.0], ["a", 4.0]]));
