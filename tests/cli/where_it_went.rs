@@ -591,6 +591,10 @@ fn files_and_commands_have_their_calls_and_the_cost_of_their_results() {
         by("command"),
         json!([["cargo test", 1], ["(no command)", 3]])
     );
+    assert_eq!(
+        rows(&sandbox, &["--by", "command", "--top", "1"], "calls"),
+        json!([["(no command)", 3], ["(rest)", 1]])
+    );
     let cost = |key| rows(&sandbox, &["--by", key], "carried_cost_usd")[0][1].take();
     assert!(cost("file").as_f64().unwrap() > 0.0);
     assert_eq!(cost("file"), cost("tool"));

@@ -123,17 +123,8 @@ pub fn most_telling_first(places: &mut Vec<usize>, rows: &Rows, top: usize, weig
         [first, second] if second.is_sequence() && !first.is_sequence() => {
             *places = latest_of_each_series_first(places, rows, top);
         }
-        _ => {
-            let unnamed = Vec::from_iter((0..rows.keys.len()).map(|key| unnamed_label(rows, key)));
-            places.sort_by_cached_key(|&place| {
-                let row = &rows.list[place];
-                let is_unnamed = unnamed
-                    .iter()
-                    .zip(row.labels)
-                    .any(|(&unnamed, label)| unnamed == Some(label));
-                (is_unnamed, Reverse(weight.of(&row.sum, rows.subject)))
-            });
-        }
+        _ => places
+            .sort_by_cached_key(|&place| Reverse(weight.of(&rows.list[place].sum, rows.subject))),
     }
 }
 

@@ -124,6 +124,11 @@ impl Usual {
         let xp = median(sums.iter().map(|sum| sum.xp() as f64));
         let mut all_earlier = Sum::default();
         sums.iter().for_each(|sum| all_earlier += sum);
+        // The sums are in order of cost, so these are the one or two that make the median.
+        let mut middle = Sum::default();
+        for sum in &sums[(sums.len() - 1) / 2..=sums.len() / 2] {
+            middle += sum;
+        }
         let is_of_cost = cost_usd > 0.0 && !all_earlier.is_partial() && !whole.is_partial();
         let ratio = if is_of_cost {
             whole.usd() / cost_usd
@@ -137,7 +142,7 @@ impl Usual {
             cost_usd,
             xp: xp as i64,
             ratio,
-            why: is_of_cost.then(|| Why::new(&all_earlier, cost_usd, whole)),
+            why: is_of_cost.then(|| Why::new(&middle, cost_usd, whole)),
             change: None,
         };
         if !usual.is_ordinary() && is_of_cost && whole.usd() > 0.0 {

@@ -32,7 +32,7 @@ pub struct Difference {
 pub struct Why(pub [Difference; 5]);
 
 impl Why {
-    /// The usual period is the sum of the `earlier` ones, scaled to cost `usual_usd`.
+    /// `earlier` is the sum of the one or two periods whose mean cost is `usual_usd`.
     pub fn new(earlier: &Sum, usual_usd: f64, now: &Sum) -> Self {
         let price = |of: fn(&Sum) -> (f64, i64)| {
             let (usd, tokens) = Some(of(earlier))

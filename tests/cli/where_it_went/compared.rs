@@ -119,6 +119,19 @@ fn a_difference_is_put_down_to_what_changed() {
     }
 }
 
+#[test]
+fn the_usual_number_of_replies_is_that_of_the_median_day() {
+    let sandbox = Sandbox::new();
+    for (day, count, output) in [(1, 1, 1000), (2, 4, 1000), (3, 2, 900_000), (4, 12, 1000)] {
+        let time = format!("2026-11-0{day}T10:00:00Z");
+        let replies = (0..count).map(|n| reply(&format!("{day}-{n}"), output).at(&time));
+        sandbox.add("s1", &Vec::from_iter(replies));
+    }
+    sandbox.set_clock("2026-11-04T12:00:00Z");
+    let text = sandbox.text(&["report", "today"]).replace('\n', " ");
+    assert_has(&text, "more replies: 12 against about 4.");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_reasons_add_up_to_the_difference_and_name_cache_misses() {
