@@ -108,7 +108,9 @@ pub fn plan(plan: Plan) -> String {
         ..100.0 => usd(used_usd),
         _ => format!("${}", exact(used_usd.round() as i64)),
     };
-    let known = format!("{used} of use at {whose} prices, on a {price} plan");
+    let about = if plan.is_estimate { "≈" } else { "" };
+    let or_more = if plan.is_partial { "+" } else { "" };
+    let known = format!("{about}{used}{or_more} of use at {whose} prices, on a {price} plan");
     match plan.unknown_usd {
         ..0.005 => known,
         unknown => format!(

@@ -11,7 +11,6 @@ use super::label::Labeler;
 use super::lookup::ProjectMatch;
 use crate::model::calendar::Window;
 use crate::model::totals::Name;
-use crate::transcript::remote;
 
 /// As the user gives it.
 #[derive(Clone, Default)]
@@ -119,8 +118,7 @@ fn fits(by: By, name: &str, as_given: &str) -> bool {
     match by {
         By::Branch => name == as_given,
         By::Model | By::Account => lower.contains(&wanted),
-        By::Remote | By::Pr if lower.ends_with(&format!("/{wanted}")) => true,
-        By::Remote if wanted.contains('/') && lower.starts_with(&format!("{wanted}/")) => true,
+        By::Pr if lower.ends_with(&format!("/{wanted}")) => true,
         By::Pr if lower.ends_with(&format!("#{}", wanted.trim_start_matches('#'))) => true,
         // Machines that share a name have their ids after it.
         By::Machine if lower.starts_with(&format!("{wanted} (")) => true,
@@ -129,13 +127,9 @@ fn fits(by: By, name: &str, as_given: &str) -> bool {
     }
 }
 
-/// People paste a remote or a pull request as its URL.
+/// People paste a pull request as its URL.
 fn normal_form(by: By, wanted: &str) -> String {
     let pasted = match by {
-        By::Remote => match remote::of_url(wanted) {
-            Some(remote) => Some(remote.to_string()),
-            None => Some(wanted.trim_end_matches('/').into()),
-        },
         By::Pr => wanted.split_once("/pull/").and_then(|(repository, rest)| {
             let mut folders = repository.rsplit('/');
             let (name, owner) = (folders.next()?, folders.next()?);

@@ -11,6 +11,7 @@ use crate::model::calendar::DAY;
 use crate::model::session::{folder_and_ancestors, folder_name};
 use crate::model::totals::Name;
 use crate::os;
+use crate::transcript::remote;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 const FOLDERS_OFFERED: usize = 3;
@@ -122,6 +123,23 @@ pub fn one_folder(sessions: &[SessionEntry], folder: &str) -> Result<Option<Name
     Err(NoMatch(format!(
         "`{folder}` could be {candidates}; give the full path"
     )))
+}
+
+/// The remotes that are this name or URL or lie under it. Only if there are none, those that end with it.
+pub fn remotes(sessions: &[SessionEntry], name: &str) -> BTreeSet<Name> {
+    let wanted = remote::of_url(name).unwrap_or_else(|| name.to_lowercase().into());
+    let wanted = wanted.trim_end_matches('/');
+    let moves = sessions.iter().flat_map(|session| &session.moves);
+    let firsts = sessions.iter().flat_map(|session| &session.remote);
+    let known = firsts.chain(moves.flat_map(|stay| &stay.remote));
+    let (start, end) = (format!("{wanted}/"), format!("/{wanted}"));
+    let mut found = BTreeSet::from_iter(known.cloned());
+    let is_under = |remote: &Name| **remote == *wanted || remote.starts_with(&start);
+    match found.iter().any(is_under) {
+        true => found.retain(is_under),
+        false => found.retain(|remote| remote.ends_with(&end)),
+    }
+    found
 }
 
 /// All that lies in any of the projects. Each of them must match something.

@@ -77,7 +77,6 @@ impl<'a> Query<'a> {
         calendar: &'a Calendar,
         filter: &Filter,
     ) -> Result<Self> {
-        let values = filter.values.iter();
         let mut query = Self {
             window: filter.window,
             only: None,
@@ -85,11 +84,7 @@ impl<'a> Query<'a> {
             transcripts: Transcripts::default(),
             config,
             chosen: None,
-            key_filters: RefCell::new(
-                values
-                    .map(|(by, wanted)| KeyFilter::new(*by, wanted))
-                    .collect(),
-            ),
+            key_filters: RefCell::default(),
             matched: Matched::default(),
             cuts: Vec::new(),
         };
@@ -99,6 +94,18 @@ impl<'a> Query<'a> {
         let keys = filter.values.iter().map(|(by, _)| *by);
         for by in keys.chain(filter.projects.first().map(|_| By::Project)) {
             query.cuts.extend(query.context.prepare(by)?);
+        }
+        for (by, wanted) in &filter.values {
+            let mut names = wanted.clone();
+            if *by == By::Remote {
+                let sessions = query.sessions()?;
+                let found = wanted.iter().flat_map(|one| lookup::remotes(sessions, one));
+                names.extend(found.map(|remote| remote.to_string()));
+            }
+            query
+                .key_filters
+                .get_mut()
+                .push(KeyFilter::new(*by, &names));
         }
         if let Some(id) = &filter.session {
             query.narrow_to([lookup::with_id(query.sessions()?, id)?.id]);

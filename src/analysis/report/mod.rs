@@ -70,6 +70,11 @@ pub struct Plan {
     pub unknown_usd: f64,
     #[serde(skip)]
     pub has_own_prices: bool,
+    /// These two are as for the sum of the subscription's replies.
+    #[serde(skip)]
+    pub is_estimate: bool,
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 impl Plan {
@@ -77,12 +82,15 @@ impl Plan {
     pub fn new(price_usd: f64, query: &Query, prices: &mut Prices) -> Result<Self> {
         let (whole, [billings]) = query.ask([&[By::Billing]], prices)?;
         let usd = |billing| billings.sum_of(billing).map_or(0.0, Sum::usd);
+        let used = billings.sum_of(Billing::Subscription.name());
         Ok(Self {
             price_usd,
-            used_usd: usd(Billing::Subscription.name()),
+            used_usd: used.map_or(0.0, Sum::usd),
             extra_usd: usd(Billing::Extra.name()),
             unknown_usd: usd(UNKNOWN),
             has_own_prices: whole.has_own_prices(),
+            is_estimate: used.is_some_and(Sum::is_estimate),
+            is_partial: used.is_some_and(Sum::is_partial),
         })
     }
 }

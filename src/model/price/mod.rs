@@ -62,7 +62,7 @@ pub fn lines_to_add(model: &str) -> [String; 2] {
 
 /// Whether the user's price under this name is for this model, in some region or at some speed.
 pub fn is_price_of(written: &str, model: &str) -> bool {
-    ModelId::parse(written).name == ModelId::parse(model).name
+    ModelId::parse(written).names(&ModelId::parse(model))
 }
 
 /// Where a model's price comes from. The first of these that has one gives it.
@@ -189,7 +189,7 @@ impl<'a> Prices<'a> {
         let (_, own_id, price) =
             all.filter(|(_, own, _)| own.covers(id))
                 .min_by_key(|(written, own, _)| {
-                    let is_general = (own.region.is_none(), !own.is_fast);
+                    let is_general = (own.name != id.name, own.region.is_none(), !own.is_fast);
                     (is_general, *written != model, written.len())
                 })?;
         Some((own_id, price))

@@ -44,9 +44,15 @@ impl ModelId {
         self.version == PREVIEW
     }
 
+    /// Whether `other` is this model, perhaps behind a gateway's prefix such as `openai/`.
+    pub fn names(&self, other: &Self) -> bool {
+        let prefix = other.name.strip_suffix(&self.name);
+        prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('/'))
+    }
+
     /// Whether a price under this id is also one for `other`.
     pub fn covers(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.names(other)
             && (self.region.is_none() || self.region == other.region)
             && (!self.is_fast || other.is_fast)
     }

@@ -53,6 +53,16 @@ fn unknown_replies_take_the_configs_billing_and_fast_mode_on_a_plan_is_real_mone
 }
 
 #[test]
+fn the_use_of_a_plan_keeps_the_marks_of_its_cost() {
+    let sandbox = Sandbox::with(&[
+        dollar("a").model("claude-opus-9"),
+        dollar("b").model("gpt-6"),
+    ]);
+    sandbox.configure("plan_usd = 200");
+    assert_has(&sandbox.text(&["report", "2026-11"]), "≈$0.80+ of use");
+}
+
+#[test]
 fn the_config_does_not_speak_for_another_machine() {
     let sandbox = Sandbox::with(&[dollar("mine")]);
     let other = history();

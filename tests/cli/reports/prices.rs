@@ -111,6 +111,7 @@ fn an_own_price_holds_however_the_id_is_written_and_scales_what_it_leaves_out() 
     let long = request("a", "claude-sonnet-4-5").usage("input_tokens", 1_000_000);
     for (record, name, usd) in [
         (request("a", "z-ai/glm-5.2-20260616"), "z-ai/glm-5.2", 0.2),
+        (request("a", "openai/gpt-6"), "gpt-6", 0.2),
         (regional.clone(), "claude-opus-5", 0.22),
         (regional, "eu.anthropic.claude-opus-5", 0.2),
         (fast.clone(), "claude-opus-5", 0.4),

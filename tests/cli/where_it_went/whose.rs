@@ -128,6 +128,7 @@ fn an_owners_remotes_are_chosen_together_and_no_others() {
         ("shop", "git@git.example:acme/shop.git", 1000),
         ("docs", "https://git.example/Acme/docs", 2000),
         ("side", "https://git.example/acme-fans/side", 4000),
+        ("copy", "https://mirror.example/git.example/acme", 16_000),
         ("tool", "https://lab.example/acme/tool", 8000),
     ] {
         let folder = clone_of(&sandbox, name, Some(origin));
