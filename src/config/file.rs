@@ -219,13 +219,31 @@ fn drop_faulty_values<'a>(
                     continue;
                 }
             }
-            (Err(cause), _) => {
-                report(key.span().start, with_remedy(cause, &path, written));
-                continue;
+            (Err(cause), value) => {
+                let Some(spare) = drop_spare_key(value, &path) else {
+                    report(key.span().start, with_remedy(cause, &path, written));
+                    continue;
+                };
+                report(
+                    spare.span().start,
+                    format!("`{spare}` is left out: {cause}"),
+                );
             }
         }
         table.insert(key, value);
     }
+}
+
+/// A table that needs some of its keys, as a budget does its limit, may be right without one of the others.
+fn drop_spare_key<'a>(value: &mut DeValue<'a>, path: &[WrittenKey<'a>]) -> Option<WrittenKey<'a>> {
+    let table = value.as_table()?.clone();
+    table.keys().find_map(|key| {
+        let mut rest = table.clone();
+        rest.remove(key);
+        check_at(path, DeValue::Table(rest.clone())).ok()?;
+        *value = DeValue::Table(rest);
+        Some(key.clone())
+    })
 }
 
 /// Tries a configuration that has only this one value.

@@ -142,6 +142,17 @@ fn a_fault_costs_only_itself() {
 }
 
 #[test]
+fn a_budget_outlives_a_faulty_key_inside_it() {
+    let sandbox = Sandbox::new();
+    let said = faults(&sandbox, "[budget]\nday = { limit = 50, stpo = true }");
+    assert_has(&said, "line 2: `stpo` is left out");
+    assert_eq!(
+        sandbox.json(&["config"])["values"]["budget"],
+        json!(["day = 50"])
+    );
+}
+
+#[test]
 fn hooks_keep_the_keys_and_the_items_around_a_fault() {
     let sandbox = Sandbox::with(&[reply("a", 5)]);
     sandbox.configure("colour = true\nsegments = ['lvl', 'xp']\nsummary = never\nstyle = 'ascii'");
