@@ -7,7 +7,7 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::common::failure::{WrongCall, wrong_call};
-use super::common::output::{Output, confirm, warn};
+use super::common::output::{Output, warn};
 use super::common::setup::set_up;
 use crate::context::replay::plan::{self, ReplayPlan};
 use crate::context::replay::verdict::Conclusion;
@@ -63,7 +63,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let path = results_path(args).map_err(wrong_call)?;
     warn(&view::replay::announcement(&plan, &path, out.style));
     ensure!(
-        args.yes || confirm("Go on?"),
+        args.yes || out.confirm("Go on?")?,
         WrongCall("nothing was run; answer y, or pass --yes".into())
     );
 

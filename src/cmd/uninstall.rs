@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::common::output::{Output, confirm};
+use super::common::output::Output;
 use crate::analysis::money::advice::Change;
 use crate::claude::{binary, folders, plugin, plugin_lists, wiring};
 use crate::config::home::Home;
@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let home = Home::from_env()?;
     if args.purge && !args.yes {
-        confirm_purge(&home)?;
+        confirm_purge(&home, out)?;
     }
     // Asked first, because the binary of a plugin goes with the plugin.
     let running = binary::running()?;
@@ -110,14 +110,14 @@ fn own_binaries(home: &Home) -> Vec<PathBuf> {
         .collect()
 }
 
-fn confirm_purge(home: &Home) -> Result<()> {
+fn confirm_purge(home: &Home, out: &mut Output) -> Result<()> {
     let mut question = String::from("This deletes, for good:\n");
     for path in home.own_files().into_iter().chain(own_binaries(home)) {
         question += &format!("  {}\n", text::escape(&path.display().to_string()));
     }
     question += "History whose logs are gone cannot be counted again; `xptally export` saves it.\n";
     ensure!(
-        confirm(&(question + "Delete them?")),
+        out.confirm(&(question + "Delete them?"))?,
         "nothing was removed. To purge without the question, add --yes"
     );
     Ok(())

@@ -119,7 +119,8 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    /// Asks whether to go on. Where no answer can be read, it says how to give one, and is a no for now.
+    /// Asks whether to go on, and anything but a yes is a no.
+    /// Where no answer can be read, it says how to give one, and is a no for now.
     pub fn confirm(&mut self, question: &str) -> Result<bool> {
         match &mut self.destination {
             Destination::Pane(answer) => {
@@ -128,7 +129,10 @@ impl<'a> Output<'a> {
             }
             Destination::Shell => {
                 self.writer.flush()?;
-                return Ok(confirm(question));
+                warn(&format!("{question} [y/N] "));
+                let mut answer = String::new();
+                return Ok(io::stdin().read_line(&mut answer).is_ok()
+                    && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"));
             }
             Destination::Slash => self.say(format!("{question} If so, repeat this with --yes."))?,
         }
@@ -192,12 +196,4 @@ pub fn progress_bar(doing: &'static str) -> impl FnMut(u64, u64) {
 
 pub fn warn(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// Asks on stderr. Anything but a yes, the end of the input included, is a no.
-pub fn confirm(question: &str) -> bool {
-    warn(&format!("{question} [y/N] "));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok()
-        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
