@@ -2,23 +2,14 @@
 
 use jiff::civil::Date;
 
-use super::value::Value;
-
-/// Stacked columns, one for each label, from left to right.
+/// Stacked columns of tokens, one for each label, from left to right.
 #[derive(Clone, Debug)]
 pub struct Chart {
-    pub unit: Unit,
     /// What each column stands for, such as a day or a reply's time.
     pub labels: Vec<String>,
     /// From the bottom up.
     pub series: Vec<Series>,
     pub marks: Vec<Mark>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Tokens,
-    Usd,
 }
 
 #[derive(Clone, Debug)]
@@ -41,15 +32,6 @@ impl Chart {
     /// The height of a column.
     pub fn total(&self, column: usize) -> f64 {
         self.series.iter().map(|one| one.values[column]).sum()
-    }
-}
-
-impl Unit {
-    pub fn of(self, amount: f64) -> Value {
-        match self {
-            Self::Tokens => Value::Count(amount.round() as i64),
-            Self::Usd => Value::Usd(amount),
-        }
     }
 }
 

@@ -7,7 +7,7 @@ mod table;
 mod text;
 mod value;
 
-pub use chart::{Chart, HeatMap, HeatMapDay, Mark, Series, Shade, Unit};
+pub use chart::{Chart, HeatMap, HeatMapDay, Mark, Series, Shade};
 pub use table::{Column, Kind, Rest, Row, Table};
 pub use text::{Text, Tone};
 pub use value::Value;

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::json;
 
 use crate::os::text::escape;
-use crate::view::document::{Block, Chart, Document, Kind, Table, Text, Tone, Unit, Value};
+use crate::view::document::{Block, Chart, Document, Kind, Table, Text, Tone, Value};
 
 /// More would be thinner than a pointer can pick.
 const MOST_BARS: usize = 120;
@@ -132,16 +132,12 @@ fn chart(chart: &Chart) -> String {
         let marks = Vec::from_iter(marks.map(|mark| (mark.symbol, mark.noun)));
         json!({"label": escape(&chart.labels[column]), "marks": marks})
     };
-    let (unit, scale) = match chart.unit {
-        Unit::Tokens => ("tokens", 1.0),
-        Unit::Usd => ("cost", super::data::NANO),
-    };
     let series = chart.series.iter().map(|series| {
         let values = tallest
             .iter()
-            .map(|&column| (series.values[column] * scale).round() as i64);
+            .map(|&column| (series.values[column]).round() as i64);
         json!({"name": escape(&series.name), "values": Vec::from_iter(values)})
     });
     let bars = Vec::from_iter(tallest.iter().zip(&runs).map(bar));
-    json!({"unit": unit, "bars": bars, "series": Vec::from_iter(series)}).to_string()
+    json!({"unit": "tokens", "bars": bars, "series": Vec::from_iter(series)}).to_string()
 }

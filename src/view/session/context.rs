@@ -3,7 +3,7 @@
 use crate::analysis::money::{BySource, Source};
 use crate::analysis::session::{MainThread, SessionReport};
 use crate::model::calendar::Calendar;
-use crate::view::document::{Block, Chart, Column, Mark, Series, Table, Text, Tone, Unit, Value};
+use crate::view::document::{Block, Chart, Column, Mark, Series, Table, Text, Tone, Value};
 use crate::view::number::counted;
 
 const NEED_A_GLOSS: [Source; 3] = [Source::StartUp, Source::EarlierOutput, Source::Unexplained];
@@ -33,7 +33,6 @@ pub fn chart(main: &MainThread, calendar: &Calendar) -> Vec<Block> {
     });
     let misses = (0..requests.len()).filter(|&place| requests[place].miss.is_some());
     let chart = Chart {
-        unit: Unit::Tokens,
         labels: requests
             .iter()
             .map(|request| label(request.at).to_string())

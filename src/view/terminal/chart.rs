@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use console::Color;
 
-use crate::view::document::{Chart, Mark};
+use crate::view::document::{Chart, Mark, Value};
 use crate::view::number::counted;
 use crate::view::style::Style;
 
@@ -25,7 +25,7 @@ const COLOURS: [Color; 6] = [
 pub fn render(chart: &Chart, style: Style) -> String {
     let totals: Vec<f64> = (0..chart.labels.len()).map(|at| chart.total(at)).collect();
     let peak = totals.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-    let top = chart.unit.of(peak).shown(true);
+    let top = Value::Count(peak.round() as i64).shown(true);
     let axis = AXIS.max(top.len() + 2);
     let room = style.width.min(WIDEST).saturating_sub(axis).max(1);
     let ranges = ranges(totals.len(), room);
