@@ -54,10 +54,10 @@ pub fn blocks(all: &[BudgetUse], calendar: &Calendar) -> Vec<Block> {
             Tone::Strong
         };
         let mut note = tone.of(used_of_allowance(one))
-            + match (one.budget.stops, one.is_reached()) {
-                (true, true) => ", Claude is stopped",
-                (true, false) => ", stops Claude",
-                (false, _) => ", only warns",
+            + if one.budget.stops {
+                ", set to stop Claude"
+            } else {
+                ", only warns"
             };
         if let Some(at) = one.resets_at {
             note = note + Tone::Quiet.of(format!(", resets {}", clock(at, calendar)));
@@ -98,7 +98,8 @@ pub fn document(
         ]);
     }
     document.section(cost(month).map(|so_far| {
-        let pace = projection.map(|end| format!(" At this pace it ends at ≈{}.", usd(end)));
+        let more = if month.unpriced_replies > 0 { "+" } else { "" };
+        let pace = projection.map(|end| format!(" At this pace it ends at ≈{}{more}.", usd(end)));
         Block::sentence(format!(
             "This month has cost {so_far} so far.{}",
             pace.unwrap_or_default()

@@ -109,7 +109,7 @@ def settled(client, seconds=3):
 def test_a_loop_stops_and_goes_on_by_the_line_that_the_stop_gives(home, client, way):
     client.start()
     client.send("/xptally:budget session 10 --stop")
-    client.wait_for("stops Claude")
+    client.wait_for("set to stop Claude")
     client.send("Remember the walrus. DO:loop")
     screen = client.wait_for("To lift it")
     assert settled(client) == 10

@@ -70,6 +70,29 @@ fn the_command_sets_shows_and_lifts_budgets() {
 }
 
 #[test]
+fn it_says_when_a_budget_cannot_stop_or_no_longer_does() {
+    let sandbox = at_noon("[budget]\nday = { limit = 5, stop = true }");
+    assert_has(
+        &sandbox.text(&["budget"]),
+        "until you run `xptally install`",
+    );
+    append(
+        &sandbox.client("settings.json"),
+        r#"{"disableAllHooks": true}"#,
+    );
+    assert_has(&sandbox.text(&["budget"]), "`disableAllHooks`");
+    assert_has(
+        &sandbox.text(&["budget", "day", "9"]),
+        "It no longer stops Claude",
+    );
+    fs::write(sandbox.own("ledger.db"), "damaged ".repeat(1000)).unwrap();
+    assert_has(
+        &sandbox.run(&["budget", "off"]).exits(1).stderr,
+        "your change was saved",
+    );
+}
+
+#[test]
 fn a_wrong_amount_is_refused_and_changes_nothing() {
     let config = "[budget]\nday = 5\n";
     let sandbox = at_noon(config);
