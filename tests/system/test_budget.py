@@ -108,6 +108,11 @@ def settled(client, seconds=3):
 
 def test_a_loop_stops_and_goes_on_by_the_line_that_the_stop_gives(home, client, way):
     client.start()
+    if way == "hooks":
+        # An old client takes up a new plugin in the background, and has its commands only then.
+        known = home.config / "plugins/known_marketplaces.json"
+        client.wait(lambda _: known.exists() and "xptally" in known.read_text())
+        client.start()
     client.send("/xptally:budget session 10 --stop")
     client.wait_for("set to stop Claude")
     client.send("Remember the walrus. DO:loop")
