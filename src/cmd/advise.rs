@@ -100,7 +100,7 @@ fn apply(
             with_tilde(&setting.file)
         ));
     }
-    out.show(edits::to_apply(item, setting, advice, span))?;
+    out.show(edits::to_apply(item, setting, span))?;
     if yes || out.confirm("Make this change?")? {
         Change::apply(ledger, item, setting, calendar::now())?;
         news::advice::outdate(ledger)?;

@@ -295,7 +295,12 @@ fn with_little_or_no_history_it_says_so() {
         &november().text(&["advise"]),
         "no replies in your whole history",
     );
-    assert_has(&sources::example().text(&["advise"]), "too little history");
+    let little = november();
+    Talk::new("s1", 3).reply(20_000).save(&little);
+    let little = little.text(&["advise"]).replace('\n', " ");
+    assert_has(&little, "too little history");
+    assert_has(&little, "start-up. Costliest in it: session s1 ($0.13)");
+    assert_has(&little, "--by source,session");
     let sandbox = november();
     sandbox.add("s1", &[reply("a", 5).model("a-model-without-a-price")]);
     assert_has(&sandbox.text(&["advise"]), "has a price");

@@ -2,16 +2,13 @@
 
 use serde_json::Value;
 
-use crate::analysis::money::advice::{Advice, Change, Item, Setting, with_tilde};
+use crate::analysis::money::advice::{Change, FileKind, Item, Setting, with_tilde};
 use crate::claude::edit::{Edit, one_line};
 use crate::view::document::{Block, Document, Text, Tone};
 
-pub fn to_apply(item: &Item, setting: &Setting, advice: &Advice, span: &str) -> Document {
+pub fn to_apply(item: &Item, setting: &Setting, span: &str) -> Document {
     let mut document = Document::default();
-    let figure = match item.saved() {
-        saved if saved.worth.high < 0.0 => format!("cost {} on top", saved.negated().text()),
-        saved => format!("saved {}", saved.text_with_share(advice.spent.cost)),
-    };
+    let figure = item.saved().outcome("");
     let title = Tone::Strong.of(&item.title);
     document.section([
         Block::sentence(title + format!(": {span} it would have {figure}.")),
@@ -20,7 +17,16 @@ pub fn to_apply(item: &Item, setting: &Setting, advice: &Advice, span: &str) -> 
     let heading = Block::sentence(format!("In {}:", with_tilde(&setting.file)));
     let lines = setting.edits.iter();
     let lines = lines.flat_map(|edit| difference(edit, &edit.before, &edit.value));
-    document.section([heading].into_iter().chain(lines));
+    let reach = (setting.kind == FileKind::Project).then(|| {
+        let shared = match setting.file.ends_with("settings.json") {
+            true => ", and may be shared with your team",
+            false => "",
+        };
+        Block::sentence(Tone::Notable.of(format!(
+            "That file holds only for this project{shared}. `--project` gives its own saving."
+        )))
+    });
+    document.section([heading].into_iter().chain(lines).chain(reach));
     document
 }
 

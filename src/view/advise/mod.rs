@@ -9,16 +9,12 @@ use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::facts;
 use super::number::{counted, usd};
 use crate::analysis::money::advice::{
-    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome, Rejection, Setting, Spent, Verdict,
-    percent,
+    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome, Rejection, Spent, Verdict, percent,
 };
 use crate::analysis::money::{BySource, Source};
-use crate::claude::edit::one_line;
 use crate::model::calendar::{Calendar, Window};
 
 const LISTED_SOURCES: usize = 5;
-/// A longer one is shown only by `--apply`.
-const LONGEST_SETTING: usize = 76;
 
 /// `span` follows a figure, as in "in the last 30 days". The more changes there are, the tighter it is set, so as to
 /// fit one screen.
@@ -86,14 +82,14 @@ fn verdicts(advice: &Advice) -> Vec<Block> {
         let id = verdict.change.id();
         let tone = match verdict.outcome {
             Outcome::TooEarly => Tone::Plain,
-            Outcome::InEffect if !verdict.costs_more() => Tone::Good,
+            Outcome::InEffect if !verdict.leans_to_a_loss() => Tone::Good,
             _ => Tone::Notable,
         };
         let cause = verdict.cause.clone();
         let sentences = [
             Some(tone.of(&verdict.sentence)),
             cause.map(Text::from),
-            verdict.costs_more().then(|| edits::way_back(id)),
+            verdict.leans_to_a_loss().then(|| edits::way_back(id)),
         ];
         let sentences = sentences.into_iter().flatten().map(Block::Sentence);
         sentences.chain([Block::button("Undo", ["advise", "--undo", id])])
@@ -142,7 +138,11 @@ fn shares(cost: BySource) -> Block {
 
 fn headline(number: &str, item: &Item, spent: &Spent) -> Text {
     let title = Tone::Strong.of(format!("{number}{}", item.title));
-    let saving = Tone::Good.of(item.saved().text_with_share(spent.cost));
+    let saved = match item.basis {
+        Basis::Ceiling => item.saved().at_most(),
+        _ => item.saved(),
+    };
+    let saving = Tone::Good.of(saved.text_with_share(spent.cost));
     match item.basis {
         Basis::PriceOnly => title + ": saves " + saving + ", by price alone",
         Basis::Ceiling => title + ": saves at most " + saving,
@@ -159,11 +159,11 @@ fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
         ];
         let assumes = Tone::Quiet.of(format!("Assumes {}.", item.assumes));
         blocks.extend(has_room.then_some(Block::Sentence(assumes)));
-        match item.setting.as_ref().map(|it| (it, &it.obstacle)) {
+        match item.setting.as_ref().map(|it| &it.obstacle) {
             None => blocks.push(Block::sentence(&*item.habit)),
-            Some((_, Some(obstacle))) => blocks.push(Block::sentence(Tone::Notable.of(obstacle))),
-            Some((setting, None)) => blocks.extend([
-                to_paste(setting).map_or_else(|| to_apply(item.id), Block::Paste),
+            Some(Some(obstacle)) => blocks.push(Block::sentence(Tone::Notable.of(obstacle))),
+            Some(None) => blocks.extend([
+                to_apply(item.id),
                 Block::button("Apply", ["advise", "--apply", item.id]),
             ]),
         }
@@ -171,11 +171,7 @@ fn items(advice: &Advice, has_room: bool) -> impl Iterator<Item = Vec<Block>> {
     })
 }
 
-/// None if it is too long for a line.
-fn to_paste(setting: &Setting) -> Option<String> {
-    Some(one_line(&setting.json())).filter(|json| json.len() <= LONGEST_SETTING)
-}
-
+/// By its id, since a number holds only under the same filters.
 fn to_apply(id: &str) -> Block {
     Block::Paste(format!("xptally advise --apply {id}"))
 }
@@ -183,15 +179,6 @@ fn to_apply(id: &str) -> Block {
 fn closing(advice: &Advice, has_room: bool) -> Vec<Block> {
     let (spent, items) = (&advice.spent, &advice.advice);
     let mut sentences = Vec::new();
-    let lacks_command = |item: &&Item| {
-        item.setting
-            .as_ref()
-            .is_some_and(|it| it.obstacle.is_none() && to_paste(it).is_some())
-    };
-    if let Some((_, number)) = items.iter().zip(1..).find(|(item, _)| lacks_command(item)) {
-        let command = Tone::Command.of(format!("xptally advise --apply {number}"));
-        sentences.push(Text::from("To see a setting's edit, and make it: ") + command);
-    }
     if items.len() > 1 {
         sentences.push(Text::from(match has_room {
             true => "The savings overlap, so do not add them up.",
@@ -230,15 +217,15 @@ fn closing(advice: &Advice, has_room: bool) -> Vec<Block> {
 /// The largest things in the largest source.
 fn largest(spent: &Spent) -> Option<Block> {
     let (source, _) = *spent.sources.largest_first().first()?;
-    let things = spent.largest_in(source);
-    let things = Vec::from_iter(things.map(|(name, cost)| format!("{name} ({})", usd(cost))));
+    let things = spent.largest.iter();
+    let things = Vec::from_iter(things.map(|(name, cost)| format!("{name} ({})", usd(*cost))));
     let (name, things) = (source.name(), things.join(", "));
     let key = match source {
+        Source::CacheMisses => "miss",
+        _ if !spent.is_itemised => "source,session",
         Source::ToolResults => "source,tool",
         Source::StartUp => "startup",
-        Source::Reminders => "reminder",
-        Source::CacheMisses => "miss",
-        _ => "source,session",
+        _ => "reminder",
     };
     let text = Text::from(format!(
         "The largest source is {name}. Costliest in it: {things}. See "
@@ -259,11 +246,8 @@ fn tried(advice: &Advice) -> Option<Text> {
             _ if item.is_taken && saved.worth.low >= spent.smallest_saving => {
                 taken.push(name.clone());
             }
-            Some(Rejection::CostsMore) => {
-                losing.push(format!("{name} (costs {} on top)", saved.negated().text()));
-            }
-            Some(Rejection::TooSmall) if item.basis != Basis::Ceiling => {
-                losing.push(format!("{name} (saves {})", saved.text()));
+            Some(Rejection::CostsMore | Rejection::TooSmall) if item.basis != Basis::Ceiling => {
+                losing.push(format!("{name} (would have {})", saved.outcome("")));
             }
             _ => {}
         }

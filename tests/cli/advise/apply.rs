@@ -21,15 +21,14 @@ fn it_shows_the_edit_and_makes_it_only_after_a_yes() {
     let before = r#"{"autoCompactWindow": 500000}"#;
     let sandbox = with_settings(before);
     let answer = |text: &str| run(sandbox.command(&["advise", "--apply", "1"]), text).exits(0);
-    for no in ["", "n\n"] {
-        assert_has(&answer(no).stdout, "+ autoCompactWindow: 200000");
-        assert_eq!(settings(&sandbox), before);
-    }
+    assert_has(&answer("n\n").stdout, "+ autoCompactWindow: 200000");
+    sandbox.run(&APPLY[..3]);
+    assert_eq!(settings(&sandbox), before);
     assert_snapshot!(sandbox.portable(&answer("y\n").stdout));
     assert_eq!(settings(&sandbox), r#"{"autoCompactWindow": 200000}"#);
     assert_has(&sandbox.text(&APPLY), "That is set already");
 
-    sandbox.run(&UNDO[..3]).exits(0);
+    run(sandbox.command(&UNDO[..3]), "n\n").exits(0);
     assert_has(&settings(&sandbox), "200000");
     assert_has(&sandbox.text(&UNDO), "+ autoCompactWindow: 500000");
     assert_eq!(settings(&sandbox), before);
@@ -86,7 +85,10 @@ fn it_edits_the_projects_file_where_that_is_in_force() {
     append(&local, r#"{"autoCompactWindow": 400000}"#);
     let mut command = sandbox.command(&APPLY);
     command.current_dir(sandbox.path("app"));
-    run(command, "").exits(0);
+    assert_has(
+        &run(command, "").exits(0).stdout,
+        "holds only for this project.",
+    );
     assert_has(&fs::read_to_string(&local).unwrap(), "200000");
     sandbox.text(&UNDO);
     assert_has(&fs::read_to_string(&local).unwrap(), "400000");

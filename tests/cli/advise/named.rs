@@ -39,6 +39,15 @@ fn the_costliest_file_and_command_are_named_at_what_the_report_says() {
         [2.0 * 0.01 * (6.25 + 100.0 * 0.5); 2],
     );
     assert_eq!(item["title"], "Get less output from `cargo test`");
+
+    for day in 5..9 {
+        reading_session(&format!("d{day}"), day).save(&sandbox);
+    }
+    sandbox.configure("billing = \"subscription\"");
+    assert_has(
+        &sandbox.text(&["advise"]),
+        "huge.rs: saves at most 9.5% of your usage",
+    );
 }
 
 #[test]

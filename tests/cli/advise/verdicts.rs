@@ -51,12 +51,18 @@ fn a_window_is_judged_by_three_sessions_that_reached_it_and_told_once() {
         "2 of 3 sessions to judge by, counting from\n12 Nov.",
     );
 
+    let earlier = sandbox.json(&["advise", "--until", "2026-11-05"]);
+    assert_eq!(earlier["changes"], json!([]));
+
     let greetings = ["2026-11-30", "2026-11-30", "2026-12-02"].map(|day| {
         sandbox.set_clock(format!("{day}T12:00:00Z"));
         sandbox.run(&["background"]).exits(0);
         sandbox.hook("session-start").contains(sentence)
     });
     assert_eq!(greetings, [true, false, false]);
+
+    sandbox.configure("billing = \"subscription\"");
+    assert_snapshot!(opening(&sandbox));
 }
 
 #[test]

@@ -206,22 +206,44 @@ impl Saving {
         }
     }
 
-    pub fn negated(self) -> Self {
+    fn map(self, each: fn(Bounds) -> Bounds) -> Self {
         Self {
-            usd: self.usd.negated(),
-            paid_usd: self.paid_usd.negated(),
-            usage: self.usage.map(Bounds::negated),
-            worth: self.worth.negated(),
+            usd: each(self.usd),
+            paid_usd: each(self.paid_usd),
+            usage: self.usage.map(each),
+            worth: each(self.worth),
         }
     }
 
+    /// Only its high end.
+    pub fn at_most(self) -> Self {
+        self.map(|Bounds { high, .. }| Bounds { low: high, high })
+    }
+
+    /// What came of a change, with a verb in the past. `mark` goes before each figure.
+    pub fn outcome(self, mark: &str) -> String {
+        let loss = self.map(Bounds::negated);
+        let is_mixed = self.usage.is_some() && self.is_paid();
+        match self.worth {
+            Bounds { high, .. } if high < 0.0 => format!("cost {mark}{} on top", loss.text()),
+            Bounds { low, .. } if low < 0.0 && !is_mixed => {
+                let [loss, gain] = [loss, self].map(|end| end.at_most().text());
+                format!("cost up to {mark}{loss} on top, or at best saved {mark}{gain}")
+            }
+            _ => format!("saved {mark}{}", self.text()),
+        }
+    }
+
+    fn is_paid(self) -> bool {
+        self.paid_usd.low.abs().max(self.paid_usd.high.abs()) >= 0.005
+    }
+
     /// As in `$3.10 to $4.20`, or `5% to 9% of your usage`.
-    pub fn text(self) -> String {
+    fn text(self) -> String {
         let dollars = self.paid_usd.text(usd);
-        let is_paid = self.paid_usd.low.abs().max(self.paid_usd.high.abs()) >= 0.005;
         match self.usage {
             None => dollars,
-            Some(usage) if !is_paid => format!("{} of your usage", usage.text(percent)),
+            Some(usage) if !self.is_paid() => format!("{} of your usage", usage.text(percent)),
             Some(usage) if usage.high < 0.0 => {
                 format!(
                     "{dollars}, for {} more usage",

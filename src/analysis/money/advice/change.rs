@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::amount::{Amount, Saving};
 use super::history::{History, SESSIONS_THAT_SHOW_A_CHANGE};
 use super::item::{Item, both};
-use super::setup::Setting;
+use super::setup::{FileKind, Setting};
 use crate::claude::edit::{self, Edit};
 use crate::ledger::{ChangeRow, Ledger, Reader};
 use crate::model::calendar;
@@ -66,7 +66,7 @@ impl Change {
     /// What the user has set by hand of a piece of advice, if anything.
     pub(super) fn found(item: &Item, now: i64) -> Option<Result<Self>> {
         let setting = item.setting.as_ref().filter(|_| item.saving.is_some())?;
-        (!setting.made.is_empty() && !setting.is_managed)
+        (!setting.made.is_empty() && setting.kind != FileKind::Managed)
             .then(|| Self::new(item, setting, true, now))
     }
 
@@ -165,8 +165,9 @@ impl Verdict {
         verdict
     }
 
-    pub fn costs_more(&self) -> bool {
-        self.saved.is_some_and(|saved| saved.worth.high < 0.0)
+    pub fn leans_to_a_loss(&self) -> bool {
+        self.saved
+            .is_some_and(|saved| saved.worth.low + saved.worth.high < 0.0)
     }
 
     fn in_words(&self, item: &Item, history: &History) -> String {
@@ -178,12 +179,9 @@ impl Verdict {
             ),
             (Outcome::NoEffect, _) => format!("no effect in {sessions}"),
             (Outcome::InEffect, None) => format!("in effect in {sessions}"),
-            (Outcome::InEffect, Some(saved)) if self.costs_more() => format!(
-                "in effect in {sessions}, but cost ≈{} on top",
-                saved.negated().text()
-            ),
             (Outcome::InEffect, Some(saved)) => {
-                format!("in effect in {sessions}, and saved ≈{}", saved.text())
+                let link = if self.leans_to_a_loss() { "but" } else { "and" };
+                format!("in effect in {sessions}, {link} {}", saved.outcome("≈"))
             }
         };
         let day = |at: i64| history.calendar.date(at).strftime("%-d %b").to_string();

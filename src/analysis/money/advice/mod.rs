@@ -18,9 +18,9 @@ use anyhow::Result;
 pub use amount::{Amount, Bounds, percent};
 pub use change::{Change, Outcome, Verdict};
 pub use item::{Basis, Item, Rejection};
-pub use setup::{Setting, Setup, with_tilde};
+pub use setup::{FileKind, Setting, Setup, with_tilde};
 
-use super::{BySource, Source, each_charge_by, walk};
+use super::{BySource, each_charge_by, walk};
 use crate::analysis::query::{By, Query, Sum};
 use crate::ledger::Ledger;
 use crate::ledger::threads::Thread;
@@ -28,6 +28,7 @@ use crate::model::calendar::{self, Calendar};
 use amount::Tariffs;
 use history::History;
 use step::Step;
+use things::Thing;
 
 pub const MOST_ADVICE: usize = 5;
 /// Fewer replies have too few pauses to judge a cache's lifetime by, and are too few to rule any change out.
@@ -51,8 +52,10 @@ pub struct Spent {
     pub cost: Amount,
     pub sessions: usize,
     pub sources: BySource,
-    /// The costliest things in each source, by name.
-    largest: Vec<(Source, String, f64)>,
+    /// The costliest things in the largest source, by name.
+    pub largest: Vec<(String, f64)>,
+    /// The first of them is more than a session's share of that source.
+    pub is_itemised: bool,
     /// The least that is worth advising, in the dollars of [`Saving::worth`].
     pub smallest_saving: f64,
 }
@@ -70,33 +73,29 @@ impl Spent {
         self.cost.subscription_usd() > self.usd() / 2.0
     }
 
-    pub fn largest_in(&self, source: Source) -> impl Iterator<Item = (&str, f64)> {
-        let things = self.largest.iter().filter(move |(of, ..)| *of == source);
-        things.map(|(_, name, usd)| (&**name, *usd))
-    }
-
     fn new(sum: Sum, history: &History) -> Self {
-        let mut all = Vec::from_iter(
-            history
-                .things
-                .iter()
-                .map(|(key, it)| (key, it.total.cost.usd)),
-        );
-        all.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         let mut sources = BySource::default();
-        let mut largest: Vec<(Source, String, f64)> = Vec::new();
-        for ((source, thing), usd) in all {
-            sources[*source] += usd;
-            if largest.iter().filter(|(of, ..)| of == source).count() < NAMED_THINGS {
-                largest.push((*source, thing.name(history), usd));
-            }
+        for ((source, _), thing) in &history.things {
+            sources[*source] += thing.total.cost.usd;
         }
+        let first = sources.largest_first().first().map(|&(source, _)| source);
+        let things = history
+            .things
+            .iter()
+            .filter(|((source, _), _)| Some(*source) == first);
+        let mut things = Vec::from_iter(things.map(|((_, thing), it)| (thing, it.total.cost.usd)));
+        things.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        things.truncate(NAMED_THINGS);
+        let largest = things
+            .iter()
+            .map(|(thing, usd)| (thing.name(history), *usd));
         Self {
             sum,
             cost: history.cost,
             sessions: history.sessions.len(),
             sources,
-            largest,
+            largest: largest.collect(),
+            is_itemised: !matches!(things.first(), Some((Thing::Session(_), _))),
             smallest_saving: history.smallest_saving(),
         }
     }
@@ -167,6 +166,9 @@ impl Advice {
                 change = Change::found(item, calendar::now()).transpose()?;
                 found.extend(change.clone());
             }
+            let is_in_span =
+                |change: &Change| query.window.to.is_none_or(|to| to > change.applied_at());
+            let change = change.filter(is_in_span);
             verdicts.extend(change.map(|change| Verdict::new(change, item, &history)));
         }
         verdicts.sort_by_key(|verdict| verdict.change.applied_at());

@@ -35,10 +35,17 @@ pub struct Setting {
     pub edits: Vec<Edit>,
     /// Those that it has already.
     pub made: Vec<Edit>,
-    /// The file is an organisation's.
-    pub is_managed: bool,
+    pub kind: FileKind,
     /// What would win over it, as a sentence.
     pub obstacle: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    User,
+    Project,
+    /// An organisation's.
+    Managed,
 }
 
 impl Setup {
@@ -109,17 +116,21 @@ impl Setup {
         let (made, edits): (Vec<Edit>, _) = edits.partition(|edit| edit.is_in(json));
         let path = file.map_or(self.config_dir.join("settings.json"), |it| it.path().into());
         let layers = self.layers.as_ref();
-        let is_managed = layers.is_ok_and(|layers| file.is_some_and(|it| layers.is_managed(it)));
+        let kind = match layers.ok().zip(file) {
+            Some((layers, file)) if layers.is_managed(file) => FileKind::Managed,
+            Some((layers, file)) if file.path() != layers.user.path() => FileKind::Project,
+            _ => FileKind::User,
+        };
         let obstacle = match layers {
             Err(error) => Some(format!("Your settings must be mended first: {error}.")),
-            Ok(_) => (is_managed && !edits.is_empty())
+            Ok(_) => (kind == FileKind::Managed && !edits.is_empty())
                 .then(|| format!("Your organisation sets this in {}.", with_tilde(&path))),
         };
         Setting {
             file: path,
             edits,
             made,
-            is_managed,
+            kind,
             obstacle,
         }
     }
