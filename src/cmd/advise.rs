@@ -2,12 +2,12 @@
 
 use std::env;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::common::backfill_first::BackfillFirst;
 use super::common::failure::WrongCall;
 use super::common::filters::Filters;
-use super::common::output::{Output, progress_bar};
+use super::common::output::{Destination, Output, progress_bar};
 use super::common::setup::set_up;
 use crate::analysis::money::advice::{Advice, Change, Setup, with_tilde};
 use crate::analysis::query::{Filter, Query};
@@ -101,7 +101,7 @@ fn apply(
         ));
     }
     out.show(edits::to_apply(item, setting, span))?;
-    if yes || out.confirm("Make this change?")? {
+    if yes || confirmed(out)? {
         Change::apply(ledger, item, setting, calendar::now())?;
         news::advice::outdate(ledger)?;
         out.show(edits::applied(item.id))?;
@@ -127,12 +127,22 @@ fn undo(id: &str, yes: bool, ledger: &Ledger, out: &mut Output) -> Result<()> {
         ));
     };
     out.show(edits::to_undo(change))?;
-    if yes || out.confirm("Make this change?")? {
+    if yes || confirmed(out)? {
         change.undo(ledger)?;
         news::advice::outdate(ledger)?;
         out.say("Undone. That holds for new sessions.")?;
     }
     Ok(())
+}
+
+/// A slash command or the pane asks in its own way, and comes back with `--yes`.
+fn confirmed(out: &mut Output) -> Result<bool> {
+    let is_yes = out.confirm("Make this change?")?;
+    ensure!(
+        is_yes || !matches!(out.destination, Destination::Shell),
+        "nothing was changed. To go on without the question, add --yes"
+    );
+    Ok(is_yes)
 }
 
 pub(super) struct Adviser<'a> {

@@ -20,15 +20,18 @@ fn settings(sandbox: &Sandbox) -> String {
 fn it_shows_the_edit_and_makes_it_only_after_a_yes() {
     let before = r#"{"autoCompactWindow": 500000}"#;
     let sandbox = with_settings(before);
-    let answer = |text: &str| run(sandbox.command(&["advise", "--apply", "1"]), text).exits(0);
-    assert_has(&answer("n\n").stdout, "+ autoCompactWindow: 200000");
-    sandbox.run(&APPLY[..3]);
+    let answer = |text: &str| run(sandbox.command(&["advise", "--apply", "1"]), text);
+    assert_has(
+        &answer("n\n").exits(1).stdout,
+        "+ autoCompactWindow: 200000",
+    );
+    assert_has(&answer("").exits(1).stderr, "add --yes");
     assert_eq!(settings(&sandbox), before);
-    assert_snapshot!(sandbox.portable(&answer("y\n").stdout));
+    assert_snapshot!(sandbox.portable(&answer("y\n").exits(0).stdout));
     assert_eq!(settings(&sandbox), r#"{"autoCompactWindow": 200000}"#);
     assert_has(&sandbox.text(&APPLY), "That is set already");
 
-    run(sandbox.command(&UNDO[..3]), "n\n").exits(0);
+    run(sandbox.command(&UNDO[..3]), "n\n").exits(1);
     assert_has(&settings(&sandbox), "200000");
     assert_has(&sandbox.text(&UNDO), "+ autoCompactWindow: 500000");
     assert_eq!(settings(&sandbox), before);
