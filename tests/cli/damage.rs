@@ -35,7 +35,8 @@ fn copy_folder(from: &Path, to: &Path) {
     for file in fs::read_dir(from)
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_file())
+        // With that file, the copy would be taken for another machine.
+        .filter(|path| path.is_file() && !path.ends_with("machine.id.born"))
     {
         fs::copy(&file, to.join(file.file_name().unwrap())).unwrap();
     }
