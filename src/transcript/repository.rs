@@ -1,7 +1,7 @@
 //! Which repository a project belongs to. Reading `.git` files is enough; git need not run.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
@@ -85,11 +85,12 @@ pub struct WorkTrees {
 }
 
 impl WorkTrees {
-    /// A path stays as it is unless it lies in the work tree around `cwd`, or in a folder that is named as a worktree.
+    /// A path is given in full unless it lies in the work tree around `cwd`, or in a folder that is named as a worktree.
     pub fn relative(&mut self, path: &str, cwd: &str) -> Name {
         if self.cwd != cwd {
             (self.cwd, self.root) = (cwd.into(), work_tree(Path::new(cwd)).map(Into::into));
         }
+        let path = &resolved(path, cwd);
         let in_root = || {
             Path::new(path)
                 .strip_prefix(self.root.as_ref()?)
@@ -103,9 +104,25 @@ impl WorkTrees {
         let inside = in_root().into_iter().chain(in_worktree());
         match inside.min_by_key(|rest| rest.len()) {
             Some(rest) if !rest.is_empty() => rest.replace('\\', "/").into(),
-            _ => path.into(),
+            _ => path.as_str().into(),
         }
     }
+}
+
+/// The full path, without `.` and `..`. One that another system wrote stays as it is.
+fn resolved(path: &str, cwd: &str) -> String {
+    let joined = Path::new(cwd).join(path);
+    if !joined.is_absolute() {
+        return path.into();
+    }
+    let mut full = PathBuf::new();
+    for part in joined.components() {
+        match part {
+            Component::ParentDir => drop(full.pop()),
+            part => full.push(part),
+        }
+    }
+    full.to_string_lossy().into_owned()
 }
 
 struct Repository {

@@ -82,9 +82,10 @@ fn a_file_has_one_name_in_every_worktree() {
             read("a", cwd.join("till.rs").to_str().unwrap()),
             read("b", "/gone/shop/.claude/worktrees/fix/src/till.rs"),
             read("c", "/etc/hosts"),
+            read("d", "./../src/till.rs"),
         ],
     );
-    let expected = ["/etc/hosts", "src/till.rs", "src/till.rs"];
+    let expected = ["/etc/hosts", "src/till.rs", "src/till.rs", "src/till.rs"];
     assert_eq!(targets(&sandbox), expected);
     fs::remove_dir_all(repository).unwrap();
     sandbox.text(&["backfill", "--rescan"]);
