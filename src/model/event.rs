@@ -9,6 +9,7 @@ use strum::FromRepr;
 
 use super::facts::Facts;
 use super::key::Key;
+use super::session::Lineage;
 use super::totals::Name;
 
 /// Milliseconds from 1970 to the year 9000: times that every calendar calculation can take.
@@ -54,7 +55,7 @@ pub struct Claim {
 
 impl Claim {
     /// A copy that names its origin wins, and then the earlier one.
-    fn merge(&mut self, other: &Self, is_fork: impl Fn(&Name) -> bool) {
+    fn merge(&mut self, other: &Self, lineage: impl Fn(&Name) -> Lineage) {
         let weakness = |claim: &Self| (!claim.names_origin, claim.at.unwrap_or(i64::MAX));
         match weakness(other).cmp(&weakness(self)) {
             Ordering::Less => *self = other.clone(),
@@ -62,21 +63,21 @@ impl Claim {
             Ordering::Equal => self.rivals.extend(other.sessions().cloned()),
             Ordering::Greater => {}
         }
-        self.break_tie(is_fork);
+        self.break_tie(lineage);
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &Name> {
         std::iter::once(&self.session).chain(&self.rivals)
     }
 
-    /// Among equal claims a session that is not a fork wins, and then the smaller id.
-    pub fn break_tie(&mut self, is_fork: impl Fn(&Name) -> bool) {
+    /// Among equal claims the session that is nearest to the original wins, and then the smaller id.
+    pub fn break_tie(&mut self, lineage: impl Fn(&Name) -> Lineage) {
         if self.rivals.is_empty() {
             return;
         }
         self.rivals.push(self.session.clone());
         self.rivals
-            .sort_by_key(|session| (is_fork(session), session.clone()));
+            .sort_by_key(|session| (lineage(session), session.clone()));
         self.rivals.dedup();
         self.session = self.rivals.remove(0);
         self.rivals.truncate(MOST_RIVALS);
@@ -112,13 +113,13 @@ pub struct Event<B> {
 }
 
 impl<B: Body> Event<B> {
-    pub fn merge(&mut self, other: &Self, is_fork: impl Fn(&Name) -> bool) {
+    pub fn merge(&mut self, other: &Self, lineage: impl Fn(&Name) -> Lineage) {
         match (self.body.is_stand_in(), other.body.is_stand_in()) {
             (true, false) => (self.time, self.claim) = (other.time, other.claim.clone()),
             (false, true) => {}
             _ => {
                 self.time.merge(other.time);
-                self.claim.merge(&other.claim, is_fork);
+                self.claim.merge(&other.claim, lineage);
             }
         }
         if self.facts != other.facts && *other.facts != Facts::default() {

@@ -10,7 +10,7 @@ use super::limit::{Hit, Reading};
 use super::machine::Machine;
 use super::place::{Move, PullRequest};
 use super::reply::{Reply, SideCall};
-use super::session::{KeepTitles, Session};
+use super::session::{KeepTitles, Lineage, Session};
 use super::tag::Tag;
 use super::tool::ToolCall;
 use super::totals::Name;
@@ -145,7 +145,7 @@ impl Events {
                 if is_same(last, &reply)
                     && last.body.usage.input_side() == reply.body.usage.input_side() =>
             {
-                last.merge(&reply, |_| false);
+                last.merge(&reply, |_| Lineage::Original);
             }
             _ => self.replies.push(Sighting { reply, line }),
         }
@@ -158,7 +158,7 @@ impl Events {
             Some(call) => {
                 // Both are from one file, so the call has all of its facts.
                 result.facts = call.facts.clone();
-                call.merge(&result, |_| false);
+                call.merge(&result, |_| Lineage::Original);
             }
             None => self.tool_calls.push(result),
         }

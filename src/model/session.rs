@@ -102,6 +102,14 @@ pub struct ForkPoint {
     pub reply: Key,
 }
 
+/// Orders the sessions that have copies of one event. A branch of a branch names its parent as the origin of all that it
+/// copied, and was forked later than that parent was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lineage {
+    Original,
+    ForkedAt(Option<i64>),
+}
+
 /// What every request of a session's main thread begins with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Startup {
@@ -221,6 +229,13 @@ impl Session {
             first_at: at,
             last_at: at,
             ..Self::default()
+        }
+    }
+
+    pub fn lineage(&self) -> Lineage {
+        match self.forked_from.as_ref().map(|point| point.at) {
+            None if !self.fork => Lineage::Original,
+            at => Lineage::ForkedAt(at),
         }
     }
 

@@ -14,6 +14,7 @@ use crate::ledger::tables::totals::{Running, SessionTagKey};
 use crate::ledger::transaction::{RowId, Writer};
 use crate::model::event::{Body, Event, TimeSource};
 use crate::model::gap::{FileGap, Gap, GapKind};
+use crate::model::session::Lineage;
 use crate::model::tag::{OTHER_TAGS, Tag};
 use crate::model::totals::{Name, SYSTEM_REMINDER};
 
@@ -40,7 +41,7 @@ pub struct Store<'w> {
     /// The XP that moved to or from each session.
     pub inherited: HashMap<SessionId, i64>,
     pub has_marks: bool,
-    pub forks: HashMap<Name, bool>,
+    pub forks: HashMap<Name, Lineage>,
 }
 
 /// A row of the ledger, as an event.
@@ -199,7 +200,7 @@ impl<'w> Store<'w> {
             if !self.forks.contains_key(name) {
                 let session = self.writer.session(SessionId::of(name))?;
                 self.forks
-                    .insert(name.clone(), session.is_some_and(|session| session.fork));
+                    .insert(name.clone(), session.unwrap_or_default().lineage());
             }
         }
         Ok(())

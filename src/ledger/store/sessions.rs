@@ -32,8 +32,8 @@ impl Store<'_> {
                 self.writer.put_session(name, &new)?;
                 self.running.touched.insert(id);
             }
-            self.forks.insert(name.clone(), new.fork);
-            if new.fork && old.is_some_and(|old| !old.fork) {
+            self.forks.insert(name.clone(), new.lineage());
+            if old.is_some_and(|old| old.lineage() != new.lineage()) {
                 new_forks.push(id);
             }
         }

@@ -122,3 +122,25 @@ fn a_session_keeps_its_largest_start_and_its_meters_costs() {
         json!({"model": "claude-opus-4-6", "input_tokens": 9, "nano_usd": 250_000_000}),
     );
 }
+
+#[test]
+fn a_branch_of_a_branch_takes_nothing_from_its_ancestors_in_any_order() {
+    let chain = ["z", "y", "x", "w"];
+    let own = |index: usize| reply(chain[index], 5).at(&format!("2026-11-03T10:0{index}:00Z"));
+    for order in [[0, 1, 2, 3], [3, 2, 1, 0], [3, 0, 2, 1]] {
+        let sandbox = Sandbox::new();
+        for index in order {
+            let copies = (0..index)
+                .map(|earlier| own(earlier).with("forkedFrom.sessionId", chain[index - 1]));
+            let records = copies
+                .chain([own(index)])
+                .map(|record| record.session(chain[index]));
+            sandbox.add(chain[index], &Vec::from_iter(records));
+            sandbox.backfill();
+        }
+        assert_eq!(
+            field_of_each(&sandbox, "reply", "session"),
+            json!(["w", "x", "y", "z"])
+        );
+    }
+}
