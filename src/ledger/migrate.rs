@@ -16,6 +16,7 @@ use super::tables::state::JUST_UPGRADED;
 use super::transaction::Reader;
 use super::{check, connect, format_1, formats_2_3};
 use crate::config::home::Home;
+use crate::model::events::Events;
 
 /// Migrates the user's ledger, once however many processes try, and keeps a copy of what it was.
 pub fn ledger(home: &Home) -> Result<()> {
@@ -61,7 +62,7 @@ pub fn rewrite(old: &Connection, new: &mut Ledger, home: &Home) -> Result<()> {
     match connect::version(old)? {
         1 => format_1::rewrite(&reader, new, own),
         2 => formats_2_3::rewrite_2(&reader, new, own),
-        _ => formats_2_3::rewrite(&reader, new, |_| {}),
+        _ => formats_2_3::rewrite(&reader, new, Events::drop_folder_remotes),
     }?;
     new.write(|writer| writer.set_state(JUST_UPGRADED, (), &true))
 }

@@ -10,7 +10,7 @@ use super::limit::{Hit, Reading};
 use super::machine::Machine;
 use super::place::{Move, PullRequest};
 use super::reply::{Reply, SideCall};
-use super::session::{KeepTitles, Lineage, Session};
+use super::session::{KeepTitles, Lineage, Session, is_folder_remote};
 use super::tag::Tag;
 use super::tool::ToolCall;
 use super::totals::Name;
@@ -112,6 +112,18 @@ impl Events {
             + self.active_days.len()
             + self.client_counts.len()
             + self.machines.len()
+    }
+
+    /// For events that release 0.3 may have stored.
+    pub fn drop_folder_remotes(&mut self) {
+        let projects = self
+            .sessions
+            .iter_mut()
+            .filter_map(|(_, session)| session.project.as_mut());
+        let of_moves = self.moves.iter_mut().map(|event| &mut event.body.remote);
+        for remote in projects.map(|project| &mut project.remote).chain(of_moves) {
+            remote.take_if(|remote| is_folder_remote(remote));
+        }
     }
 
     pub fn add(&mut self, item: Item) {

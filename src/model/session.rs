@@ -50,6 +50,15 @@ pub fn folder_name(path: &str) -> Name {
     }
 }
 
+/// Whether a stored remote is a folder that SSH reaches, as `nas/home/me/diary`. Release 0.3 took those for remotes.
+pub fn is_folder_remote(remote: &str) -> bool {
+    let path: Vec<&str> = remote.split('/').skip(1).collect();
+    let tops = [
+        "home", "users", "root", "volumes", "mnt", "srv", "var", "opt",
+    ];
+    path.first() == Some(&"~") || (path.len() > 2 && tops.contains(&path[0]))
+}
+
 /// A folder and all the folders above it, whichever system wrote its path.
 pub fn folder_and_ancestors(path: &str) -> impl Iterator<Item = &str> {
     let ends = path

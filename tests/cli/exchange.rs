@@ -144,3 +144,18 @@ fn a_part_by_time_or_project_imports_like_any_export() {
         "no project",
     );
 }
+
+#[test]
+fn a_folder_that_an_older_release_took_for_a_remote_is_not_taken_in() {
+    let session = |id, remote| json!({"type": "session", "session": id, "fork": false, "project": "/w", "remote": remote});
+    let rows = [
+        json!({"type": "header", "format": "xptally-export", "version": 3}),
+        session("s1", "nas.example/home/me/diary"),
+        session("s2", "git.example/home/shop"),
+        json!({"type": "end", "rows": 2}),
+    ];
+    let sandbox = Sandbox::new();
+    import(&sandbox, &lines(&rows.map(Record))).exits(0);
+    assert_lacks(&sandbox.export(), "diary");
+    assert_has(&sandbox.export(), "git.example/home/shop");
+}

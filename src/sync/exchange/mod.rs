@@ -156,7 +156,8 @@ pub fn import(
             let mut inputs = inputs.into_iter();
             inputs.try_for_each(|input| read(input, |item| sink(item.with_titles(keep))))
         },
-        |events| {
+        |mut events| {
+            events.drop_folder_remotes();
             stored += ledger.store(match origin {
                 Origin::Import(_) => Incoming::Events(&events),
                 Origin::SharedFolder => Incoming::Received(&events),
