@@ -13,6 +13,7 @@ use crate::model::events::Events;
 use crate::model::facts::UNKNOWN;
 use crate::model::key::Key;
 use crate::model::reply::{Cache, Cause, Reply};
+use crate::model::session::Lineage;
 use crate::model::tag::Tag;
 use crate::model::totals::{COUNTERS, Name, Tokens, Totals};
 use crate::transcript::extract::Seen;
@@ -157,7 +158,7 @@ impl<B: Body, N> Merged<B, N> {
         {
             Entry::Occupied(entry) => {
                 let (known, _) = &mut self.events[*entry.get()];
-                known.merge(event, |_| false);
+                known.merge(event, |_| Lineage::Original);
                 (*entry.get(), false)
             }
             Entry::Vacant(entry) => {
