@@ -66,9 +66,10 @@ class Looping(Handler):
         self.end_headers()
         opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
         self.event("message_start", message=message | opening)
+        # After the blocks, a pause would let an old client log the reply without its final usage.
+        time.sleep(0.1)
         for index, block in enumerate(content):
             self.stream_block(index, block)
-        time.sleep(0.1)
         self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": usage["output_tokens"]})
         self.event("message_stop")
 
