@@ -29,6 +29,7 @@ def keys(client, *names):
 @pytest.mark.parametrize("binary", CLIENTS)
 def test_rows_open_and_the_pane_leaves_no_trace_in_a_request(home, client, binary):
     client.binary = os.environ[binary]
+    home.run("git", "init", "--quiet", "--initial-branch", "work", client.project)
     settings = home.settings()
     del settings["statusLine"]
     (home.config / "settings.json").write_text(json.dumps(settings))
@@ -50,6 +51,13 @@ def test_rows_open_and_the_pane_leaves_no_trace_in_a_request(home, client, binar
     keys(client, "Enter")
     client.wait(lambda screen: re.search(r"Session +\w{8}-", screen))
     keys(client, "b")
+    client.wait(lambda screen: re.search(r"session +date", screen))
+    # The branches' screen has fewer buttons above its first row than the one before it.
+    for name, heading in [("3", "day"), ("r", "repo"), ("Enter", "branch")]:
+        keys(client, name)
+        client.wait(lambda screen, heading=heading: re.search(rf"{heading} +(replies|XP)", screen))
+        time.sleep(0.5)
+    keys(client, "Enter")
     client.wait(lambda screen: re.search(r"session +date", screen))
     keys(client, "Escape")
     client.wait(lambda screen: "Where it went" not in screen)

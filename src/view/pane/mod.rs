@@ -238,7 +238,10 @@ impl Screen {
 
     /// A button for the line that is added next.
     fn opening(&self, name: &str, link: &[String]) -> Button {
-        let (mut place, key) = (self.place.clone(), format!("line {}", self.lines.len()));
+        let mut place = self.place.clone();
+        // No other screen has this key. If the last one had it, the client would put the focus where it stood there.
+        let (depth, line) = (place.trail.len(), self.lines.len());
+        let key = format!("{} {} {depth} {line}", place.tab, place.by);
         place.trail.push(Opened {
             button: key.clone(),
             name: name.into(),
