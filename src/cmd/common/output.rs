@@ -131,8 +131,10 @@ impl<'a> Output<'a> {
                 self.writer.flush()?;
                 warn(&format!("{question} [y/N] "));
                 let mut answer = String::new();
-                return Ok(io::stdin().read_line(&mut answer).is_ok()
-                    && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"));
+                if io::stdin().read_line(&mut answer).unwrap_or(0) == 0 {
+                    warn("\n");
+                }
+                return Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"));
             }
             Destination::Slash => self.say(format!("{question} If so, repeat this with --yes."))?,
         }
