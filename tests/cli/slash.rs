@@ -87,3 +87,10 @@ fn the_verb_that_the_model_may_run_only_reads() {
         assert_eq!(sandbox.run(words).exits(2).stdout, "");
     }
 }
+
+#[test]
+fn a_hint_names_the_slash_command() {
+    let answer = slash(&Sandbox::new(), "config", "");
+    assert_has(&answer, "`/xptally:config");
+    assert_lacks(&answer, "`xptally config");
+}

@@ -58,6 +58,14 @@ pub fn answer(
         _ => return None,
     };
     let text = text.unwrap_or_else(|error| describe(&error));
+    // Typed at the prompt, a hint for the shell would go to the model.
+    let text = VERBS.iter().fold(text, |text, verb| {
+        text.replace(&format!("`xptally {verb}"), &format!("`/xptally:{verb}"))
+            .replace(
+                &format!("\n  xptally {verb}"),
+                &format!("\n  /xptally:{verb}"),
+            )
+    });
     Some(format!("\n{}\n", cut_to_size(text.trim_end(), name)))
 }
 
