@@ -129,12 +129,9 @@ fn word_length(text: &str) -> usize {
             (_, Some(b'"')) => {}
             (b'{', _) if at > 0 => closers.push(b'}'),
             (b'"' | b'\'' | b'`', _) => closers.push(byte),
-            (b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b')', None) => {
-                // The `&` of `2>&1` ends nothing.
-                if byte != b'&' || !text[..at].ends_with('>') {
-                    return at;
-                }
-            }
+            // The `&` of `2>&1` ends nothing.
+            (b'&', None) if text[..at].ends_with('>') => {}
+            (b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b')', None) => return at,
             _ => {}
         }
     }
