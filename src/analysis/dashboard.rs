@@ -62,8 +62,8 @@ impl Dashboard {
         })?;
 
         let mut charges: HashMap<(u32, u32), Charge> = HashMap::default();
-        let takes = |group: &_| query.takes(group);
-        money::each_charge(ledger, &scope, &takes, prices, progress, |charged| {
+        let keys = [row_keys, part_keys].concat();
+        money::each_charge_by(query, &keys, prices, progress, |charged| {
             let row = rows.place(&charged.group.into(), query);
             for (part, usd) in charged.parts() {
                 let part = parts.place(&of_part(charged, part), query);
@@ -92,9 +92,10 @@ impl Dashboard {
         Ok(dashboard)
     }
 
-    /// The rows' values of a key.
-    pub fn column(&self, by: By) -> Option<&Column> {
-        self.rows.iter().find(|column| column.by == by)
+    /// The values that the rows have for a key, and each row's place among those. Both are empty if they lack the key.
+    pub fn column(&self, by: By) -> (&[Name], &[Label]) {
+        let column = self.rows.iter().find(|column| column.by == by);
+        column.map_or((&[], &[]), |column| (&column.names, &column.labels))
     }
 
     fn add_up_the_cheapest(&mut self) {

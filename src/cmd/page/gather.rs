@@ -76,7 +76,7 @@ impl<'a> Gatherer<'a, '_> {
         let query = self.query(filter)?;
         let prices = &mut query.prices();
         let (row_keys, part_keys) = match is_private {
-            true => (&[By::Day, By::Model][..], &[By::Source][..]),
+            true => (&[By::Model, By::Day][..], &[By::Source][..]),
             false => (ROW_KEYS, PART_KEYS),
         };
         let mut dashboard = Dashboard::new(
@@ -92,22 +92,12 @@ impl<'a> Gatherer<'a, '_> {
             Profile::new(self.query(&Filter::default())?, filter.window, None)?.into_private();
         // A gateway's own name for a model can be a company's.
         if is_private {
-            profile
-                .models
-                .retain(|model| price::shown_name(&model.name).is_some());
-            for models in dashboard
-                .rows
-                .iter_mut()
-                .filter(|column| column.by == By::Model)
-            {
-                models.rename(|id| price::shown_name(id).unwrap_or("other".into()).into());
-            }
+            let shown = price::shown_name;
+            profile.models.retain(|model| shown(&model.name).is_some());
+            dashboard.rows[0].rename(|id| shown(id).unwrap_or("other".into()).into());
         }
-        let ids = dashboard
-            .column(By::Session)
-            .into_iter()
-            .flat_map(|column| &column.names);
-        let sessions = Vec::from_iter(ids.map(|id| query.session(id)));
+        let (ids, _) = dashboard.column(By::Session);
+        let sessions = Vec::from_iter(ids.iter().map(|id| query.session(id)));
         let adviser = advise::Adviser {
             home: self.home,
             config,
@@ -144,31 +134,18 @@ impl<'a> Gatherer<'a, '_> {
     /// Those that lie within the page's own span, and last that span.
     fn presets(&self, dashboard: &Dashboard) -> Result<Vec<Preset>> {
         let (span, today) = (self.filter.window, self.calendar.today);
-        let days = dashboard
-            .column(By::Day)
-            .into_iter()
-            .flat_map(|column| &column.names);
-        let days = days.filter_map(|day| day.parse::<Date>().ok());
-        let (first_used, last_used) = (
-            days.clone().min().unwrap_or(today),
-            days.max().unwrap_or(today),
-        );
-        let preset = |id, title, when: Option<When>, window: Window| {
-            let last = window.to.map_or(Date::MAX, |to| self.calendar.date(to - 1));
+        let (days, _) = dashboard.column(By::Day);
+        let days = days.iter().filter_map(|day| day.parse::<Date>().ok());
+        let first_used = days.clone().min().unwrap_or(today);
+        let last_used = days.max().unwrap_or(today);
+        let preset = |id, title, when: Option<When>, window: Window, latest: Date| {
+            let date = |at| self.calendar.date(at);
             anyhow::Ok(Preset {
                 id,
                 title,
-                from: window
-                    .from
-                    .map_or(first_used, |from| self.calendar.date(from)),
-                to: last.min(if id == "all" {
-                    today.max(last_used)
-                } else {
-                    today
-                }),
-                report: when
-                    .and_then(|when| self.compare(when, window).transpose())
-                    .transpose()?,
+                from: window.from.map_or(first_used, date),
+                to: window.to.map_or(latest, |to| date(to - 1).min(latest)),
+                report: self.compare(when, window)?,
             })
         };
         let mut presets = Vec::new();
@@ -176,32 +153,29 @@ impl<'a> Gatherer<'a, '_> {
             let when = parse_when(id).expect("a time that `report` takes");
             let window = self.calendar.span(Some(when), when.own_end());
             if span.from <= window.from && span.to.is_none_or(|to| window.to <= Some(to)) {
-                presets.push(preset(id, title, Some(when), window)?);
+                presets.push(preset(id, title, Some(when), window, today)?);
             }
         }
-        presets.push(preset("all", "All", self.when, span)?);
+        // A wrong clock can date a reply after today.
+        presets.push(preset("all", "All", self.when, span, today.max(last_used))?);
         Ok(presets)
     }
 
     /// None unless `when` is a day, a week or a month.
-    fn compare(&self, when: When, window: Window) -> Result<Option<Report>> {
+    fn compare(&self, when: Option<When>, window: Window) -> Result<Option<Report>> {
+        if when.and_then(Period::of).is_none() {
+            return Ok(None);
+        }
+        let mut query = self.query(self.filter)?;
+        query.window = window;
+        let plan_usd = self.config.plan_usd;
         let wanted = Wanted {
-            when: Some(when),
-            plan_usd: self
-                .config
-                .plan_usd
-                .filter(|_| self.filter.is_only_of_time()),
+            when,
+            plan_usd: plan_usd.filter(|_| self.filter.is_only_of_time()),
             ..Wanted::default()
         };
-        let report = |_| {
-            let query = self.query(&Filter {
-                window,
-                ..self.filter.clone()
-            })?;
-            let prices = &mut query.prices();
-            Report::new(query, &wanted, prices, &mut |_, _| {})
-        };
-        Period::of(when).map(report).transpose()
+        let prices = &mut query.prices();
+        Report::new(query, &wanted, prices, &mut |_, _| {}).map(Some)
     }
 
     /// Each is whole, whatever the filter.
@@ -211,11 +185,8 @@ impl<'a> Gatherer<'a, '_> {
         sessions: &[Option<&SessionEntry>],
     ) -> Result<Vec<SessionReport>> {
         let mut costs = Vec::from_iter(sessions.iter().map(|&session| (session, 0.0)));
-        let labels = dashboard
-            .column(By::Session)
-            .into_iter()
-            .flat_map(|column| &column.labels);
-        for (&label, sum) in labels.zip(&dashboard.sums) {
+        let (_, labels) = dashboard.column(By::Session);
+        for (&label, sum) in labels.iter().zip(&dashboard.sums) {
             costs[label as usize].1 += sum.usd();
         }
         costs.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -229,14 +200,10 @@ impl<'a> Gatherer<'a, '_> {
         let explain = |session: &SessionEntry| {
             let mut report = SessionReport::new(&mut query, session.id, prices)?;
             let prompts = report.turns.iter_mut().map(|turn| &mut turn.prompt);
-            let tasks = report
-                .subagents
-                .iter_mut()
-                .map(|agent| &mut agent.description);
-            prompts
-                .chain(tasks)
-                .flatten()
-                .for_each(|text| *text = redact(text));
+            let tasks = report.subagents.iter_mut().map(|one| &mut one.description);
+            for text in prompts.chain(tasks).flatten() {
+                *text = redact(text);
+            }
             Ok(report)
         };
         chosen.into_iter().map(explain).collect()

@@ -15,7 +15,7 @@ use crate::os::text::escape;
 use crate::view::{facts, names};
 
 /// Costs are whole billionths of a dollar, which add up exactly in any order.
-pub const NANO: f64 = 1e9;
+const NANO: f64 = 1e9;
 
 type Measure = (&'static str, fn(&Sum) -> i64);
 

@@ -85,20 +85,22 @@ fn table(table: &Table) -> Markup {
         .iter()
         .filter_map(|row| drawn(&row.cells))
         .fold(0.0, f64::max);
-    let row = |cells: &[Value], has_bar: bool| {
+    let has_groups = table.columns[0].kind == Kind::Label;
+    let row = |cells: &[Value], is_a_sum: bool, begins_group: bool| {
         let shown = |place: usize| escape(&cells[place].shown(false));
-        let mut words = words
+        let mut words = words[usize::from(has_groups)..]
             .iter()
             .map(|&(place, _)| shown(place))
             .filter(|text| !text.is_empty());
         html! {
             tr {
+                @if has_groups { td.group { @if begins_group { (shown(0)) } } }
                 td {
                     span.name { (words.next().unwrap_or_default()) }
                     small { (Vec::from_iter(words).join(" · ")) }
                 }
                 @for &(place, column) in &numbers { td.number.spare[column.spare > 0] { (shown(place)) } }
-                @if table.bar.is_some() { td.drawn { @if has_bar { (bar(drawn(cells).unwrap_or(0.0) / largest)) } } }
+                @if table.bar.is_some() { td.drawn { @if !is_a_sum { (bar(drawn(cells).unwrap_or(0.0) / largest)) } } }
             }
         }
     };
@@ -106,13 +108,17 @@ fn table(table: &Table) -> Markup {
         table {
             @if table.columns.iter().any(|column| !column.title.is_empty()) {
                 thead { tr {
-                    th.title[table.title.is_some()] { (escape(table.title.as_ref().unwrap_or(&table.columns[0].title))) }
+                    th.title[table.title.is_some()] colspan=[has_groups.then_some(2)] { (escape(table.title.as_ref().unwrap_or(&table.columns[0].title))) }
                     @for (_, column) in &numbers { th.number.spare[column.spare > 0] { (escape(&column.title)) } }
                     @if table.bar.is_some() { th.drawn {} }
                 } }
             }
-            tbody { @for one in &table.rows { (row(&one.cells, true)) } }
-            tfoot { @for sums in table.rest_row().iter().chain(&table.total) { (row(sums, false)) } }
+            tbody {
+                @for group in table.rows.chunk_by(|a, b| a.cells[0] == b.cells[0]) {
+                    @for (place, one) in group.iter().enumerate() { (row(&one.cells, false, place == 0)) }
+                }
+            }
+            tfoot { @for sums in table.rest_row().iter().chain(&table.total) { (row(sums, true, false)) } }
         }
     }
 }
@@ -132,10 +138,9 @@ fn chart(chart: &Chart) -> String {
         let marks = Vec::from_iter(marks.map(|mark| (mark.symbol, mark.noun)));
         json!({"label": escape(&chart.labels[column]), "marks": marks})
     };
+
     let series = chart.series.iter().map(|series| {
-        let values = tallest
-            .iter()
-            .map(|&column| (series.values[column]).round() as i64);
+        let values = tallest.iter().map(|&column| series.values[column] as i64);
         json!({"name": escape(&series.name), "values": Vec::from_iter(values)})
     });
     let bars = Vec::from_iter(tallest.iter().zip(&runs).map(bar));

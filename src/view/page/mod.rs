@@ -184,13 +184,15 @@ impl Page<'_> {
     fn panels(&self) -> Markup {
         let mut windows = Document::default();
         for window in &self.limits.windows {
-            windows.section(limits::current_window(
-                window,
-                self.limits.now,
-                self.calendar,
-            ));
+            // Its meter, its reset and its pace.
+            let blocks = limits::current_window(window, self.limits.now, self.calendar);
+            windows.section(blocks.into_iter().take(3));
         }
         let has_limits = !windows.sections.is_empty();
+        // What used the limits is named whatever the filter, so a page of some other work must not have it.
+        let may_name_all = !self.is_private
+            && self.filter.is_only_of_time()
+            && self.filter.window.contains(self.calendar.now);
         let advice = self
             .advice
             .as_ref()
@@ -223,7 +225,7 @@ impl Page<'_> {
                         (document::render(&advise::changes(advice)))
                     }
                 }
-                @if has_limits && !self.is_private {
+                @if has_limits && may_name_all {
                     section.panel #limit-use {
                         header { div { h2 { "What used your limits" } p.small { "In their current windows, whatever is chosen above" } } }
                         (document::render(&limits::document(&self.limits, self.calendar)))

@@ -51,10 +51,6 @@ export function drawControls({ days, filters }) {
   const options = presets.map(({ id, title }) => [id, title]);
   const choose = (/** @type {string} */ range) => change({ range, from: null, to: null, bars: null });
   fill(presetsFrame, choices("Range", options, preset?.id, choose));
-  const pressed = presetsFrame.querySelector("[aria-pressed=true]");
-  if (pressed instanceof HTMLElement) {
-    presetsFrame.scrollLeft = pressed.offsetLeft + (pressed.offsetWidth - presetsFrame.clientWidth) / 2;
-  }
   showDates(days);
 
   const all = filters.map((filter) => chip(KEYS[filter.key][0], filterName(filter), { [filter.key]: null }));

@@ -71,7 +71,7 @@ export function figuresOf(view, key) {
   const share = { title: "Share", text: (sum) => percent(sum.amount, whole), order: AMOUNT.order };
   if (key === "source") return data.isPrivate ? [share] : [AMOUNT, share];
   /** @type {import("./table.js").Figure} */
-  const calls = { title: "Calls", text: (sum) => exact(sum.calls), order: (sum) => sum.calls };
+  const calls = { title: "Calls", text: (sum) => exact(sum.calls), order: ({ sum }) => sum.calls };
   // A call has no model.
   const hasCalls = ["tool", "file", "command"].includes(key) && !view.filters.some((filter) => filter.key === "model");
   return [{ ...AMOUNT, title: "≈ Cost" }, { ...share, isSpare: hasCalls }, ...(hasCalls ? [calls] : [])];

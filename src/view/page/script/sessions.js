@@ -51,6 +51,7 @@ function foundSessions(view, search) {
     name: shortName("session", label),
     detail: () => sessionDetail(label),
     sum,
+    ended: data.sessions[label][2],
     choose: () => change({ open: ids[label] }),
   }));
   const byId = lines.filter(({ id }) => search.trim().length > SHORT_ID && id.startsWith(search.trim()));
@@ -65,12 +66,13 @@ const DAYS_USED = {
     const year = shortDay(to, "year") === shortDay(allDays.to, "year") ? "" : `, ${shortDay(to, "year")}`;
     return (from === to ? "" : `${shortDay(from)} – `) + shortDay(to) + year;
   },
-  order: ({ to }) => to,
+  // The time of day orders those of one day.
+  order: ({ sum, ended }) => sum.to + Number(ended?.slice(11).replace(":", "")) / 2400,
 };
 
 /** Gives the function that draws the panel. */
 export function sessionsPanel() {
-  const [title, box, table] = [el("div"), searchBox("Search by title, repository, branch or date"), new Table()];
+  const [title, box, table] = [el("div"), searchBox("Search by title, branch or date"), new Table()];
   fill(one("#sessions"), el("header", "", title, box), table.frame);
   return (/** @type {import("./sums.js").Chosen} */ view) => {
     const drawRows = () => {

@@ -15,13 +15,14 @@ import { Sum } from "./sums.js";
  * @property {boolean} [isChosen]
  * @property {boolean} [isNameless] Such as `(none)`, which has no bar, so as not to flatten the others.
  * @property {string} [colour]
+ * @property {string} [ended] A session's last minute.
  */
 
 /**
  * @typedef {object} Figure A column of numbers.
  * @property {string} title
  * @property {(sum: Sum) => string} text
- * @property {(sum: Sum) => number} order
+ * @property {(line: Line) => number} order
  * @property {boolean} [isSpare] A narrow table leaves it out.
  */
 
@@ -33,7 +34,7 @@ const byName = new Intl.Collator(undefined, { numeric: true });
 export const AMOUNT = {
   title: data.unit === "cost" ? "Cost" : "XP",
   text: (sum) => String(sum).replace(" XP", ""),
-  order: (sum) => sum.amount,
+  order: ({ sum }) => sum.amount,
 };
 
 /**
@@ -44,8 +45,8 @@ export const AMOUNT = {
 export function replyFigures(view) {
   /** @type {Figure[]} */
   const all = [
-    { title: "Replies", text: (sum) => exact(sum.replies), order: (sum) => sum.replies },
-    { title: "XP", text: (sum) => rounded(sum.xp), order: (sum) => sum.xp, isSpare: true },
+    { title: "Replies", text: (sum) => exact(sum.replies), order: ({ sum }) => sum.replies },
+    { title: "XP", text: (sum) => rounded(sum.xp), order: ({ sum }) => sum.xp, isSpare: true },
   ];
   return view.parts ? [] : all.filter(({ title }) => title !== AMOUNT.title);
 }
@@ -90,7 +91,7 @@ export class Table {
     }
     const order = figures[this.#sorted - 1]?.order;
     /** @type {(a: Line, b: Line) => number} */
-    const compare = (a, b) => (order ? order(a.sum) - order(b.sum) : byName.compare(a.name, b.name));
+    const compare = (a, b) => (order ? order(a) - order(b) : byName.compare(a.name, b.name));
     lines.sort(
       (a, b) => compare(a, b) * (this.#descends ? -1 : 1) || b.sum.amount - a.sum.amount || b.sum.xp - a.sum.xp,
     );

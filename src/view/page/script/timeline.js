@@ -112,7 +112,8 @@ export function drawTimeline(view) {
   const all = periods(view.days, step);
   const bars = all.map((days) => ({
     label: periodName(days),
-    tick: shortDay(days.from, step),
+    // Over more than a year, a day would not say of which.
+    tick: shortDay(days.from, length > 366 && step !== "year" ? "month" : step),
     choose: all.length > 1 ? () => chooseDays(days) : undefined,
   }));
   const [series, figure] = [seriesOf(view, key, all), el("figure", "chart")];

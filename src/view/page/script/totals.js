@@ -17,6 +17,15 @@ const COUNTERS = [
   ["searches", "Web searches"],
 ];
 
+/** @param {(string | false)[][]} facts Each a name and a value. One without a value is left out. */
+function tiles(facts) {
+  return el(
+    "dl",
+    "tiles",
+    ...facts.map(([name, value]) => value && el("div", "", el("dt", "", name), el("dd", "", value))),
+  );
+}
+
 /**
  * The usual day, week or month where that is known, and else as many days just before.
  * @param {import("./sums.js").Chosen} view
@@ -44,10 +53,10 @@ export function drawHeadline(view) {
   ];
   const notes = document.querySelector(`template[data-preset="${preset?.id}"]`);
   const counts = [
-    data.rows.session && counted(sumBy(view, "session").size, "session"),
-    !view.parts && counted(sum.replies, "reply", "replies"),
-    !view.parts && data.unit === "cost" && `${rounded(sum.xp)} XP`,
-    counted(sumBy(view, "day").size, "active day"),
+    ["Sessions", data.rows.session && exact(sumBy(view, "session").size)],
+    ["Active days", exact(sumBy(view, "day").size)],
+    ["Replies", !view.parts && exact(sum.replies)],
+    ["XP", !view.parts && data.unit === "cost" && rounded(sum.xp)],
   ];
   const unpriced = [...sumBy(view, "model")].filter(([, each]) => each.unpriced);
   const models = unpriced.map(([label]) => data.rows.model.names[label]).join(", ");
@@ -57,9 +66,10 @@ export function drawHeadline(view) {
     el("p", "figure", el("span", "", String(sum)), data.prices && el("small", "", ` at ${data.prices}`)),
     pair && el("div", "pair", ...pair.flat()),
     filters.length === 0 && notes instanceof HTMLTemplateElement && notes.content.cloneNode(true),
-    el("p", "quiet", counts.filter(Boolean).join(" · ")),
+
     models &&
       el("p", "notable", `No price is known for ${models}. `, el("code", "", "xptally doctor"), " says what to do."),
+    tiles(counts),
   );
 }
 
@@ -87,7 +97,7 @@ export function drawTotals(view) {
   fill(
     panel,
     el("header", "", heading("Totals", periodName(view.days) + (view.parts ? ", of whole replies" : ""))),
-    el("dl", "tiles", ...facts.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value)))),
+    tiles(facts),
     el("table", "", el("thead", "", head), el("tbody", "", ...rows), el("tfoot", "", foot)),
     unfinished &&
       el("p", "small", `The real output is higher: Claude Code logged only a part of it for ${unfinished}.`),
