@@ -17,7 +17,7 @@ from selenium import webdriver
 from selenium.webdriver.remote.webdriver import WebDriver
 
 ENGINES = ("chromium", "firefox", "webkit")
-# ("go", fragment), ("click", selector), ("type", selector, text), ("back",) or ("reload",).
+# ("go", fragment), ("click", selector),  ("back",) or ("reload",).
 Step = Sequence[str]
 # A step's effect may be a task or two away, as when closing a dialog goes back.
 SETTLED = "new Promise((done) => setTimeout(done, 150))"
@@ -61,7 +61,7 @@ def walk(engine: str, path: Path, steps: Sequence[Step], function: str, zone: st
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         cut_off = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         argv = [*cut_off, "xvfb-run", "--auto-servernum", sys.executable, __file__]
-        env = {name: os.environ[name] for name in ("PATH", "GECKODRIVER_BIN", "PYTHONPATH") if name in os.environ}
+        env = {name: os.environ[name] for name in ("PATH", "GECKODRIVER_BIN")}
         asked = json.dumps([engine, path.as_uri(), steps, reading])
         env |= {"HOME": folder, "TMPDIR": folder, "TZ": zone}
         return json.loads(subprocess.check_output(argv, env=env, input=asked, text=True, timeout=300))
@@ -73,8 +73,6 @@ def step_in_chromium(page: Page, step: Step, reading: str) -> Any:
             page.goto(f"{page.url.partition('#')[0]}#{fragment}")
         case ["click", selector]:
             page.locator(selector).first.click()
-        case ["type", selector, text]:
-            page.locator(selector).press_sequentially(text)
         case ["back"]:
             page.go_back()
         case ["reload"]:
@@ -87,9 +85,10 @@ def step_by_webdriver(driver: WebDriver, step: Step, reading: str) -> Any:
         case ["go", fragment]:
             driver.get(f"{driver.current_url.partition('#')[0]}#{fragment}")
         case ["click", selector]:
-            driver.find_element("css selector", selector).click()
-        case ["type", selector, text]:
-            driver.find_element("css selector", selector).send_keys(text)
+            element = driver.find_element("css selector", selector)
+            # WebDriver would scroll it to the edge, under the bar that stays at the top.
+            driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+            element.click()
         case ["back"]:
             driver.back()
         case ["reload"]:

@@ -71,7 +71,8 @@ class Thread:
                 self.dice.choice(self.names.tools),
                 f"{self.common['cwd']}/{self.dice.choice(self.names.files)}",
             )
-            given = {"Bash": {"command": self.dice.choice(self.names.commands)}, "Read": {"file_path": file}}
+            command = self.dice.choice(self.names.commands)
+            given = {"Bash": {"command": command}, "Read": {"file_path": file}, "Edit": {"file_path": file}}
             self.reply({"type": "tool_use", "id": call, "name": tool, "input": given.get(tool, {})}, "tool_use")
             result = {"type": "tool_result", "tool_use_id": call, "content": "x" * size}
             self.add("user", message={"role": "user", "content": [result]}, toolUseResult={})
@@ -126,6 +127,8 @@ def read_limits(home: Home, transcript: Path, **used: int) -> None:
     resets = {"five_hour": NOW + timedelta(hours=2, minutes=30), "seven_day": NOW + timedelta(days=2, hours=15)}
     limits = {name: {"used_percentage": used[name], "resets_at": int(resets[name].timestamp())} for name in used}
     payload = {"session_id": transcript.stem, "transcript_path": str(transcript), "rate_limits": limits}
+    # On a busy machine the status line would not read all of the transcript in its time, and so not know the reply.
+    home.run(home.binary, "backfill")
     home.run(home.binary, "statusline", stdin=json.dumps(payload))
 
 

@@ -358,7 +358,7 @@ def test_a_private_page_has_no_name_or_dollar_in_its_bytes(browser, written):
         press(page, "90 days")
         report = written.report("90d", "--by", "source")
         expect(page.locator("#time .legend")).to_contain_text("Opus 4.6")
-        expect(page.locator("#headline")).to_contain_text(f"{report['totals']['replies']:,} replies")
+        expect(page.locator("#headline")).to_contain_text(f"Replies{report['totals']['replies']:,}")
         share = float(column(page.locator("#money"), "Share")[0].strip("%")) / 100
         assert share == pytest.approx(report["rows"][0]["cost_usd"] / report["cost_usd"], abs=0.0006)
         assert "$" not in page.locator("main").inner_text()

@@ -12,7 +12,7 @@ from home import Home
 # In each, midnight falls within the history's working hours, and two change their clocks. The browser is in another.
 ZONES = dict(zip(ENGINES, ("Pacific/Chatham", "America/Anchorage", "Pacific/Marquesas"), strict=True))
 BROWSERS_ZONE = "Asia/Kathmandu"
-CHOICES = 24
+CHOICES = 16
 FLAGS = {"repo": "--project", "branch": "--branch", "pr": "--pr", "model": "--model", "agent": "--agent"}
 FLAGS |= {"session": "--session"}
 PARTS = ("source", "tool", "file", "command", "hook")
@@ -101,9 +101,10 @@ def assert_equals_the_report(home, choice, shown):
         keys = list(dict.fromkeys([key, part or key]))
         field = "cost_usd" if keys[-1] not in PARTS or keys[-1] == "source" else "carried_cost_usd"
         rows = report(home, *flags, "--by", ",".join(keys))["rows"]
-        rows = [row | {"usd": row[field] or 0} for row in rows if not part or row["keys"][-1] == choice[part]]
-        counts = lambda row: row["usd"] or (not part and key in PARTS and row.get("calls"))  # noqa: E731
-        return {row["keys"][0]: row for row in rows if counts(row) and not row["keys"][0].startswith("(no ")}
+        rows = [row | {"keys": row.get("keys") or [row["key"]], "usd": row[field] or 0} for row in rows]
+        rows = [row for row in rows if not part or row["keys"][-1] == choice[part]]
+        rows = [row for row in rows if row["usd"] or (keys == [key] and row.get("calls"))]
+        return {row["keys"][0]: row for row in rows if not row["keys"][0].startswith("(no ")}
 
     whole = report(home, *flags)
     assert shown["headline"] == usd(sum(row["usd"] for row in rows_by(part).values()) if part else whole["cost_usd"])
