@@ -81,6 +81,7 @@ def step_in_chromium(page: Page, step: Step, reading: str) -> Any:
 
 
 def step_by_webdriver(driver: WebDriver, step: Step, reading: str) -> Any:
+    print(step, driver.current_url, file=sys.stderr)
     match step:
         case ["go", fragment]:
             driver.get(f"{driver.current_url.partition('#')[0]}#{fragment}")

@@ -96,7 +96,7 @@ export function drawTotals(view) {
   const unfinished = total("unfinished") > 0 && counted(total("unfinished"), "reply", "replies");
   fill(
     panel,
-    el("header", "", heading("Totals", periodName(view.days) + (view.parts ? ", of whole replies" : ""))),
+    el("header", "", heading("Totals", periodName(view.days) + (view.parts ? " · of whole replies" : ""))),
     tiles(facts),
     el("table", "", el("thead", "", head), el("tbody", "", ...rows), el("tfoot", "", foot)),
     unfinished &&
