@@ -19,8 +19,6 @@ from selenium.webdriver.remote.webdriver import WebDriver
 ENGINES = ("chromium", "firefox", "webkit")
 # ("go", fragment), ("click", selector),  ("back",) or ("reload",).
 Step = Sequence[str]
-# A step's effect may be a task or two away, as when closing a dialog goes back.
-SETTLED = "new Promise((done) => setTimeout(done, 150))"
 
 
 @contextmanager
@@ -53,7 +51,7 @@ def opened(browser: Browser, path: Path, width: int = 1400, **options: Any) -> I
 
 def walk(engine: str, path: Path, steps: Sequence[Step], function: str, zone: str) -> Any:
     """What a JavaScript function gives after each step, in a browser whose own time zone is `zone`."""
-    reading = f"{SETTLED}.then({function})"
+    reading = f"({function})()"
     if engine == "chromium":
         with chromium() as browser, opened(browser, path, timezone_id=zone) as page:
             return [step_in_chromium(page, step, reading) for step in steps]
@@ -81,7 +79,6 @@ def step_in_chromium(page: Page, step: Step, reading: str) -> Any:
 
 
 def step_by_webdriver(driver: WebDriver, step: Step, reading: str) -> Any:
-    print(step, driver.current_url, file=sys.stderr)
     match step:
         case ["go", fragment]:
             driver.get(f"{driver.current_url.partition('#')[0]}#{fragment}")
@@ -109,6 +106,7 @@ def main() -> None:
     engine, address, steps, reading = json.load(sys.stdin)
     with start(engine) as driver:
         driver.set_window_size(1200, 950)
+        driver.implicitly_wait(30)
         driver.get(address)
         json.dump([step_by_webdriver(driver, step, reading) for step in steps], sys.stdout)
 

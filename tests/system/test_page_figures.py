@@ -16,7 +16,10 @@ CHOICES = 16
 FLAGS = {"repo": "--project", "branch": "--branch", "pr": "--pr", "model": "--model", "agent": "--agent"}
 FLAGS |= {"session": "--session"}
 PARTS = ("source", "tool", "file", "command", "hook")
-READ = """() => {
+READ = """async () => {
+    // The script may still be to run after a reload, and the address follows a dialog that closes.
+    do await new Promise((done) => setTimeout(done, 50));
+    while (!document.querySelector("#headline h2") || document.querySelector("dialog").open !== /open=/.test(location));
     const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
     const texts = (selector, parent) => all(selector, parent).map((one) => one.textContent);
     const line = (row) => ({
