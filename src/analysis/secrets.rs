@@ -4,17 +4,72 @@
 
 const HIDDEN: &str = "•••";
 /// A word that ends in one of these announces a secret, as `PGPASSWORD` and `api_key` do.
-const ANNOUNCING: &str =
-    "auth authorization cookie credential credentials key login pass pin pw pwd secret token";
+const ANNOUNCING: &[&str] = &[
+    "auth",
+    "authorization",
+    "cookie",
+    "credential",
+    "credentials",
+    "key",
+    "login",
+    "pass",
+    "pin",
+    "pw",
+    "pwd",
+    "secret",
+    "token",
+];
 /// These announce one too, and the very next word is taken for it.
-const INTRODUCING: &str = "bearer passphrase passwd password";
+const INTRODUCING: &[&str] = &["bearer", "passphrase", "passwd", "password"];
 /// Words that may stand between an announcement and its secret.
-const LINKS: &str = "= : := => -> is was to be as of";
+const LINKS: &[&str] = &[
+    "=", ":", ":=", "=>", "->", "is", "was", "to", "be", "as", "of",
+];
 /// What follows `password` when the talk is about passwords.
-const TOPICS: &str = "and change check field for form from hash hashing in input manager on or policy reset rules \
-    strength that validation with";
-const KEY_PREFIXES: &str = "AIza AKIA ASIA eyJ gho_ ghp_ ghs_ ghu_ github_pat_ glpat- hf_ npm_ pk_live_ rk_live_ sk- \
-    sk_live_ sk_test_ xoxb- xoxp-";
+const TOPICS: &[&str] = &[
+    "and",
+    "change",
+    "check",
+    "field",
+    "for",
+    "form",
+    "from",
+    "hash",
+    "hashing",
+    "in",
+    "input",
+    "manager",
+    "on",
+    "or",
+    "policy",
+    "reset",
+    "rules",
+    "strength",
+    "that",
+    "validation",
+    "with",
+];
+const KEY_PREFIXES: &[&str] = &[
+    "AIza",
+    "AKIA",
+    "ASIA",
+    "eyJ",
+    "gho_",
+    "ghp_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "hf_",
+    "npm_",
+    "pk_live_",
+    "rk_live_",
+    "sk-",
+    "sk_live_",
+    "sk_test_",
+    "xoxb-",
+    "xoxp-",
+];
 
 pub fn redact(line: &str) -> String {
     let (mut is_announced, mut is_due, mut follows_announcement) = (false, false, false);
@@ -22,13 +77,13 @@ pub fn redact(line: &str) -> String {
     for word in line.split(' ') {
         let bare = word.trim_matches(|character: char| "\"'`()[]{}<>,.;:=".contains(character));
         let lower = bare.to_lowercase();
-        if follows_announcement && (is_among(LINKS, word) || bare.is_empty()) {
+        if follows_announcement && (LINKS.contains(&word) || bare.is_empty()) {
             is_due = true;
             shown.push(word.into());
             continue;
         }
         let introduces = ends_in(INTRODUCING, &lower);
-        let is_secret = is_due && !introduces && !is_among(TOPICS, &lower)
+        let is_secret = is_due && !introduces && !TOPICS.contains(&&*lower)
             || is_announced && is_no_plain_word(bare)
             || looks_like_a_key(bare);
         shown.push(match end_of_name(word) {
@@ -44,12 +99,8 @@ pub fn redact(line: &str) -> String {
     shown.join(" ")
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-fn ends_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| word.ends_with(listed))
+fn ends_in(list: &[&str], word: &str) -> bool {
+    list.iter().any(|listed| word.ends_with(listed))
 }
 
 fn announces(name: &str) -> bool {
@@ -75,11 +126,11 @@ fn end_of_name(word: &str) -> Option<usize> {
         .or(after_flag.map(|_| "-p".len()))
 }
 
-/// A file's name is plain, whatever it holds.
+/// A file's or a model's name is plain, whatever it holds.
 fn is_no_plain_word(word: &str) -> bool {
     let is_odd = |character: char| character.is_ascii_digit() || "!@#$%^&*+".contains(character);
-    let is_a_path = word.contains('/') && word.contains('.');
-    word.len() >= 4 && word.contains(is_odd) && !is_a_path
+    let is_a_name = word.contains('/') && word.contains('.') || word.starts_with("claude-");
+    word.len() >= 4 && word.contains(is_odd) && !is_a_name
 }
 
 fn looks_like_a_key(word: &str) -> bool {
@@ -91,11 +142,7 @@ fn looks_like_a_key(word: &str) -> bool {
         && count(word, u8::is_ascii_digit) > 0
         && count(word, u8::is_ascii_uppercase) > word.len() / 4
         && count(word, u8::is_ascii_lowercase) > 0;
-    let has_prefix = |value: &str| {
-        KEY_PREFIXES
-            .split(' ')
-            .any(|prefix| value.starts_with(prefix))
-    };
+    let has_prefix = |value: &str| KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
     is_base64
         || word.split(['=', ':', '"', '\'']).any(has_prefix)
         || word
