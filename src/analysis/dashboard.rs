@@ -14,7 +14,7 @@ use crate::model::price::Prices;
 use crate::model::totals::Name;
 
 /// Files are without number, so beyond this many charges the cheapest are added up. Commands go the same way.
-const MOST_CHARGES_OF_A_KEY: usize = 60_000;
+const MOST_CHARGES_OF_A_KEY: usize = 30_000;
 const OTHERS: &str = "(others)";
 
 pub struct Dashboard {
@@ -38,7 +38,7 @@ pub struct Column {
 #[derive(Clone, Copy, Default)]
 pub struct Charge {
     pub usd: f64,
-    /// A call has no model, so it is in a row without replies.
+    /// A call has no model, and is in the row of any model of its thread.
     pub calls: i64,
 }
 
@@ -52,12 +52,13 @@ impl Dashboard {
     ) -> Result<Self> {
         let (ledger, scope) = (query.context.ledger, query.scope_for(row_keys)?);
         let (mut rows, mut parts) = (Combinations::new(row_keys), Combinations::new(part_keys));
-        let mut sums: Vec<Sum> = Vec::new();
+        let (mut sums, mut threads) = (Vec::<Sum>::new(), HashMap::default());
         ledger.each_reply_group(&scope, |group| {
             if query.takes(&group) {
                 let row = rows.place(&(&group).into(), query);
                 sums.resize_with(rows.places.len(), Sum::default);
                 sums[row as usize].add_replies(&group, prices.cost(&group));
+                threads.insert((group.session, group.facts.agent_type.clone()), group);
             }
         })?;
 
@@ -75,6 +76,7 @@ impl Dashboard {
                 let mut group = Group::from(&calls);
                 if query.takes(group) {
                     group.source = Some(Source::ToolResults.name());
+                    group.replies = threads.get(&(calls.session, calls.facts.agent_type.clone()));
                     let place = (rows.place(&group, query), parts.place(&group, query));
                     charges.entry(place).or_default().calls += calls.calls;
                 }

@@ -17,7 +17,34 @@ fn content(page: &str) -> &str {
 /// The rows that the script adds up.
 fn data(page: &str) -> Value {
     let (_, rest) = page.split_once("type=\"application/json\">").unwrap();
-    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+    let mut data: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
+    data["measures"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(unpack);
+    data["charges"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(unpack);
+    data
+}
+
+/// None of these tests has a negative number.
+fn unpack(packed: &mut Value) {
+    let digit = |letter| base64::alphabet::STANDARD.as_str().find(letter).unwrap();
+    let numbers = packed
+        .as_str()
+        .unwrap()
+        .split_inclusive(|letter| digit(letter) < 32);
+    let value = |letters: &str| {
+        letters
+            .chars()
+            .rfold(0, |value, letter| value * 32 + digit(letter) % 32)
+            / 2
+    };
+    *packed = numbers.map(value).collect();
 }
 
 /// Of $0.05, on the day that the clock is set to.
@@ -42,14 +69,14 @@ fn a_single_session_has_its_cost_its_title_and_its_resume_line() {
     let (data, usd) = (data(&page), sandbox.json(&["report"])["cost_usd"].as_f64());
     assert_eq!(
         data["measures"]["cost"][0],
-        (usd.unwrap() * 1e9).round() as i64
+        (usd.unwrap() * 1e7).round() as i64
     );
     assert_eq!(data["rows"]["day"]["names"], json!(["2026-11-03"]));
     assert_eq!(data["rows"]["model"]["short"], json!(["Opus 4.6"]));
     assert_eq!(data["sessions"][0][0], "Count the sheep");
     assert_eq!(
         data["sessions"][0][3],
-        json!(["cd /work/app", "claude --resume s1"])
+        json!(["cd /work/app", "claude --resume \n"])
     );
     assert_has(&page, "<template data-session=\"s1\">");
     assert_lacks(content(&page), "NaN");
@@ -66,13 +93,14 @@ fn without_any_price_the_page_is_of_xp() {
 
 #[test]
 fn the_cheapest_of_very_many_files_are_added_up() {
+    const FILES: i64 = 31_000;
     let sandbox = Sandbox::new();
-    let calls = (0..31_000).map(|number| {
+    let calls = (0..FILES).map(|number| {
         let input = json!({"file_path": format!("/work/app/{number}.rs")});
         json!({"type": "tool_use", "id": format!("c{number}"), "name": "Read", "input": input})
     });
     let mut records = vec![reply("a", 5).with("message.content", Value::from_iter(calls))];
-    records.extend((0..31_000).map(|number| tool_result(&format!("c{number}"), "text")));
+    records.extend((0..FILES).map(|number| tool_result(&format!("c{number}"), "text")));
     records.push(
         reply("b", 5)
             .at("2026-11-03T10:05:00Z")
@@ -91,8 +119,8 @@ fn the_cheapest_of_very_many_files_are_added_up() {
             .sum::<i64>()
     };
     let usd = sandbox.json(&["report"])["cost_usd"].as_f64().unwrap();
-    assert!((sum(1) as f64 / 1e9 - usd).abs() < 1e-4);
-    assert_eq!(sum(2), 31_000);
+    assert!((sum(1) as f64 / 1e7 - usd).abs() < FILES as f64 * 0.5e-7);
+    assert_eq!(sum(2), FILES);
 }
 
 #[test]
@@ -121,7 +149,7 @@ fn the_filters_of_a_report_keep_all_else_out_of_it() {
     assert_has(&page(&sandbox, &["--until", "2025"]), "No replies match.");
     let no_such = sandbox
         .run(&["page", "--out", "-", "--model", "x"])
-        .exits(1);
+        .exits(2);
     assert_has(&no_such.stderr, "has no model `x`");
 }
 
@@ -191,23 +219,21 @@ fn a_private_page_holds_no_name_and_no_dollar() {
             Record(title),
         ],
     );
-    let page = page(&sandbox, &["--private", "--project", "/work/app"]).to_lowercase();
+    let page = page(&sandbox, &["--private", "--project", "/work/app"]);
+    let (data, page) = (data(&page), page.to_lowercase());
     assert_has(content(&page), "opus 4.6");
     assert_has(content(&page), "<code>xptally page --private</code>");
-    let data = data(&page);
-    assert_eq!(data["rows"]["model"]["names"], json!(["opus 4.6", "other"]));
+    let mut models = data["rows"]["model"]["names"].as_array().unwrap().clone();
+    models.sort_by_key(Value::to_string);
+    assert_eq!(models, ["Opus 4.6", "other"]);
     assert_eq!(
         Vec::from_iter(data["measures"].as_object().unwrap().keys()),
         ["replies", "xp"]
     );
-    // The sources' costs are billionths of the whole.
-    let costs = data["charges"][0]
-        .as_array()
-        .unwrap()
-        .iter()
-        .skip(1)
-        .step_by(3);
-    assert!((costs.map(|cost| cost.as_i64().unwrap()).sum::<i64>() - 1_000_000_000).abs() < 5);
+    // The sources' costs are ten-millionths of the whole.
+    let costs = data["charges"].as_array().unwrap().iter();
+    let costs = costs.flat_map(|row| row.as_array().unwrap().iter().skip(1).step_by(3));
+    assert!((costs.map(|cost| cost.as_i64().unwrap()).sum::<i64>() - 10_000_000).abs() < 5);
     for secret in ["sheep", "/work", "s1", "$"] {
         assert_lacks(content(&page), secret);
     }

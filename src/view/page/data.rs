@@ -14,14 +14,14 @@ use crate::model::totals::Name;
 use crate::os::text::escape;
 use crate::view::{facts, names};
 
-/// Costs are whole billionths of a dollar, which add up exactly in any order.
-const NANO: f64 = 1e9;
+/// Costs are whole numbers of so many parts of a dollar: short, and yet their sums are right to the cent.
+const UNITS_A_DOLLAR: f64 = 1e7;
 
 type Measure = (&'static str, fn(&Sum) -> i64);
 
 const PRIVATE_MEASURES: [Measure; 2] = [("replies", |sum| sum.replies), ("xp", Sum::xp)];
 const MEASURES: [Measure; 16] = [
-    ("cost", |sum| nanos(sum.usd())),
+    ("cost", |sum| units(sum.usd())),
     ("unpriced", |sum| sum.unpriced_replies),
     ("estimated", |sum| sum.estimated_replies),
     ("input", |sum| sum.tokens.input),
@@ -29,13 +29,13 @@ const MEASURES: [Measure; 16] = [
     ("cacheWrite", |sum| sum.tokens.cache_write),
     ("cacheRead", |sum| sum.tokens.cache_read),
     ("searches", |sum| sum.web_searches),
-    ("inputCost", |sum| nanos(sum.cost_parts.input)),
-    ("outputCost", |sum| nanos(sum.cost_parts.output)),
-    ("cacheWriteCost", |sum| nanos(sum.cost_parts.cache_write)),
-    ("cacheReadCost", |sum| nanos(sum.cost_parts.cache_read)),
-    ("searchesCost", |sum| nanos(sum.cost_parts.web_search)),
+    ("inputCost", |sum| units(sum.cost_parts.input)),
+    ("outputCost", |sum| units(sum.cost_parts.output)),
+    ("cacheWriteCost", |sum| units(sum.cost_parts.cache_write)),
+    ("cacheReadCost", |sum| units(sum.cost_parts.cache_read)),
+    ("searchesCost", |sum| units(sum.cost_parts.web_search)),
     ("misses", |sum| sum.misses.count),
-    ("missesCost", |sum| nanos(sum.misses.cost_usd)),
+    ("missesCost", |sum| units(sum.misses.cost_usd)),
     ("unfinished", |sum| sum.unfinished_replies),
 ];
 
@@ -49,10 +49,10 @@ struct Data<'a> {
     is_filtered: bool,
     presets: Vec<Range<'a>>,
     rows: BTreeMap<String, Names<'a>>,
-    measures: BTreeMap<&'static str, Vec<i64>>,
+    measures: BTreeMap<&'static str, String>,
     parts: BTreeMap<String, Names<'a>>,
-    charges: Vec<Vec<i64>>,
-    sessions: Vec<Session<'a>>,
+    charges: Vec<String>,
+    sessions: Vec<Session>,
 }
 
 #[derive(Serialize)]
@@ -74,15 +74,17 @@ struct Names<'a> {
     labels: &'a [u32],
 }
 
-/// Its title, its first and last minute, and the commands that resume it. Names would double the size.
+/// Its title, its first and last minute, and the commands that resume it, with a line break for its id.
+/// There can be very many, so each is kept short.
 #[derive(Serialize)]
-struct Session<'a>(String, String, String, Option<&'a [String]>);
+struct Session(String, String, String, Option<Vec<String>>);
 
 /// Fit to stand in a `script` element.
 pub fn json(page: &Page) -> String {
     let Dashboard {
         rows, sums, parts, ..
     } = &page.dashboard;
+    let (ids, _) = page.dashboard.column(By::Session);
     let further = MEASURES.iter().filter(|_| !page.is_private);
     let measures = PRIVATE_MEASURES.iter().chain(further);
     let mut whole = Sum::default();
@@ -100,18 +102,37 @@ pub fn json(page: &Page) -> String {
             .collect(),
         rows: rows.iter().map(names_of).collect(),
         measures: measures
-            .map(|(name, of)| (*name, sums.iter().map(of).collect()))
+            .map(|(name, of)| (*name, packed(sums.iter().map(of))))
             .collect(),
         parts: parts.iter().map(names_of).collect(),
         charges: charges(page),
-        sessions: page.sessions.iter().map(|one| session(one, page)).collect(),
+        sessions: ids
+            .iter()
+            .zip(&page.sessions)
+            .map(|(id, one)| session(id, one, page))
+            .collect(),
     };
     let json = serde_json::to_string(&data).expect("maps with text for keys");
     json.replace('<', "\\u003c")
 }
 
-fn nanos(usd: f64) -> i64 {
-    (usd * NANO).round() as i64
+fn units(usd: f64) -> i64 {
+    (usd * UNITS_A_DOLLAR).round() as i64
+}
+
+/// As in a source map, which takes half the room of JSON: five bits a letter, the lowest first, with the sign before them.
+fn packed(numbers: impl IntoIterator<Item = i64>) -> String {
+    let letters = base64::alphabet::STANDARD;
+    let (letters, mut text) = (letters.as_str().as_bytes(), String::new());
+    for number in numbers {
+        let mut rest = number.unsigned_abs() as usize * 2 + usize::from(number < 0);
+        while rest >= 32 {
+            text.push(letters[32 + rest % 32].into());
+            rest /= 32;
+        }
+        text.push(letters[rest].into());
+    }
+    text
 }
 
 fn range<'a>(preset: &'a Preset, page: &Page) -> Range<'a> {
@@ -125,7 +146,7 @@ fn range<'a>(preset: &'a Preset, page: &Page) -> Range<'a> {
         from: preset.from,
         to: preset.to,
         usual: usual.map(|usual| match page.is_in_dollars() {
-            true => nanos(usual.cost_usd),
+            true => units(usual.cost_usd),
             false => usual.xp,
         }),
     }
@@ -177,7 +198,7 @@ fn short_models(ids: &[Name]) -> Vec<String> {
 }
 
 /// For each row: a part, its cost and its calls, then the next part. A private page has shares of its whole for costs.
-fn charges(page: &Page) -> Vec<Vec<i64>> {
+fn charges(page: &Page) -> Vec<String> {
     let dashboard = &page.dashboard;
     let unit = match page.is_private {
         true => dashboard.sums.iter().map(Sum::usd).sum(),
@@ -185,14 +206,14 @@ fn charges(page: &Page) -> Vec<Vec<i64>> {
     };
     let mut charges = Vec::from_iter(&dashboard.charges);
     charges.sort_unstable_by_key(|&(place, _)| place);
-    let mut rows = vec![Vec::new(); dashboard.sums.len()];
+    let mut rows = vec![String::new(); dashboard.sums.len()];
     for (&(row, part), charge) in charges {
-        rows[row as usize].extend([part.into(), nanos(charge.usd / unit), charge.calls]);
+        rows[row as usize] += &packed([part.into(), units(charge.usd / unit), charge.calls]);
     }
     rows
 }
 
-fn session<'a>(session: &'a SessionInfo, page: &Page) -> Session<'a> {
+fn session(id: &str, session: &SessionInfo, page: &Page) -> Session {
     let minute = |at: Option<i64>| {
         let time = at.map(|at| {
             page.calendar
@@ -207,6 +228,9 @@ fn session<'a>(session: &'a SessionInfo, page: &Page) -> Session<'a> {
         escape(&title.unwrap_or_default()),
         minute(session.first_at),
         minute(session.last_at),
-        session.resume.as_deref(),
+        session
+            .resume
+            .as_ref()
+            .map(|lines| lines.iter().map(|line| line.replace(id, "\n")).collect()),
     )
 }

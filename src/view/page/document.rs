@@ -7,7 +7,7 @@ use crate::os::text::escape;
 use crate::view::document::{Block, Chart, Document, Kind, Table, Text, Tone, Value};
 
 /// More would be thinner than a pointer can pick.
-const MOST_BARS: usize = 120;
+const MOST_BARS: usize = 100;
 /// From these shares on, a meter is coloured as a warning and as an alarm.
 const NEARLY_FULL: f64 = 0.7;
 const ALL_BUT_FULL: f64 = 0.9;

@@ -1,4 +1,4 @@
-// The rows that the page holds, as `data.rs` writes them. Costs are in billionths of a dollar.
+// The rows that the page holds, as `data.rs` writes them. Costs are in ten-millionths of a dollar.
 
 import { parseDay } from "./days.js";
 import { one } from "./dom.js";
@@ -25,10 +25,31 @@ import { one } from "./dom.js";
  * @property {Record<string, Column>} parts What a cost can go on: a source, and within it a tool, a file and so on.
  * @property {number[][]} charges For each row: a part, its cost and its calls, then the next part.
  * @property {[title: string, began: string, ended: string, resume: string[] | null][]} sessions By their labels.
+ *   A line break in `resume` stands for the id.
  */
 
+const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const digitOfCode = Array.from({ length: 128 }, (_, code) => LETTERS.indexOf(String.fromCharCode(code)));
+
+/** @param {string} text Numbers as in a source map: five bits a letter, the lowest first, with the sign before them. */
+function unpacked(text) {
+  const numbers = [];
+  for (let at = 0, value = 0, weight = 1; at < text.length; at++) {
+    const digit = digitOfCode[text.charCodeAt(at)];
+    value += (digit % 32) * weight;
+    weight *= 32;
+    if (digit >= 32) continue;
+    numbers.push(value % 2 ? (1 - value) / 2 : value / 2);
+    value = 0;
+    weight = 1;
+  }
+  return numbers;
+}
+
+const written = JSON.parse(one("#data").textContent);
+const measures = Object.entries(written.measures).map(([name, text]) => [name, unpacked(text)]);
 /** @type {Data} */
-export const data = JSON.parse(one("#data").textContent);
+export const data = { ...written, measures: Object.fromEntries(measures), charges: written.charges.map(unpacked) };
 export const presets = data.presets.map((each) => ({ ...each, from: parseDay(each.from), to: parseDay(each.to) }));
 /** The range of all rows. */
 export const allDays = presets[presets.length - 1];

@@ -61,19 +61,19 @@ function branchLines(view) {
 /**
  * @param {View} view
  * @param {string} key
+ * @param {import("./table.js").Line[]} lines
  * @returns {import("./table.js").Figure[]}
  */
-export function figuresOf(view, key) {
+export function figuresOf(view, key, lines) {
   if (key in data.rows) return [AMOUNT, ...replyFigures(view)];
-  const sources = () => [...sumBy(view, "source").values()].reduce((all, sum) => all + sum.amount, 0);
-  const whole = data.isPrivate ? sources() : sumAll(view).amount;
+  const whole = key === "source" ? lines.reduce((all, { sum }) => all + sum.amount, 0) : sumAll(view).amount;
   /** @type {import("./table.js").Figure} */
   const share = { title: "Share", text: (sum) => percent(sum.amount, whole), order: AMOUNT.order };
   if (key === "source") return data.isPrivate ? [share] : [AMOUNT, share];
   /** @type {import("./table.js").Figure} */
   const calls = { title: "Calls", text: (sum) => exact(sum.calls), order: ({ sum }) => sum.calls };
   // A call has no model.
-  const hasCalls = ["tool", "file", "command"].includes(key) && !view.filters.some((filter) => filter.key === "model");
+  const hasCalls = !view.filters.some((filter) => filter.key === "model") && lines.some(({ sum }) => sum.calls);
   return [{ ...AMOUNT, title: "≈ Cost" }, { ...share, isSpare: hasCalls }, ...(hasCalls ? [calls] : [])];
 }
 
@@ -91,7 +91,8 @@ export function listPanel(id, title, keys) {
     const [key, plural] = options.find(([each]) => each === chosen(id)) ?? options[0];
     const tabs = choices(title, options, key, (tab) => change({ [id]: tab }, "replaceState"));
     fill(header, heading(title, periodName(view.days)), tabs);
-    const [lines, figures, label] = [linesOf(view, key), figuresOf(view, key), `Search ${plural.toLowerCase()}`];
+    const lines = linesOf(view, key);
+    const [figures, label] = [figuresOf(view, key, lines), `Search ${plural.toLowerCase()}`];
     box.hidden = !isLong(lines);
     if (box.hidden || box.placeholder !== label) [box.value, box.placeholder, box.ariaLabel] = ["", label, label];
     const drawRows = () => {

@@ -1,6 +1,6 @@
 // Numbers as the terminal writes them.
 
-const NANOS_A_CENT = 1e7;
+const UNITS_A_CENT = 1e5;
 const grouped = new Intl.NumberFormat("en-US");
 
 /** @param {number} count */
@@ -29,10 +29,10 @@ export function percent(part, whole) {
   return whole ? `${oneDecimal((100 * part) / whole)}%` : "";
 }
 
-/** @param {number} nanos */
-export function dollars(nanos) {
-  const cents = Math.round(nanos / NANOS_A_CENT);
-  if (cents === 0 && nanos > 0) return "<$0.01";
+/** @param {number} cost */
+export function dollars(cost) {
+  const cents = Math.round(cost / UNITS_A_CENT);
+  if (cents === 0 && cost > 0) return "<$0.01";
   return `$${exact(Math.floor(cents / 100))}.${String(cents % 100).padStart(2, "0")}`;
 }
 
@@ -59,7 +59,7 @@ export function counted(count, singular, plural = `${singular}s`) {
  * @param {number} tallest
  */
 export function ticks(unit, tallest) {
-  const least = Math.max(tallest / 5, unit === "cost" ? NANOS_A_CENT : 1);
+  const least = Math.max(tallest / 5, unit === "cost" ? UNITS_A_CENT : 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
   return Array.from({ length: Math.max(1, Math.ceil(tallest / step)) + 1 }, (_, place) => place * step);

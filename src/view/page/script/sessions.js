@@ -147,9 +147,9 @@ export function drawOpenSession(view) {
   const [sum, part, whole] = [sumAll(all), sumAll(inView), explanation(id)];
   const [sources, lines] = [new Table(), linesOf(all, "source")];
   const inert = lines.map((line) => ({ ...line, choose: undefined, isChosen: undefined }));
-  sources.draw("Source", figuresOf(all, "source"), inert);
+  sources.draw("Source", figuresOf(all, "source", lines), inert);
 
-  const resume = data.sessions[label][3];
+  const resume = data.sessions[label][3]?.map((line) => line.replaceAll("\n", () => id));
   const paste = (/** @type {string} */ line) =>
     el("div", "paste", el("code", "", line), el("button", "button", "Copy"));
   const scope = data.isFiltered || data.hasSpan ? " of it is on this page" : " in all";

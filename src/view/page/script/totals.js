@@ -79,7 +79,7 @@ export function drawTotals(view) {
   const ofReplies = view.filters.filter(({ key }) => key in data.rows);
   const sum = sumAll(select(view.days, ofReplies));
   const total = (/** @type {string} */ measure) => view.rows.reduce((all, row) => all + data.measures[measure][row], 0);
-  const cost = (/** @type {number} */ nanos) => (data.unit === "cost" ? dollars(nanos) : "");
+  const cost = (/** @type {number} */ amount) => (data.unit === "cost" ? dollars(amount) : "");
   /** @type {(cells: string[], tag?: "td" | "th") => HTMLElement} */
   const row = (cells, tag = "td") => el("tr", "", ...cells.map((cell, place) => el(tag, place ? "number" : "", cell)));
 
