@@ -168,6 +168,10 @@ def test_on_a_phone_each_tap_shows_a_bar_and_a_second_narrows(browser, written):
         for x, label, day in ((10, "Mon, Nov 16, 2026", "2026-11-16"), (280, "Thu, Nov 19, 2026", "today")):
             plot.tap(position={"x": x, "y": 100})
             assert tip_of(page) == tip_for(written, label, day)
+            assert (
+                page.locator("#time .tip").bounding_box()["y"]
+                > plot.bounding_box()["y"] + plot.bounding_box()["height"]
+            )
         plot.tap(position={"x": 280, "y": 100})
         expect(page.locator(".chip .name")).to_have_text("Thu, Nov 19, 2026")
 

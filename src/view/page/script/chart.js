@@ -146,7 +146,7 @@ function followPointer(plot, { unit, bars, series }, totals) {
     );
     const width = plot.clientWidth / bars.length;
     const left = current < bars.length / 2 ? (current + 1) * width + 8 : current * width - tip.offsetWidth - 8;
-    tip.style.left = `${Math.max(0, Math.min(plot.clientWidth - tip.offsetWidth, left))}px`;
+    tip.style.setProperty("--left", `${Math.max(0, Math.min(plot.clientWidth - tip.offsetWidth, left))}px`);
     placed(cursor, { left: current / bars.length });
     plot.classList.add("pointed");
   };
