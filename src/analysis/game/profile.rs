@@ -10,10 +10,9 @@ use super::earlier;
 use super::habits::Observer;
 use crate::analysis::query::{By, Query, Rows, Sum};
 use crate::analysis::report::Plan;
-use crate::ledger::Reader;
-use crate::model::calendar::{Calendar, When, Window, add_days, monday_of};
+use crate::model::calendar::{When, Window, add_days, monday_of};
 use crate::model::level::Level;
-use crate::model::price::{self, Prices};
+use crate::model::price;
 use crate::model::totals::{Name, Tokens};
 
 /// The recent pace is the mean of this many days, or of all since the first if they are fewer.
