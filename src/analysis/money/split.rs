@@ -44,46 +44,14 @@ pub fn each_charge_by(
     keys: &[By],
     prices: &mut Prices,
     progress: &mut dyn FnMut(u64, u64),
-    visit: impl FnMut(&Charged),
-) -> Result<()> {
-    let (ledger, scope) = (query.context.ledger, query.scope_for(keys)?);
-    let with_targets = keys.contains(&By::File) || keys.contains(&By::Command);
-    let takes = |group: &_| query.takes(group);
-    each_in(
-        ledger,
-        &scope,
-        &takes,
-        with_targets,
-        prices,
-        progress,
-        visit,
-    )
-}
-
-pub fn each_charge(
-    ledger: &Reader,
-    scope: &Scope,
-    takes: &dyn Fn(&ReplyGroup) -> bool,
-    prices: &mut Prices,
-    progress: &mut dyn FnMut(u64, u64),
-    visit: impl FnMut(&Charged),
-) -> Result<()> {
-    each_in(ledger, scope, takes, true, prices, progress, visit)
-}
-
-fn each_in(
-    ledger: &Reader,
-    scope: &Scope,
-    takes: &dyn Fn(&ReplyGroup) -> bool,
-    with_targets: bool,
-    prices: &mut Prices,
-    progress: &mut dyn FnMut(u64, u64),
     mut visit: impl FnMut(&Charged),
 ) -> Result<()> {
+    let (ledger, scope) = (query.context.ledger, &query.scope_for(keys)?);
+    let with_targets = keys.contains(&By::File) || keys.contains(&By::Command);
     let cut = cut_quarters(scope);
     let mut sessions = BTreeSet::new();
     ledger.each_reply_group(scope, |group| {
-        if takes(&group) {
+        if query.takes(&group) {
             sessions.insert(group.session);
         }
     })?;
@@ -92,7 +60,7 @@ fn each_in(
         for ThreadSplit { parts, groups } in split(ledger, session, &cut, with_targets)? {
             for split in groups.iter().filter(|one| scope.window.contains(one.at)) {
                 let group = ledger.group_of(split.at, split.total)?;
-                if takes(&group) {
+                if query.takes(&group) {
                     let weights = split.weights.iter();
                     let weights = weights.map(|&(index, weights)| (&parts[index], weights));
                     visit(&Charged {
