@@ -103,7 +103,7 @@ impl<'a> Periods<'a> {
     }
 
     /// What to store under [`PERIODS`], if that would spare the next run some work.
-    pub fn to_keep(self) -> Option<BTreeMap<BudgetSpan, SpendingSince>> {
+    pub fn into_saved(self) -> Option<BTreeMap<BudgetSpan, SpendingSince>> {
         self.has_news.then_some(self.known)
     }
 }

@@ -18,17 +18,17 @@ const MOST_CHARGES_OF_A_KEY: usize = 30_000;
 const OTHERS: &str = "(others)";
 
 pub struct Dashboard {
-    pub rows: Vec<Column>,
+    pub rows: Vec<KeyColumn>,
     /// One for each row.
     pub sums: Vec<Sum>,
     /// What a cost can go on, such as the results of `Read` for one file.
-    pub parts: Vec<Column>,
+    pub parts: Vec<KeyColumn>,
     /// By row and part.
     pub charges: HashMap<(u32, u32), Charge>,
 }
 
 /// One key's value in each row of a table.
-pub struct Column {
+pub struct KeyColumn {
     pub by: By,
     pub names: Vec<Name>,
     /// Places in `names`.
@@ -64,7 +64,7 @@ impl Dashboard {
 
         let mut charges: HashMap<(u32, u32), Charge> = HashMap::default();
         let keys = [row_keys, part_keys].concat();
-        money::each_charge_by(query, &keys, prices, progress, |charged| {
+        money::each_charge(query, &keys, prices, progress, |charged| {
             let row = rows.place(&charged.group.into(), query);
             for (part, usd) in charged.parts() {
                 let part = parts.place(&of_part(charged, part), query);
@@ -101,7 +101,7 @@ impl Dashboard {
     }
 
     fn add_up_the_cheapest(&mut self) {
-        let is_endless = |column: &&mut Column| matches!(column.by, By::File | By::Command);
+        let is_endless = |column: &&mut KeyColumn| matches!(column.by, By::File | By::Command);
         for column in self.parts.iter_mut().filter(is_endless) {
             let kept = costliest(column, &self.charges);
             column.rename(|name| match kept.contains(name) {
@@ -142,7 +142,7 @@ impl Dashboard {
 }
 
 /// As many names as have few enough charges between them. One in brackets stands for no name, and always stays.
-fn costliest(column: &Column, charges: &HashMap<(u32, u32), Charge>) -> HashSet<Name> {
+fn costliest(column: &KeyColumn, charges: &HashMap<(u32, u32), Charge>) -> HashSet<Name> {
     let mut all: Vec<(&Name, f64, usize)> =
         column.names.iter().map(|name| (name, 0.0, 0)).collect();
     for (&(_, part), charge) in charges {
@@ -160,7 +160,7 @@ fn costliest(column: &Column, charges: &HashMap<(u32, u32), Charge>) -> HashSet<
     all.into_iter().map(|(name, ..)| name.clone()).collect()
 }
 
-impl Column {
+impl KeyColumn {
     /// Values that get the same name become one.
     pub fn rename(&mut self, new_name: impl Fn(&Name) -> Name) {
         let mut labels: HashMap<Name, Label> = HashMap::default();
@@ -205,10 +205,10 @@ impl Combinations {
         }
     }
 
-    fn into_columns(self) -> Vec<Column> {
+    fn into_columns(self) -> Vec<KeyColumn> {
         let mut all = Vec::from_iter(self.places);
         all.sort_unstable_by_key(|&(_, place)| place);
-        let column = |(key, labeler): (usize, &Labeler)| Column {
+        let column = |(key, labeler): (usize, &Labeler)| KeyColumn {
             by: labeler.by,
             names: labeler.names().to_vec(),
             labels: all.iter().map(|(labels, _)| labels[key]).collect(),

@@ -33,7 +33,7 @@ pub enum HookEvent {
         arguments: String,
     },
     /// A request is about to be made.
-    Step(Step),
+    Step(StepPayload),
     /// The module has been loaded.
     ModuleStart,
     /// One of our slash commands on its way to being expanded, which no budget may stop.
@@ -44,7 +44,7 @@ pub enum HookEvent {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Step {
+pub struct StepPayload {
     /// The event's name, if its answer can add to the request.
     pub context_event: Option<&'static str>,
     /// The id of the last tool call of the reply before.
@@ -232,7 +232,7 @@ fn event(json: Json) -> HookEvent {
 fn step(context_event: Option<&'static str>, json: Json) -> HookEvent {
     let last_call = json.field("tool_calls").items().last();
     let last_call = last_call.and_then(|call| owned(call.field("tool_use_id")));
-    HookEvent::Step(Step {
+    HookEvent::Step(StepPayload {
         context_event,
         last_call,
     })

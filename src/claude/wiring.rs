@@ -30,14 +30,14 @@ pub struct Wiring {
     plugin_folder: String,
 }
 
-pub struct Edit {
+pub struct SettingsChange {
     pub old: Settings,
     pub new: Settings,
     /// Where the old settings were copied to, if they were.
     pub backup: Option<PathBuf>,
 }
 
-impl Edit {
+impl SettingsChange {
     fn of(change: FileChange<JsonFile>, backup: Option<PathBuf>) -> Result<Self> {
         Ok(Self {
             old: Settings::of(change.old)?,
@@ -68,7 +68,7 @@ impl Wiring {
         Ok(())
     }
 
-    pub fn add(&self, config_dir: &Path) -> Result<Edit> {
+    pub fn add(&self, config_dir: &Path) -> Result<SettingsChange> {
         let mut backup = None;
         let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
             let settings = Settings::of(old.clone())?;
@@ -81,7 +81,7 @@ impl Wiring {
             }
             Ok(new)
         })?;
-        Edit::of(change, backup)
+        SettingsChange::of(change, backup)
     }
 
     fn added_to(&self, settings: &Settings) -> Result<JsonFile> {
@@ -199,11 +199,11 @@ fn remove_step_hooks(root: &CstObject) {
     }
 }
 
-pub fn take_out(config_dir: &Path) -> Result<Edit> {
+pub fn take_out(config_dir: &Path) -> Result<SettingsChange> {
     let change = JsonFile::update(&Settings::path_in(config_dir), |old| {
         without_ours(&Settings::of(old.clone())?)
     })?;
-    Edit::of(change, None)
+    SettingsChange::of(change, None)
 }
 
 fn without_ours(settings: &Settings) -> Result<JsonFile> {

@@ -10,7 +10,7 @@ use super::common::output::Output;
 use super::common::setup::set_up;
 use crate::analysis::doctor;
 use crate::analysis::query::{Filter, Query};
-use crate::claude::wiring::{self, Edit, Wiring};
+use crate::claude::wiring::{self, SettingsChange, Wiring};
 use crate::claude::{binary, folders, plugin};
 use crate::config::Config;
 use crate::config::home::Home;
@@ -98,7 +98,7 @@ fn recent_cost(home: &Home, config: &Config) -> Result<Option<Block>> {
     Ok(sum.cost_usd.map(|_| Block::sentence(sentence)))
 }
 
-fn tell_about_settings(edit: &Edit, out: &mut Output) -> Result<()> {
+fn tell_about_settings(edit: &SettingsChange, out: &mut Output) -> Result<()> {
     if let Some(backup) = &edit.backup {
         out.say(format!(
             "Your earlier settings are in {}.",

@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Results<'a> {
+struct SavedResults<'a> {
     #[serde(flatten)]
     conclusion: Conclusion,
     questions: &'a [String],
@@ -43,7 +43,7 @@ struct Results<'a> {
     pairs: &'a [Pair],
 }
 
-impl<'a> Results<'a> {
+impl<'a> SavedResults<'a> {
     fn new(plan: &'a ReplayPlan, pairs: &'a [Pair]) -> Self {
         Self {
             conclusion: Conclusion::new(pairs),
@@ -73,7 +73,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     if pairs.is_empty() {
         return ran;
     }
-    let results = Results::new(&plan, &pairs);
+    let results = SavedResults::new(&plan, &pairs);
     if args.json {
         out.json(&results)?;
     } else {
@@ -92,7 +92,7 @@ fn run_pairs(plan: &ReplayPlan, path: &Path, pairs: &mut Vec<Pair>) -> Result<()
                 plan.questions.len()
             ));
         })?);
-        let content = json::write::pretty(&Results::new(plan, pairs))?;
+        let content = json::write::pretty(&SavedResults::new(plan, pairs))?;
         os::write_atomically(path, content)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }

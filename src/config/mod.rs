@@ -32,7 +32,7 @@ pub enum Charset {
 /// When to show a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum When {
+pub enum ShowWhen {
     Always,
     /// Always, and for the summary at its full length.
     Full,
@@ -42,7 +42,7 @@ pub enum When {
     Never,
 }
 
-impl When {
+impl ShowWhen {
     pub fn shows(self, level_up: bool) -> bool {
         match self {
             Self::Always | Self::Full => true,
@@ -59,8 +59,8 @@ pub struct Config {
     segments: Option<Vec<Segment>>,
     pub preset: segment::Preset,
     pub style: Charset,
-    pub greeting: When,
-    pub summary: When,
+    pub greeting: ShowWhen,
+    pub summary: ShowWhen,
     /// 0 turns the compaction watch off.
     pub context_warning_percent: u8,
     pub wrapped_timeout_ms: u16,
@@ -96,8 +96,8 @@ impl Default for Config {
             segments: None,
             preset: segment::Preset::default(),
             style: Charset::Unicode,
-            greeting: When::Always,
-            summary: When::Always,
+            greeting: ShowWhen::Always,
+            summary: ShowWhen::Always,
             context_warning_percent: 80,
             wrapped_timeout_ms: 25_000,
             guide_compaction: false,

@@ -37,7 +37,7 @@ const CLIENTS_ELEMENTS: [&str; 11] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum Speaker {
     /// The user's own words.
     Typed,
     /// The path of a file that the model changed.
@@ -49,7 +49,7 @@ pub enum Source {
 }
 
 pub struct Passage<'a> {
-    pub source: Source,
+    pub source: Speaker,
     pub text: &'a str,
     /// The session's folder when this was written.
     pub folder: Option<&'a str>,
@@ -123,20 +123,20 @@ fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut
     };
     match kind {
         Kind::User if record.said() == Said::Prompt => {
-            passage(Source::Typed, &typed(record.message.content))
+            passage(Speaker::Typed, &typed(record.message.content))
         }
         Kind::Attachment if record.attachment.field("type").is("queued_command") => {
-            passage(Source::Typed, &typed(record.attachment.field("prompt")));
+            passage(Speaker::Typed, &typed(record.attachment.field("prompt")));
         }
         Kind::Assistant => {
-            passage(Source::Replied, &text_of(record.message.content));
+            passage(Speaker::Replied, &text_of(record.message.content));
             for block in record.message.content.items() {
                 let [tool, input] = block.fields(["name", "input"]);
                 let paths = input.fields(["file_path", "notebook_path"]);
                 let source = if EDITING_TOOLS.iter().any(|name| tool.is(name)) {
-                    Source::EditedPath
+                    Speaker::EditedPath
                 } else {
-                    Source::ReadPath
+                    Speaker::ReadPath
                 };
                 for path in paths.into_iter().filter_map(Json::text) {
                     passage(source, &path);

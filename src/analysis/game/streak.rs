@@ -22,7 +22,7 @@ pub struct DayRun {
 pub struct Streak {
     pub days: i64,
     /// What would spare the next count its look-ups, if they were many.
-    pub to_keep: Option<DayRun>,
+    pub into_saved: Option<DayRun>,
 }
 
 /// The active days in a row, up to today. A day that has only begun does not end a streak.
@@ -54,6 +54,6 @@ pub fn current(
     };
     Ok(Streak {
         days: earlier + i64::from(is_active(0)?),
-        to_keep: (lookups >= LOOKUPS).then_some(run),
+        into_saved: (lookups >= LOOKUPS).then_some(run),
     })
 }

@@ -16,5 +16,5 @@ pub use charge::Charged;
 pub use context::ContextParts;
 pub use file::relative_path;
 pub use source::{BUILT_IN_TOOLS, BySource, Part, Source};
-pub use split::{each_charge_by, refill};
+pub use split::{each_charge, refill};
 pub use walk::walk;

@@ -12,7 +12,7 @@ use super::source::Part;
 use super::walk::walk;
 use crate::analysis::query::{By, Query};
 use crate::ledger::threads::{GroupTotal, StoredSplit, Thread};
-use crate::ledger::{Fault, Ledger, Reader, ReplyGroup, Scope, SessionId};
+use crate::ledger::{Fault, Ledger, Reader, Scope, SessionId};
 use crate::model::calendar::{QUARTER_HOUR, Window};
 use crate::model::price::Prices;
 
@@ -39,7 +39,7 @@ struct GroupSplit {
 ///
 /// A reply's context depends on all that came before it, so a filter never shortens a thread's walk. `progress` is
 /// told how many sessions are done, and of how many.
-pub fn each_charge_by(
+pub fn each_charge(
     query: &Query,
     keys: &[By],
     prices: &mut Prices,

@@ -13,7 +13,7 @@ use crate::analysis::game::habits::Habit;
 use crate::analysis::limits::history::Account;
 use crate::claude::payload::ColdResume;
 use crate::config::budget::BudgetSpan;
-use crate::config::{Config, When};
+use crate::config::{Config, ShowWhen};
 use crate::ledger::SessionTotals;
 use crate::model::level::Level;
 use crate::model::limit::is_of_subscription;
@@ -73,8 +73,8 @@ pub struct Telling {
 }
 
 /// Whether the setting lets warnings and achievements through.
-pub fn has_news(when: When) -> bool {
-    matches!(when, When::Always | When::Full | When::News)
+pub fn has_news(when: ShowWhen) -> bool {
+    matches!(when, ShowWhen::Always | ShowWhen::Full | ShowWhen::News)
 }
 
 pub fn tell(moment: Moment, state: &Situation, config: &Config) -> Telling {
@@ -106,9 +106,11 @@ impl Telling {
         }
         // In the middle of a turn, a level-up can wait for the summary.
         let may_announce = match config.greeting {
-            When::LevelUp | When::News => true,
-            When::Always | When::Full => !after_compaction || config.summary == When::Never,
-            When::Never => false,
+            ShowWhen::LevelUp | ShowWhen::News => true,
+            ShowWhen::Always | ShowWhen::Full => {
+                !after_compaction || config.summary == ShowWhen::Never
+            }
+            ShowWhen::Never => false,
         };
         let level = Level::at(state.lifetime_xp);
         let level_up = may_announce && self.note_level(level, state);
@@ -135,7 +137,7 @@ impl Telling {
             .since(&before)
             .filter(|turn| turn.xp == gained);
         let level = Level::at(state.lifetime_xp);
-        let level_up = config.summary != When::Never && self.note_level(level, state);
+        let level_up = config.summary != ShowWhen::Never && self.note_level(level, state);
         self.note_firsts(state);
         if config.summary.shows(level_up) {
             self.news.push(News::Summary(TurnSummary {
@@ -146,7 +148,7 @@ impl Telling {
             }));
             self.announce_achievements(state);
         }
-        if config.summary != When::Never {
+        if config.summary != ShowWhen::Never {
             self.warn_of_budgets(state);
         }
         if has_news(config.summary) {

@@ -19,7 +19,7 @@ pub fn add(
         return Ok(());
     }
     let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
-    money::each_charge_by(query, &keys, prices, progress, |charged| {
+    money::each_charge(query, &keys, prices, progress, |charged| {
         for rows in &mut tables {
             match rows.subject {
                 Subject::Tools => carry(Source::ToolResults, charged, rows, query),

@@ -18,7 +18,7 @@ use crate::claude::stdin;
 use crate::cmd::common::background;
 use crate::cmd::common::output::client_paint;
 use crate::cmd::common::silent::{Silent, print};
-use crate::config::When;
+use crate::config::ShowWhen;
 use crate::ledger::{Fault, Ledger, Timeout};
 use crate::view::badge::Notice;
 use crate::view::messages;
@@ -49,7 +49,7 @@ pub fn run(runner: slash::Runner) {
         HookEvent::SessionStart { .. } => silent.config.greeting,
         HookEvent::Stop => silent.config.summary,
         HookEvent::Other if payload.session.is_none() => return,
-        HookEvent::Other | HookEvent::Step(_) => When::Never,
+        HookEvent::Other | HookEvent::Step(_) => ShowWhen::Never,
     };
     let mut ledger = None;
     let said = open(&silent, started).and_then(|opened| {
@@ -63,7 +63,7 @@ pub fn run(runner: slash::Runner) {
         handle(&hook)
     });
     let mut said = said.unwrap_or_else(|error| match silent.notice(&error) {
-        notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != When::Never => {
+        notice @ (Notice::Unusable(_) | Notice::NotCounting) if when != ShowWhen::Never => {
             HookOutput::saying(notice.alone(style))
         }
         _ => HookOutput::default(),

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::running::{Hook, LAST_REPLY_WAIT, POLL, READING};
 use crate::analysis::budget::{BudgetUse, WRAP_UP_SHARE, Warned};
 use crate::claude::output::HookOutput;
-use crate::claude::payload::{Payload, Step};
+use crate::claude::payload::{Payload, StepPayload};
 use crate::cmd::common::silent::Silent;
 use crate::cmd::statusline;
 use crate::config::budget::Allowance;
@@ -43,7 +43,7 @@ pub fn stop_reason(budgets: &[BudgetUse]) -> Option<String> {
 }
 
 impl Hook<'_> {
-    pub(super) fn step(&self, session: &str, step: &Step) -> Result<HookOutput> {
+    pub(super) fn step(&self, session: &str, step: &StepPayload) -> Result<HookOutput> {
         let budgets = self.stopping_budgets(session, step)?;
         let stop_reason = stop_reason(&budgets);
         let near = Vec::from_iter(budgets.iter().filter(|one| one.share() >= WRAP_UP_SHARE));
@@ -69,7 +69,7 @@ impl Hook<'_> {
     }
 
     /// The transcript lags a reply behind. That reply is waited for only when it could change the answer.
-    fn stopping_budgets(&self, session: &str, step: &Step) -> Result<Vec<BudgetUse>> {
+    fn stopping_budgets(&self, session: &str, step: &StepPayload) -> Result<Vec<BudgetUse>> {
         let &Self {
             silent,
             payload,

@@ -10,7 +10,7 @@ use crate::analysis::news::telling::{Moment, Stop};
 use crate::analysis::news::told::{SESSION_NEWS, SessionTold, WINDOW};
 use crate::claude::context_window::ContextWindow;
 use crate::claude::output::HookOutput;
-use crate::config::When;
+use crate::config::ShowWhen;
 use crate::ingest::live::LiveOutcome;
 use crate::ledger::{SessionId, SessionTotals};
 use crate::transcript::files;
@@ -20,7 +20,7 @@ use crate::view::badge::Notice;
 const SESSIONS_TRIED: usize = 3;
 
 /// A session at the end of a turn.
-struct Turn {
+struct EndedTurn {
     session: String,
     /// Before this hook read its files.
     before: Before,
@@ -73,7 +73,7 @@ impl Hook<'_> {
         )
     }
 
-    fn long_context(&self, turn: &Turn) -> Result<Option<LongContext>> {
+    fn long_context(&self, turn: &EndedTurn) -> Result<Option<LongContext>> {
         let activity = turn.outcome.activity;
         if activity.context <= LONG_CONTEXT || turn.before.told.long_context {
             return Ok(None);
@@ -82,7 +82,7 @@ impl Hook<'_> {
         Ok(rates.and_then(|rates| ahead::long_context(rates, activity.context, activity.start_up)))
     }
 
-    fn wait_for_last_reply(&self, session: &str) -> Result<Turn> {
+    fn wait_for_last_reply(&self, session: &str) -> Result<EndedTurn> {
         let before = self.before_turn(session)?;
         loop {
             let turn = self.read_turn(
@@ -91,7 +91,7 @@ impl Hook<'_> {
                 before.clone(),
             )?;
             let is_unheard =
-                self.silent.config.summary == When::Never && !self.silent.config.budget.stop();
+                self.silent.config.summary == ShowWhen::Never && !self.silent.config.budget.stop();
             if turn.arrived
                 || turn.notice.is_some()
                 || is_unheard
@@ -104,7 +104,7 @@ impl Hook<'_> {
     }
 
     /// A client can go on naming an old session while its replies go to a new one.
-    fn turn_in_another_transcript(&self) -> Result<Option<Turn>> {
+    fn turn_in_another_transcript(&self) -> Result<Option<EndedTurn>> {
         let (Some(_), Some(main)) = (
             &self.payload.last_message,
             self.silent.transcript(self.payload),
@@ -127,7 +127,7 @@ impl Hook<'_> {
         Ok(None)
     }
 
-    fn read_turn(&self, session: &str, main: Option<PathBuf>, before: Before) -> Result<Turn> {
+    fn read_turn(&self, session: &str, main: Option<PathBuf>, before: Before) -> Result<EndedTurn> {
         let (outcome, notice) = self.catch_up(session, main, true);
         // The turn before may have ended with the same words, so there must also be something new.
         let arrived = outcome.found
@@ -135,7 +135,7 @@ impl Hook<'_> {
                 .activity
                 .ends_turn(self.payload.last_message.as_deref())
             && before.told.xp != Some(self.session_totals(session)?.earned_xp());
-        Ok(Turn {
+        Ok(EndedTurn {
             session: session.into(),
             before,
             outcome,

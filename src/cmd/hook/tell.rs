@@ -16,7 +16,7 @@ use crate::analysis::news::told::Told;
 use crate::analysis::query;
 use crate::claude::output::HookOutput;
 use crate::cmd::statusline::zone;
-use crate::config::When;
+use crate::config::ShowWhen;
 use crate::ingest::first_count;
 use crate::ledger::{Reader, SessionId};
 use crate::model::calendar::{self, Calendar};
@@ -157,7 +157,7 @@ impl Hook<'_> {
                 );
                 lines.join("\n")
             }
-            News::Summary(turn) if config.summary == When::Full => {
+            News::Summary(turn) if config.summary == ShowWhen::Full => {
                 turn.in_full(&state.session, notice, style)
             }
             News::Summary(turn) => {

@@ -19,7 +19,7 @@ use crate::config::home::Home;
 use crate::ledger::{Reader, SessionEntry};
 use crate::model::calendar::{Calendar, When, Window, parse_when};
 use crate::model::price;
-use crate::view::page::{Page, Preset, SessionInfo};
+use crate::view::page::{Page, RangePreset, SessionInfo};
 
 const ROW_KEYS: &[By] = &[
     By::Day,
@@ -132,7 +132,7 @@ impl<'a> Gatherer<'a, '_> {
     }
 
     /// Those that lie within the page's own span, and last that span.
-    fn presets(&self, dashboard: &Dashboard) -> Result<Vec<Preset>> {
+    fn presets(&self, dashboard: &Dashboard) -> Result<Vec<RangePreset>> {
         let (span, today) = (self.filter.window, self.calendar.today);
         let (days, _) = dashboard.column(By::Day);
         let days = days.iter().filter_map(|day| day.parse::<Date>().ok());
@@ -140,7 +140,7 @@ impl<'a> Gatherer<'a, '_> {
         let last_used = days.max().unwrap_or(today);
         let preset = |id, title, when: Option<When>, window: Window, latest: Date| {
             let date = |at| self.calendar.date(at);
-            anyhow::Ok(Preset {
+            anyhow::Ok(RangePreset {
                 id,
                 title,
                 from: window.from.map_or(first_used, date),

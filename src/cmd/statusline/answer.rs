@@ -209,9 +209,9 @@ impl Question<'_> {
                 lifetime.replies,
             )?;
             figures.streak = Some(streak.days);
-            if streak.to_keep.is_some() {
+            if streak.into_saved.is_some() {
                 notes.push(Box::new(move |writer| {
-                    writer.set_state(STREAK, (), &streak.to_keep)
+                    writer.set_state(STREAK, (), &streak.into_saved)
                 }));
             }
         }
@@ -224,7 +224,7 @@ impl Question<'_> {
             figures.budgets =
                 periods.budgets(&figures.cost.clone().unwrap_or_default(), &limits)?;
         }
-        if let Some(kept) = periods.to_keep() {
+        if let Some(kept) = periods.into_saved() {
             notes.push(Box::new(move |writer| writer.set_state(PERIODS, (), &kept)));
         }
         Ok(())

@@ -54,7 +54,7 @@ struct QueuedFolder {
     place: usize,
 }
 
-struct FolderEntry {
+struct ListedEntry {
     name: String,
     is_folder: bool,
 }
@@ -102,7 +102,7 @@ impl ProjectFiles {
         let holds_source =
             parent.is_empty() || is_python_package || is_among(SOURCE_FOLDERS, parent);
         let mut inner = Vec::new();
-        for FolderEntry { name, is_folder } in entries {
+        for ListedEntry { name, is_folder } in entries {
             let is_kept = || !folder.rules.ignore(&location.join(&name), is_folder);
             let path = || format!("{}{name}", folder.path);
             if is_folder {
@@ -149,13 +149,13 @@ impl ProjectFiles {
 }
 
 /// The folder's files and folders, by name.
-fn entries(folder: &Path) -> Vec<FolderEntry> {
+fn entries(folder: &Path) -> Vec<ListedEntry> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type())
             && (kind.is_file() || kind.is_dir())
         {
-            entries.push(FolderEntry {
+            entries.push(ListedEntry {
                 name,
                 is_folder: kind.is_dir(),
             });

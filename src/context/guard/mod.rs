@@ -19,7 +19,7 @@ use serde::Serialize;
 
 use crate::model::calendar::{Window, timestamp};
 use crate::transcript::lines::Budget;
-use crate::transcript::stretch::{self, Item, Source};
+use crate::transcript::stretch::{self, Item, Speaker};
 use tally::NameTally;
 
 /// What one compaction did to the names before it.
@@ -126,7 +126,7 @@ pub fn session_loss(transcript: &Path, summary: Option<&str>, budget: Budget) ->
     stretch::read_backwards(transcript, budget, |item| {
         match item {
             Item::Passage(passage) => {
-                may_be_written &= passage.source != Source::Replied;
+                may_be_written &= passage.source != Speaker::Replied;
                 tally.add(&passage);
             }
             Item::Summary(text) if may_be_written => written_summary = text.into(),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{names, shape};
-use crate::transcript::stretch::{Passage, Source};
+use crate::transcript::stretch::{Passage, Speaker};
 
 /// A name that only the model used counts from this many messages on. Fewer are passing remarks.
 const USES_BY_THE_MODEL: u32 = 3;
@@ -63,16 +63,16 @@ impl NameTally {
             self.folder = Some(folder.into());
         }
         let found: HashSet<String> = match passage.source {
-            Source::Typed | Source::Replied => names::find(passage.text).into_iter().collect(),
-            Source::EditedPath | Source::ReadPath => [passage.text.into()].into(),
+            Speaker::Typed | Speaker::Replied => names::find(passage.text).into_iter().collect(),
+            Speaker::EditedPath | Speaker::ReadPath => [passage.text.into()].into(),
         };
         // What one compaction preserved, the next one summarizes.
         let is_summarized = !passage.preserved || self.age > 0;
         let uses = Uses {
             messages: is_summarized.into(),
             typed_or_edited: is_summarized
-                && matches!(passage.source, Source::Typed | Source::EditedPath),
-            given_to_tool: matches!(passage.source, Source::EditedPath | Source::ReadPath),
+                && matches!(passage.source, Speaker::Typed | Speaker::EditedPath),
+            given_to_tool: matches!(passage.source, Speaker::EditedPath | Speaker::ReadPath),
             age: self.age,
             preserved: !is_summarized,
         };

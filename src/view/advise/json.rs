@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::analysis::money::BySource;
 use crate::analysis::money::advice::{
-    Advice, Basis, Bounds, Item, Rejection, Setting, Verdict, with_tilde,
+    Advice, Bounds, ChangeVerdict, Confidence, Item, Rejection, Setting, with_tilde,
 };
 use crate::claude::edit::one_line;
 use crate::model::calendar::timestamp;
@@ -45,7 +45,7 @@ struct ChangeJson<'a> {
 #[derive(Serialize)]
 struct ItemJson<'a> {
     id: &'static str,
-    basis: Basis,
+    basis: Confidence,
     saved_usd: Bounds,
     saved_usage: Option<Bounds>,
     how: String,
@@ -77,7 +77,7 @@ impl<'a> Json<'a> {
 }
 
 impl<'a> ChangeJson<'a> {
-    fn of(verdict: &'a Verdict) -> Self {
+    fn of(verdict: &'a ChangeVerdict) -> Self {
         let change = &verdict.change;
         Self {
             id: change.id(),

@@ -9,7 +9,8 @@ use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::facts;
 use super::number::{counted, usd};
 use crate::analysis::money::advice::{
-    Advice, Basis, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome, Rejection, Spent, Verdict, percent,
+    Advice, ChangeVerdict, Confidence, CostBreakdown, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome,
+    Rejection, percent,
 };
 use crate::analysis::money::{BySource, Source};
 use crate::model::calendar::{Calendar, Window};
@@ -78,7 +79,7 @@ pub fn span(window: Window, calendar: &Calendar) -> String {
 }
 
 fn verdicts(advice: &Advice) -> Vec<Block> {
-    let blocks = |verdict: &Verdict| {
+    let blocks = |verdict: &ChangeVerdict| {
         let id = verdict.change.id();
         let tone = match verdict.outcome {
             Outcome::TooEarly => Tone::Plain,
@@ -97,7 +98,7 @@ fn verdicts(advice: &Advice) -> Vec<Block> {
     advice.verdicts.iter().flat_map(blocks).collect()
 }
 
-fn opening(spent: &Spent, span: &str) -> Block {
+fn opening(spent: &CostBreakdown, span: &str) -> Block {
     let cost = facts::cost_of(&spent.sum);
     let verb = match spent.is_mostly_subscription() {
         true => "would have cost",
@@ -109,7 +110,7 @@ fn opening(spent: &Spent, span: &str) -> Block {
 }
 
 /// Each source with its cost and share, the costliest first.
-fn sources(spent: &Spent) -> Table {
+fn sources(spent: &CostBreakdown) -> Table {
     let columns = [
         Column::text("source"),
         Column::new("", Kind::Detail),
@@ -136,17 +137,17 @@ fn shares(cost: BySource) -> Block {
     Block::fact("By source", largest.map(share))
 }
 
-fn headline(number: &str, item: &Item, spent: &Spent) -> Text {
+fn headline(number: &str, item: &Item, spent: &CostBreakdown) -> Text {
     let title = Tone::Strong.of(format!("{number}{}", item.title));
     let saved = match item.basis {
-        Basis::Ceiling => item.saved().at_most(),
+        Confidence::Ceiling => item.saved().at_most(),
         _ => item.saved(),
     };
     let saving = Tone::Good.of(saved.text_with_share(spent.cost));
     match item.basis {
-        Basis::PriceOnly => title + ": saves " + saving + ", by price alone",
-        Basis::Ceiling => title + ": saves at most " + saving,
-        Basis::Arithmetic | Basis::SameWork => title + ": saves " + saving,
+        Confidence::PriceOnly => title + ": saves " + saving + ", by price alone",
+        Confidence::Ceiling => title + ": saves at most " + saving,
+        Confidence::Arithmetic | Confidence::SameWork => title + ": saves " + saving,
     }
 }
 
@@ -215,7 +216,7 @@ fn closing(advice: &Advice, has_room: bool) -> Vec<Block> {
 }
 
 /// The largest things in the largest source.
-fn largest(spent: &Spent) -> Option<Block> {
+fn largest(spent: &CostBreakdown) -> Option<Block> {
     let (source, _) = *spent.sources.largest_first().first()?;
     let things = spent.largest.iter();
     let things = Vec::from_iter(things.map(|(name, cost)| format!("{name} ({})", usd(*cost))));
@@ -246,7 +247,9 @@ fn tried(advice: &Advice) -> Option<Text> {
             _ if item.is_taken && saved.worth.low >= spent.smallest_saving => {
                 taken.push(name.clone());
             }
-            Some(Rejection::CostsMore | Rejection::TooSmall) if item.basis != Basis::Ceiling => {
+            Some(Rejection::CostsMore | Rejection::TooSmall)
+                if item.basis != Confidence::Ceiling =>
+            {
                 losing.push(format!("{name} (would have {})", saved.outcome("")));
             }
             _ => {}

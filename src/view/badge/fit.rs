@@ -33,8 +33,8 @@ pub enum Priority {
 }
 
 impl Priority {
-    pub fn of(self, text: String) -> Part {
-        Part {
+    pub fn of(self, text: String) -> BadgePart {
+        BadgePart {
             text,
             short: None,
             weight: self,
@@ -46,14 +46,14 @@ impl Priority {
     }
 }
 
-pub struct Part {
+pub struct BadgePart {
     text: String,
     /// It takes the text's place before a budget, or anything weightier, is left out.
     short: Option<String>,
     weight: Priority,
 }
 
-impl Part {
+impl BadgePart {
     pub fn or_short(self, short: String) -> Self {
         Self {
             short: Some(short),
@@ -63,7 +63,7 @@ impl Part {
 }
 
 /// `is_east_asian` tells whether the terminal may draw characters of ambiguous width two cells wide.
-pub fn line(mut parts: Vec<Part>, style: Style, is_east_asian: bool) -> String {
+pub fn line(mut parts: Vec<BadgePart>, style: Style, is_east_asian: bool) -> String {
     let fits = |line: &str| width(line, is_east_asian) <= style.width;
     loop {
         let line = join(&parts, style);
@@ -89,10 +89,10 @@ pub fn line(mut parts: Vec<Part>, style: Style, is_east_asian: bool) -> String {
 }
 
 /// Level, bar and XP read as one phrase, and so do a limit and its reset.
-fn join(parts: &[Part], style: Style) -> String {
+fn join(parts: &[BadgePart], style: Style) -> String {
     let mut line = String::new();
     let mut previous: Option<Priority> = None;
-    for Part { text, weight, .. } in parts {
+    for BadgePart { text, weight, .. } in parts {
         match previous.replace(*weight) {
             None => {}
             Some(_) if matches!(weight, Priority::Reset | Priority::FarReset) => line += " ",

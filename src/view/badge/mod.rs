@@ -18,7 +18,7 @@ use crate::config::segment::Segment;
 use crate::model::level::Level;
 use crate::model::totals::{SYSTEM_REMINDER, TagCounts};
 use crate::os::text::escape;
-use fit::{Part, Priority};
+use fit::{BadgePart, Priority};
 
 const BAR_CELLS: usize = 10;
 const LONGEST_NAME: usize = 32;
@@ -112,7 +112,7 @@ impl Badge {
         lines.join("\n")
     }
 
-    fn add_notices(&self, parts: &mut Vec<Part>, style: Style) {
+    fn add_notices(&self, parts: &mut Vec<BadgePart>, style: Style) {
         match self.notice {
             None => {}
             Some(notice) if self.figures.lifetime_xp.is_none() => {
@@ -129,7 +129,7 @@ impl Badge {
         }
     }
 
-    fn parts(&self, segment: Segment, style: Style) -> Vec<Part> {
+    fn parts(&self, segment: Segment, style: Style) -> Vec<BadgePart> {
         let one = |weight: Priority, text: Option<String>| {
             Vec::from_iter(text.map(|text| weight.of(text)))
         };
@@ -202,7 +202,7 @@ impl Badge {
     }
 
     /// The one of which the most is used.
-    fn nearest_budget(&self, style: Style) -> Option<Part> {
+    fn nearest_budget(&self, style: Style) -> Option<BadgePart> {
         let known = self.figures.budgets.iter().filter(|one| one.used.is_some());
         let nearest = known.max_by(|a, b| a.share().total_cmp(&b.share()))?;
         let text = style.plain(&format!(
@@ -229,7 +229,7 @@ impl Badge {
     }
 
     /// While Claude works, the next request is not the user's to hold back.
-    fn cold(&self, style: Style) -> Option<Part> {
+    fn cold(&self, style: Style) -> Option<BadgePart> {
         let cost = self.figures.cold_usd.filter(|_| !self.working)?;
         let cost = format!("{}{}", style.glyph("≈", "~"), usd(cost));
         let (state, link) = match self.cache?.expires_at {
@@ -244,7 +244,7 @@ impl Badge {
         )
     }
 
-    fn limit(&self, LimitUse { limit, full_at }: &LimitUse, style: Style) -> Vec<Part> {
+    fn limit(&self, LimitUse { limit, full_at }: &LimitUse, style: Style) -> Vec<BadgePart> {
         let is_high = limit.used_percent >= HIGH_LIMIT_PERCENT;
         let label = name(&label(&limit.name), style);
         let mut text = gauge(&label, limit.used_percent, is_high, style);
@@ -277,7 +277,7 @@ fn name(text: &str, style: Style) -> String {
     style.cut_end(&escape(text), LONGEST_NAME)
 }
 
-fn bar(level: Level, colour: fn(Style, String) -> String, style: Style) -> Vec<Part> {
+fn bar(level: Level, colour: fn(Style, String) -> String, style: Style) -> Vec<BadgePart> {
     let mut parts = vec![Priority::Bar.of(style.progress(level.progress(), BAR_CELLS, colour))];
     if level.level >= SLOW_LEVEL {
         parts.push(Priority::Percent.of(style.dim(percent_done(level))));
@@ -301,7 +301,7 @@ fn gauge(label: &str, percent: f64, high: bool, style: Style) -> String {
     if high { style.alarm(text + "!") } else { text }
 }
 
-fn context(ContextUse { percent, high }: ContextUse, style: Style) -> Part {
+fn context(ContextUse { percent, high }: ContextUse, style: Style) -> BadgePart {
     let weight = if high {
         Priority::Warning
     } else {
@@ -310,7 +310,7 @@ fn context(ContextUse { percent, high }: ContextUse, style: Style) -> Part {
     weight.of(gauge("ctx", percent, high, style))
 }
 
-fn reminders(counts: &TagCounts, style: Style) -> Vec<Part> {
+fn reminders(counts: &TagCounts, style: Style) -> Vec<BadgePart> {
     let (common, rare) = split_reminders(counts, style);
     let common =
         (common > 0).then(|| Priority::Reminders.of(format!("reminders {}", exact(common))));

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Page, Preset, SessionInfo};
-use crate::analysis::dashboard::{Column, Dashboard};
+use super::{Page, RangePreset, SessionInfo};
+use crate::analysis::dashboard::{Dashboard, KeyColumn};
 use crate::analysis::money::Source;
 use crate::analysis::query::{By, Sum};
 use crate::model::price;
@@ -52,7 +52,7 @@ struct Data<'a> {
     measures: BTreeMap<&'static str, String>,
     parts: BTreeMap<String, Names<'a>>,
     charges: Vec<String>,
-    sessions: Vec<Session>,
+    sessions: Vec<PageSession>,
 }
 
 #[derive(Serialize)]
@@ -77,7 +77,7 @@ struct Names<'a> {
 /// Its title, its first and last minute, and the commands that resume it, with a line break for its id.
 /// There can be very many, so each is kept short.
 #[derive(Serialize)]
-struct Session(String, String, String, Option<Vec<String>>);
+struct PageSession(String, String, String, Option<Vec<String>>);
 
 /// Fit to stand in a `script` element.
 pub fn json(page: &Page) -> String {
@@ -135,7 +135,7 @@ fn packed(numbers: impl IntoIterator<Item = i64>) -> String {
     text
 }
 
-fn range<'a>(preset: &'a Preset, page: &Page) -> Range<'a> {
+fn range<'a>(preset: &'a RangePreset, page: &Page) -> Range<'a> {
     let usual = preset
         .report
         .as_ref()
@@ -153,7 +153,7 @@ fn range<'a>(preset: &'a Preset, page: &Page) -> Range<'a> {
 }
 
 /// The likes of `(no tool)` are for rows to add up, and are left empty.
-fn names_of(column: &Column) -> (String, Names<'_>) {
+fn names_of(column: &KeyColumn) -> (String, Names<'_>) {
     let all = || column.names.iter().map(|name| &**name);
     let short = match column.by {
         By::Repo | By::File => {
@@ -213,7 +213,7 @@ fn charges(page: &Page) -> Vec<String> {
     rows
 }
 
-fn session(id: &str, session: &SessionInfo, page: &Page) -> Session {
+fn session(id: &str, session: &SessionInfo, page: &Page) -> PageSession {
     let minute = |at: Option<i64>| {
         let time = at.map(|at| {
             page.calendar
@@ -224,7 +224,7 @@ fn session(id: &str, session: &SessionInfo, page: &Page) -> Session {
         time.unwrap_or_default()
     };
     let title = session.title.as_deref().map(names::title);
-    Session(
+    PageSession(
         escape(&title.unwrap_or_default()),
         minute(session.first_at),
         minute(session.last_at),

@@ -34,7 +34,7 @@ pub struct Page<'a> {
     pub is_private: bool,
     pub dashboard: Dashboard,
     /// The last is all that the page holds.
-    pub presets: Vec<Preset>,
+    pub presets: Vec<RangePreset>,
     /// One for each of the dashboard's sessions, in their order.
     pub sessions: Vec<SessionInfo>,
     pub explained: Vec<SessionReport>,
@@ -46,7 +46,7 @@ pub struct Page<'a> {
 }
 
 /// A range that one click chooses.
-pub struct Preset {
+pub struct RangePreset {
     pub id: &'static str,
     pub title: &'static str,
     pub from: Date,

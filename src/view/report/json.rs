@@ -46,11 +46,11 @@ struct RowJson<'a> {
     #[serde(flatten)]
     sum: Option<&'a Sum>,
     #[serde(flatten)]
-    figures: Figures<'a>,
+    figures: SubjectFigures<'a>,
 }
 
 /// The figures that only a row of its subject has.
-struct Figures<'a> {
+struct SubjectFigures<'a> {
     list: &'a [Figure],
     row: &'a Sum,
     total: &'a Sum,
@@ -98,7 +98,7 @@ fn one_by_one<S: Serializer>(
                 keys: Some(keys).filter(|keys| keys.len() > 1),
                 about,
                 sum: Some(sum).filter(|_| !subject.is_only_dollars()),
-                figures: Figures {
+                figures: SubjectFigures {
                     list: &figures,
                     row: sum,
                     total: &listing.total,
@@ -107,7 +107,7 @@ fn one_by_one<S: Serializer>(
     )
 }
 
-impl Serialize for Figures<'_> {
+impl Serialize for SubjectFigures<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.list.iter().filter_map(|figure| {
             let name = figure.name?;

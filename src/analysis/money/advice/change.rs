@@ -111,7 +111,7 @@ impl Change {
     }
 }
 
-pub struct Verdict {
+pub struct ChangeVerdict {
     pub change: Change,
     pub outcome: Outcome,
     /// The sessions that the outcome rests on.
@@ -132,7 +132,7 @@ pub enum Outcome {
     InEffect,
 }
 
-impl Verdict {
+impl ChangeVerdict {
     /// The latest sessions decide, since a setting can be defeated or mended after it was made.
     pub(super) fn new(change: Change, item: &Item, history: &History) -> Self {
         let mut since: Vec<_> = history.since(&change).collect();

@@ -12,7 +12,7 @@ use crate::ledger::SessionId;
 #[derive(Default)]
 pub struct Item {
     pub id: &'static str,
-    pub basis: Basis,
+    pub basis: Confidence,
     /// An order, without a full stop.
     pub title: String,
     /// What the user's history shows.
@@ -41,7 +41,7 @@ pub struct Item {
 /// How far a figure can be trusted.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Basis {
+pub enum Confidence {
     /// It follows from the prices.
     #[default]
     Arithmetic,

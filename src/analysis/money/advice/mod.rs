@@ -16,11 +16,11 @@ mod trials;
 use anyhow::Result;
 
 pub use amount::{Amount, Bounds, percent};
-pub use change::{Change, Outcome, Verdict};
-pub use item::{Basis, Item, Rejection};
+pub use change::{Change, ChangeVerdict, Outcome};
+pub use item::{Confidence, Item, Rejection};
 pub use setup::{FileKind, Setting, Setup, with_tilde};
 
-use super::{BySource, each_charge_by, walk};
+use super::{BySource, each_charge, walk};
 use crate::analysis::query::{By, Query, Sum};
 use crate::ledger::Ledger;
 use crate::ledger::threads::Thread;
@@ -36,18 +36,18 @@ pub const ENOUGH_REPLIES: i64 = 200;
 const NAMED_THINGS: usize = 3;
 
 pub struct Advice {
-    pub spent: Spent,
+    pub spent: CostBreakdown,
     /// The largest saving first. One that is only of price comes last.
     pub advice: Vec<Item>,
     pub rejected: Vec<Item>,
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: Vec<ChangeVerdict>,
     /// The changes by hand that have been seen for the first time, and those that have gone.
     found: Vec<Change>,
     gone: Vec<Change>,
 }
 
 /// Where the money went.
-pub struct Spent {
+pub struct CostBreakdown {
     pub sum: Sum,
     pub cost: Amount,
     pub sessions: usize,
@@ -60,7 +60,7 @@ pub struct Spent {
     pub smallest_saving: f64,
 }
 
-impl Spent {
+impl CostBreakdown {
     pub fn usd(&self) -> f64 {
         self.sum.usd()
     }
@@ -129,7 +129,7 @@ impl Advice {
         let prices = query.prices();
         let mut tariffs = Tariffs { query, prices };
 
-        each_charge_by(
+        each_charge(
             query,
             &[By::File],
             &mut query.prices(),
@@ -169,10 +169,10 @@ impl Advice {
             let is_in_span =
                 |change: &Change| query.window.to.is_none_or(|to| to > change.applied_at());
             let change = change.filter(is_in_span);
-            verdicts.extend(change.map(|change| Verdict::new(change, item, &history)));
+            verdicts.extend(change.map(|change| ChangeVerdict::new(change, item, &history)));
         }
         verdicts.sort_by_key(|verdict| verdict.change.applied_at());
-        let spent = Spent::new(sum, &history);
+        let spent = CostBreakdown::new(sum, &history);
         let (advice, rejected) = rank(items, &spent);
         Ok(Self {
             spent,
@@ -193,7 +193,8 @@ impl Advice {
     /// The low end of the best saving that is more than a ceiling or a price, as a share of the cost.
     pub fn first_share(&self) -> Option<f64> {
         let mut items = self.advice.iter();
-        let first = items.find(|item| matches!(item.basis, Basis::Arithmetic | Basis::SameWork))?;
+        let first = items
+            .find(|item| matches!(item.basis, Confidence::Arithmetic | Confidence::SameWork))?;
         Some(first.saved().worth.low / self.spent.usd())
     }
 }
@@ -215,10 +216,10 @@ fn steps<'t>(thread: &'t Thread, tariffs: &mut Tariffs) -> Vec<Step<'t>> {
 }
 
 /// Those that are advised, and the others.
-fn rank(mut items: Vec<Item>, spent: &Spent) -> (Vec<Item>, Vec<Item>) {
+fn rank(mut items: Vec<Item>, spent: &CostBreakdown) -> (Vec<Item>, Vec<Item>) {
     items.retain(|item| item.saving.is_some());
     items.sort_by(|a, b| b.saved().worth.low.total_cmp(&a.saved().worth.low));
-    items.sort_by_key(|item| item.basis == Basis::PriceOnly);
+    items.sort_by_key(|item| item.basis == Confidence::PriceOnly);
     let (mut advice, mut rejected) = (Vec::new(), Vec::new());
     for mut item in items {
         let is_set = item.setting.as_ref().is_some_and(Setting::is_in_force);

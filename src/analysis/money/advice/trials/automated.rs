@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::item::Basis;
+use super::item::Confidence;
 use super::{History, Item, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::{counted, exact};
@@ -43,7 +43,7 @@ impl Trial for AutomatedSessions {
         }
         Ok(vec![Item {
             id: "automated_sessions",
-            basis: Basis::Ceiling,
+            basis: Confidence::Ceiling,
             title: "Run fewer automated sessions".into(),
             name: "fewer automated sessions".into(),
             evidence,

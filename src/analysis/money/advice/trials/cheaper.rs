@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::amount::Amount;
-use super::item::{Basis, Signs};
+use super::item::{Confidence, Signs};
 use super::setup::wanted;
 use super::{History, Item, ReplyGroup, Tariffs, Trial};
 use crate::ledger::SessionId;
@@ -146,7 +146,7 @@ impl Trial for SubagentsOnSonnet {
         ]);
         let applies = self.dearer_replies > 0;
         Ok(vec![Item {
-            basis: Basis::PriceOnly,
+            basis: Confidence::PriceOnly,
             title: "Run all subagents on Sonnet".into(),
             name: "subagents on Sonnet".into(),
             evidence: evidence + ".",

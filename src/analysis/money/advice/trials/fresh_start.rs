@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::amount::{Amount, percent};
-use super::item::{Basis, Signs, both};
+use super::item::{Confidence, Signs, both};
 use super::replay::{self, Cut, REWORK};
 use super::{History, Item, Step, Thread, Trial};
 use crate::ledger::SessionId;
@@ -53,7 +53,7 @@ impl Trial for FreshStart {
         let ends = ends.unwrap_or_default();
         Ok(vec![Item {
             id: "fresh_start",
-            basis: Basis::SameWork,
+            basis: Confidence::SameWork,
             title: "Start afresh after a break".into(),
             name: "/clear after a break".into(),
             evidence: self.evidence(ends[0], history),

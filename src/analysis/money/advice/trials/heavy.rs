@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::item::Basis;
+use super::item::Confidence;
 use super::things::{Thing, ThingCost};
 use super::{History, Item, Trial};
 use crate::analysis::query::estimated_tokens;
@@ -69,7 +69,7 @@ fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
     };
     Item {
         id,
-        basis: Basis::Ceiling,
+        basis: Confidence::Ceiling,
         title,
         name: format!("less from {name}"),
         evidence,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::amount::Amount;
-use super::item::{Basis, Signs, both};
+use super::item::{Confidence, Signs, both};
 use super::replay::{self, Cut, REWORK, cost_of_carrying, cost_of_cut, left_by_cut};
 use super::setup::{Setting, Setup, wanted, with_tilde};
 use super::{History, Item, Step, Thread, Trial};
@@ -150,7 +150,7 @@ impl Trial for SmallerWindow {
         }
         Ok(vec![Item {
             id: ID,
-            basis: Basis::SameWork,
+            basis: Confidence::SameWork,
             title: "Compact at a window of 200k".into(),
             name: "a 200k window".into(),
             evidence: format!(
