@@ -230,5 +230,5 @@ def test_without_a_stopping_budget_no_process_starts_for_a_step(home, client):
     events = watch_hooks(home)
     client.cli("-p", "DO:loop")
     assert made(client) == MOST_REPLIES + 1
-    assert sorted(events()) == ["ModuleStart", "SessionEnd", "SessionStart", "Stop"]
+    assert sorted(events(with_module=True)) == ["ModuleStart", "SessionEnd", "SessionStart", "Stop"]
     assert not any(WRAP_UP in body for body in client.mock.requests)

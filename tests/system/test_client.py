@@ -22,7 +22,13 @@ def watch_hooks(home):
     logged = f"payload=$(cat); printf '%s\\n' \"$payload\" >>'{log}'; printf %s \"$payload\" | '{real}' hook"
     home.binary.write_text(f'#!/bin/sh\n[ "$1" = hook ] || exec \'{real}\' "$@"\n{logged}\n')
     home.binary.chmod(0o755)
-    return lambda: [json.loads(line)["hook_event_name"] for line in log.read_text().splitlines()]
+
+    def events(with_module=False):
+        """The module's one call at the start races with SessionStart."""
+        names = [json.loads(line)["hook_event_name"] for line in log.read_text().splitlines()]
+        return [name for name in names if with_module or name != "ModuleStart"]
+
+    return events
 
 
 def turn(client, prompt):
@@ -51,7 +57,7 @@ def test_install_then_tools_a_subagent_and_a_fork(home, client, dist):
 
     client.start()
     client.wait_for("⚔ Lv 2 Novice ▰▰▱▱▱▱▱▱▱▱ 2.7k XP │ 5.3k to Lv 3")
-    client.wait_for("⚔ Lv 2 ▰▰▱▱▱▱▱▱▱▱ 2.7k XP │ session +0 │ reminders 0")
+    client.wait_for("⚔ Lv 2 ▰▰▱▱▱▱▱▱▱▱ 2.7k XP │ session +0 │ Opus")
     turn(client, "DO:tools")
     client.send("DO:slow")
     client.wait_for("✦ Lv 2")
@@ -98,8 +104,8 @@ def test_slash_commands_the_compaction_watch_and_a_wrapped_status_line(home, cli
     client.wait_for("THEIRS 1")
     turn(client, "DO:text")
     requests = len(client.mock.requests)
-    answers = {"card": "at your recent pace", "report": "Cache hits", "report --by model": "missed", "audit": "SHA-256"}
-    for command, shown in (answers | {"doctor": "hooks are registered once"}).items():
+    answers = {"card": "at your recent pace", "report": "Cache hits", "report --by model": "cache misses"}
+    for command, shown in (answers | {"audit": "SHA-256", "doctor": "hooks are registered once"}).items():
         client.send(f"/xptally:{command}")
         client.wait_for(shown)
     assert len(client.mock.requests) == requests and "blocked by hook" not in client.screen()

@@ -72,7 +72,7 @@ def test_a_day_with_a_subscription(home, client, built, columns):
     assert len(re.findall(r"XP this turn, <?\$[\d.]+ │ session \S+, <?\$[\d.]+, reminders \d+", screen)) == 3, screen
 
     client.send("/xptally:limits")
-    assert "full at about" in client.wait_for("Used here").split("60% used")[-1]
+    assert "full at about" in client.wait_for("Counted ").split("60% used")[-1]
     client.send("/xptally:card")
     assert "before the logs" in client.wait_for("Earned")
 
