@@ -19,7 +19,7 @@ use crate::model::gap::GapKind;
 use crate::model::session::KeepTitles;
 use crate::sync::exchange;
 use crate::transcript::lines::Budget;
-use crate::transcript::scan::{Options, Scan};
+use crate::transcript::scan::{self, Options};
 use crate::view::{self, Style};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -119,7 +119,7 @@ impl TestMachine {
             machine: "0123456789abcdef".into(),
             counted: BACKFILL,
         };
-        for batch in Scan::new(&path, cursor, options) {
+        for batch in scan::batches(&path, cursor, options) {
             self.ledger
                 .store(Incoming::Logs(&[batch.unwrap()]))
                 .unwrap();

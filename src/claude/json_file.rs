@@ -2,7 +2,7 @@
 //! other byte stays.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -24,9 +24,15 @@ pub struct JsonFile {
 }
 
 /// A file before and after an edit.
-pub struct FileChange<T> {
-    pub old: T,
-    pub new: T,
+pub struct FileChange {
+    pub old: JsonFile,
+    pub new: JsonFile,
+}
+
+impl FileChange {
+    pub fn changed_something(&self) -> bool {
+        self.old.bytes != self.new.bytes
+    }
 }
 
 impl JsonFile {
@@ -91,10 +97,7 @@ impl JsonFile {
 
     /// Replaces the file by what `edit` makes of it. If another program writes it meanwhile, the
     /// edit is made again on what that one wrote.
-    pub fn update(
-        path: &Path,
-        mut edit: impl FnMut(&Self) -> Result<Self>,
-    ) -> Result<FileChange<Self>> {
+    pub fn update(path: &Path, mut edit: impl FnMut(&Self) -> Result<Self>) -> Result<FileChange> {
         for _ in 0..TRIES {
             let old = Self::read(path)?;
             let new = edit(&old)?;
@@ -123,11 +126,9 @@ impl JsonFile {
 }
 
 fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::new();
-    match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)) {
-        Ok(_) => Ok(Some(bytes)),
+    match os::read_start(path, u64::MAX) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error),
+        read => read.map(Some),
     }
 }
 

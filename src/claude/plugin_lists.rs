@@ -48,9 +48,7 @@ pub fn take_out(plugins: &Path) -> Result<bool> {
             Ok(())
         })
     })?;
-    Ok([marketplaces, installed]
-        .iter()
-        .any(|list| list.old.bytes != list.new.bytes))
+    Ok(marketplaces.changed_something() || installed.changed_something())
 }
 
 /// Where the client keeps its copies of the plugin and of the marketplace, and the plugin's data.

@@ -38,7 +38,7 @@ pub struct SettingsChange {
 }
 
 impl SettingsChange {
-    fn of(change: FileChange<JsonFile>, backup: Option<PathBuf>) -> Result<Self> {
+    fn of(change: FileChange, backup: Option<PathBuf>) -> Result<Self> {
         Ok(Self {
             old: Settings::of(change.old)?,
             new: Settings::of(change.new)?,
@@ -170,7 +170,7 @@ pub fn set_step_hooks(config_dir: &Path, wanted: bool) -> Result<Option<bool>> {
             Ok(())
         })
     })?;
-    Ok(Some(change.old.bytes != change.new.bytes))
+    Ok(Some(change.changed_something()))
 }
 
 fn remove_step_hooks(root: &CstObject) {

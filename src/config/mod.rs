@@ -8,7 +8,6 @@ pub mod segment;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind::{NotADirectory, NotFound};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -206,11 +205,10 @@ impl Config {
 
 /// A file that is not there is as good as an empty one.
 fn read(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let source = match os::open_regular(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes))
-    {
-        Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => Err(error.into()),
-        _ => text::decode(&bytes).map(String::from),
+    let source = match os::read_start(path, u64::MAX) {
+        Ok(bytes) => text::decode(&bytes).map(String::from),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(String::new()),
+        Err(error) => Err(error.into()),
     };
     source.with_context(|| format!("cannot use {}", path.display()))
 }

@@ -37,13 +37,6 @@ pub enum Segment {
 }
 
 impl Segment {
-    pub const DEFAULT: [Self; 11] = {
-        use Segment::*;
-        [
-            Level, Bar, Xp, Session, Reminders, Model, Context, Cost, Limits, Budget, Cold,
-        ]
-    };
-
     pub fn parse(name: &str) -> Result<Self, serde::de::value::Error> {
         Self::deserialize(name.into_deserializer())
     }
@@ -64,7 +57,9 @@ impl Preset {
     pub fn segments(self) -> &'static [Segment] {
         use Segment::*;
         match self {
-            Self::Default => &Segment::DEFAULT,
+            Self::Default => &[
+                Level, Bar, Xp, Session, Reminders, Model, Context, Cost, Limits, Budget, Cold,
+            ],
             Self::Minimal => &[Level, Context, Cost, Limits, Budget, Cold],
             Self::TwoLine => &[
                 Level, Bar, Xp, Session, Reminders, Context, Limits, Cold, Newline, Folder, Branch,

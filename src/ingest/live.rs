@@ -18,7 +18,7 @@ use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
 use crate::transcript::files;
 use crate::transcript::lines::Budget;
 use crate::transcript::repository;
-use crate::transcript::scan::{Options, Scan};
+use crate::transcript::scan::{self, Options};
 
 const FILES_ALWAYS_READ: usize = 3;
 /// Each batch is a commit of its own.
@@ -202,7 +202,7 @@ impl Live<'_> {
             counted: LIVE,
         };
         let mut reached = stored.clone().unwrap_or_default();
-        for batch in Scan::new(path, stored, options) {
+        for batch in scan::batches(path, stored, options) {
             let mut batch = match batch {
                 Ok(batch) => batch,
                 Err(error) => return Ok(Err(error)),

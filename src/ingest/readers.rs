@@ -17,7 +17,7 @@ use crate::model::gap::{FileGap, Gap, GapKind};
 use crate::os;
 use crate::transcript::cursor::{Cursor, ReadProgress, Stamp};
 use crate::transcript::files::{self, WalkEntry};
-use crate::transcript::scan::{Batch, Options, Scan};
+use crate::transcript::scan::{self, Batch, Options};
 
 /// What a walk met.
 #[derive(Default)]
@@ -120,9 +120,9 @@ impl Readers {
     }
 
     fn scan(&self, path: &Path, meta: &Metadata, stored: Option<Cursor>) {
-        let mut scan = Scan::new(path, stored, self.options.clone());
+        let mut batches = scan::batches(path, stored, self.options.clone());
         while !self.stopped.load(Ordering::Relaxed)
-            && let Some(batch) = scan.next()
+            && let Some(batch) = batches.next()
         {
             match batch {
                 Ok(batch) => {

@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 
+use super::handle::Ledger;
+use super::store::{Incoming, Stored};
 use crate::model::events::{Events, Item};
 
 const FEWEST_EVENTS: usize = 24_000;
@@ -15,7 +17,24 @@ pub fn chunk_size(events_stored: usize) -> usize {
 
 pub type Sink<'a> = &'a mut dyn FnMut(Item) -> Result<()>;
 
-pub fn in_chunks(
+impl Ledger {
+    /// Stores all that `produce` gives, with a transaction for each chunk. `prepare` may amend a chunk, and says where it
+    /// comes from.
+    pub fn store_all(
+        &mut self,
+        produce: impl FnOnce(Sink) -> Result<()>,
+        mut prepare: impl FnMut(&mut Events) -> Incoming,
+    ) -> Result<Stored> {
+        let mut stored = Stored::default();
+        in_chunks(produce, |mut events| {
+            stored += self.store(prepare(&mut events))?;
+            self.tidy_bulk()
+        })?;
+        Ok(stored)
+    }
+}
+
+pub(super) fn in_chunks(
     produce: impl FnOnce(Sink) -> Result<()>,
     mut store: impl FnMut(Events) -> Result<()>,
 ) -> Result<()> {

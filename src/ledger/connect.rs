@@ -64,16 +64,9 @@ pub fn copy_to_file(db: &Connection, home: &Home, name: &str) -> Result<File> {
     let file = empty_file(home, name)?;
     let mut target = Connection::open(home.file(name))?;
     target.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
-    copy(db, &mut target)?;
+    let step = Backup::new(db, &mut target)?.step(-1)?;
+    ensure!(step == StepResult::Done, Fault::Busy);
     Ok(file)
-}
-
-pub fn copy(db: &Connection, target: &mut Connection) -> Result<()> {
-    ensure!(
-        Backup::new(db, target)?.step(-1)? == StepResult::Done,
-        Fault::Busy
-    );
-    Ok(())
 }
 
 /// SQLite would take an empty file for a new database and delete its log, and would not look at the start of a file

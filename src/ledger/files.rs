@@ -33,7 +33,6 @@ pub fn new_set_aside_folder(home: &Home) -> Result<PathBuf> {
     let time = calendar::timestamp(calendar::now()).strftime("%Y%m%d-%H%M%S%.3f");
     let folder = home.file(&format!("{SET_ASIDE}{time}"));
     os::create_private_dir(&folder)?;
-    os::give_to_owner_of(&folder, &home.dir);
     Ok(folder)
 }
 

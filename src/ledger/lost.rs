@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use super::chunks::in_chunks;
 use super::fault::{Fault, damaged};
 use super::lock::Timeout;
-use super::salvage::Salvage;
+use super::salvage::{Salvage, Trust};
 use super::store::Incoming;
 use super::transaction::{self, Reader, Writer};
 use super::{commit_count, connect, files};
@@ -57,12 +57,7 @@ fn is_short(reader: &Reader, committed: i64) -> Result<bool> {
     if reader.lifetime()?.replies >= committed {
         return Ok(false);
     }
-    let rows: i64 = reader.db.query_row(
-        "SELECT count(*) FROM replies WHERE NOT dropped",
-        [],
-        |row| row.get(0),
-    )?;
-    if rows < committed {
+    if reader.result("SELECT count(*) FROM replies WHERE NOT dropped", [])? < Some(committed) {
         Ok(true)
     } else {
         Err(damaged("the running totals differ from their rows"))
@@ -79,7 +74,7 @@ fn salvage_log(writer: &Writer, home: &Home) -> Result<()> {
     salvage.learn_from_ledger(writer)?;
     salvage.learn_from_file(&log)?;
     in_chunks(
-        |sink| salvage.intact_items(&log, sink),
+        |sink| salvage.items(&[log], Trust::Intact, sink),
         |events| writer.store(Incoming::Events(&events), None).map(drop),
     )
 }
@@ -107,10 +102,8 @@ impl Reader<'_> {
         };
         let most = files::BACKUPS.iter().filter_map(in_backup).max();
         // A reply that was dropped since the backup still has its row.
-        let rows: i64 = self
-            .db
-            .query_row("SELECT count(*) FROM replies", [], |row| row.get(0))?;
-        Ok((most.unwrap_or(0) - rows).max(0))
+        let rows: Option<i64> = self.result("SELECT count(*) FROM replies", [])?;
+        Ok((most.unwrap_or(0) - rows.unwrap_or(0)).max(0))
     }
 }
 

@@ -47,7 +47,7 @@ mod take_over;
 pub mod threads;
 mod transaction;
 
-pub use chunks::{Sink, chunk_size, in_chunks};
+pub use chunks::{Sink, chunk_size};
 pub use entries::{FolderVisit, SessionEntry};
 pub use fault::{Fault, explain};
 pub use groups::{ReplyGroup, Scope, TagGroup, ToolGroup};

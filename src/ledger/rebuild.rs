@@ -25,7 +25,6 @@ impl Staging {
         let dir = home.file("rebuilding");
         let _ = fs::remove_dir_all(&dir);
         os::create_private_dir(&dir)?;
-        os::give_to_owner_of(&dir, &home.dir);
         Ok(Self {
             folder: Home::at(dir),
             _only_one: only_one,
@@ -36,7 +35,6 @@ impl Staging {
     pub fn empty_ledger(&self, name: &str) -> Result<Ledger> {
         let home = Home::at(self.folder.file(name));
         os::create_private_dir(&home.dir)?;
-        os::give_to_owner_of(&home.dir, &self.folder.dir);
         connect::create(&home)?;
         let ledger = Ledger::open_unlocked(&home, Timeout::Command)?;
         ledger.begin_loading()?;

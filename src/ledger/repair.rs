@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::backup::check_copy;
-use super::chunks::in_chunks;
+use super::chunks::Sink;
 use super::fault::{self, Fault, damaged};
 use super::handle::Ledger;
 use super::lock::{self, Timeout};
 use super::rebuild::Staging;
-use super::salvage::Salvage;
+use super::salvage::{Salvage, Trust};
 use super::schema::VERSION;
 use super::store::Incoming;
 use super::{commit_count, connect, files, lost, migrate};
@@ -248,34 +248,18 @@ fn fill(
     read_logs: ReadLogs,
 ) -> Result<Repair> {
     for SearchedDb { files, replies, .. } in &mut sources {
-        in_chunks(
-            |sink| {
-                files
-                    .iter()
-                    .try_for_each(|file| salvage.intact_items(file, sink))
-            },
-            |events| {
-                *replies += ledger.store(Incoming::Events(&events))?.new_replies;
-                ledger.tidy_bulk()
-            },
-        )?;
+        let intact = |sink: Sink| salvage.items(files, Trust::Intact, sink);
+        let mut stored = ledger.store_all(intact, |events| Incoming::Events(events))?;
         // The later sources have mostly the same rows.
-        *replies += ledger.end_loading()?.new_replies;
+        stored += ledger.end_loading()?;
+        *replies += stored.new_replies;
     }
     ledger.end_loading()?;
     let replies_from_logs = read_logs(ledger)?;
     for SearchedDb { files, replies, .. } in &mut sources {
-        in_chunks(
-            |sink| {
-                files
-                    .iter()
-                    .try_for_each(|file| salvage.doubtful_items(file, sink))
-            },
-            |events| {
-                *replies += ledger.store(Incoming::Doubtful(&events))?.new_replies;
-                ledger.tidy_bulk()
-            },
-        )?;
+        let doubtful = |sink: Sink| salvage.items(files, Trust::Doubtful, sink);
+        let stored = ledger.store_all(doubtful, |events| Incoming::Doubtful(events))?;
+        *replies += stored.new_replies;
     }
     Ok(Repair {
         sources,

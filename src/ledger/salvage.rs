@@ -31,6 +31,12 @@ use crate::model::events::Item;
 use crate::model::gap::GapKind;
 use crate::model::totals::Name;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    Intact,
+    Doubtful,
+}
+
 /// What the files say beside their events.
 #[derive(Default)]
 pub struct Salvage {
@@ -138,17 +144,13 @@ impl Salvage {
         Ok(())
     }
 
-    pub fn intact_items(&self, path: &Path, sink: Sink) -> Result<()> {
-        each_record(path, |rowid, record| match self.item(rowid, record) {
-            Some(item) if !self.missed.get() => sink(item),
-            _ => Ok(()),
-        })
-    }
-
-    pub fn doubtful_items(&self, path: &Path, sink: Sink) -> Result<()> {
-        each_record(path, |rowid, record| match self.item(rowid, record) {
-            Some(item) if self.missed.get() => sink(item),
-            _ => Ok(()),
+    /// The items of these files that are trusted just so far.
+    pub fn items(&self, files: &[PathBuf], trust: Trust, sink: Sink) -> Result<()> {
+        files.iter().try_for_each(|file| {
+            each_record(file, |rowid, record| match self.item(rowid, record) {
+                Some(item) if self.missed.get() == (trust == Trust::Doubtful) => sink(item),
+                _ => Ok(()),
+            })
         })
     }
 

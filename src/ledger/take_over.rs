@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::chunks::in_chunks;
 use super::handle::Ledger;
 use super::ids::SessionId;
 use super::store::Incoming;
@@ -33,12 +32,11 @@ impl Ledger {
         old: &Reader,
         mut amend: impl FnMut(&mut Events),
     ) -> Result<()> {
-        in_chunks(
+        self.store_all(
             |sink| old.dump_unsorted(sink),
-            |mut events| {
-                amend(&mut events);
-                self.store(Incoming::Events(&events))?;
-                self.tidy_bulk()
+            |events| {
+                amend(events);
+                Incoming::Events(events)
             },
         )?;
         self.end_loading()?;

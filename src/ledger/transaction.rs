@@ -159,6 +159,15 @@ impl Reader<'_> {
         Ok(results)
     }
 
+    /// For a query that gives one row at most.
+    pub(super) fn result<T: Columns>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+    ) -> Result<Option<T>> {
+        Ok(self.results(sql, parameters)?.pop())
+    }
+
     pub(super) fn exists(&self, sql: &str, parameters: impl Params) -> Result<bool> {
         Ok(self.db.prepare_cached(sql)?.exists(parameters)?)
     }

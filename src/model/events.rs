@@ -45,8 +45,10 @@ pub struct AnyEvent<'a> {
 impl Item {
     /// Drops the text of a title that is not to be kept.
     pub fn with_titles(mut self, keep: KeepTitles) -> Self {
-        if let Self::Session(_, session) = &mut self {
-            session.keep_title(keep);
+        if let Self::Session(_, session) = &mut self
+            && let Some(title) = &mut session.title
+        {
+            title.text.take_if(|_| !keep.keeps(title.kind));
         }
         self
     }

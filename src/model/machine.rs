@@ -1,11 +1,14 @@
 //! A machine is a random id with a name.
 
+use serde::{Deserialize, Serialize};
+
 use super::totals::Name;
 
-/// The later revision wins, so that a renaming spreads whatever the machines' clocks say.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
+    #[serde(rename = "machine")]
     pub id: Name,
-    pub revision: i64,
     pub name: Name,
+    /// The later one wins, so that a renaming spreads whatever the machines' clocks say.
+    pub revision: i64,
 }

@@ -129,6 +129,15 @@ pub enum Cache {
     Missed(Cause),
 }
 
+impl Cache {
+    pub fn miss_cause(self) -> Option<Cause> {
+        match self {
+            Self::Missed(cause) => Some(cause),
+            Self::Kept | Self::Unknown => None,
+        }
+    }
+}
+
 /// The versions of one key that have the same input side.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {

@@ -254,13 +254,6 @@ impl Session {
         stated.or(self.read_limit.then_some(Billing::Subscription))
     }
 
-    /// Drops the text of a title that is not to be kept.
-    pub fn keep_title(&mut self, keep: KeepTitles) {
-        if let Some(title) = self.title.as_mut().filter(|title| !keep.keeps(title.kind)) {
-            title.text = None;
-        }
-    }
-
     pub fn merge(&mut self, other: &Self) {
         self.route = self.route.max(other.route);
         self.read_limit |= other.read_limit;

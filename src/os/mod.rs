@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 mod read;
 pub mod text;
 mod write;
-pub use read::{is_gone, open_regular, read_fully};
+pub use read::{is_gone, open_regular, read_fully, read_start};
 pub use write::{StagedFile, write_atomically};
 
 #[cfg(unix)]

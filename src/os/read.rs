@@ -1,7 +1,7 @@
 //! Opening and reading files that someone else made.
 
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 /// Opens a regular file. Anything else could block or never end.
@@ -16,6 +16,15 @@ pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
         }));
     }
     Ok((file, meta))
+}
+
+/// The first `most` bytes of a regular file.
+pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let (file, meta) = open_regular(path)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(meta.len().min(most) as usize)?;
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn is_gone(path: &Path) -> bool {

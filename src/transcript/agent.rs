@@ -1,6 +1,5 @@
 //! The `.meta.json` that the client writes beside a subagent's transcript.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::os::{self, text};
@@ -18,9 +17,8 @@ pub struct AgentNote {
 impl AgentNote {
     /// Empty if there is no such file or it makes no sense.
     pub fn beside(transcript: &Path) -> Self {
-        let mut bytes = Vec::new();
-        let _ = os::open_regular(&transcript.with_extension("meta.json"))
-            .and_then(|(file, _)| file.take(LARGEST).read_to_end(&mut bytes));
+        let path = transcript.with_extension("meta.json");
+        let bytes = os::read_start(&path, LARGEST).unwrap_or_default();
         let json = Json::parse(text::without_mark(&bytes)).unwrap_or_default();
         let [agent_type, description] = json
             .fields(["agentType", "description"])

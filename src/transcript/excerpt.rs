@@ -7,11 +7,10 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
-use super::lines::{Budget, Lines, Position};
-use super::record::{Kind, Record};
+use super::lines::{Budget, Lines};
+use super::record::{Record, RecordKind};
 use super::{split, title};
 use crate::model::totals::Name;
-use crate::os;
 
 /// The type of the attachment that lists the skills.
 pub const SKILL_LISTING: &str = "skill_listing";
@@ -31,8 +30,8 @@ pub fn prompts(transcript: &Path, ids: &[Name]) -> HashMap<Name, String> {
         // An older client gives a prompt no id of its own, and it goes by its record's.
         let id = record.prompt_id.text().or_else(|| record.uuid.text());
         if let Some(id) = id.filter(|id| wanted.contains(&**id))
-            && record.kind() == Kind::User
-            && let Some((_, text)) = title::in_record(record, Kind::User)
+            && record.kind() == RecordKind::User
+            && let Some((_, text)) = title::in_record(record, RecordKind::User)
         {
             found.entry(id.into()).or_insert(text);
         }
@@ -84,8 +83,7 @@ fn each_record<T>(
     is_worth_parsing: impl Fn(&[u8]) -> bool,
     mut visit: impl FnMut(&Record) -> ControlFlow<T>,
 ) -> Option<T> {
-    let (file, meta) = os::open_regular(transcript).ok()?;
-    let mut lines = Lines::new(file, meta.len(), Position::default(), ());
+    let mut lines = Lines::open(transcript, 0).ok()?;
     let mut outcome = None;
     while outcome.is_none() {
         let line = lines.next(&Budget::default()).ok()??;

@@ -179,12 +179,10 @@ pub fn agent_files_beside(main: &Path) -> impl Iterator<Item = (PathBuf, Metadat
 }
 
 /// The session that the file's first records name.
-pub fn first_session(path: &Path) -> Option<String> {
+fn first_session(path: &Path) -> Option<String> {
     const KEY: &[u8] = b"\"sessionId\"";
-    let mut start = vec![0; 64 << 10];
-    let count = os::read_fully(&os::open_regular(path).ok()?.0, &mut start, 0).ok()?;
-    let mut parser =
-        Parser::new(&start[memchr::memmem::find(&start[..count], KEY)? + KEY.len()..count]);
+    let start = os::read_start(path, 64 << 10).ok()?;
+    let mut parser = Parser::new(&start[memchr::memmem::find(&start, KEY)? + KEY.len()..]);
     parser.eat(b':');
     parser.value()?.text().map(String::from)
 }

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -79,6 +80,20 @@ pub struct Lines<F> {
     start: usize,
     filled: usize,
     huge: Option<MutexGuard<'static, ()>>,
+}
+
+impl Lines<()> {
+    /// For looking something up, from the line that begins at `offset`.
+    pub fn open(path: &Path, offset: u64) -> io::Result<Self> {
+        let (file, meta) = os::open_regular(path)?;
+        let frontier = offset;
+        Ok(Self::new(
+            file,
+            meta.len(),
+            Position { offset, frontier },
+            (),
+        ))
+    }
 }
 
 impl<F: Fingerprint> Lines<F> {

@@ -12,7 +12,7 @@ use crate::model::session::TitleKind;
 use crate::transcript::json::{Json, Parser};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum RecordKind {
     User,
     Assistant,
     Attachment,
@@ -162,7 +162,7 @@ impl<'a> Record<'a> {
             .unwrap_or(Cow::Borrowed(NO_KIND))
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> RecordKind {
         kind_named(&self.kind_name())
     }
 
@@ -187,26 +187,26 @@ impl<'a> Record<'a> {
     }
 }
 
-fn kind_named(name: &str) -> Kind {
+fn kind_named(name: &str) -> RecordKind {
     match name {
-        "user" => Kind::User,
-        "assistant" => Kind::Assistant,
-        "attachment" => Kind::Attachment,
-        "system" => Kind::System,
-        "cost-state" => Kind::CostState,
-        "api-request-route" => Kind::Route,
-        "api-request-shape" => Kind::Shape,
-        "relocated" => Kind::Relocated,
-        "pr-link" => Kind::PullRequest,
-        "progress" => Kind::Progress,
-        "custom-title" => Kind::Title(TitleKind::Custom),
-        "ai-title" => Kind::Title(TitleKind::Generated),
-        "summary" => Kind::Title(TitleKind::Summary),
-        _ if UNCOUNTED_KINDS.contains(&name) => Kind::Uncounted,
-        _ => Kind::Unknown,
+        "user" => RecordKind::User,
+        "assistant" => RecordKind::Assistant,
+        "attachment" => RecordKind::Attachment,
+        "system" => RecordKind::System,
+        "cost-state" => RecordKind::CostState,
+        "api-request-route" => RecordKind::Route,
+        "api-request-shape" => RecordKind::Shape,
+        "relocated" => RecordKind::Relocated,
+        "pr-link" => RecordKind::PullRequest,
+        "progress" => RecordKind::Progress,
+        "custom-title" => RecordKind::Title(TitleKind::Custom),
+        "ai-title" => RecordKind::Title(TitleKind::Generated),
+        "summary" => RecordKind::Title(TitleKind::Summary),
+        _ if UNCOUNTED_KINDS.contains(&name) => RecordKind::Uncounted,
+        _ => RecordKind::Unknown,
     }
 }
 
 pub fn is_known_kind(name: &str) -> bool {
-    kind_named(name) != Kind::Unknown
+    kind_named(name) != RecordKind::Unknown
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::record::{Kind, Record};
+use super::record::{Record, RecordKind};
 use super::tags::{Opening, may_hold_tag, openings};
 use crate::model::totals::SYSTEM_REMINDER;
 use crate::transcript::json::Json;
@@ -21,10 +21,10 @@ pub enum Class {
 }
 
 /// The part of a record whose tags can count. Tags anywhere else are copies.
-pub fn counted_part<'a>(record: &Record<'a>, kind: Kind) -> Json<'a> {
+fn counted_part<'a>(record: &Record<'a>, kind: RecordKind) -> Json<'a> {
     match kind {
-        Kind::User | Kind::Assistant => record.message.content,
-        Kind::Attachment => record.rendered,
+        RecordKind::User | RecordKind::Assistant => record.message.content,
+        RecordKind::Attachment => record.rendered,
         _ => Json::default(),
     }
 }
@@ -45,8 +45,8 @@ const SENT_TYPES: [&str; 11] = [
 ];
 
 /// Whether this is a reminder as clients before 2.1.260 logged one: an attachment without its text.
-pub fn is_unrendered_reminder(record: &Record, kind: Kind) -> bool {
-    if kind != Kind::Attachment || !record.rendered.is_null() {
+pub fn is_unrendered_reminder(record: &Record, kind: RecordKind) -> bool {
+    if kind != RecordKind::Attachment || !record.rendered.is_null() {
         return false;
     }
     let [name, content, event] = record.attachment.fields(["type", "content", "hookEvent"]);
@@ -70,14 +70,14 @@ pub fn unrendered_size(record: &Record) -> usize {
 /// Visits every opening tag in the record's counted part, in order, with the string that it stands in.
 pub fn classify<'a>(
     record: &Record<'a>,
-    kind: Kind,
+    kind: RecordKind,
     mut visit: impl FnMut(Json<'a>, &Opening, Class),
 ) {
     let texts = texts_with_tags(counted_part(record, kind));
     if texts.is_empty() {
         return;
     }
-    let printed = if kind == Kind::User {
+    let printed = if kind == RecordKind::User {
         printed_blocks(&texts, record.tool_use_result)
     } else {
         HashSet::new()
@@ -87,10 +87,10 @@ pub fn classify<'a>(
         each_opening(text, |opening, block, nested| {
             let class = match (kind, block) {
                 _ if nested => Class::Copy,
-                (Kind::Attachment, None) => Class::Copy,
-                (Kind::Attachment, Some(_)) => Class::Reminder,
-                (Kind::User, Some(block)) if printed.contains(block) => Class::Mention,
-                (Kind::User, Some(_)) if !quoting || opening.name == SYSTEM_REMINDER => {
+                (RecordKind::Attachment, None) => Class::Copy,
+                (RecordKind::Attachment, Some(_)) => Class::Reminder,
+                (RecordKind::User, Some(block)) if printed.contains(block) => Class::Mention,
+                (RecordKind::User, Some(_)) if !quoting || opening.name == SYSTEM_REMINDER => {
                     Class::Reminder
                 }
                 _ => Class::Mention,
@@ -100,9 +100,9 @@ pub fn classify<'a>(
     }
 }
 
-type Text<'a> = (Json<'a>, Cow<'a, [u8]>);
+type TaggedText<'a> = (Json<'a>, Cow<'a, [u8]>);
 
-fn texts_with_tags(value: Json<'_>) -> Vec<Text<'_>> {
+fn texts_with_tags(value: Json<'_>) -> Vec<TaggedText<'_>> {
     let mut texts = Vec::new();
     if may_hold_tag(value.raw()) {
         value.each_string(|string| {
@@ -126,7 +126,7 @@ fn each_opening<'t>(text: &'t [u8], mut visit: impl FnMut(&Opening, Option<&'t [
 }
 
 /// The blocks of `texts` whose exact text is also inside a string of the tool's own result.
-fn printed_blocks<'t>(texts: &'t [Text], result: Json) -> HashSet<&'t [u8]> {
+fn printed_blocks<'t>(texts: &'t [TaggedText], result: Json) -> HashSet<&'t [u8]> {
     let outputs = texts_with_tags(result);
     if outputs.is_empty() {
         return HashSet::new();

@@ -1,6 +1,5 @@
 //! Which repository a project belongs to. Reading `.git` files is enough; git need not run.
 
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -173,9 +172,7 @@ fn resolve(base: &Path, path: &str) -> Option<PathBuf> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    let (file, _) = os::open_regular(path).ok()?;
-    file.take(LARGEST_GIT_FILE).read_to_end(&mut bytes).ok()?;
+    let bytes = os::read_start(path, LARGEST_GIT_FILE).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

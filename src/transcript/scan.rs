@@ -44,51 +44,22 @@ pub struct Options {
     pub counted: &'static str,
 }
 
-/// The batches of one file. It is opened at the first, and an error is the last.
-pub struct Scan {
-    path: PathBuf,
+/// The batches of one file, of which an error is the last. They go on from `stored`, unless the file no longer has what
+/// was read.
+pub fn batches(
+    path: &Path,
     stored: Option<Cursor>,
     options: Options,
-    reader: Option<OpenFile>,
-    failed: bool,
-}
-
-impl Scan {
-    /// Goes on from `stored`, unless the file no longer has what was read.
-    pub fn new(path: &Path, stored: Option<Cursor>, options: Options) -> Self {
-        Self {
-            path: path.to_owned(),
-            stored,
-            options,
-            reader: None,
-            failed: false,
-        }
-    }
-
-    fn next_batch(&mut self) -> io::Result<Option<Batch>> {
-        let reader = match &mut self.reader {
-            Some(reader) => reader,
-            unopened => unopened.insert(OpenFile::open(
-                &self.path,
-                self.stored.take(),
-                &self.options,
-            )?),
-        };
-        reader.next_batch(&self.options)
-    }
-}
-
-impl Iterator for Scan {
-    type Item = io::Result<Batch>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.failed {
-            return None;
-        }
-        self.next_batch()
-            .inspect_err(|_| self.failed = true)
-            .transpose()
-    }
+) -> impl Iterator<Item = io::Result<Batch>> + use<> {
+    let mut opened = Some(OpenFile::open(path, stored, &options));
+    std::iter::from_fn(move || {
+        let batch = opened.take()?.and_then(|mut file| {
+            let batch = file.next_batch(&options)?;
+            opened = Some(Ok(file));
+            Ok(batch)
+        });
+        batch.transpose()
+    })
 }
 
 struct OpenFile {

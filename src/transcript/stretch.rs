@@ -11,7 +11,7 @@ use std::path::Path;
 
 use super::files;
 use super::lines::Budget;
-use super::record::{Kind, Record};
+use super::record::{Record, RecordKind};
 use super::said::Said;
 use super::split;
 use crate::os;
@@ -57,7 +57,7 @@ pub struct Passage<'a> {
     pub preserved: bool,
 }
 
-pub enum Item<'a> {
+pub enum StretchItem<'a> {
     Passage(Passage<'a>),
     /// It follows its compaction in the file, and so is met first.
     Summary(&'a str),
@@ -70,7 +70,7 @@ pub enum Item<'a> {
 pub fn read_backwards(
     path: &Path,
     budget: Budget,
-    mut visit: impl FnMut(Item) -> ControlFlow<()>,
+    mut visit: impl FnMut(StretchItem) -> ControlFlow<()>,
 ) -> io::Result<bool> {
     let (file, meta) = os::open_regular(path)?;
     let is_agent_file = files::is_agent_file(path);
@@ -98,23 +98,23 @@ pub fn summary_in(answer: &str) -> Option<&str> {
     Some(summary)
 }
 
-fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut(Item)) {
+fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut(StretchItem)) {
     let kind = record.kind();
-    if kind == Kind::System && record.subtype.is("compact_boundary") {
+    if kind == RecordKind::System && record.subtype.is("compact_boundary") {
         let metadata = record.whole.field("compactMetadata");
         let uuids = metadata.field("preservedMessages").field("uuids").items();
         *preserved = uuids.filter_map(Json::text).map(String::from).collect();
-        return visit(Item::Compaction {
+        return visit(StretchItem::Compaction {
             time: record.time(),
         });
     }
     if record.is_compact_summary.is_true() {
-        return visit(Item::Summary(&text_of(record.message.content)));
+        return visit(StretchItem::Summary(&text_of(record.message.content)));
     }
     let folder = record.cwd.text();
     let uuid = record.uuid.text().unwrap_or_default();
     let mut passage = |source, text: &str| {
-        visit(Item::Passage(Passage {
+        visit(StretchItem::Passage(Passage {
             source,
             text,
             folder: folder.as_deref(),
@@ -122,13 +122,13 @@ fn items(record: &Record, preserved: &mut HashSet<String>, visit: &mut dyn FnMut
         }));
     };
     match kind {
-        Kind::User if record.said() == Said::Prompt => {
+        RecordKind::User if record.said() == Said::Prompt => {
             passage(Speaker::Typed, &typed(record.message.content))
         }
-        Kind::Attachment if record.attachment.field("type").is("queued_command") => {
+        RecordKind::Attachment if record.attachment.field("type").is("queued_command") => {
             passage(Speaker::Typed, &typed(record.attachment.field("prompt")));
         }
-        Kind::Assistant => {
+        RecordKind::Assistant => {
             passage(Speaker::Replied, &text_of(record.message.content));
             for block in record.message.content.items() {
                 let [tool, input] = block.fields(["name", "input"]);

@@ -3,22 +3,21 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::lines::{Budget, Lines, Position};
-use super::record::{Kind, Record};
+use super::lines::{Budget, Lines};
+use super::record::{Record, RecordKind};
 use super::said::Said;
 use super::split;
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Title, TitleKind};
-use crate::os;
 
 /// The title that a record gives, on one line. A prompt gives one if the user typed it, and a teammate goes by its name.
-pub(super) fn in_record(record: &Record, kind: Kind) -> Option<(TitleKind, String)> {
+pub(super) fn in_record(record: &Record, kind: RecordKind) -> Option<(TitleKind, String)> {
     let (kind, text) = match kind {
-        Kind::Title(kind) => {
+        RecordKind::Title(kind) => {
             let fields = record.whole.fields(["customTitle", "aiTitle", "summary"]);
             (kind, fields.into_iter().find_map(|field| field.text())?)
         }
-        Kind::User => {
+        RecordKind::User => {
             let teammate = || record.facts.teammate.text();
             (
                 TitleKind::FirstPrompt,
@@ -63,17 +62,7 @@ pub fn read(transcript: &Path, title: &Title) -> Option<String> {
     if title.file.is_some_and(|file| file != file_hash(transcript)) {
         return None;
     }
-    let (file, meta) = os::open_regular(transcript).ok()?;
-    let offset = title.offset as u64;
-    let mut lines = Lines::new(
-        file,
-        meta.len(),
-        Position {
-            offset,
-            frontier: offset,
-        },
-        (),
-    );
+    let mut lines = Lines::open(transcript, title.offset as u64).ok()?;
     let budget = Budget {
         deadline: None,
         leave_huge_lines: true,

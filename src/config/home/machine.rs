@@ -62,13 +62,10 @@ impl Home {
 
     /// None if the file is missing or holds no id.
     fn read_machine(&self) -> Result<Option<Name>> {
-        let mut bytes = Vec::new();
-        let opened = os::open_regular(&self.file(FILE));
-        if let Err(error) = opened.and_then(|(file, _)| file.take(64).read_to_end(&mut bytes))
-            && error.kind() != io::ErrorKind::NotFound
-        {
-            return Err(error).context(self.cannot_use_machine());
-        }
+        let bytes = match os::read_start(&self.file(FILE), 64) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.with_context(|| self.cannot_use_machine())?,
+        };
         let id = String::from_utf8_lossy(bytes.trim_ascii());
         let is_id = id.len() == 2 * BYTES && id.bytes().all(|digit| digit.is_ascii_hexdigit());
         Ok(is_id.then(|| id.into()))

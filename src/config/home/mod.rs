@@ -67,8 +67,7 @@ impl Home {
 
     /// The text of one of our small files. None if it is missing, or is something that could block or never end.
     pub fn read_small(&self, name: &str) -> Option<String> {
-        let (file, _) = os::open_regular(&self.file(name)).ok()?;
-        io::read_to_string(io::Read::take(file, LARGEST_SMALL_FILE)).ok()
+        String::from_utf8(os::read_start(&self.file(name), LARGEST_SMALL_FILE).ok()?).ok()
     }
 
     /// Opens one of our files for writing, making it and its folder if need be. What it holds stays.
@@ -93,9 +92,7 @@ impl Home {
         };
         open().or_else(|_: io::Error| {
             self.create()?;
-            let folder = path.parent().unwrap_or(&self.dir);
-            os::create_private_dir(folder)?;
-            os::give_to_owner_of(folder, &self.dir);
+            os::create_private_dir(path.parent().unwrap_or(&self.dir))?;
             open()
         })
     }

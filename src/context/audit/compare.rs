@@ -7,7 +7,11 @@ use serde::Serialize;
 use super::Audit;
 use super::tools::retrieves;
 
-pub const CAUTION: &str =
+/// The two rows in which A must be lower to save.
+pub const TOKENS: &str = "cache write + output";
+pub const RETRIEVED: &str = "read, search and MCP bytes";
+
+const CAUTION: &str =
     "One pair is one observation: runs of the same task vary, so repeat it before you conclude.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,7 +62,7 @@ impl Comparison {
     pub fn new(a: &Audit, b: &Audit, absent_in_b: &[String]) -> Self {
         let obstacles = obstacles(a, b, absent_in_b);
         let measures = [
-            ("cache write + output", primary as fn(&Audit) -> i64),
+            (TOKENS, primary as fn(&Audit) -> i64),
             ("bytes from reads, searches and MCP tools", retrieved),
         ];
         let findings = measures.map(|(name, of)| {
@@ -99,12 +103,12 @@ fn rows(a: &Audit, b: &Audit) -> Vec<Row> {
             percent_of_b,
         });
     };
-    add("cache write + output", &primary);
+    add(TOKENS, &primary);
     add("cache write", &|side| side.totals.tokens.cache_write);
     add("output", &|side| side.totals.tokens.output);
     add("cache read", &|side| side.totals.tokens.cache_read);
     add("replies", &|side| side.totals.replies);
-    add("read, search and MCP bytes", &retrieved);
+    add(RETRIEVED, &retrieved);
     for class in a
         .tools
         .keys()

@@ -73,8 +73,8 @@ pub struct Audit {
 /// The lists that name ids, paths and text.
 #[derive(Serialize)]
 pub struct Evidence {
-    pub largest_replies: Vec<usage::ReplyRow>,
-    pub replies: Vec<usage::ReplyRow>,
+    pub largest_replies: Vec<usage::AuditedReply>,
+    pub replies: Vec<usage::AuditedReply>,
     pub reminders: Vec<ReminderRow>,
     pub occurrences: Vec<Occurrence>,
     /// The tags that are counted and, being past the limit, not among the occurrences.

@@ -13,7 +13,7 @@ use crate::model::tag::OTHER_TAGS;
 use crate::model::totals::Name;
 use crate::transcript::extract::Seen;
 use crate::transcript::json::{Json, Node, PathStep};
-use crate::transcript::record::Kind;
+use crate::transcript::record::RecordKind;
 use crate::transcript::reminders::{self, Class};
 use crate::transcript::tags;
 
@@ -173,10 +173,10 @@ impl InString<'_> {
     }
 }
 
-fn is_uncounted_usage(steps: &[PathStep], kind: Kind) -> bool {
+fn is_uncounted_usage(steps: &[PathStep], kind: RecordKind) -> bool {
     match steps {
         [PathStep::Key(message), PathStep::Key(_)]
-            if kind == Kind::Assistant && message.is("message") =>
+            if kind == RecordKind::Assistant && message.is("message") =>
         {
             false
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::usage::ReplyRow;
+use super::usage::AuditedReply;
 use crate::model::totals::{COUNTERS, Name, Tokens};
 
 #[derive(Debug, Serialize)]
@@ -32,7 +32,7 @@ pub struct SpreadRange {
     pub max: i64,
 }
 
-pub(super) fn of(replies: &[ReplyRow]) -> Vec<Spread> {
+pub(super) fn of(replies: &[AuditedReply]) -> Vec<Spread> {
     let mut groups: BTreeMap<(bool, Name, i64, Name), [Vec<Tokens>; 2]> = BTreeMap::new();
     for row in replies {
         let key = (

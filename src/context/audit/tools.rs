@@ -151,7 +151,7 @@ impl Tools {
                 }
             }
         }
-        if let Some(id) = seen.record.tool_use_result.field("agentId").text() {
+        if let Some(id) = seen.record.result_agent_id.text() {
             self.subagents
                 .entry(id.into_owned())
                 .or_insert_with(|| location.clone());

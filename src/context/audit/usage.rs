@@ -12,17 +12,17 @@ use crate::model::event::{Body, Event};
 use crate::model::events::Events;
 use crate::model::facts::UNKNOWN;
 use crate::model::key::Key;
-use crate::model::reply::{Cache, Cause, Reply};
+use crate::model::reply::{Cause, Reply};
 use crate::model::session::Lineage;
 use crate::model::tag::Tag;
 use crate::model::totals::{COUNTERS, Name, Tokens, Totals};
 use crate::transcript::extract::Seen;
-use crate::transcript::record::{Kind, Record};
+use crate::transcript::record::{Record, RecordKind};
 
 const LARGEST_LISTED: usize = 20;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct ReplyRow {
+pub struct AuditedReply {
     pub key: Key,
     /// 0, or the number of a further reply in the iterations of this key; advisors count from 1.
     pub advisor: u32,
@@ -71,11 +71,7 @@ fn reply_fields<S: serde::Serializer>(reply: &Reply, serializer: S) -> Result<S:
         without_id: reply.without_id,
         conflict: reply.conflict,
         cache_miss_tokens: reply.miss_tokens,
-        cache_miss_cause: if let Cache::Missed(cause) = reply.cache {
-            Some(cause)
-        } else {
-            None
-        },
+        cache_miss_cause: reply.cache.miss_cause(),
     };
     fields.serialize(serializer)
 }
@@ -184,7 +180,7 @@ struct AuditedThread {
 
 #[derive(Default)]
 pub(super) struct UsageCollector {
-    replies: Merged<Reply, ReplyRow>,
+    replies: Merged<Reply, AuditedReply>,
     /// With the index of the reply that came next.
     tags: Merged<Tag, (Location, Option<usize>)>,
     compactions: Merged<Compaction, Location>,
@@ -195,7 +191,7 @@ pub(super) struct UsageCollector {
 pub(super) struct UsageSummary {
     pub totals: Totals,
     pub evidence: UsageEvidence,
-    pub replies: Vec<ReplyRow>,
+    pub replies: Vec<AuditedReply>,
     pub reminders: Vec<ReminderRow>,
     pub compactions: Vec<CompactionRow>,
 }
@@ -221,7 +217,7 @@ impl UsageCollector {
     fn see_reply(&mut self, seen: &Seen, location: &Location, event: &Event<Reply>) {
         let thread = self.threads.entry(location.agent.clone()).or_default();
         let tokens = event.body.usage.tokens;
-        let (index, new) = self.replies.add(event, || ReplyRow {
+        let (index, new) = self.replies.add(event, || AuditedReply {
             key: event.key.clone(),
             advisor: event.part,
             location: location.clone(),
@@ -238,8 +234,8 @@ impl UsageCollector {
         });
         let (merged, row) = &mut self.replies.events[index];
         if new || event.body.usage.beats(&row.reply.usage) {
-            let relayed =
-                Record::parse(seen.record.relayed.raw()).filter(|_| seen.kind == Kind::Progress);
+            let relayed = Record::parse(seen.record.relayed.raw())
+                .filter(|_| seen.kind == RecordKind::Progress);
             let usage = relayed.as_ref().unwrap_or(seen.record).message.usage;
             let iterations = usage.iterations();
             let further = iterations
@@ -345,7 +341,7 @@ fn agent_of(Event { facts, body, .. }: &Event<Reply>, asked_types: &HashMap<Name
 }
 
 impl UsageEvidence {
-    fn add(&mut self, row: &ReplyRow, agent: Name) {
+    fn add(&mut self, row: &AuditedReply, agent: Name) {
         let by_agent = self.by_agent.entry(agent);
         for entry in [self.by_model.entry(row.reply.usage.model.clone()), by_agent] {
             let used = entry.or_default();
@@ -363,8 +359,8 @@ impl UsageEvidence {
 }
 
 /// By the sum of the four counters.
-pub(super) fn largest(replies: &[ReplyRow]) -> Vec<ReplyRow> {
-    let mut sorted: Vec<&ReplyRow> = replies.iter().collect();
+pub(super) fn largest(replies: &[AuditedReply]) -> Vec<AuditedReply> {
+    let mut sorted: Vec<&AuditedReply> = replies.iter().collect();
     sorted.sort_by_key(|row| -row.reply.usage.tokens.sum());
     sorted.into_iter().take(LARGEST_LISTED).cloned().collect()
 }

@@ -1,6 +1,5 @@
 //! Reads the start of a project's file as text.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -22,9 +21,7 @@ pub fn whole(path: &Path) -> Result<String> {
 
 /// The first `most` bytes. A stray byte of another encoding, as in an author's name, costs only its word.
 pub fn start(path: &Path, most: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    let (file, _) = os::open_regular(path)?;
-    file.take(most as u64).read_to_end(&mut bytes)?;
+    let bytes = os::read_start(path, most as u64)?;
     ensure!(
         !text::is_utf16(&bytes),
         "it is UTF-16 text; save it as UTF-8"

@@ -17,7 +17,7 @@ const MENTIONS_PER_DOCUMENT: usize = 4;
 const PLACEHOLDERS: &str = "baz foo my myapp your yourapp yourapplication";
 
 #[derive(Clone, Copy)]
-struct Standing {
+struct Prominence {
     mentions: usize,
     score: usize,
     /// How many other names were met before it.
@@ -28,7 +28,7 @@ struct Standing {
 pub struct Prose {
     /// Of the main README.
     title: Option<String>,
-    standings: HashMap<Mention, Standing>,
+    prominences: HashMap<Mention, Prominence>,
     /// How often each word occurs in lower case, which a proper noun seldom does.
     plain_words: HashMap<String, usize>,
     /// The score of every word in lower case, those in code too.
@@ -48,17 +48,17 @@ impl Prose {
         let weight = if is_readme(path) { README_WEIGHT } else { 1 };
         let mut here: HashMap<&Mention, usize> = HashMap::new();
         for name in &names {
-            let unseen = Standing {
+            let unseen = Prominence {
                 mentions: 0,
                 score: 0,
-                place: self.standings.len(),
+                place: self.prominences.len(),
             };
-            let standing = self.standings.entry(name.clone()).or_insert(unseen);
+            let prominence = self.prominences.entry(name.clone()).or_insert(unseen);
             let times = here.entry(name).or_default();
             *times += 1;
-            standing.mentions += 1;
+            prominence.mentions += 1;
             if *times <= MENTIONS_PER_DOCUMENT {
-                standing.score += weight;
+                prominence.score += weight;
             }
         }
         for word in plain_words {
@@ -88,15 +88,15 @@ impl Prose {
     /// Adds the names, the README's title and then the most leaned on first, but for those that the briefing has already.
     pub fn add_to(self, entities: &mut Entities) {
         let mut ranked = Vec::new();
-        for (mention, &standing) in &self.standings {
-            if let Some(rank) = self.rank(mention, standing) {
+        for (mention, &prominence) in &self.prominences {
+            if let Some(rank) = self.rank(mention, prominence) {
                 let is_variable = matches!(mention, Mention::Variable(_));
                 ranked.push((
                     (
                         !is_variable,
                         Reverse(rank),
-                        Reverse(standing.mentions),
-                        standing.place,
+                        Reverse(prominence.mentions),
+                        prominence.place,
                     ),
                     mention,
                 ));
@@ -128,9 +128,9 @@ impl Prose {
     fn rank(
         &self,
         mention: &Mention,
-        Standing {
+        Prominence {
             mentions, score, ..
-        }: Standing,
+        }: Prominence,
     ) -> Option<usize> {
         let plain_uses = |name: &str| {
             self.plain_words

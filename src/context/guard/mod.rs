@@ -19,7 +19,7 @@ use serde::Serialize;
 
 use crate::model::calendar::{Window, timestamp};
 use crate::transcript::lines::Budget;
-use crate::transcript::stretch::{self, Item, Speaker};
+use crate::transcript::stretch::{self, Speaker, StretchItem};
 use tally::NameTally;
 
 /// What one compaction did to the names before it.
@@ -75,13 +75,13 @@ pub fn losses(transcript: &Path, most: usize, budget: Budget) -> io::Result<Vec<
     let mut current: Option<Compacted> = None;
     let is_whole = stretch::read_backwards(transcript, budget, |item| {
         match item {
-            Item::Summary(text) => summary = Some(text.to_owned()),
-            Item::Passage(passage) => {
+            StretchItem::Summary(text) => summary = Some(text.to_owned()),
+            StretchItem::Passage(passage) => {
                 if let Some(compacted) = &mut current {
                     compacted.tally.add(&passage);
                 }
             }
-            Item::Compaction { time } => {
+            StretchItem::Compaction { time } => {
                 losses.extend(current.take().and_then(Compacted::loss));
                 if compactions == most {
                     return ControlFlow::Break(());
@@ -125,17 +125,17 @@ pub fn session_loss(transcript: &Path, summary: Option<&str>, budget: Budget) ->
     let mut may_be_written = summary.is_none();
     stretch::read_backwards(transcript, budget, |item| {
         match item {
-            Item::Passage(passage) => {
+            StretchItem::Passage(passage) => {
                 may_be_written &= passage.source != Speaker::Replied;
                 tally.add(&passage);
             }
-            Item::Summary(text) if may_be_written => written_summary = text.into(),
-            Item::Summary(_) => {}
-            Item::Compaction { .. } if may_be_written => {
+            StretchItem::Summary(text) if may_be_written => written_summary = text.into(),
+            StretchItem::Summary(_) => {}
+            StretchItem::Compaction { .. } if may_be_written => {
                 may_be_written = false;
                 tally = NameTally::default();
             }
-            Item::Compaction { .. } => tally.go_back_a_stretch(),
+            StretchItem::Compaction { .. } => tally.go_back_a_stretch(),
         }
         ControlFlow::Continue(())
     })?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -81,11 +80,7 @@ impl ReplayPlan {
     /// Reads and checks a plan. Its paths are relative to its own folder.
     pub fn load(path: &Path) -> Result<Self> {
         let load = || -> Result<Self> {
-            let mut bytes = Vec::new();
-            os::open_regular(path)?
-                .0
-                .take(LARGEST_PLAN + 1)
-                .read_to_end(&mut bytes)?;
+            let bytes = os::read_start(path, LARGEST_PLAN + 1)?;
             ensure!(
                 bytes.len() as u64 <= LARGEST_PLAN,
                 "it is larger than 1 MiB"

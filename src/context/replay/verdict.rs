@@ -6,11 +6,7 @@ use serde::Serialize;
 
 use super::plan::Side;
 use super::{Pair, SessionRun};
-use crate::context::audit::compare::{self, Row};
-
-/// The two rows of a comparison in which A must be lower to save.
-const TOKENS: &str = "cache write + output";
-const RETRIEVED: &str = "read, search and MCP bytes";
+use crate::context::audit::compare::{self, RETRIEVED, Row, TOKENS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ReplayVerdict {

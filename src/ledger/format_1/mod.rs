@@ -5,7 +5,7 @@ mod rows;
 use anyhow::Result;
 use serde_json::json;
 
-use super::chunks::{Sink, in_chunks};
+use super::chunks::Sink;
 use super::columns::Columns;
 use super::fault::damaged;
 use super::handle::Ledger;
@@ -75,12 +75,12 @@ pub fn rewrite(old: &Reader, new: &mut Ledger, mut own: OwnSessions) -> Result<(
         Ok(())
     })?;
     let mut repositories = repository::Finder::default();
-    in_chunks(
+    new.store_all(
         |sink| read_items(old, &ids, sink),
-        |mut events| {
-            repositories.complete(&mut events);
-            own.complete(&mut events);
-            new.store(Incoming::Events(&events)).map(drop)
+        |events| {
+            repositories.complete(events);
+            own.complete(events);
+            Incoming::Events(events)
         },
     )?;
     new.end_loading()?;

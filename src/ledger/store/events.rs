@@ -22,6 +22,11 @@ use crate::model::totals::{Name, SYSTEM_REMINDER};
 const MOST_TAG_NAMES: usize = 256;
 pub const SAME_KEY: &str = "WHERE slot = ?1 AND key = ?2 AND part = ?3";
 
+/// The parameters of [`SAME_KEY`].
+pub fn key_of_row<B>(Event { key, part, .. }: &Event<B>) -> (i32, StoredKey, u32) {
+    (slot_of(key, *part), StoredKey::new(key), *part)
+}
+
 /// How a copy of a stored event is treated.
 #[derive(Clone, Copy, PartialEq)]
 pub enum StoreMode {
@@ -77,12 +82,7 @@ impl<'w> Store<'w> {
                 loading.room(None).add(R::ITEM(copy.clone()));
                 return Ok(());
             }
-            let key = (
-                slot_of(&copy.key, copy.part),
-                StoredKey::new(&copy.key),
-                copy.part,
-            );
-            match store.held::<R>(SAME_KEY, key)?.pop() {
+            match store.held::<R>(SAME_KEY, key_of_row(copy))?.pop() {
                 None => store.add::<R>(copy),
                 Some(_) if store.mode == StoreMode::Doubtful => Ok(()),
                 Some(held) => {

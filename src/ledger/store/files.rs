@@ -1,9 +1,10 @@
 //! Stores what a batch says of its file: the cursor and the gaps.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::events::Store;
-use super::replies::Conflict;
 use crate::ledger::ids::FileId;
 use crate::ledger::tables::cursors::CursorRow;
 use crate::model::gap::{Gap, GapKind};
@@ -42,10 +43,8 @@ impl Store<'_> {
         self.writer.add_gaps_of(batch, follows_on)
     }
 
-    pub fn add_conflict_gap(&self, Conflict { file, line, key }: Conflict) -> Result<()> {
-        let Some(file) = file else {
-            return Ok(());
-        };
+    /// For the line on which a key was first met with a second input side.
+    pub fn add_conflict_gap(&self, file: &Path, line: i64, key: &str) -> Result<()> {
         if self.writer.names_forgotten(file)? {
             return Ok(());
         }

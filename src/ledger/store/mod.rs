@@ -18,7 +18,6 @@ use crate::model::totals::Tokens;
 use crate::transcript::scan::Batch;
 use events::{Store, StoreMode};
 pub(super) use loading::Loading;
-use replies::Conflict;
 
 /// What a transaction added.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,7 +64,7 @@ impl Writer<'_> {
         let of_files = batches
             .iter()
             .map(|batch| (Some(&batch.path), &batch.found.events));
-        let parts: Vec<Part> = of_files
+        let parts: Vec<FileEvents> = of_files
             .chain(events.map(|events| (None, events)))
             .collect();
         Store::new(self, mode, loading)?.store(&parts, batches)
@@ -83,11 +82,11 @@ impl Writer<'_> {
 }
 
 /// Events, with the transcript that they are from if they are.
-type Part<'e> = (Option<&'e PathBuf>, &'e Events);
+type FileEvents<'e> = (Option<&'e PathBuf>, &'e Events);
 
 impl Store<'_> {
     /// The one door into the ledger, at which what was forgotten is kept out.
-    fn store(mut self, parts: &[Part], batches: &[Batch]) -> Result<Stored> {
+    fn store(mut self, parts: &[FileEvents], batches: &[Batch]) -> Result<Stored> {
         let kept;
         let mut parts = parts.to_vec();
         if self.has_marks {
@@ -96,17 +95,14 @@ impl Store<'_> {
                 part.1 = events;
             }
         }
-        let conflicts = self.all(&parts)?;
+        self.all(&parts)?;
         for batch in batches {
             self.advance(batch)?;
         }
-        self.finish(conflicts)
+        self.finish()
     }
 
-    fn finish(self, conflicts: Vec<Conflict>) -> Result<Stored> {
-        conflicts
-            .into_iter()
-            .try_for_each(|conflict| self.add_conflict_gap(conflict))?;
+    fn finish(self) -> Result<Stored> {
         let gain = self.running.lifetime_gain();
         self.running.apply(self.writer)?;
         for (session, xp) in self.inherited {
@@ -119,14 +115,14 @@ impl Store<'_> {
         })
     }
 
-    /// Sessions come first, since ties depend on which are forks. Returns the conflicts that are new.
-    fn all<'e>(&mut self, parts: &[Part<'e>]) -> Result<Vec<Conflict<'e>>> {
+    /// Sessions come first, since ties depend on which are forks.
+    fn all(&mut self, parts: &[FileEvents]) -> Result<()> {
         use super::tables::{compactions, hits, places, side_calls, tool_calls};
 
         let all: Vec<&Events> = parts.iter().map(|(_, events)| *events).collect();
         self.sessions(all.iter().flat_map(|events| &events.sessions))?;
         self.events::<places::MoveRow>(all.iter().flat_map(|events| &events.moves))?;
-        let conflicts = self.replies(parts)?;
+        self.replies(parts)?;
         self.tags(all.iter().flat_map(|events| &events.tags))?;
         self.events::<compactions::CompactionRow>(
             all.iter().flat_map(|events| &events.compactions),
@@ -153,6 +149,6 @@ impl Store<'_> {
                 .iter()
                 .try_for_each(|machine| self.writer.add_machine(machine))?;
         }
-        Ok(conflicts)
+        Ok(())
     }
 }

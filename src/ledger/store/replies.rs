@@ -1,27 +1,16 @@
 //! Stores replies. Each input side of a key has a row, and the rows of one key contest which count.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
-use super::events::{SAME_KEY, Store, StoreMode, StoredEvent};
+use super::FileEvents;
+use super::events::{SAME_KEY, Store, StoreMode, StoredEvent, key_of_row};
 use crate::ledger::ids::SessionId;
-use crate::ledger::tables::event::slot_of;
-use crate::ledger::tables::key::StoredKey;
 use crate::ledger::tables::replies::ReplyRow;
 use crate::ledger::transaction::Writer;
 use crate::model::calendar::MINUTE;
 use crate::model::event::Event;
-use crate::model::events::{Events, Sighting};
+use crate::model::events::Sighting;
 use crate::model::reply::{Cache, Cause, Reply};
-
-/// Where a key was first met with a second input side.
-#[derive(Clone, Copy)]
-pub struct Conflict<'e> {
-    pub file: Option<&'e PathBuf>,
-    pub line: i64,
-    pub key: &'e str,
-}
 
 type StoredReply = StoredEvent<ReplyRow>;
 
@@ -44,54 +33,35 @@ impl Writer<'_> {
             let mut event = held.event.clone();
             event.body.cache = Cache::Missed(cause);
             store.replace(held, &event)?;
-            store.finish(Vec::new())?;
+            store.finish()?;
         }
         Ok(true)
     }
 }
 
 impl Store<'_> {
-    pub fn replies<'e>(
-        &mut self,
-        parts: &[(Option<&'e PathBuf>, &'e Events)],
-    ) -> Result<Vec<Conflict<'e>>> {
+    pub fn replies(&mut self, parts: &[FileEvents]) -> Result<()> {
         let replies = parts.iter().flat_map(|&(file, events)| {
-            events.replies.iter().map(move |sighting| {
-                let conflict = Conflict {
-                    file,
-                    line: sighting.line,
-                    key: &sighting.reply.key,
-                };
-                (&sighting.reply, conflict)
-            })
+            let sightings = events.replies.iter();
+            sightings.map(move |seen| (&seen.reply, (file, seen.line)))
         });
-        let mut conflicts = Vec::new();
-        self.add_or_else::<ReplyRow, _>(replies, |store, copy, conflict| {
+        self.add_or_else::<ReplyRow, _>(replies, |store, copy, (file, line)| {
             if let Some(loading) = &mut store.loading {
-                let sighting = Sighting {
-                    reply: copy.clone(),
-                    line: conflict.line,
-                };
-                loading.room(conflict.file).replies.push(sighting);
-            } else if store.merge_reply(copy)? {
-                conflicts.push(conflict);
+                let reply = copy.clone();
+                loading.room(file).replies.push(Sighting { reply, line });
+            } else if store.merge_reply(copy)?
+                && let Some(file) = file
+            {
+                store.add_conflict_gap(file, line, &copy.key)?;
             }
             Ok(())
-        })?;
-        Ok(conflicts)
+        })
     }
 
     /// Tells whether the copy makes its key a conflict.
     fn merge_reply(&mut self, copy: &Event<Reply>) -> Result<bool> {
-        let key = (
-            slot_of(&copy.key, copy.part),
-            StoredKey::new(&copy.key),
-            copy.part,
-        );
-        let Some(first) = self
-            .held::<ReplyRow>(&format!("{SAME_KEY} LIMIT 1"), key)?
-            .pop()
-        else {
+        let any_side = format!("{SAME_KEY} LIMIT 1");
+        let Some(first) = self.held::<ReplyRow>(&any_side, key_of_row(copy))?.pop() else {
             self.add::<ReplyRow>(copy)?;
             return Ok(false);
         };
@@ -129,15 +99,8 @@ impl Store<'_> {
         copy: &Event<Reply>,
     ) -> Result<(Option<StoredReply>, Option<StoredReply>)> {
         let [input, write, read] = copy.body.usage.input_side();
-        let key = StoredKey::new(&copy.key);
-        let parameters = (
-            slot_of(&copy.key, copy.part),
-            &key,
-            copy.part,
-            input,
-            write,
-            read,
-        );
+        let (slot, key, part) = key_of_row(copy);
+        let parameters = (slot, &key, part, input, write, read);
         let sides = format!("INDEXED BY sides {SAME_KEY} AND conflict");
         let same =
             format!("{sides} AND dropped IN (0, 1) AND input = ?4 AND write = ?5 AND read = ?6");

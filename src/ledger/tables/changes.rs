@@ -26,8 +26,7 @@ table!(ChangeRow, "changes", has_id: false);
 impl Reader<'_> {
     /// The oldest first.
     pub fn changes(&self) -> Result<Vec<ChangeRow>> {
-        let rows = self.rows("ORDER BY applied_at, rowid", [])?;
-        Ok(rows.into_iter().map(|(row, _)| row).collect())
+        self.map_rows("ORDER BY applied_at, rowid", [], Ok)
     }
 }
 

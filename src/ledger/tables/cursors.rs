@@ -16,12 +16,12 @@ use crate::transcript::lines::Position;
 use crate::transcript::{files, title};
 
 enum_cell!(ReadProgress);
+columns!(impl Stamp { size: u64, changed: i64 });
 
 columns! {
     pub struct CursorRow {
         id: FileId,
-        size: u64,
-        changed: i64,
+        stamp: Stamp,
         progress: ReadProgress,
         /// The session that the file is of, once a record has said so.
         session: Option<SessionId>,
@@ -40,8 +40,7 @@ impl CursorRow {
     pub fn new(path: &Path, cursor: &Cursor) -> Result<Self> {
         Ok(Self {
             id: FileId::of(path),
-            size: cursor.stamp.size,
-            changed: cursor.stamp.changed,
+            stamp: cursor.stamp,
             progress: cursor.progress,
             session: cursor.carry.session.as_deref().map(SessionId::of),
             path: Some(os::path_bytes(path).to_vec()),
@@ -70,10 +69,7 @@ impl CursorRow {
 
     pub fn to_cursor(&self) -> Result<Cursor> {
         Ok(Cursor {
-            stamp: Stamp {
-                size: self.size,
-                changed: self.changed,
-            },
+            stamp: self.stamp,
             progress: self.progress,
             position: Position {
                 offset: self.position,
@@ -89,8 +85,7 @@ impl CursorRow {
 columns! {
     struct CursorSummary {
         id: FileId,
-        size: u64,
-        changed: i64,
+        stamp: Stamp,
         progress: ReadProgress,
     }
 }
@@ -111,11 +106,11 @@ impl Reader<'_> {
         let ids: Vec<FileId> = files.iter().map(|(path, _)| FileId::of(path)).collect();
         let mut read = HashMap::default();
         for range in ids.iter().map(|id| id.folder()).collect::<BTreeSet<_>>() {
-            self.each_summary(range, |id, stamp, progress| {
-                if matches!(progress, ReadProgress::Done | ReadProgress::Waiting) {
-                    read.insert(id, stamp);
+            for row in self.summaries(range)? {
+                if matches!(row.progress, ReadProgress::Done | ReadProgress::Waiting) {
+                    read.insert(row.id, row.stamp);
                 }
-            })?;
+            }
         }
         let files = files.iter().zip(ids);
         let unread = files.filter(|((_, stamp), id)| read.get(id) != Some(stamp));
@@ -124,24 +119,14 @@ impl Reader<'_> {
 
     /// Every file that has a cursor, with its stamp if it was read to its end and no line waits.
     pub fn known_files(&self) -> Result<HashMap<FileId, Option<Stamp>>> {
-        let mut files = HashMap::default();
-        self.each_summary([i64::MIN, i64::MAX].map(FileId), |id, stamp, progress| {
-            files.insert(id, Some(stamp).filter(|_| progress == ReadProgress::Done));
-        })?;
-        Ok(files)
+        let rows = self.summaries([i64::MIN, i64::MAX].map(FileId))?;
+        let done = |row: &CursorSummary| (row.progress == ReadProgress::Done).then_some(row.stamp);
+        Ok(rows.iter().map(|row| (row.id, done(row))).collect())
     }
 
-    fn each_summary(
-        &self,
-        range: [FileId; 2],
-        mut visit: impl FnMut(FileId, Stamp, ReadProgress),
-    ) -> Result<()> {
+    fn summaries(&self, range: [FileId; 2]) -> Result<Vec<CursorSummary>> {
         let sql = "SELECT id, size, changed, progress FROM cursors WHERE id BETWEEN ? AND ?";
-        self.each_result(sql, range, |row: CursorSummary| {
-            let (size, changed) = (row.size, row.changed);
-            visit(row.id, Stamp { size, changed }, row.progress);
-            Ok(())
-        })
+        self.results(sql, range)
     }
 
     /// None for a file of something forgotten.

@@ -170,9 +170,6 @@ impl Reader<'_> {
     }
 
     pub fn is_forgotten(&self, session: &str) -> Result<bool> {
-        self.exists(
-            "SELECT 1 FROM forgotten WHERE id = ?",
-            [MarkId::of_session(session)],
-        )
+        Ok(self.mark(MarkId::of_session(session))?.is_some())
     }
 }

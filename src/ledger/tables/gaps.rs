@@ -225,10 +225,8 @@ impl Writer<'_> {
             return Ok(());
         };
         let in_file = (NameId::of(file), name(last.kind));
-        let mut count_rows = self
-            .db
-            .prepare_cached(&format!("SELECT count(*) FROM gaps {IN_FILE}"))?;
-        if count_rows.query_row(in_file, |row| row.get::<_, i64>(0))? < ROWS_FOR_A_FILE {
+        let count_rows = format!("SELECT count(*) FROM gaps {IN_FILE}");
+        if self.result(&count_rows, in_file)? < Some(ROWS_FOR_A_FILE) {
             return gaps.iter().try_for_each(|gap| self.count_gap(file, gap, 1));
         }
         for (highest, id) in

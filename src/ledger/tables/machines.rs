@@ -54,7 +54,10 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn add_machine(&self, machine: &Machine) -> Result<()> {
-        if self.machine(&machine.id)?.as_ref() >= Some(machine) {
+        let known = self.machine(&machine.id)?;
+        if known
+            .is_some_and(|known| (known.revision, &known.name) >= (machine.revision, &machine.name))
+        {
             return Ok(());
         }
         self.put_shared(&MachineRow {

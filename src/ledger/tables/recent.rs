@@ -1,7 +1,6 @@
 //! Queries across the tables, about when things happened.
 
 use anyhow::Result;
-use rusqlite::OptionalExtension;
 
 use super::event::slot_of;
 use super::state::StateKey;
@@ -24,21 +23,15 @@ impl Writer<'_> {
 impl Reader<'_> {
     /// The time of every reply, in order. This passes over all of them, so it is not for a hook.
     pub fn reply_times(&self) -> Result<Vec<i64>> {
-        let mut select = self
-            .db
-            .prepare("SELECT at FROM replies WHERE NOT dropped")?;
-        let times = select.query_map([], |row| row.get(0))?;
-        let mut times = times.collect::<Result<Vec<i64>, _>>()?;
+        let mut times = self.results("SELECT at FROM replies WHERE NOT dropped", [])?;
         times.sort_unstable();
         Ok(times)
     }
 
     /// The start of each quarter-hour that has a reply, in order.
     pub fn active_quarters(&self) -> Result<Vec<i64>> {
-        let sql = "SELECT DISTINCT quarter FROM reply_totals ORDER BY quarter";
-        let mut select = self.db.prepare(sql)?;
-        let starts = select.query_map([], |row| Ok(row.get::<_, i64>(0)? * QUARTER_HOUR))?;
-        Ok(starts.collect::<Result<_, _>>()?)
+        let sql = "SELECT quarter * ? FROM (SELECT DISTINCT quarter FROM reply_totals) ORDER BY 1";
+        self.results(sql, [QUARTER_HOUR])
     }
 
     /// Whether the call of this `tool_use` id has been counted.
@@ -52,12 +45,7 @@ impl Reader<'_> {
 
     /// The session that has the latest reply.
     pub fn latest_session(&self) -> Result<Option<SessionId>> {
-        let sql = "SELECT id FROM sessions ORDER BY last_at DESC LIMIT 1";
-        Ok(self
-            .db
-            .query_row(sql, [], |row| row.get(0))
-            .optional()?
-            .map(SessionId))
+        self.result("SELECT id FROM sessions ORDER BY last_at DESC LIMIT 1", [])
     }
 
     /// The session that last worked in a project. Only where no hook has noted one are all sessions searched.
@@ -70,7 +58,6 @@ impl Reader<'_> {
             return Ok(None);
         }
         let sql = "SELECT id FROM sessions WHERE project = ? ORDER BY last_at DESC LIMIT 1";
-        let found = self.db.query_row(sql, [project], |row| row.get(0));
-        Ok(found.optional()?.map(SessionId))
+        self.result(sql, [project])
     }
 }

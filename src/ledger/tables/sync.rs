@@ -94,11 +94,7 @@ impl Reader<'_> {
 
     /// None if it is empty.
     pub fn outbox_end(&self) -> Result<Option<OutboxEnd>> {
-        let last = self
-            .db
-            .query_row("SELECT max(rowid) FROM outbox", [], |row| {
-                row.get::<_, Option<i64>>(0)
-            })?;
+        let last = self.result("SELECT rowid FROM outbox ORDER BY 1 DESC LIMIT 1", [])?;
         Ok(last.map(OutboxEnd))
     }
 

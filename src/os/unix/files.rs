@@ -7,13 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-pub fn data_dir() -> Option<PathBuf> {
-    dirs::data_dir()
-}
-
-pub fn config_dir() -> Option<PathBuf> {
-    dirs::config_dir()
-}
+pub use dirs::{config_dir, data_dir};
 
 /// The folders in which the desktop app may have its own.
 pub fn desktop_app_dirs() -> Vec<PathBuf> {

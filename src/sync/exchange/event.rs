@@ -12,14 +12,7 @@ use crate::model::key::Key;
 use crate::model::millis;
 use crate::model::totals::Name;
 
-/// The fields that are particular to one kind of event. Most are the model's own type.
-pub trait BodyFields: From<Self::Body> {
-    type Body;
-
-    /// Fails if a value is out of range.
-    fn into_body(self) -> Result<Self::Body>;
-}
-
+/// `B` has the fields that are particular to one kind of event. Mostly it is the model's own type.
 #[derive(Serialize, Deserialize)]
 pub struct EventFields<B> {
     key: Key,
@@ -39,8 +32,8 @@ pub struct EventFields<B> {
     facts: Arc<Facts>,
 }
 
-impl<B: BodyFields> EventFields<B> {
-    pub fn new(event: Event<B::Body>) -> Self {
+impl<B> EventFields<B> {
+    pub fn new(event: Event<impl Into<B>>) -> Self {
         Self {
             key: event.key,
             place: event.part,
@@ -55,7 +48,10 @@ impl<B: BodyFields> EventFields<B> {
         }
     }
 
-    pub fn into_event(self) -> Result<Event<B::Body>> {
+    pub fn into_event<Body>(self) -> Result<Event<Body>>
+    where
+        B: TryInto<Body, Error: Into<anyhow::Error>>,
+    {
         let claim = Claim {
             session: self.session,
             names_origin: self.session_named,
@@ -81,7 +77,7 @@ impl<B: BodyFields> EventFields<B> {
             },
             claim,
             facts: self.facts,
-            body: self.body.into_body()?,
+            body: self.body.try_into().map_err(Into::into)?,
         })
     }
 }

@@ -14,14 +14,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashSet;
 
-use crate::ledger::{Incoming, Ledger, Reader, Sink, Stored, in_chunks};
+use crate::ledger::{Incoming, Ledger, Reader, Sink, Stored};
 use crate::model::events::Item;
 use crate::model::session::KeepTitles;
 use crate::model::totals::Name;
 use crate::os::text;
 use crate::transcript::json::{self, Json};
 pub use part::Selection;
-use row::Row;
+use row::ExportRow;
 
 const FORMAT: &str = "xptally-export";
 const LONGEST_HEADER: u64 = 4096;
@@ -58,11 +58,10 @@ pub fn write_export(
             sink(item)
         })
     })
-    .map(drop)
 }
 
-/// Writes these items as a file for the shared folder, which never has a title. Returns their number.
-pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Result<i64> {
+/// Writes these items as a file for the shared folder, which never has a title.
+pub fn write(out: &mut dyn Write, items: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
     write_rows(out, SHARED_VERSION, KeepTitles::None, items)
 }
 
@@ -71,13 +70,13 @@ fn write_rows(
     version: i64,
     titles: KeepTitles,
     items: impl FnOnce(Sink) -> Result<()>,
-) -> Result<i64> {
-    let mut write = |row: Row| -> Result<String> {
+) -> Result<()> {
+    let mut write = |row: ExportRow| -> Result<String> {
         let line = json::write::line(&row)?;
         out.write_all(line.as_bytes())?;
         Ok(line)
     };
-    write(Row::Header {
+    write(ExportRow::Header {
         format: FORMAT.into(),
         version,
     })?;
@@ -87,11 +86,11 @@ fn write_rows(
         tally.add(line.trim_ascii().as_bytes());
         Ok(())
     })?;
-    write(Row::End {
+    write(ExportRow::End {
         rows: tally.rows,
         checksum: Some(tally.checksum()),
     })?;
-    Ok(tally.rows)
+    Ok(())
 }
 
 /// What the last line says of the rows before it.
@@ -150,22 +149,19 @@ pub fn import(
         Origin::SharedFolder => KeepTitles::None,
     };
     ledger.begin_bulk()?;
-    let mut stored = Stored::default();
-    in_chunks(
+    ledger.store_all(
         |sink| {
             let mut inputs = inputs.into_iter();
             inputs.try_for_each(|input| read(input, |item| sink(item.with_titles(keep))))
         },
-        |mut events| {
+        |events| {
             events.drop_folder_remotes();
-            stored += ledger.store(match origin {
-                Origin::Import(_) => Incoming::Events(&events),
-                Origin::SharedFolder => Incoming::Received(&events),
-            })?;
-            ledger.tidy_bulk()
+            match origin {
+                Origin::Import(_) => Incoming::Events(events),
+                Origin::SharedFolder => Incoming::Received(events),
+            }
         },
-    )?;
-    Ok(stored)
+    )
 }
 
 /// Where a reader stands. Several exports may follow each other, as `cat` joins them.
@@ -223,7 +219,7 @@ fn step(state: &mut State, line: &[u8]) -> Result<Option<Item>> {
             "not a row of an export: {}",
             error.to_string().replace(" line 1 ", " ")
         ),
-        Ok(Row::End { rows, checksum }) => {
+        Ok(ExportRow::End { rows, checksum }) => {
             ensure!(
                 rows == tally.rows,
                 "the closing count is {rows}, but {} rows came before it",

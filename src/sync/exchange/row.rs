@@ -1,7 +1,7 @@
 //! The rows of an export. Where a type of the model has the same fields it serves as the row, so the names that it gives
 //! serde are part of the format. A field that version 1 lacks is optional, and missing means unknown.
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result, bail};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -11,17 +11,17 @@ use super::event::EventFields;
 use super::session::SessionFields;
 use crate::model::compaction::Compaction;
 use crate::model::earlier::ClientCount;
+use crate::model::event::Event;
 use crate::model::events::Item;
 use crate::model::limit::{Hit, Reading};
 use crate::model::machine::Machine;
 use crate::model::place::{Move, PullRequest};
 use crate::model::reply::SideCall;
 use crate::model::tag::Tag;
-use crate::model::totals::{LARGEST_READING, Name};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Row {
+pub enum ExportRow {
     Header {
         format: String,
         version: i64,
@@ -40,11 +40,7 @@ pub enum Row {
     Move(EventFields<Move>),
     PullRequest(EventFields<PullRequest>),
     LimitReading(Reading),
-    Machine {
-        machine: Name,
-        name: Name,
-        revision: i64,
-    },
+    Machine(Machine),
     ActiveDay {
         day: Date,
     },
@@ -55,7 +51,7 @@ pub enum Row {
     },
 }
 
-impl From<Item> for Row {
+impl From<Item> for ExportRow {
     fn from(item: Item) -> Self {
         match item {
             Item::Session(id, session) => Self::Session(SessionFields::new(id, session)),
@@ -73,73 +69,48 @@ impl From<Item> for Row {
             Item::Move(event) => Self::Move(EventFields::new(event)),
             Item::PullRequest(event) => Self::PullRequest(EventFields::new(event)),
             Item::Reading(reading) => Self::LimitReading(reading),
-            Item::Machine(Machine { id, name, revision }) => Self::Machine {
-                machine: id,
-                name,
-                revision,
-            },
+            Item::Machine(machine) => Self::Machine(machine),
             Item::ActiveDay(day) => Self::ActiveDay { day },
             Item::ClientCount(count) => Self::ClientCount(count),
         }
     }
 }
 
-impl TryFrom<Row> for Item {
+impl TryFrom<ExportRow> for Item {
     type Error = Error;
 
-    fn try_from(row: Row) -> Result<Self> {
-        match row {
-            Row::Session(row) => row.into_item(),
-            Row::Reply(row) | Row::DroppedVersion(row) => row.into_event().map(Self::Reply),
-            Row::Reminder(row) => row.into_event().map(Self::Tag),
-            Row::Mention(row) => {
-                let mut event = row.into_event()?;
+    fn try_from(row: ExportRow) -> Result<Self> {
+        let mut item = match row {
+            ExportRow::Session(row) => row.into_item()?,
+            ExportRow::Reply(row) | ExportRow::DroppedVersion(row) => {
+                Self::Reply(row.into_event()?)
+            }
+            ExportRow::Reminder(row) => Self::Tag(row.into_event()?),
+            ExportRow::Mention(row) => {
+                let mut event: Event<Tag> = row.into_event()?;
                 event.body.mention = true;
-                Ok(Self::Tag(event))
+                Self::Tag(event)
             }
-            Row::Compaction(row) => row.into_event().map(Self::Compaction),
-            Row::ToolCall(row) => row.into_event().map(Self::ToolCall),
-            Row::SideCall(row) => row.into_event().map(Self::SideCall),
-            Row::LimitHit(row) => row.into_event().map(Self::Hit),
-            Row::Move(row) => row.into_event().map(Self::Move),
-            Row::PullRequest(row) => row.into_event().map(Self::PullRequest),
-            Row::Throttle(row) => {
-                let mut event = row.into_event()?;
+            ExportRow::Compaction(row) => Self::Compaction(row.into_event()?),
+            ExportRow::ToolCall(row) => Self::ToolCall(row.into_event()?),
+            ExportRow::SideCall(row) => Self::SideCall(row.into_event()?),
+            ExportRow::LimitHit(row) => Self::Hit(row.into_event()?),
+            ExportRow::Throttle(row) => {
+                let mut event: Event<Hit> = row.into_event()?;
                 event.body.transient = true;
-                Ok(Self::Hit(event))
+                Self::Hit(event)
             }
-            Row::Machine {
-                machine,
-                name,
-                revision,
-            } => {
-                check::counts([revision], LARGEST_READING)?;
-                Ok(Self::Machine(Machine {
-                    id: check::name(machine)?,
-                    name: check::name(name)?,
-                    revision,
-                }))
-            }
-            Row::LimitReading(mut reading) => {
-                reading.session.as_deref().map_or(Ok(()), check::key)?;
-                check::names([&reading.window].into_iter().chain(&reading.machine))?;
-                ensure!(
-                    (0.0..=1000.0).contains(&reading.used_percent),
-                    "a percentage is out of range"
-                );
-                reading.account = check::folder(&reading.account)?;
-                Ok(Self::Reading(reading))
-            }
-            Row::ActiveDay { day } => Ok(Self::ActiveDay(check::day(day)?)),
-            Row::ClientCount(mut count) => {
-                count.account = check::folder(&count.account)?;
-                check::day(count.first_day).and(check::day(count.last_day))?;
-                check::counts(count.tokens.counters(), LARGEST_READING)?;
-                Ok(Self::ClientCount(count))
-            }
-            Row::Header { .. } | Row::End { .. } => {
+            ExportRow::Move(row) => Self::Move(row.into_event()?),
+            ExportRow::PullRequest(row) => Self::PullRequest(row.into_event()?),
+            ExportRow::LimitReading(reading) => Self::Reading(reading),
+            ExportRow::Machine(machine) => Self::Machine(machine),
+            ExportRow::ActiveDay { day } => Self::ActiveDay(day),
+            ExportRow::ClientCount(count) => Self::ClientCount(count),
+            ExportRow::Header { .. } | ExportRow::End { .. } => {
                 bail!("the export is cut short: another begins before its closing count")
             }
-        }
+        };
+        check::item(&mut item)?;
+        Ok(item)
     }
 }

@@ -110,52 +110,6 @@ impl SessionFields {
     }
 
     pub fn into_item(self) -> Result<Item> {
-        check::key(&self.session)?;
-        let billing = self.gateway.then_some(Billing::Gateway).or(self.billing);
-        let session = Session {
-            project: self.to_project()?,
-            fork: self.fork,
-            meter: self.to_meter()?,
-            first_at: self.first_time,
-            last_at: self.last_time,
-            title: self.to_title()?,
-            route: self.billing_time.zip(billing),
-            read_limit: self.read_limit,
-            forked_from: self.to_fork_point()?,
-            startup: self.startup.map(check::startup).transpose()?,
-            costs: self.meter_costs.map(check::meter_costs).transpose()?,
-        };
-        Ok(Item::Session(self.session, session))
-    }
-
-    fn to_project(&self) -> Result<Option<Project>> {
-        let Some(path) = &self.project else {
-            return Ok(None);
-        };
-        Ok(Some(Project {
-            path: check::folder(path)?,
-            indirect: self.project_indirect.unwrap_or(true),
-            at: self.project_time.unwrap_or(*TIME_RANGE.end()),
-            repository: check::optional_folder(self.repository.clone())?,
-            remote: check::optional_name(self.remote.clone())?,
-        }))
-    }
-
-    fn to_fork_point(&self) -> Result<Option<ForkPoint>> {
-        let (Some(session), Some(reply), Some(time)) =
-            (&self.forked_from, &self.fork_reply, self.fork_time)
-        else {
-            return Ok(None);
-        };
-        check::key(session).and(check::key(reply))?;
-        Ok(Some(ForkPoint {
-            at: time,
-            session: session.clone(),
-            reply: reply.clone(),
-        }))
-    }
-
-    fn to_meter(&self) -> Result<Option<Meter>> {
         let counters = [
             self.meter_input_tokens,
             self.meter_output_tokens,
@@ -163,29 +117,43 @@ impl SessionFields {
             self.meter_cache_read_input_tokens,
         ]
         .map(Option::unwrap_or_default);
-        check::counts(
-            counters.into_iter().chain(self.meter_micro_usd),
-            LARGEST_READING,
-        )?;
-        Ok(self.meter_micro_usd.map(|micro_usd| Meter {
+        let others = self.meter_micro_usd.into_iter().chain(self.title_offset);
+        check::counts(others.chain(counters), LARGEST_READING)?;
+
+        let project = |path| Project {
+            path,
+            indirect: self.project_indirect.unwrap_or(true),
+            at: self.project_time.unwrap_or(*TIME_RANGE.end()),
+            repository: self.repository,
+            remote: self.remote,
+        };
+        let meter = |micro_usd| Meter {
             tokens: counters.into(),
             start: self.meter_start,
             micro_usd,
-        }))
-    }
-
-    fn to_title(&self) -> Result<Option<Title>> {
-        check::counts(self.title_offset, LARGEST_READING)?;
-        let text = check::optional_name(self.title.clone())?;
-        Ok(self
-            .title_kind
-            .zip(self.title_offset)
-            .map(|(kind, offset)| Title {
-                kind,
-                file: self.title_file,
-                in_own_file: self.title_in_own_file,
-                offset,
-                text,
-            }))
+        };
+        let title = |(kind, offset)| Title {
+            kind,
+            file: self.title_file,
+            in_own_file: self.title_in_own_file,
+            offset,
+            text: self.title,
+        };
+        let fork = self.forked_from.zip(self.fork_time).zip(self.fork_reply);
+        let billing = self.gateway.then_some(Billing::Gateway).or(self.billing);
+        let session = Session {
+            project: self.project.map(project),
+            fork: self.fork,
+            meter: self.meter_micro_usd.map(meter),
+            first_at: self.first_time,
+            last_at: self.last_time,
+            title: self.title_kind.zip(self.title_offset).map(title),
+            route: self.billing_time.zip(billing),
+            read_limit: self.read_limit,
+            forked_from: fork.map(|((session, at), reply)| ForkPoint { at, session, reply }),
+            startup: self.startup,
+            costs: self.meter_costs,
+        };
+        Ok(Item::Session(self.session, session))
     }
 }

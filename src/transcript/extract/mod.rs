@@ -17,7 +17,7 @@ use once_cell::unsync::OnceCell;
 
 use super::carry::Carry;
 use super::lines::Line;
-use super::record::{Kind, Record};
+use super::record::{Record, RecordKind};
 use super::repository::WorkTrees;
 use super::{files, split};
 use crate::model::event::{Claim, Event, Time, TimeSource};
@@ -49,7 +49,7 @@ impl Found {
 /// A record, where and when it stands.
 pub struct Seen<'r, 'a> {
     pub record: &'r Record<'a>,
-    pub kind: Kind,
+    pub kind: RecordKind,
     pub line: i64,
     pub time: Time,
     pub subagent: bool,
@@ -174,18 +174,18 @@ impl Extractor {
             return self.side_call(seen);
         }
         match seen.kind {
-            Kind::User => self.user(seen),
-            Kind::Assistant => self.assistant(seen),
-            Kind::Progress => self.relayed_reply(seen),
-            Kind::System => self.system(seen),
-            Kind::CostState => self.meter(seen),
-            Kind::Route => self.route(seen),
-            Kind::Shape => self.shape(seen),
-            Kind::Relocated => self.relocated(seen),
-            Kind::PullRequest => self.pull_request(seen),
-            Kind::Title(_) => self.title(seen),
+            RecordKind::User => self.user(seen),
+            RecordKind::Assistant => self.assistant(seen),
+            RecordKind::Progress => self.relayed_reply(seen),
+            RecordKind::System => self.system(seen),
+            RecordKind::CostState => self.meter(seen),
+            RecordKind::Route => self.route(seen),
+            RecordKind::Shape => self.shape(seen),
+            RecordKind::Relocated => self.relocated(seen),
+            RecordKind::PullRequest => self.pull_request(seen),
+            RecordKind::Title(_) => self.title(seen),
             // An unfinished line is read again, and these counts are the one thing that would then double.
-            Kind::Unknown if finished => self.unknown(seen.record),
+            RecordKind::Unknown if finished => self.unknown(seen.record),
             _ => {}
         }
         if !seen.subagent {

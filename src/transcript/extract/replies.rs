@@ -12,7 +12,7 @@ use crate::model::reply::{
 use crate::model::session::{ForkPoint, Session};
 use crate::model::totals::Tokens;
 use crate::transcript::json::Json;
-use crate::transcript::record::{Kind, Record};
+use crate::transcript::record::{Record, RecordKind};
 use crate::transcript::thread::ReplyLine;
 use crate::transcript::usage::{self, RawUsage};
 
@@ -56,7 +56,7 @@ impl Extractor {
         let Some(inner) = Record::parse(seen.record.relayed.raw()) else {
             return;
         };
-        if inner.kind() != Kind::Assistant || inner.message.id.text().is_none() {
+        if inner.kind() != RecordKind::Assistant || inner.message.id.text().is_none() {
             return;
         }
         let time = inner.time().map_or(seen.time, |at| Time {

@@ -8,18 +8,18 @@ use crate::model::totals::Name;
 use crate::transcript::command;
 use crate::transcript::json::Json;
 use crate::transcript::message::{ToolBlock, measure_result};
-use crate::transcript::record::Kind;
+use crate::transcript::record::RecordKind;
 
 impl Extractor {
     pub(super) fn tool_calls(&mut self, seen: &Seen) {
         let record = seen.record;
         for block in &record.message.tool_blocks {
             match (seen.kind, block) {
-                (Kind::Assistant, &ToolBlock::Call { id, name, input }) => {
+                (RecordKind::Assistant, &ToolBlock::Call { id, name, input }) => {
                     self.call(seen, id, name, input)
                 }
                 (
-                    Kind::User,
+                    RecordKind::User,
                     &ToolBlock::Result {
                         id,
                         content,
@@ -36,7 +36,7 @@ impl Extractor {
                 _ => {}
             }
         }
-        if seen.kind == Kind::Progress
+        if seen.kind == RecordKind::Progress
             && let Some(agent) = self.names.of(record.relayed_agent_id)
         {
             let progress = ToolCall {
