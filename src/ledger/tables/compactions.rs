@@ -63,7 +63,9 @@ impl EventRow for CompactionRow {
 impl Reader<'_> {
     /// The compactions of a session, or of the lifetime, in order of time.
     pub fn compactions_of(&self, session: SessionId) -> Result<Vec<Event<Compaction>>> {
-        let clause = "WHERE session = ?1 OR ?1 = ?2 ORDER BY at, key";
-        self.events::<CompactionRow>(clause, [session, SessionId::LIFETIME])
+        match session {
+            SessionId::LIFETIME => self.events::<CompactionRow>("ORDER BY at, key", []),
+            _ => self.events::<CompactionRow>("WHERE session = ? ORDER BY at, key", [session]),
+        }
     }
 }
