@@ -115,15 +115,15 @@ impl Extractor {
                 continue;
             }
             let (name, bytes) = (name.text().unwrap_or_default(), tool.raw().len() as i64);
+            let servers = &mut startup.mcp_bytes;
+            let has_room = servers.len() < Startup::MOST_SERVERS;
             match name
                 .strip_prefix("mcp__")
                 .and_then(|rest| rest.split_once("__"))
+                .map(|(server, _)| self.names.name(server))
             {
-                Some((server, _)) if startup.mcp_bytes.len() < Startup::MOST_SERVERS => {
-                    *startup
-                        .mcp_bytes
-                        .entry(self.names.name(server))
-                        .or_default() += bytes;
+                Some(server) if has_room || servers.contains_key(&server) => {
+                    *servers.entry(server).or_default() += bytes;
                 }
                 _ => startup.builtin_tool_bytes += bytes,
             }

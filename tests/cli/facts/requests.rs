@@ -87,6 +87,20 @@ fn a_fork_or_a_branch_knows_the_last_reply_that_it_copied() {
 }
 
 #[test]
+fn the_last_server_that_has_room_keeps_all_its_tools() {
+    let servers = (10..59).flat_map(|number| [number; 2]);
+    let tools = servers.map(|number| json!({"name": format!("mcp__s{number}__a")}));
+    let shape = json!({"tools": Vec::from_iter(tools)});
+    let sandbox = Sandbox::with(&[
+        Record::new("api-request-shape", "shape").with("shape", shape),
+        reply("a", 5),
+    ]);
+    let startup = &field_of_each(&sandbox, "session", "startup")[0];
+    assert_eq!(startup["mcp_bytes"]["s57"], 44);
+    assert_eq!(startup["builtin_tool_bytes"], 44);
+}
+
+#[test]
 fn a_session_keeps_its_largest_start_and_its_meters_costs() {
     let shape = |tools: Value| {
         let system = json!([{"type": "text", "text": "one\n"}, {"type": "text", "text": "two"}]);
