@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 
-use super::finding::{Area, Check, Finding, Status};
+use super::finding::{Area, Check, Finding};
 use crate::config::home::changed_within;
 use crate::ingest::backfill::{self, BackfillPlan};
 use crate::ledger::{GapGroup, Ledger};
@@ -55,14 +55,9 @@ fn unread(ledger: &Ledger, plan: &BackfillPlan) -> Result<Finding> {
         "Run `xptally backfill`.",
     );
     Ok(Finding {
-        status: if overdue {
-            Status::Action
-        } else {
-            Status::Note
-        },
         count: Some(count),
         details,
-        ..finding
+        ..finding.urgent_if(overdue)
     })
 }
 
@@ -74,79 +69,68 @@ fn is_still_unreadable(gap: &FileGap) -> bool {
 
 fn gaps(group: GapGroup) -> Finding {
     let recent = calendar::now() - group.latest < ALARM_DAYS * DAY;
-    let (what, needs_action, advice) = match group.kind {
+    let needs_action = match group.kind {
+        GapKind::Unreadable => group.examples.iter().any(is_still_unreadable),
+        GapKind::NoUsage | GapKind::UnknownKindWithUsage => recent,
+        _ => false,
+    };
+    let (what, advice) = match group.kind {
         GapKind::BadLine => (
             "bad lines",
-            false,
             "Whole records on them were counted. They clear once you mend or remove the file and run `xptally backfill`.",
         ),
         GapKind::LongLine => (
             "over-long lines",
-            false,
             "Nothing to do: such lines hold progress or images, and a reply in one is not counted.",
         ),
         GapKind::Rewritten => (
             "rewritten files",
-            false,
             "Nothing to do: they were read again, and what had been counted was kept.",
         ),
         GapKind::Vanished => (
             "files that vanished before their end was read",
-            false,
             "If you have a copy, run `xptally backfill` on it.",
         ),
         GapKind::UnfinishedTail => (
             "last lines unfinished for a day",
-            false,
             "Nothing to do: the client stopped in the middle of a record.",
         ),
         GapKind::Skipped => (
             "links and special files skipped",
-            false,
             "To count what a link leads to, name it: `xptally backfill PATH`.",
         ),
         GapKind::Unreadable => (
             "unreadable files",
-            group.examples.iter().any(is_still_unreadable),
             "Make them readable, then run `xptally backfill`.",
         ),
         GapKind::UnusableCounter => (
             "unusable counters",
-            false,
             "Each was counted as 0. `xptally audit FILE` shows the replies.",
         ),
         GapKind::IdConflict => (
             "id conflicts",
-            false,
             "Nothing to do: a gateway reused an id or opened with an estimate, and each finished version counts.",
         ),
         GapKind::NoId => (
             "lines of replies without an id",
-            false,
             "They were counted by another key. `xptally audit FILE` shows them.",
         ),
         GapKind::ZeroUsage => (
             "replies without usage",
-            false,
             "They count as 0 XP. A gateway may be leaving the usage out.",
         ),
         GapKind::TooManyNames => (
             "places with too many different tags",
-            false,
             "Nothing to do: the rest were counted as (other).",
         ),
         GapKind::Lost => (
             "times that committed replies went missing",
-            false,
             "Those whose logs still exist are counted again. `xptally doctor --repair` looks for the others in every copy.",
         ),
-        GapKind::NoUsage => ("assistant records with no usage", recent, UPGRADE),
-        GapKind::UnknownKindWithUsage => {
-            ("records of unknown kinds that carry usage", recent, UPGRADE)
-        }
+        GapKind::NoUsage => ("assistant records with no usage", UPGRADE),
+        GapKind::UnknownKindWithUsage => ("records of unknown kinds that carry usage", UPGRADE),
         GapKind::UnknownKind => (
             "records of unknown kinds",
-            false,
             "Nothing to do: they hold no usage.",
         ),
     };
@@ -154,11 +138,6 @@ fn gaps(group: GapGroup) -> Finding {
         Check(Area::Coverage, group.kind.into()).note(format!("{what}: {}", group.count), advice);
     let counted = GapKind::COUNTED.contains(&group.kind);
     Finding {
-        status: if needs_action {
-            Status::Action
-        } else {
-            Status::Note
-        },
         count: Some(group.count),
         details: group
             .details
@@ -167,6 +146,6 @@ fn gaps(group: GapGroup) -> Finding {
             .map(|(detail, count)| format!("{detail}: {count}"))
             .collect(),
         examples: group.examples,
-        ..finding
+        ..finding.urgent_if(needs_action)
     }
 }

@@ -63,9 +63,16 @@ impl Check {
     }
 
     pub fn action(self, message: impl Into<String>, advice: impl Into<String>) -> Finding {
-        Finding {
-            status: Status::Action,
-            ..self.note(message, advice)
+        self.note(message, advice).urgent_if(true)
+    }
+}
+
+impl Finding {
+    /// Makes a note ask for action.
+    pub(super) fn urgent_if(mut self, is_urgent: bool) -> Self {
+        if is_urgent {
+            self.status = Status::Action;
         }
+        self
     }
 }

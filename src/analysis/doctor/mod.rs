@@ -47,22 +47,11 @@ impl Diagnosis {
     }
 
     /// Mends the ledger, reads the logs again, and examines the result.
-    pub fn repair(home: &Home, plan: BackfillPlan) -> Result<Self> {
-        let plan = BackfillPlan {
-            rescan: true,
-            ..plan
-        };
+    pub fn repair(home: &Home, mut plan: BackfillPlan) -> Result<Self> {
+        plan.rescan = true;
         let recovery = Recovery::run(home, &plan)?;
-        Ok(Self::new(
-            Some(recovery),
-            storage::examine(
-                home,
-                &BackfillPlan {
-                    rescan: false,
-                    ..plan
-                },
-            ),
-        ))
+        plan.rescan = false;
+        Ok(Self::new(Some(recovery), storage::examine(home, &plan)))
     }
 
     fn new(repair: Option<Recovery>, findings: Vec<Finding>) -> Self {

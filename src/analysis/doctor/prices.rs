@@ -25,12 +25,10 @@ pub fn examine(ledger: &Reader, home: &Home, config: &Config) -> Result<Vec<Find
     for model in &whole.unpriced_models {
         let message = format!("{model} has no price, so costs leave it out");
         let advice = format!("Add those lines to {path}, with a listed model that costs the same.");
+        let is_recent = recent.unpriced_models.contains(model);
         findings.push(Finding {
             details: price::lines_to_add(model).into(),
-            ..match recent.unpriced_models.contains(model) {
-                true => check.action(message, advice),
-                false => check.note(message, advice),
-            }
+            ..check.note(message, advice).urgent_if(is_recent)
         });
     }
     for (model, &basis) in &whole.other_prices {

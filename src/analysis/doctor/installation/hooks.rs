@@ -8,8 +8,8 @@ use crate::claude::settings::Settings;
 
 pub fn examine(client: &Client) -> Finding {
     let check = check("hooks");
-    if let Some(block) = block(client) {
-        return blocked(client, check, &block, "the hooks are");
+    if let Some(finding) = blocked(client, check, "the hooks are") {
+        return finding;
     }
     let plugins: Vec<&str> = client
         .enabled_plugins()
@@ -46,8 +46,8 @@ pub fn examine(client: &Client) -> Finding {
 
 pub fn status_line(client: &Client) -> Finding {
     let check = check("status_line");
-    if let Some(block) = block(client) {
-        return blocked(client, check, &block, "the badge is");
+    if let Some(finding) = blocked(client, check, "the badge is") {
+        return finding;
     }
     let plugin_draws =
         !client.enabled_plugins().is_empty() && layers::client_draws_badge(&client.config_dir);
@@ -86,31 +86,24 @@ pub fn status_line(client: &Client) -> Finding {
     }
 }
 
-/// A setting that keeps our hooks and our status line from running.
-struct BlockingSetting<'a> {
-    key: &'static str,
-    settings: &'a Settings,
-}
-
-fn block(client: &Client) -> Option<BlockingSetting<'_>> {
+/// The key that keeps our hooks and our status line from running, and its file.
+fn blocking_key(client: &Client) -> Option<(&'static str, &Settings)> {
     if let Some(settings) = client.layers.disables_hooks() {
-        let key = "disableAllHooks";
-        return Some(BlockingSetting { key, settings });
+        return Some(("disableAllHooks", settings));
     }
     // A plugin that the organisation enables counts as managed.
     let is_managed = |plugin: &PluginEntry| client.layers.is_managed(plugin.settings);
     let key = "allowManagedHooksOnly";
     let settings = client.layers.managed_winner(key)?;
-    if *settings.get(key) != true || client.enabled_plugins().iter().any(is_managed) {
-        return None;
-    }
-    Some(BlockingSetting { key, settings })
+    let blocks = *settings.get(key) == true && !client.enabled_plugins().iter().any(is_managed);
+    blocks.then_some((key, settings))
 }
 
-fn blocked(client: &Client, check: Check, block: &BlockingSetting, subject: &str) -> Finding {
-    let (key, path) = (block.key, block.settings.path().display());
-    check.action(
+fn blocked(client: &Client, check: Check, subject: &str) -> Option<Finding> {
+    let (key, settings) = blocking_key(client)?;
+    let path = settings.path().display();
+    Some(check.action(
         format!("{subject} switched off by `{key}` in {path}"),
-        client.advice_for(block.settings, format!("Remove `{key}` from {path}.")),
-    )
+        client.advice_for(settings, format!("Remove `{key}` from {path}.")),
+    ))
 }
