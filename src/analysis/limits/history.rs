@@ -58,7 +58,8 @@ pub struct Point {
     pub used: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Forecast {
     TooFewReadings,
     /// Nothing was used lately.

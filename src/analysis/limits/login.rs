@@ -8,17 +8,26 @@ use foldhash::HashSet;
 use super::period::LimitPeriod;
 use super::window;
 use crate::analysis::query::Query;
+use crate::config::Config;
 use crate::ledger::{Reader, ReplyGroup, SessionId};
 use crate::model::billing::Billing;
 use crate::model::limit::is_of_subscription;
 use crate::model::session::Session;
 use crate::model::totals::Name;
 
-/// Whether a session is known not to be on a subscription. An older client names no route, but the ids of its latest
-/// replies can tell.
-pub fn is_billed_otherwise(ledger: &Reader, id: SessionId, session: &Session) -> Result<bool> {
+/// Whether a session is known not to be on a subscription, by its replies or else by the config. An older client names
+/// no route, but the ids of its latest replies can tell.
+pub fn is_billed_otherwise(
+    ledger: &Reader,
+    id: SessionId,
+    session: &Session,
+    config: &Config,
+) -> Result<bool> {
     let is_otherwise =
         |billing| !matches!(billing, None | Some(Billing::Subscription | Billing::Extra));
+    if session.billing().is_none() && is_otherwise(config.usual_billing()) {
+        return Ok(true);
+    }
     let (None, Some(at)) = (session.route, session.last_at) else {
         return Ok(is_otherwise(session.billing()));
     };
@@ -59,8 +68,7 @@ impl Login {
             // Only its readers are known to be behind the same gateway.
             return has_read;
         }
-        let session = query.context.session(group.session);
-        let billing = session.and_then(|session| query.billing(group, &session.known));
+        let billing = query.context.billing(&group.into());
         (has_read || self.is_at_a_known_place(group) && !self.strangers.contains(&group.session))
             && billing.is_none_or(|billing| billing == Billing::Subscription)
             && window::family(&self.window).is_none_or(|family| group.model.contains(family))

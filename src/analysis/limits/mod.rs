@@ -11,4 +11,5 @@ pub mod overview;
 pub mod period;
 mod share;
 pub mod usage;
+pub mod weight;
 pub mod window;

@@ -12,8 +12,7 @@ use super::period::LimitPeriod;
 use super::usage::{Users, WindowUsage};
 use super::window::{CLOCK_SKEW, FIVE_HOUR, SEVEN_DAY, is_same_reset};
 use crate::analysis::query::Query;
-use crate::ledger::Reader;
-use crate::model::calendar::{DAY, HOUR, Window};
+use crate::model::calendar::{DAY, HOUR};
 use crate::model::event::Event;
 use crate::model::limit::{Hit, Reading};
 use crate::model::totals::Name;
@@ -124,17 +123,8 @@ impl Overview {
         past.sort_by_key(|past| Reverse(past.time()));
 
         let (mut block, has_blocks) = (None, !has_only_a_week(&readings, &accounts.machine));
-        if windows.iter().all(|window| &*window.name != FIVE_HOUR)
-            && has_blocks
-            && let Some(
-                span @ Window {
-                    from: Some(from),
-                    to: Some(to),
-                },
-            ) = current_block(ledger, now)?
-        {
-            let users = WindowUsage::of_block(query, span)?.users(query);
-            block = Some(InferredBlock { from, to, users });
+        if windows.iter().all(|window| &*window.name != FIVE_HOUR) && has_blocks {
+            block = current_block(query)?;
         }
         let is_read_elsewhere = readings.iter().any(|reading| {
             !is_here(&reading.machine, &accounts.machine) && reading.resets_at > Some(now)
@@ -266,8 +256,14 @@ fn hits_without_window(hits: &[Event<Hit>], accounts: &Accounts) -> Vec<Past> {
 }
 
 /// Blocks begin on the hour, so the quarter-hours with replies show them without a pass over the replies.
-fn current_block(ledger: &Reader, now: i64) -> Result<Option<Window>> {
+fn current_block(query: &Query) -> Result<Option<InferredBlock>> {
+    let (ledger, now) = (query.context.ledger, query.context.calendar.now);
     let within = Vec::from_iter(ledger.active_quarters()?.iter().map(|start| start + 1));
     let mut blocks = blocks::around(&within, &blocks::resets(ledger, now - HISTORY)?).into_iter();
-    Ok(blocks.find(|block| block.contains(now)))
+    let span = blocks.find(|block| block.contains(now)).unwrap_or_default();
+    let Some((from, to)) = span.from.zip(span.to) else {
+        return Ok(None);
+    };
+    let users = WindowUsage::of_block(query, span)?.users(query);
+    Ok(Some(InferredBlock { from, to, users }))
 }

@@ -7,14 +7,13 @@ use anyhow::Result;
 use super::login::Login;
 use super::period::LimitPeriod;
 use super::share::{self, Draw, FEWEST_POINTS, Shares};
+use super::weight::{READ_WEIGHT, token_usd, with_read_weight};
 use crate::analysis::query::{By, Labeler, Query, Sum};
 use crate::ledger::{ReplyGroup, Scope, SessionId};
 use crate::model::calendar::{HOUR, MINUTE, Window};
 use crate::model::price::{Cost, Rates, settled};
 use crate::model::totals::Name;
 
-/// A limit counts a cache read as about this much of an input token, by the readings that others have published.
-const READ_WEIGHT: f64 = 0.02;
 /// A model without a price uses the limit all the same, and is weighed like a large one.
 const WITHOUT_A_PRICE: Rates = Rates {
     input: 5e-6,
@@ -33,6 +32,7 @@ pub struct WindowUsage {
     shares: Option<Shares>,
 }
 
+#[derive(Clone)]
 struct Weighed {
     group: ReplyGroup,
     cost: Option<Cost>,
@@ -50,10 +50,10 @@ impl WindowUsage {
         let spans = windows.iter().map(|(period, _)| period.span(all));
         let spans: Vec<Window> = spans.collect();
         let mut cuts = Vec::from_iter(spans.iter().flat_map(|span| [span.from, span.to]).flatten());
-        let Some(&from) = cuts.iter().min() else {
+        if cuts.is_empty() {
             return Ok(Vec::new());
-        };
-        let to = cuts.iter().copied().max();
+        }
+        let (from, to) = (cuts.iter().copied().min(), cuts.iter().copied().max());
         cuts.extend(
             windows
                 .iter()
@@ -61,26 +61,13 @@ impl WindowUsage {
         );
 
         let mut lists: Vec<Vec<Weighed>> = windows.iter().map(|_| Vec::new()).collect();
-        each_weighed(
-            query,
-            Window {
-                from: Some(from),
-                to,
-            },
-            cuts,
-            |group, cost, weight| {
-                for (((_, login), span), list) in windows.iter().zip(&spans).zip(&mut lists) {
-                    if span.contains(group.at) && login.has(&group, query) {
-                        let group = group.clone();
-                        list.push(Weighed {
-                            group,
-                            cost,
-                            weight,
-                        });
-                    }
+        each_weighed(query, Window { from, to }, cuts, |reply| {
+            for (((_, login), span), list) in windows.iter().zip(&spans).zip(&mut lists) {
+                if span.contains(reply.group.at) && login.has(&reply.group, query) {
+                    list.push(reply.clone());
                 }
-            },
-        )?;
+            }
+        })?;
         let usage = |(replies, (period, _)): (Vec<Weighed>, &(&LimitPeriod, Login))| {
             let draws = replies.iter().map(|reply| Draw {
                 at: reply.group.at,
@@ -95,13 +82,7 @@ impl WindowUsage {
     /// A block has all replies of its time.
     pub fn of_block(query: &Query, span: Window) -> Result<Self> {
         let mut replies = Vec::new();
-        each_weighed(query, span, Vec::new(), |group, cost, weight| {
-            replies.push(Weighed {
-                group,
-                cost,
-                weight,
-            });
-        })?;
+        each_weighed(query, span, Vec::new(), |reply| replies.push(reply))?;
         Ok(Self {
             replies,
             shares: None,
@@ -189,35 +170,28 @@ impl WindowUsage {
     }
 }
 
-fn weight(group: &ReplyGroup, rates: Rates) -> f64 {
-    let (tokens, for_an_hour) = (group.tokens, group.cache_write_1h);
-    (tokens.input as f64 + tokens.cache_read as f64 * READ_WEIGHT) * rates.input
-        + tokens.output as f64 * rates.output
-        + (tokens.cache_write - for_an_hour) as f64 * rates.cache_write_5m
-        + for_an_hour as f64 * rates.cache_write_1h
-}
-
 fn each_weighed(
     query: &Query,
     window: Window,
     mut cuts: Vec<i64>,
-    mut visit: impl FnMut(ReplyGroup, Option<Cost>, f64),
+    mut visit: impl FnMut(Weighed),
 ) -> Result<()> {
     for by in [By::Repo, By::Machine] {
         cuts.extend(query.context.prepare(by)?);
     }
     let mut prices = query.prices();
-    query.context.ledger.each_reply_group(
-        &Scope {
-            cuts,
-            ..window.into()
-        },
-        |group| {
-            let cost = prices.cost(&group);
-            let weight = weight(&group, prices.rates(&group).unwrap_or(WITHOUT_A_PRICE));
-            visit(group, cost, weight);
-        },
-    )
+    let scope = Scope {
+        cuts,
+        ..window.into()
+    };
+    query.context.ledger.each_reply_group(&scope, |group| {
+        let rates = prices.rates(&group).unwrap_or(WITHOUT_A_PRICE);
+        visit(Weighed {
+            cost: prices.cost(&group),
+            weight: token_usd(&group, with_read_weight(rates, READ_WEIGHT)),
+            group,
+        });
+    })
 }
 
 /// Each list has the largest share first.

@@ -7,16 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::limits::histories::{self, WindowHistories};
 use crate::analysis::limits::history::{Account, WindowHistory};
-use crate::analysis::limits::login;
 use crate::analysis::limits::window::CLOCK_SKEW;
 use crate::claude::folders;
 use crate::claude::payload::Limit;
-use crate::config::Config;
-use crate::ledger::{Reader, SessionId, StateKey};
-use crate::model::billing::Billing;
+use crate::ledger::{Reader, StateKey};
 use crate::model::calendar::{DAY, MINUTE};
 use crate::model::limit::{Reading, is_of_subscription};
-use crate::model::session::Session;
 use crate::model::totals::Name;
 use crate::os;
 use crate::transcript::files;
@@ -39,22 +35,6 @@ pub fn account(main: Option<&Path>) -> Name {
             .and_then(|dir| os::canonicalize(dir).ok()),
     };
     folder.unwrap_or_default().to_string_lossy().into()
-}
-
-/// Whether a session is known not to be on a subscription, by its replies or else by the config.
-pub fn is_billed_otherwise(
-    ledger: &Reader,
-    id: SessionId,
-    session: &Session,
-    config: &Config,
-) -> Result<bool> {
-    let usual = config
-        .usual_billing()
-        .filter(|_| session.billing().is_none());
-    Ok(
-        usual.is_some_and(|billing| !matches!(billing, Billing::Subscription | Billing::Extra))
-            || login::is_billed_otherwise(ledger, id, session)?,
-    )
 }
 
 /// The open windows, as the ledger keeps them from one run to the next.

@@ -7,9 +7,10 @@ use super::running::Hook;
 use super::step;
 use crate::analysis::budget::Periods;
 use crate::analysis::limits::history::Account;
+use crate::analysis::limits::login;
 use crate::analysis::news::News;
 use crate::analysis::news::ahead::ContextRates;
-use crate::analysis::news::limits::{self, account};
+use crate::analysis::news::limits::account;
 use crate::analysis::news::spending::{Pricer, Spending};
 use crate::analysis::news::telling::{self, Moment, Situation};
 use crate::analysis::news::told::Told;
@@ -51,7 +52,7 @@ impl Hook<'_> {
         if !told.limits.limits.0.is_empty() {
             whose = Account::of(&account(self.silent.transcript(self.payload).as_deref()));
             let known = reader.session(id)?.unwrap_or_default();
-            is_billed_otherwise = limits::is_billed_otherwise(reader, id, &known, config)?;
+            is_billed_otherwise = login::is_billed_otherwise(reader, id, &known, config)?;
         }
         let (spending, habits) =
             self.pricer(reader)

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::limits::history::Forecast;
 use crate::analysis::limits::overview::{Current, InferredBlock, Overview, Past};
 use crate::analysis::limits::usage::{User, Users};
 use crate::analysis::query::Sum;
@@ -22,21 +21,13 @@ fn time(at: i64) -> String {
 }
 
 fn window(window: &Current, now: i64) -> Value {
-    let forecast = match window.forecast {
-        Forecast::TooFewReadings => "too_few_readings",
-        Forecast::Idle => "idle",
-        Forecast::TooEarly { .. } => "too_early",
-        Forecast::Lasts { .. } => "lasts",
-        Forecast::Fills { .. } => "fills",
-        Forecast::Full => "full",
-    };
     let mut json = users(&window.users);
     json["name"] = json!(window.name);
     json["account"] = json!(window.account);
     json["used_percentage"] = percentage(window.latest.used);
     json["resets_at"] = json!(time(window.resets_at));
     json["read_at"] = json!(time(window.latest.at));
-    json["forecast"] = json!(forecast);
+    json["forecast"] = json!(<&str>::from(window.forecast));
     json["percent_per_hour"] = json!(window.forecast.percent_an_hour());
     json["full_at"] = json!(window.forecast.full_at().map(time));
     json["hits"] = json!(window.hits.len());

@@ -8,6 +8,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 
 use serde::Serialize;
 
+use crate::analysis::limits::weight::{READ_WEIGHT, token_usd, with_read_weight};
 use crate::analysis::query::Query;
 use crate::ledger::ReplyGroup;
 use crate::model::billing::Billing;
@@ -15,7 +16,7 @@ use crate::model::number::{one_decimal, usd};
 use crate::model::price::{Prices, Rates, settled};
 
 /// A cache read's weight in a subscription's limits, as a multiple of the input price.
-const READ_WEIGHTS: [f64; 2] = [0.0, 0.02];
+const READ_WEIGHTS: [f64; 2] = [0.0, READ_WEIGHT];
 
 #[derive(Clone, Copy, Default)]
 pub struct Amount {
@@ -110,24 +111,14 @@ impl Tariffs<'_> {
 
     /// Of the tokens.
     pub fn cost(&mut self, group: &ReplyGroup) -> Option<Amount> {
-        let (tokens, for_an_hour) = (group.tokens, group.cache_write_1h);
-        Some(self.of(group)?.price(|rates| {
-            tokens.input as f64 * rates.input
-                + tokens.output as f64 * rates.output
-                + (tokens.cache_write - for_an_hour) as f64 * rates.cache_write_5m
-                + for_an_hour as f64 * rates.cache_write_1h
-                + tokens.cache_read as f64 * rates.cache_read
-        }))
+        Some(self.of(group)?.price(|rates| token_usd(group, rates)))
     }
 }
 
 impl Tariff {
     /// Each set of rates to work dollars out at, with what one of those dollars adds to an amount.
     pub fn views(self) -> impl Iterator<Item = (Rates, Amount)> {
-        let weighed = |weight: f64| Rates {
-            cache_read: weight * self.rates.input,
-            ..self.rates
-        };
+        let weighed = |weight| with_read_weight(self.rates, weight);
         let paid = f64::from(!self.is_subscription);
         let views = [
             (self.rates, Amount::new(1.0, paid, [0.0, 0.0])),
