@@ -190,7 +190,7 @@ impl Adviser<'_> {
         let query = Query::of(ledger, self.home, self.config, self.calendar, filter)?;
         let folder = env::current_dir().unwrap_or_default();
         let setup = Setup::read(&folder, self.home.machine().ok());
-        let advice = Advice::new(&query, &setup, self.calendar, self.with_titles, progress)?;
+        let advice = Advice::new(&query, &setup, self.with_titles, progress)?;
         query.matched()?;
         Ok(advice)
     }

@@ -13,7 +13,7 @@ use crate::analysis::report::Plan;
 use crate::model::calendar::{When, Window, add_days, monday_of};
 use crate::model::level::Level;
 use crate::model::price;
-use crate::model::totals::{Name, Tokens};
+use crate::model::totals::Name;
 
 /// The recent pace is the mean of this many days, or of all since the first if they are fewer.
 const PACE_DAYS: i64 = 14;
@@ -83,13 +83,13 @@ impl Profile {
             (sum, [by_repository, by_model]) = query.ask([&[By::Repo], &[By::Model]], prices)?;
         }
 
-        let counted: BTreeMap<Date, Tokens> = shares_of(&by_day)
+        let counted: BTreeMap<Date, i64> = shares_of(&by_day)
             .iter()
-            .filter_map(|day| Some((day.name.parse().ok()?, day.sum.tokens)))
+            .filter_map(|day| Some((day.name.parse().ok()?, day.sum.xp())))
             .collect();
         let remembered = ledger.active_days()?.into_iter();
         let mut days: BTreeMap<Date, i64> = remembered.map(|day| (day, 0)).collect();
-        days.extend(counted.iter().map(|(&day, tokens)| (day, tokens.xp())));
+        days.extend(&counted);
         days.retain(|&day, _| day <= calendar.today && span.contains(calendar.start_of(day)));
         let mut profile = Self {
             today: calendar.today,

@@ -19,19 +19,14 @@ pub struct DayRun {
     replies: i64,
 }
 
-pub struct Streak {
-    pub days: i64,
-    /// What would spare the next count its look-ups, if they were many.
-    pub into_saved: Option<DayRun>,
-}
-
-/// The active days in a row, up to today. A day that has only begun does not end a streak.
+/// The active days in a row, up to today. A day that has only begun does not end a streak. With them comes what
+/// would spare the next count its look-ups, if they were many.
 pub fn current(
     ledger: &Reader,
     calendar: &Calendar,
     known: Option<DayRun>,
     replies: i64,
-) -> Result<Streak> {
+) -> Result<(i64, Option<DayRun>)> {
     let is_active = |ago: i64| -> Result<bool> {
         let day = Some(Day::Ago(ago));
         Ok(ledger.has_replies_in(calendar.window(day, day))?
@@ -52,8 +47,6 @@ pub fn current(
         days: earlier,
         replies,
     };
-    Ok(Streak {
-        days: earlier + i64::from(is_active(0)?),
-        into_saved: (lookups >= LOOKUPS).then_some(run),
-    })
+    let days = earlier + i64::from(is_active(0)?);
+    Ok((days, (lookups >= LOOKUPS).then_some(run)))
 }

@@ -47,13 +47,8 @@ pub fn work_out_if_due(
 
         news.verdicts.retain(|_, sentence| sentence.is_none());
         for verdict in advice.verdicts.iter() {
-            let (change, outcome) = (&verdict.change, verdict.outcome);
-            let key = format!(
-                "{} {} {}",
-                change.id(),
-                change.applied_at(),
-                <&str>::from(outcome)
-            );
+            let (row, outcome) = (&verdict.change.row, verdict.outcome);
+            let key = format!("{} {} {outcome}", row.advice, row.applied_at);
             if outcome != Outcome::TooEarly {
                 let sentence = verdict.sentence.clone();
                 news.verdicts.entry(key).or_insert(Some(sentence));

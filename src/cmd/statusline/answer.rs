@@ -203,17 +203,11 @@ impl Question<'_> {
             return Ok(());
         };
         if self.shows(Segment::Streak) {
-            let streak = streak::current(
-                reader,
-                calendar,
-                reader.state(STREAK, ())?,
-                lifetime.replies,
-            )?;
-            figures.streak = Some(streak.days);
-            if streak.into_saved.is_some() {
-                notes.push(Box::new(move |writer| {
-                    writer.set_state(STREAK, (), &streak.into_saved)
-                }));
+            let known = reader.state(STREAK, ())?;
+            let (days, run) = streak::current(reader, calendar, known, lifetime.replies)?;
+            figures.streak = Some(days);
+            if run.is_some() {
+                notes.push(Box::new(move |writer| writer.set_state(STREAK, (), &run)));
             }
         }
         let mut periods = Periods::new(reader, &self.silent.config, calendar)?;

@@ -50,7 +50,7 @@ pub fn to_undo(change: &Change) -> Document {
         ))
     });
     let by_hand = "This was set by hand, so what stood there before is not known.";
-    let by_hand = change.is_by_hand().then(|| Block::sentence(by_hand));
+    let by_hand = change.row.by_hand.then(|| Block::sentence(by_hand));
     Document::from_iter(
         [heading]
             .into_iter()
@@ -62,7 +62,7 @@ pub fn to_undo(change: &Change) -> Document {
 
 /// For `uninstall`. Nothing if there are none.
 pub fn remaining(changes: &[Change]) -> Document {
-    let applied = changes.iter().filter(|change| !change.is_by_hand());
+    let applied = changes.iter().filter(|change| !change.row.by_hand);
     let lines = applied.flat_map(|change| {
         change.edits.iter().map(|edit| {
             let before = match &edit.before {

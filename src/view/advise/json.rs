@@ -35,7 +35,7 @@ struct ChangeJson<'a> {
     applied_at: Timestamp,
     by_hand: bool,
     file: String,
-    verdict: &'static str,
+    verdict: String,
     sessions: usize,
     saved_usd: Option<Bounds>,
     saved_usage: Option<Bounds>,
@@ -81,10 +81,10 @@ impl<'a> ChangeJson<'a> {
         let change = &verdict.change;
         Self {
             id: change.id(),
-            applied_at: timestamp(change.applied_at()),
-            by_hand: change.is_by_hand(),
+            applied_at: timestamp(change.row.applied_at),
+            by_hand: change.row.by_hand,
             file: with_tilde(change.file()),
-            verdict: verdict.outcome.into(),
+            verdict: verdict.outcome.to_string(),
             sessions: verdict.sessions,
             saved_usd: verdict.saved.map(|saved| saved.usd),
             saved_usage: verdict.saved.and_then(|saved| saved.usage),

@@ -17,7 +17,7 @@ use crate::model::number::counted;
 
 #[derive(Clone)]
 pub struct Change {
-    row: ChangeRow,
+    pub row: ChangeRow,
     /// Those that the file still has.
     pub edits: Vec<Edit>,
     /// Those that the user has changed since.
@@ -94,14 +94,6 @@ impl Change {
         &self.row.advice
     }
 
-    pub fn applied_at(&self) -> i64 {
-        self.row.applied_at
-    }
-
-    pub fn is_by_hand(&self) -> bool {
-        self.row.by_hand
-    }
-
     pub fn file(&self) -> &Path {
         self.row.file.as_ref()
     }
@@ -124,7 +116,7 @@ pub struct ChangeVerdict {
     pub sentence: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     TooEarly,
@@ -184,8 +176,9 @@ impl ChangeVerdict {
                 format!("in effect in {sessions}, {link} {}", saved.outcome("≈"))
             }
         };
-        let day = |at: i64| history.calendar.date(at).strftime("%-d %b").to_string();
-        let (made_at, window) = (self.change.applied_at(), history.query.window);
+        let calendar = history.query.context.calendar;
+        let day = |at: i64| calendar.date(at).strftime("%-d %b").to_string();
+        let (made_at, window) = (self.change.row.applied_at, history.query.window);
         let counted = match (window.from, window.to) {
             (_, Some(to)) if to <= calendar::now() => format!(", counting up to {}", day(to - 1)),
             (Some(from), _) if from > made_at => format!(", counting from {}", day(from)),

@@ -15,7 +15,7 @@ use super::things::Things;
 use crate::analysis::money::{Charged, Part};
 use crate::analysis::query::Query;
 use crate::ledger::{ReplyGroup, SessionEntry, SessionId};
-use crate::model::calendar::{Calendar, DAY};
+use crate::model::calendar::DAY;
 use crate::model::totals::Name;
 use crate::os;
 
@@ -30,7 +30,6 @@ const SMALLEST_USD: f64 = 1.0;
 pub struct History<'a> {
     pub query: &'a Query<'a>,
     pub setup: &'a Setup,
-    pub calendar: &'a Calendar,
     pub with_titles: bool,
     /// Those that still stand, the oldest first.
     pub changes: Vec<Change>,
@@ -166,7 +165,7 @@ impl History<'_> {
     ) -> impl Iterator<Item = (SessionId, &'s SessionCost)> {
         let sessions = self.sessions.iter().map(|(&id, session)| (id, session));
         sessions.filter(|&(id, session)| {
-            session.began >= change.applied_at()
+            session.began >= change.row.applied_at
                 && (session.machine.is_none() || session.machine == self.setup.machine)
                 && self.reads(id, session, change.file())
         })

@@ -24,7 +24,7 @@ use super::{BySource, each_charge, walk};
 use crate::analysis::query::{By, Query, Sum};
 use crate::ledger::Ledger;
 use crate::ledger::threads::Thread;
-use crate::model::calendar::{self, Calendar};
+use crate::model::calendar;
 use amount::Tariffs;
 use history::History;
 use step::Step;
@@ -106,7 +106,6 @@ impl Advice {
     pub fn new(
         query: &Query,
         setup: &Setup,
-        calendar: &Calendar,
         with_titles: bool,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Self> {
@@ -114,11 +113,10 @@ impl Advice {
         query.sessions()?;
         let (changes, mut gone): (_, Vec<_>) =
             Change::all(ledger)?.into_iter().partition(Change::stands);
-        gone.retain(Change::is_by_hand);
+        gone.retain(|change| change.row.by_hand);
         let mut history = History {
             query,
             setup,
-            calendar,
             with_titles,
             changes,
             sessions: Default::default(),
@@ -167,11 +165,11 @@ impl Advice {
                 found.extend(change.clone());
             }
             let is_in_span =
-                |change: &Change| query.window.to.is_none_or(|to| to > change.applied_at());
+                |change: &Change| query.window.to.is_none_or(|to| to > change.row.applied_at);
             let change = change.filter(is_in_span);
             verdicts.extend(change.map(|change| ChangeVerdict::new(change, item, &history)));
         }
-        verdicts.sort_by_key(|verdict| verdict.change.applied_at());
+        verdicts.sort_by_key(|verdict| verdict.change.row.applied_at);
         let spent = CostBreakdown::new(sum, &history);
         let (advice, rejected) = rank(items, &spent);
         Ok(Self {
