@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::document::{Block, Document, Tone};
+use super::facts::round_usd;
 use super::limits::clock;
-use super::messages::cost;
+use super::messages::{cost, cost_or_zero};
 use super::number::{counted, one_decimal, usd};
 use crate::analysis::budget::{BudgetUse, WARNING_SHARE};
 use crate::analysis::news::spending::Spent;
@@ -15,7 +16,7 @@ use crate::model::price::settled;
 /// `$20`, `$20.50` or `90%`.
 pub fn allowance(allowance: Allowance) -> String {
     match allowance {
-        Allowance::Usd(amount) => usd(amount).trim_end_matches(".00").into(),
+        Allowance::Usd(amount) => round_usd(amount),
         Allowance::Percent(percent) => one_decimal(percent) + "%",
     }
 }
@@ -23,14 +24,7 @@ pub fn allowance(allowance: Allowance) -> String {
 /// `$12.40` or `57%`. None while no limit has been read.
 pub fn used(one: &BudgetUse) -> Option<String> {
     match one.budget.allowance {
-        Allowance::Usd(_) => Some(cost(&one.spent).unwrap_or_else(|| {
-            usd(0.0)
-                + if one.spent.unpriced_replies > 0 {
-                    "+"
-                } else {
-                    ""
-                }
-        })),
+        Allowance::Usd(_) => Some(cost_or_zero(&one.spent)),
         Allowance::Percent(_) => Some(one_decimal(one.used?) + "%"),
     }
 }

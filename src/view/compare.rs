@@ -12,18 +12,22 @@ pub fn document(comparison: &Comparison) -> Document {
         Verdict::NoSaving => Tone::Strong.of("no saving"),
         Verdict::NotComparable => Tone::Alarm.of("not comparable"),
     };
+    let table = Table::new(columns, comparison.rows.iter().map(cells));
+    with_verdict(table, verdict, &comparison.reasons, &[comparison.note])
+}
+
+/// Two runs side by side, and which of them won.
+pub(super) fn with_verdict(
+    table: Table,
+    verdict: Text,
+    reasons: &[String],
+    notes: &[impl AsRef<str>],
+) -> Document {
     let verdict = Block::sentence(Text::from("Verdict: ") + verdict);
-    let reasons = comparison
-        .reasons
-        .iter()
-        .map(|reason| Block::sentence(&**reason));
-    let mut document = Document::default();
-    document.section([Block::Table(Table::new(
-        columns,
-        comparison.rows.iter().map(cells),
-    ))]);
+    let reasons = reasons.iter().map(|reason| Block::sentence(&**reason));
+    let mut document = Document::from_iter([Block::Table(table)]);
     document.section([verdict].into_iter().chain(reasons));
-    document.section([Block::sentence(comparison.note)]);
+    document.section(notes.iter().map(|note| Block::sentence(note.as_ref())));
     document
 }
 

@@ -1,6 +1,7 @@
 //! What several commands say of a sum, in the same words.
 
 use super::document::{Block, Tone, Value};
+use super::names::cut;
 use super::number::{counted, exact, percent, share, usd};
 use crate::analysis::query::{Sum, Unlogged};
 use crate::analysis::report::Plan;
@@ -18,12 +19,21 @@ pub fn counters(tokens: Tokens, number: fn(i64) -> String) -> impl Iterator<Item
 }
 
 pub fn cost_of(sum: &Sum) -> Value {
-    let cost = Value::cost(sum.cost_usd, sum.is_partial());
-    match cost {
-        Value::Usd(_) if sum.is_estimate() => Value::About(cost.into()),
-        Value::AtLeast(usd) if sum.is_estimate() => Value::AtLeast(Value::About(usd).into()),
-        cost => cost,
+    match sum.cost_usd {
+        Some(amount) => Value::Usd(amount).marked(sum.is_estimate(), sum.is_partial()),
+        None => Value::cost(None, sum.is_partial()),
     }
+}
+
+/// `$4.20 at list prices`. None if nothing has a price.
+pub fn cost_at_prices(sum: &Sum) -> Option<String> {
+    let cost = sum.cost_usd.map(|_| cost_of(sum).shown(false))?;
+    Some(format!("{cost} at {}", whose_prices(sum)))
+}
+
+/// An amount that the user chose: `$20` or `$20.50`.
+pub fn round_usd(amount: f64) -> String {
+    usd(amount).trim_end_matches(".00").into()
 }
 
 /// `your prices` or `list prices`
@@ -101,16 +111,14 @@ pub fn cost_parts(sum: &Sum) -> Block {
 }
 
 pub fn plan(plan: Plan) -> String {
-    let (used_usd, price) = (plan.used_usd, usd(plan.price_usd));
-    let price = price.trim_end_matches(".00");
     let whose = if plan.has_own_prices { "your" } else { "list" };
-    let used = match used_usd {
-        ..100.0 => usd(used_usd),
-        _ => format!("${}", exact(used_usd.round() as i64)),
+    let used = match plan.used_usd {
+        small @ ..100.0 => usd(small),
+        large => round_usd(large.round()),
     };
-    let about = if plan.is_estimate { "≈" } else { "" };
-    let or_more = if plan.is_partial { "+" } else { "" };
-    let known = format!("{about}{used}{or_more} of use at {whose} prices, on a {price} plan");
+    let used = Value::Text(used).marked(plan.is_estimate, plan.is_partial);
+    let (used, price) = (used.shown(false), round_usd(plan.price_usd));
+    let known = format!("{used} of use at {whose} prices, on a {price} plan");
     match plan.unknown_usd {
         ..0.005 => known,
         unknown => format!(
@@ -146,6 +154,13 @@ pub fn cache_misses(sum: &Sum) -> Vec<String> {
     items
 }
 
+/// Why its output is too low, if it is.
+pub fn unfinished(sum: &Sum) -> Option<String> {
+    let replies = counted(sum.unfinished_replies, "reply");
+    (sum.unfinished_replies > 0)
+        .then(|| format!("some output of {replies}, which the logs have only in part"))
+}
+
 pub fn unlogged(unlogged: Unlogged) -> Block {
     let mut items = Vec::new();
     if unlogged.tokens != Tokens::default() {
@@ -159,21 +174,30 @@ pub fn unlogged(unlogged: Unlogged) -> Block {
 
 /// The most frequent first. Without any, the fact is left out.
 pub fn tags(label: &str, counts: &TagCounts) -> Block {
-    let mut sorted: Vec<_> = counts.iter().collect();
-    sorted.sort_by_key(|(_, count)| -**count);
-    let listed = sorted.iter().take(TAGS_LISTED).map(|(name, count)| {
-        let name = console::truncate_str(name, LONGEST_TAG, "…");
-        format!("{name} {}", exact(**count))
-    });
-    let more = (counts.len() > TAGS_LISTED).then(|| format!("{} more", counts.len() - TAGS_LISTED));
-    Block::fact(label, listed.chain(more))
+    Block::fact(label, commonest(counts, LONGEST_TAG, TAGS_LISTED))
+}
+
+/// The first names, each cut to `width` and followed by its count.
+pub fn commonest<'a>(
+    counts: impl IntoIterator<Item = (impl AsRef<str>, &'a i64)>,
+    width: usize,
+    most: usize,
+) -> Vec<String> {
+    let mut sorted = Vec::from_iter(counts);
+    sorted.sort_by_key(|&(_, count)| -count);
+    let item = |(name, count): &(_, &i64)| format!("{} {}", cut(name, width), exact(**count));
+    first(sorted.iter().map(item), most)
+}
+
+/// The first items, and how many more there are.
+pub fn first(items: impl IntoIterator<Item = impl ToString>, most: usize) -> Vec<String> {
+    let mut items = items.into_iter();
+    let mut shown = Vec::from_iter(items.by_ref().take(most).map(|item| item.to_string()));
+    let left = items.count();
+    shown.extend((left > 0).then(|| format!("{} more", exact(left as i64))));
+    shown
 }
 
 pub fn first_few(names: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
-    let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
-    if names.len() > NAMES_LISTED {
-        let more = names.split_off(NAMES_LISTED).len();
-        names.push(format!("{more} more"));
-    }
-    names
+    first(names, NAMES_LISTED)
 }

@@ -2,6 +2,7 @@
 
 use super::Style;
 use super::badge::{Notice, reminder_counts};
+use super::document::Value;
 use super::facts::counters;
 use super::limits::{clock, title};
 use super::number::{counted, exact, one_decimal, short, usd};
@@ -72,13 +73,13 @@ pub fn last_session(spent: &Spent, reminders: i64, style: Style) -> String {
 
 /// None if nothing has a price. `≈` marks an estimate, and `+` a sum that leaves out a model without a price.
 pub(super) fn cost(spent: &Spent) -> Option<String> {
-    let about = if spent.estimated_replies > 0 {
-        "≈"
-    } else {
-        ""
-    };
-    let more = if spent.unpriced_replies > 0 { "+" } else { "" };
-    (spent.replies > spent.unpriced_replies).then(|| format!("{about}{}{more}", usd(spent.usd)))
+    (spent.replies > spent.unpriced_replies).then(|| cost_or_zero(spent))
+}
+
+pub(super) fn cost_or_zero(spent: &Spent) -> String {
+    let cost =
+        Value::Usd(spent.usd).marked(spent.estimated_replies > 0, spent.unpriced_replies > 0);
+    cost.shown(false)
 }
 
 impl TurnSummary {
@@ -211,27 +212,16 @@ pub fn limit_fills(
 }
 
 pub fn cold_resume(cold: ColdResume, style: Style) -> String {
-    format!(
-        "{} the next prompt writes {} of context again, {}{}",
-        style.notable("Cache cold:"),
-        short(cold.tokens),
-        style.glyph("≈", "~"),
-        usd(cold.usd)
-    )
+    let (tokens, cost) = (short(cold.tokens), usd(cold.usd));
+    let words = format!(" the next prompt writes {tokens} of context again, ≈{cost}");
+    style.notable("Cache cold:") + &style.plain(&words)
 }
 
 pub fn long_context(long: LongContext, style: Style) -> String {
-    let about = style.glyph("≈", "~");
-    let reading = format!(
-        "Each reply re-reads {} for {about}{};",
-        short(long.tokens),
-        usd(long.usd_a_reply)
-    );
+    let (tokens, cost) = (short(long.tokens), usd(long.usd_a_reply));
+    let reading = style.plain(&format!("Each reply re-reads {tokens} for ≈{cost};"));
     let replies = counted(long.pays_after, "reply");
-    format!(
-        "{} /compact pays off after {about}{replies}",
-        style.notable(reading)
-    )
+    style.notable(reading) + &style.plain(&format!(" /compact pays off after ≈{replies}"))
 }
 
 pub fn advice(sentence: &str, style: Style) -> String {
@@ -250,7 +240,7 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, style: Style) -> 
     let mut notice = format!(
         "Context compacted ({}): {}",
         escape(&compaction.trigger),
-        compaction_effect(compaction, style)
+        style.plain(&compaction_effect(compaction))
     );
     if let Some(loss) = loss.filter(|loss| loss.names() > 0) {
         let names = counted(loss.names() as i64, "name");
@@ -266,16 +256,16 @@ pub fn compacted(compaction: &Compaction, loss: Option<&Loss>, style: Style) -> 
     notice
 }
 
-fn compaction_effect(compaction: &Compaction, style: Style) -> String {
+fn compaction_effect(compaction: &Compaction) -> String {
     let ratio = compaction
         .ratio()
-        .map(|ratio| format!(", {}{}", one_decimal(ratio), style.times()))
+        .map(|ratio| format!(", {}×", one_decimal(ratio)))
         .unwrap_or_default();
     match (
         compaction.tokens_before.map(short),
         compaction.tokens_after.map(short),
     ) {
-        (Some(before), Some(after)) => format!("{before} {} {after}{ratio}", style.arrow()),
+        (Some(before), Some(after)) => format!("{before} → {after}{ratio}"),
         (Some(before), None) => format!("from {before} tokens"),
         (None, _) => "size not logged".into(),
     }

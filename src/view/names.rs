@@ -12,6 +12,10 @@ pub fn short_id(id: &str) -> &str {
     }
 }
 
+pub fn cut(name: impl AsRef<str>, width: usize) -> String {
+    console::truncate_str(name.as_ref(), width, "…").into()
+}
+
 pub fn last_folder(path: &str) -> &str {
     let mut folders = path.rsplit(['/', '\\']);
     folders.find(|folder| !folder.is_empty()).unwrap_or(path)

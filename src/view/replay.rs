@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::Style;
-use super::document::{Block, Column, Document, Table, Text, Tone, Value};
+use super::compare::with_verdict;
+use super::document::{Column, Document, Table, Tone, Value};
 use super::number::{counted, exact};
 use crate::context::replay::client;
 use crate::context::replay::plan::ReplayPlan;
@@ -59,17 +60,7 @@ pub fn document(conclusion: &Conclusion, pairs: usize) -> Document {
         ReplayVerdict::NoClearDifference => Tone::Strong.of("no clear difference"),
         ReplayVerdict::NotComparable => Tone::Alarm.of("not comparable"),
     };
-    let verdict = Block::sentence(Text::from("Verdict: ") + verdict);
-    let sentence = |text: &String| Block::sentence(text.as_str());
-    let mut document = Document::default();
-    document.section([Block::Table(table)]);
-    document.section(
-        [verdict]
-            .into_iter()
-            .chain(conclusion.reasons.iter().map(sentence)),
-    );
-    document.section(conclusion.notes.iter().map(sentence));
-    document
+    with_verdict(table, verdict, &conclusion.reasons, &conclusion.notes)
 }
 
 fn cells(row: &Measure) -> Vec<Value> {

@@ -76,14 +76,6 @@ impl Style {
         self.glyph("⚔", ">")
     }
 
-    pub fn arrow(self) -> &'static str {
-        self.glyph("→", "->")
-    }
-
-    pub fn times(self) -> &'static str {
-        self.glyph("×", "x")
-    }
-
     /// Between the parts of a badge or a message.
     pub fn divider(self) -> String {
         format!(" {} ", self.dim(self.glyph("│", "|")))

@@ -1,10 +1,11 @@
 //! An audit's compactions, and the names that they dropped.
 
-use super::parts::{FEW, at, columns, first, listing};
+use super::parts::{FEW, at, columns, listing};
 use crate::context::audit::Audit;
 use crate::context::audit::usage::CompactionRow;
 use crate::context::guard::Loss;
 use crate::view::document::{Block, Document, Value};
+use crate::view::facts::first;
 use crate::view::number::{counted, exact, one_decimal};
 
 const NAMES: usize = 40;
@@ -69,6 +70,6 @@ fn loss_blocks(loss: &Loss, most: usize) -> [Block; 2] {
     );
     [
         Block::sentence(format!("The compaction at {time} kept {kept} of {names}.")),
-        Block::fact("Dropped", first(loss.dropped.iter().cloned(), most)),
+        Block::fact("Dropped", first(&loss.dropped, most)),
     ]
 }

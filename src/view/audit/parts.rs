@@ -1,19 +1,14 @@
 //! The short lists that the sections of an audit are made of.
 
-use std::cmp::Reverse;
-
 use crate::context::audit::location::Location;
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Column, Table, Tone, Value};
-use crate::view::facts::COUNTER_LABELS;
+use crate::view::facts::{self, COUNTER_LABELS};
+use crate::view::names::cut;
 use crate::view::number::exact;
 
 pub const FEW: usize = 3;
 pub const SOME: usize = 6;
-
-pub fn cut(name: &str, width: usize) -> String {
-    console::truncate_str(name, width, "…").into()
-}
 
 pub fn at(location: &Location) -> String {
     format!("{}:{}", cut(&location.agent, 14), location.line)
@@ -38,24 +33,11 @@ pub fn with_counters(cells: impl IntoIterator<Item = Value>, tokens: Tokens) -> 
         .collect()
 }
 
-/// The first items, and how many more there are.
-pub fn first(mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
-    let mut shown: Vec<String> = items.by_ref().take(most).collect();
-    let left = items.count();
-    shown.extend((left > 0).then(|| format!("{} more", exact(left as i64))));
-    shown
-}
-
 pub fn commonest<'a>(
     counts: impl IntoIterator<Item = (&'a String, &'a i64)>,
     most: usize,
 ) -> Vec<String> {
-    let mut sorted = Vec::from_iter(counts);
-    sorted.sort_by_key(|&(_, count)| Reverse(count));
-    let items = sorted
-        .into_iter()
-        .map(|(name, &count)| format!("{} {}", cut(name, 50), exact(count)));
-    first(items, most)
+    facts::commonest(counts, 50, most)
 }
 
 /// A table of the first rows, and where in the JSON the others are. Nothing without rows.

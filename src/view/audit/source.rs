@@ -1,8 +1,9 @@
 //! What an audit read.
 
-use super::parts::{FEW, SOME, commonest, first};
+use super::parts::{FEW, SOME, commonest};
 use crate::context::audit::Audit;
 use crate::view::document::Block;
+use crate::view::facts::first;
 use crate::view::number::{bytes, counted};
 
 pub fn blocks(audit: &Audit) -> Vec<Block> {

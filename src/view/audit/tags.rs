@@ -1,6 +1,6 @@
 //! An audit's reminders and mentions, and the replies that followed them.
 
-use super::parts::{FEW, SOME, at, columns, counter_columns, cut, listing, more, with_counters};
+use super::parts::{FEW, SOME, at, columns, counter_columns, listing, more, with_counters};
 use crate::context::audit::spread::Sample;
 use crate::context::audit::usage::ReminderRow;
 use crate::context::audit::{Audit, Evidence};
@@ -8,6 +8,7 @@ use crate::model::totals::COUNTERS;
 use crate::transcript::reminders::Class;
 use crate::view::document::{Block, Table, Text, Tone, Value};
 use crate::view::facts;
+use crate::view::names::cut;
 use crate::view::number::{counted, short};
 
 const SPREADS: usize = 2;

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::parts::{
-    FEW, SOME, at, commonest, counter_columns, cut, first, listing, more, with_counters,
-};
+use super::parts::{FEW, SOME, at, commonest, counter_columns, listing, more, with_counters};
 use crate::context::audit::{Audit, Evidence};
 use crate::model::totals::Tokens;
 use crate::view::document::{Block, Table, Value};
+use crate::view::facts::first;
+use crate::view::names::cut;
 use crate::view::number::exact;
 
 pub fn blocks(audit: &Audit) -> Vec<Block> {

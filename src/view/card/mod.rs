@@ -104,10 +104,7 @@ fn figures(profile: &Profile) -> [Block; 7] {
         vec![xp("gained", sum.xp())]
     };
     let mut usage = vec![counted(sum.replies, "reply")];
-    if profile.cost_usd().is_some() {
-        let cost = facts::cost_of(sum).shown(false);
-        usage.push(format!("{cost} at {}", facts::whose_prices(sum)));
-    }
+    usage.extend(facts::cost_at_prices(sum).filter(|_| !profile.is_private));
     if sum.misses.tokens > 0 {
         let part = facts::part_of(sum, sum.misses.cost_usd, sum.misses.tokens);
         usage.push(format!("cache misses {part}"));

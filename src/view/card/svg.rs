@@ -10,6 +10,7 @@ use crate::analysis::game::profile::Profile;
 use crate::os::text::escape;
 use crate::view::document::{HeatMap, HeatMapDay, Shade};
 use crate::view::heatmap;
+use crate::view::names::cut;
 use crate::view::number::{exact, percent, short};
 
 const WIDTH: i64 = 840;
@@ -182,7 +183,7 @@ fn models(profile: &Profile) -> (Markup, i64) {
             @let y = y_of(row);
             // XML forbids these two characters.
             @let name = escape(&model.name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-            text x=(LEFT) y=(y + 12) font-size="13" fill=(INK) { (console::truncate_str(&name, LONGEST_MODEL, "…")) }
+            text x=(LEFT) y=(y + 12) font-size="13" fill=(INK) { (cut(name, LONGEST_MODEL)) }
             text x=(LEFT + width) y=(y + 12) font-size="12" text-anchor="end" { (percent(model.sum.xp(), profile.sum.xp())) }
             (rect((LEFT, y + 19), (width, 4), 2, TRACK))
             (rect((LEFT, y + 19), ((width * model.sum.xp() / profile.sum.xp().max(1)).max(4), 4), 2, ACCENT))

@@ -34,11 +34,21 @@ impl Value {
     /// A cost that never passes off a model without a price as free.
     pub fn cost(priced: Option<f64>, has_unpriced: bool) -> Self {
         match (priced, has_unpriced) {
-            (Some(amount), false) => Self::Usd(amount),
-            (Some(amount), true) => Self::AtLeast(Self::Usd(amount).into()),
+            (Some(amount), _) => Self::Usd(amount).marked(false, has_unpriced),
             (None, true) => Self::Unknown("unpriced"),
             (None, false) => Self::Empty,
         }
+    }
+
+    /// A figure with the marks that it needs.
+    pub fn marked(mut self, is_estimate: bool, is_partial: bool) -> Self {
+        if is_estimate {
+            self = Self::About(self.into());
+        }
+        if is_partial {
+            self = Self::AtLeast(self.into());
+        }
+        self
     }
 
     /// This figure is of `all` things, and nothing is known of `unknown` of them.

@@ -3,7 +3,7 @@
 use super::points;
 use crate::analysis::limits::usage::{User, Users};
 use crate::view::document::{Block, Column, Kind, Link, Table, Value};
-use crate::view::facts::{cost_of, whose_prices};
+use crate::view::facts::{cost_at_prices, cost_of};
 use crate::view::names::{last_folder, short_id};
 use crate::view::number::{counted, short};
 
@@ -38,13 +38,7 @@ pub fn blocks(users: &Users) -> [Block; 3] {
         format!("{} XP", short(whole.xp())),
         counted(whole.replies, "reply"),
     ];
-    if whole.cost_usd.is_some() {
-        counted_here.push(format!(
-            "{} at {}",
-            cost_of(whole).shown(false),
-            whose_prices(whole)
-        ));
-    }
+    counted_here.extend(cost_at_prices(whole));
     if whole.replies == 0 {
         counted_here = vec!["no replies".into()];
     }

@@ -144,8 +144,8 @@ impl Screen {
             self.add_choices(&SPANS, &here.span, |place, span| place.span = span);
         }
         if !here.trail.is_empty() {
-            let names = here.trail.iter().map(|opened| style.plain(&opened.name));
-            let trail = Vec::from_iter(names).join(&format!(" {} ", style.arrow()));
+            let names = here.trail.iter().map(|opened| &*opened.name);
+            let trail = style.plain(&Vec::from_iter(names).join(" → "));
             self.add_text(&style.bold(style.cut_start(&trail, style.width)));
         } else if here.tab == "report" {
             self.add_choices(&KEYS, &here.by, |place, by| place.by = by);

@@ -37,11 +37,8 @@ pub fn pace(report: &Report) -> Block {
         .projected_usd
         .map(|end| format!("at this pace it ends at ≈{}{or_more}", usd(end)));
     let budget = report.budget_usd.map(|budget| {
-        let (used, budget) = (share(report.whole.usd() / budget), usd(budget));
-        format!(
-            "{used}{or_more} of your {} budget is used",
-            budget.trim_end_matches(".00")
-        )
+        let (used, budget) = (share(report.whole.usd() / budget), facts::round_usd(budget));
+        format!("{used}{or_more} of your {budget} budget is used")
     });
     Block::fact("This month", end.into_iter().chain(budget))
 }
@@ -105,9 +102,6 @@ fn not_counted(report: &Report, filter: &Filter) -> Vec<Text> {
         };
         items.push(format!("{replies} logged without any usage{scope}").into());
     }
-    if report.whole.unfinished_replies > 0 {
-        let replies = counted(report.whole.unfinished_replies, "reply");
-        items.push(format!("some output of {replies}, which the logs have only in part").into());
-    }
+    items.extend(facts::unfinished(&report.whole).map(Text::from));
     items
 }

@@ -60,10 +60,6 @@ fn figures(report: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> V
         subagents.extend(report.subagent_count().map(exact));
         subagents.push(facts::part_of(whole, whole.subagent_usd, whole.subagent_xp));
     }
-    let not_counted = (whole.unfinished_replies > 0).then(|| {
-        let replies = counted(whole.unfinished_replies, "reply");
-        format!("some output of {replies}, which the logs have only in part")
-    });
     let of_week = (report.week_percent).map(|percent| limits::points(percent) + " of your week");
     let mut misses = facts::cache_misses(whole);
     let causes = whole.misses.causes.iter();
@@ -88,7 +84,7 @@ fn figures(report: &SessionReport, unlogged: Unlogged, calendar: &Calendar) -> V
         Block::fact("Limit", of_week),
         facts::cost_parts(whole),
         facts::unlogged(unlogged),
-        Block::fact("Not counted", not_counted),
+        Block::fact("Not counted", facts::unfinished(whole)),
     ]
 }
 
