@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::common::failure::{WrongCall, wrong_call};
@@ -90,22 +90,17 @@ pub fn read(name: &Path, subagents: bool, window: Window, texts: Vec<String>) ->
     let mut path = name.to_owned();
     if !name.is_file() && name.components().count() == 1 && name.extension().is_none() {
         let id = name.to_string_lossy();
-        path = match &files::sessions_beginning(
-            &folders::existing_roots(&Config::load(&Home::from_env()?.config)?),
-            &id,
-        )[..]
-        {
+        let roots = folders::existing_roots(&Config::load(&Home::from_env()?.config)?);
+        path = match &files::sessions_beginning(&roots, &id)[..] {
             [one] => one.clone(),
             [] if name.exists() => path,
-            [] => {
-                return Err(WrongCall(format!(
-                    "there is no file `{id}`, and no transcript of a session with that id"
-                ))
-                .into());
-            }
-            many => {
-                return Err(WrongCall(format!("{} sessions begin with `{id}`", many.len())).into());
-            }
+            [] => bail!(WrongCall(format!(
+                "there is no file `{id}`, and no transcript of a session with that id"
+            ))),
+            many => bail!(WrongCall(format!(
+                "{} sessions begin with `{id}`",
+                many.len()
+            ))),
         };
     }
     Audit::new(&AuditRequest {

@@ -22,7 +22,7 @@ const WIDEST: usize = 80;
 /// How far into an SVG its first element may lie, after a declaration and comments.
 const SVG_PREAMBLE: u64 = 4096;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     #[command(flatten)]
     times: Times,
@@ -36,15 +36,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     svg: Option<PathBuf>,
     #[command(flatten)]
-    sync: BackfillFirst,
+    pub sync: BackfillFirst,
 }
 
-pub fn run(sync: &BackfillFirst, out: &mut Output) -> Result<()> {
-    let profile = profile(sync, &Times::default(), out)?;
-    show(&profile, out)
-}
-
-pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
+pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     let mut profile = profile(&args.sync, &args.times, out)?;
     if args.private || args.svg.is_some() {
         profile = profile.into_private();
@@ -59,13 +54,11 @@ pub fn run_with(args: &Args, out: &mut Output) -> Result<()> {
             out.say(format!("Wrote {}.", path.display()))
         }
         None if args.json => out.json(&view::card::json::of(&profile)),
-        None => show(&profile, out),
+        None => {
+            out.style.width = out.style.width.min(WIDEST);
+            out.show(view::card::document(&profile))
+        }
     }
-}
-
-fn show(profile: &Profile, out: &mut Output) -> Result<()> {
-    out.style.width = out.style.width.min(WIDEST);
-    out.show(view::card::document(profile))
 }
 
 /// A picture gets a name that says what it is, and replaces nothing but another picture.

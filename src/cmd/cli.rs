@@ -167,7 +167,9 @@ impl Cli {
 
     pub(super) fn run(self, out: &mut Output) -> Result<()> {
         let Some(verb) = self.verb else {
-            return card::run(&self.card, out);
+            let mut args = card::Args::default();
+            args.sync = self.card;
+            return card::run(&args, out);
         };
         match verb {
             Verb::Report(args) => report::run(*args, out)?,
@@ -181,7 +183,7 @@ impl Cli {
             Verb::Brief(args) => brief::run(&args, out)?,
             Verb::Limits(args) => limits::run(&args, out)?,
             Verb::Budget(args) => budget::run(&args, out)?,
-            Verb::Card(args) => card::run_with(&args, out)?,
+            Verb::Card(args) => card::run(&args, out)?,
             Verb::Doctor(args) => doctor::run(&args, out)?,
             Verb::Sync(args) => sync::run(&args, out)?,
             Verb::Export(args) => export::run(&args, out)?,

@@ -50,24 +50,9 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Result<()> {
     set_up(out)?;
     let texts = [&args.count[..], &args.absent_in_b].concat();
-    let mut a = audit::read(
-        &args.a,
-        true,
-        Window {
-            from: args.a_from,
-            to: args.a_to,
-        },
-        texts.clone(),
-    )?;
-    let mut b = audit::read(
-        &args.b,
-        true,
-        Window {
-            from: args.b_from,
-            to: args.b_to,
-        },
-        texts,
-    )?;
+    let read = |name, from, to| audit::read(name, true, Window { from, to }, texts.clone());
+    let mut a = read(&args.a, args.a_from, args.a_to)?;
+    let mut b = read(&args.b, args.b_from, args.b_to)?;
     let comparison = Comparison::new(&a, &b, &args.absent_in_b);
     if let Some(dir) = &args.out {
         let paths = ["a.json", "b.json", "comparison.json"].map(|name| dir.join(name));

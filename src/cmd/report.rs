@@ -121,11 +121,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let (home, config) = set_up(out)?;
     let calendar = Calendar::new(args.timezone.clone(), calendar::now());
     let filter = args.filters.filter(&calendar)?;
-    let budget = config
-        .budget
-        .0
-        .iter()
-        .find(|one| one.span == BudgetSpan::Month);
+    let budget = config.budget.of(BudgetSpan::Month);
     let budget_usd = budget.map(|budget| budget.allowance.number());
     let wanted = Wanted {
         layout,

@@ -57,11 +57,6 @@ pub fn sync_at_end(home: &Home, ledger: &Ledger, deadline: Instant) -> Result<()
     Ok(())
 }
 
-/// Empties the ledger's write-ahead log.
-pub fn checkpoint() -> Result<()> {
-    start(Task::Checkpoint).map(drop)
-}
-
 fn catch_up(home: &Home) -> Result<Child> {
     let stamped = home.open(CATCH_UP_STAMP).and_then(|mut stamp| {
         stamp.set_len(0)?;

@@ -15,6 +15,7 @@ use anyhow::Result;
 use crate::claude::output::{self, HookOutput};
 use crate::claude::payload::{HookEvent, Payload};
 use crate::claude::stdin;
+use crate::cmd::background::Task;
 use crate::cmd::common::background;
 use crate::cmd::common::output::client_paint;
 use crate::cmd::common::silent::{Silent, print};
@@ -68,11 +69,11 @@ pub fn run(runner: slash::Runner) {
         }
         _ => HookOutput::default(),
     });
-    if payload.event
-        == (HookEvent::SessionStart {
+    let is_start = payload.event
+        == HookEvent::SessionStart {
             after_compaction: false,
-        })
-    {
+        };
+    if is_start {
         let faults = silent.config_faults.iter();
         said.lines
             .extend(faults.map(|fault| messages::config_fault(fault, style)));
@@ -81,28 +82,16 @@ pub fn run(runner: slash::Runner) {
         said.context = Some(("SessionStart", names));
     }
     said.to_json().iter().for_each(|json| print(json));
-    match (&payload.event, &ledger) {
-        (HookEvent::Other, Some(ledger)) => {
-            silent.logged(background::sync_at_end(
-                &silent.home,
-                ledger,
-                started + SESSION_END_WAIT,
-            ));
-        }
-        (
-            HookEvent::Other
-            | HookEvent::SessionStart {
-                after_compaction: false,
-            },
-            _,
-        ) => {
-            silent.logged(background::sync(&silent.home));
-        }
-        _ => {}
+    let is_end = payload.event == HookEvent::Other;
+    if let Some(ledger) = ledger.as_ref().filter(|_| is_end) {
+        let deadline = started + SESSION_END_WAIT;
+        silent.logged(background::sync_at_end(&silent.home, ledger, deadline));
+    } else if is_start || is_end {
+        silent.logged(background::sync(&silent.home));
     }
     // Emptying the log waits for the disk, and the client drops the words of a hook that passes its timeout.
     if ledger.is_some_and(|ledger| ledger.has_long_log()) {
-        silent.logged(background::checkpoint());
+        silent.logged(background::start(Task::Checkpoint));
     }
 }
 

@@ -7,8 +7,8 @@ use crate::analysis::news::limits::LimitUse;
 use crate::analysis::news::spending::Spent;
 use crate::claude::payload::{Limit, PromptCache};
 use crate::cmd::common::output::is_east_asian;
+use crate::config::Config;
 use crate::config::budget::SpendingBudget;
-use crate::config::{Charset, Config};
 use crate::model::calendar::{DAY, HOUR, MINUTE};
 use crate::model::totals::SYSTEM_REMINDER;
 use crate::view::Style;
@@ -72,7 +72,6 @@ pub fn preview(config: &Config, style: Style) -> String {
         ..Badge::default()
     };
     let style = Style {
-        ascii: config.style == Charset::Ascii,
         width: style.width.saturating_sub(CLIENT_MARGIN).max(1),
         ..style
     };
