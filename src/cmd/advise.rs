@@ -61,7 +61,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         match (&args.apply, &args.undo) {
             (Some(id), _) => apply(id, &advice, &span, args.yes, ledger, out),
             (_, Some(id)) => undo(id, args.yes, ledger, out),
-            _ if args.json => out.json(&view::Json::of(&advice)),
+            _ if args.json => out.json(&view::AdviceJson::of(&advice)),
             _ => out.show(view::document(&advice, &span)),
         }
     })

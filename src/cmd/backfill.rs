@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct BackfillJson<'a> {
     #[serde(flatten)]
     summary: &'a BackfillSummary,
     level: Level,
@@ -101,7 +101,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
 
     warn(&view::backfill::problems(&summary));
     if args.json {
-        out.json(&Json {
+        out.json(&BackfillJson {
             summary: &summary,
             level,
         })?;

@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct SessionJson<'a> {
     #[serde(flatten)]
     report: &'a SessionReport,
     unlogged: Tokens,
@@ -56,7 +56,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<()> {
         Ok((report, query.meters()?.unlogged(ledger)?, is_as_asked))
     })?;
     if args.json {
-        return out.json(&Json {
+        return out.json(&SessionJson {
             report: &report,
             unlogged: unlogged.tokens,
             unlogged_cost_usd: unlogged.usd,

@@ -1,6 +1,6 @@
 //! The settings in effect, each with what it is for.
 
-use serde_json::Value as Json;
+use serde_json::Value;
 
 use super::document::{Block, Document, Text, Tone};
 use crate::config::Config;
@@ -35,7 +35,7 @@ pub const KEYS: [(&str, &str); 17] = [
 ];
 
 /// `values` has a field for each key. Those that the file sets stand out.
-pub fn document(opening: &str, values: &Json, config: &Config) -> Document {
+pub fn document(opening: &str, values: &Value, config: &Config) -> Document {
     let facts = KEYS.into_iter().filter_map(|(key, meaning)| {
         let tone = if config.is_set(key) {
             Tone::Strong
@@ -52,13 +52,13 @@ pub fn document(opening: &str, values: &Json, config: &Config) -> Document {
 }
 
 /// As one would type it after `xptally config KEY`.
-fn as_typed(value: &Json) -> String {
+fn as_typed(value: &Value) -> String {
     match value {
-        Json::String(text) => text.clone(),
-        Json::Array(items) if items.is_empty() => "none".into(),
-        Json::Array(items) => Vec::from_iter(items.iter().map(as_typed)).join(", "),
-        Json::Null => "not set".into(),
-        Json::Number(number) => number.to_string().trim_end_matches(".0").into(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) if items.is_empty() => "none".into(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(as_typed)).join(", "),
+        Value::Null => "not set".into(),
+        Value::Number(number) => number.to_string().trim_end_matches(".0").into(),
         _ => value.to_string(),
     }
 }

@@ -23,10 +23,10 @@ pub enum Weight {
 }
 
 /// Billionths of a dollar, a size and a count. Each tells apart the rows that are equal in those before it.
-type Amount = [i64; 3];
+type Magnitude = [i64; 3];
 
 impl Weight {
-    pub fn of(self, sum: &Sum, subject: Subject) -> Amount {
+    pub fn of(self, sum: &Sum, subject: Subject) -> Magnitude {
         let (usd, size, count) = match subject {
             Subject::Replies => (sum.usd(), sum.xp(), sum.replies),
             Subject::Sources => return [(sum.usd() * 1e9) as i64, 0, 1],
@@ -76,7 +76,7 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
                 let start = |row: &Row| -> [u32; MOST_KEYS] {
                     std::array::from_fn(|at| if at <= key { row.labels[at] } else { 0 })
                 };
-                let mut shared: HashMap<_, Amount> = HashMap::default();
+                let mut shared: HashMap<_, Magnitude> = HashMap::default();
                 let is_weighed =
                     |row: &&Row| !by.is_sequence() && unnamed[key] != Some(row.labels[key]);
                 for row in list.iter().filter(is_weighed) {

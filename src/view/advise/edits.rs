@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::analysis::money::advice::{Change, FileKind, Item, Setting, with_tilde};
+use crate::analysis::money::advice::{AdviceItem, Change, FileKind, Setting, with_tilde};
 use crate::claude::edit::{Edit, one_line};
 use crate::view::document::{Block, Document, Text, Tone};
 
-pub fn to_apply(item: &Item, setting: &Setting, span: &str) -> Document {
+pub fn to_apply(item: &AdviceItem, setting: &Setting, span: &str) -> Document {
     let mut document = Document::default();
     let figure = item.saved().outcome("");
     let title = Tone::Strong.of(&item.title);

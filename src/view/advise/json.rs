@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::analysis::money::BySource;
 use crate::analysis::money::advice::{
-    Advice, Bounds, ChangeVerdict, Confidence, Item, Rejection, Setting, with_tilde,
+    Advice, AdviceItem, Bounds, ChangeVerdict, Confidence, Rejection, Setting, with_tilde,
 };
 use crate::claude::edit::one_line;
 use crate::model::calendar::timestamp;
@@ -16,7 +16,7 @@ use crate::model::price::settled;
 use crate::model::totals::Name;
 
 #[derive(Serialize)]
-pub struct Json<'a> {
+pub struct AdviceJson<'a> {
     cost_usd: f64,
     /// The part of it that a subscription covered.
     subscription_usd: f64,
@@ -59,7 +59,7 @@ struct ItemJson<'a> {
     reason: Option<Rejection>,
 }
 
-impl<'a> Json<'a> {
+impl<'a> AdviceJson<'a> {
     pub fn of(advice: &'a Advice) -> Self {
         let spent = &advice.spent;
         Self {
@@ -94,7 +94,7 @@ impl<'a> ChangeJson<'a> {
 }
 
 impl<'a> ItemJson<'a> {
-    fn of(item: &'a Item) -> Self {
+    fn of(item: &'a AdviceItem) -> Self {
         let setting = item.setting.as_ref();
         Self {
             id: item.id,

@@ -3,14 +3,14 @@
 pub mod edits;
 mod json;
 
-pub use json::Json;
+pub use json::AdviceJson;
 
 use super::document::{Block, Column, Document, Kind, Table, Text, Tone, Value};
 use super::facts;
 use super::number::{counted, usd};
 use crate::analysis::money::advice::{
-    Advice, ChangeVerdict, Confidence, CostBreakdown, ENOUGH_REPLIES, Item, MOST_ADVICE, Outcome,
-    Rejection, percent,
+    Advice, AdviceItem, ChangeVerdict, Confidence, CostBreakdown, ENOUGH_REPLIES, MOST_ADVICE,
+    Outcome, Rejection, percent,
 };
 use crate::analysis::money::{BySource, Source};
 use crate::model::calendar::{Calendar, Window};
@@ -137,7 +137,7 @@ fn shares(cost: BySource) -> Block {
     Block::fact("By source", largest.map(share))
 }
 
-fn headline(number: &str, item: &Item, spent: &CostBreakdown) -> Text {
+fn headline(number: &str, item: &AdviceItem, spent: &CostBreakdown) -> Text {
     let title = Tone::Strong.of(format!("{number}{}", item.title));
     let saved = match item.basis {
         Confidence::Ceiling => item.saved().at_most(),

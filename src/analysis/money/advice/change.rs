@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::amount::{Amount, Saving};
 use super::history::{History, SESSIONS_THAT_SHOW_A_CHANGE};
-use super::item::{Item, both};
+use super::item::{AdviceItem, both};
 use super::setup::{FileKind, Setting};
 use crate::claude::edit::{self, Edit};
 use crate::ledger::{ChangeRow, Ledger, Reader};
@@ -42,7 +42,7 @@ impl Change {
         ledger.changes()?.into_iter().map(read).collect()
     }
 
-    fn new(item: &Item, setting: &Setting, by_hand: bool, now: i64) -> Result<Self> {
+    fn new(item: &AdviceItem, setting: &Setting, by_hand: bool, now: i64) -> Result<Self> {
         let edits = match by_hand {
             true => Vec::from_iter(setting.made.iter().cloned().map(Edit::without_past)),
             false => setting.edits.clone(),
@@ -64,14 +64,14 @@ impl Change {
     }
 
     /// What the user has set by hand of a piece of advice, if anything.
-    pub(super) fn found(item: &Item, now: i64) -> Option<Result<Self>> {
+    pub(super) fn found(item: &AdviceItem, now: i64) -> Option<Result<Self>> {
         let setting = item.setting.as_ref().filter(|_| item.saving.is_some())?;
         (!setting.made.is_empty() && setting.kind != FileKind::Managed)
             .then(|| Self::new(item, setting, true, now))
     }
 
     /// The ledger is told first, so that no edit is ever without its way back.
-    pub fn apply(ledger: &Ledger, item: &Item, setting: &Setting, now: i64) -> Result<()> {
+    pub fn apply(ledger: &Ledger, item: &AdviceItem, setting: &Setting, now: i64) -> Result<()> {
         let change = Self::new(item, setting, false, now)?;
         change.save(ledger)?;
         edit::apply(change.file(), &change.edits).inspect_err(|_| drop(change.forget(ledger)))
@@ -126,7 +126,7 @@ pub enum Outcome {
 
 impl ChangeVerdict {
     /// The latest sessions decide, since a setting can be defeated or mended after it was made.
-    pub(super) fn new(change: Change, item: &Item, history: &History) -> Self {
+    pub(super) fn new(change: Change, item: &AdviceItem, history: &History) -> Self {
         let mut since: Vec<_> = history.since(&change).collect();
         since.sort_by_key(|(_, session)| Reverse(session.began));
         let cost: Amount = since.iter().map(|(_, session)| session.cost).sum();
@@ -162,7 +162,7 @@ impl ChangeVerdict {
             .is_some_and(|saved| saved.worth.low + saved.worth.high < 0.0)
     }
 
-    fn in_words(&self, item: &Item, history: &History) -> String {
+    fn in_words(&self, item: &AdviceItem, history: &History) -> String {
         let sessions = counted(self.sessions as i64, "session");
         let outcome = match (self.outcome, self.saved) {
             (Outcome::TooEarly, _) => format!(
@@ -188,7 +188,7 @@ impl ChangeVerdict {
     }
 }
 
-fn likely_cause(item: &Item) -> String {
+fn likely_cause(item: &AdviceItem) -> String {
     let lacking = item.setting.as_ref().and_then(|it| it.edits.first());
     match lacking {
         Some(edit) => format!(

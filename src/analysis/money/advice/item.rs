@@ -10,7 +10,7 @@ use super::setup::Setting;
 use crate::ledger::SessionId;
 
 #[derive(Default)]
-pub struct Item {
+pub struct AdviceItem {
     pub id: &'static str,
     pub basis: Confidence,
     /// An order, without a full stop.
@@ -104,7 +104,7 @@ pub(super) fn both(a: [Amount; 2], b: [Amount; 2]) -> [Amount; 2] {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-impl Item {
+impl AdviceItem {
     pub fn saved(&self) -> Saving {
         self.saving.unwrap_or_default()
     }

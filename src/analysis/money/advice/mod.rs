@@ -17,7 +17,7 @@ use anyhow::Result;
 
 pub use amount::{Amount, Bounds, percent};
 pub use change::{Change, ChangeVerdict, Outcome};
-pub use item::{Confidence, Item, Rejection};
+pub use item::{AdviceItem, Confidence, Rejection};
 pub use setup::{FileKind, Setting, Setup, with_tilde};
 
 use super::{BySource, each_charge, walk};
@@ -38,8 +38,8 @@ const NAMED_THINGS: usize = 3;
 pub struct Advice {
     pub spent: CostBreakdown,
     /// The largest saving first. One that is only of price comes last.
-    pub advice: Vec<Item>,
-    pub rejected: Vec<Item>,
+    pub advice: Vec<AdviceItem>,
+    pub rejected: Vec<AdviceItem>,
     pub verdicts: Vec<ChangeVerdict>,
     /// The changes by hand that have been seen for the first time, and those that have gone.
     found: Vec<Change>,
@@ -214,7 +214,7 @@ fn steps<'t>(thread: &'t Thread, tariffs: &mut Tariffs) -> Vec<Step<'t>> {
 }
 
 /// Those that are advised, and the others.
-fn rank(mut items: Vec<Item>, spent: &CostBreakdown) -> (Vec<Item>, Vec<Item>) {
+fn rank(mut items: Vec<AdviceItem>, spent: &CostBreakdown) -> (Vec<AdviceItem>, Vec<AdviceItem>) {
     items.retain(|item| item.saving.is_some());
     items.sort_by(|a, b| b.saved().worth.low.total_cmp(&a.saved().worth.low));
     items.sort_by_key(|item| item.basis == Confidence::PriceOnly);

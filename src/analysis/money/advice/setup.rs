@@ -22,9 +22,9 @@ pub struct Setup {
 }
 
 /// Keys from the top of a settings file, and the value for them.
-pub type Wanted = (Vec<String>, Value);
+pub type WantedValue = (Vec<String>, Value);
 
-pub fn wanted(keys: &[&str], value: impl Into<Value>) -> Wanted {
+pub fn wanted(keys: &[&str], value: impl Into<Value>) -> WantedValue {
     (keys.iter().map(|&key| key.into()).collect(), value.into())
 }
 
@@ -102,13 +102,13 @@ impl Setup {
     }
 
     /// In the strongest file that has one of the keys, or else in the user's.
-    pub(super) fn setting(&self, wanted: Vec<Wanted>) -> Setting {
+    pub(super) fn setting(&self, wanted: Vec<WantedValue>) -> Setting {
         let has_one = |json: &Value| wanted.iter().any(|(keys, _)| lookup(json, keys).is_some());
         self.setting_in(self.file_where(has_one), wanted)
     }
 
     /// None stands for the user's file.
-    pub(super) fn setting_in(&self, file: Option<&Settings>, wanted: Vec<Wanted>) -> Setting {
+    pub(super) fn setting_in(&self, file: Option<&Settings>, wanted: Vec<WantedValue>) -> Setting {
         let file = file.or(self.user_file());
         let json = file.map_or(&Value::Null, Settings::json);
         let edits = wanted.into_iter();

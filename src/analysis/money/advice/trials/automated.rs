@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::item::Confidence;
-use super::{History, Item, Trial};
+use super::{AdviceItem, History, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::{counted, exact};
 
@@ -18,7 +18,7 @@ const MOST_WORDS_SHOWN: usize = 8;
 pub struct AutomatedSessions;
 
 impl Trial for AutomatedSessions {
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let sessions = history.sessions.iter();
         let sessions = Vec::from_iter(sessions.filter(|(_, it)| it.automation.is_some()));
         if sessions.len() < FEWEST_SESSIONS {
@@ -41,7 +41,7 @@ impl Trial for AutomatedSessions {
         {
             evidence += &format!(" The titles of {} begin \"{title}\".", exact(count as i64));
         }
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             id: "automated_sessions",
             basis: Confidence::Ceiling,
             title: "Run fewer automated sessions".into(),
@@ -50,7 +50,7 @@ impl Trial for AutomatedSessions {
             assumes: "that all of them go, so running half of them saves half as much".into(),
             habit: "Run the script or plugin behind them less often, or on a cheaper model.".into(),
             saving: Some(saving),
-            ..Item::default()
+            ..AdviceItem::default()
         }])
     }
 }

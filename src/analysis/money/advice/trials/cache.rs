@@ -10,7 +10,7 @@ use super::amount::Amount;
 use super::item::{Rejection, Signs};
 use super::setup::{Setting, Setup, wanted};
 use super::step::Lifetime::{self, FiveMinutes, OneHour};
-use super::{History, Item, ReplyGroup, Step, Tariffs, Thread, Trial};
+use super::{AdviceItem, History, ReplyGroup, Step, Tariffs, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::HOUR;
 use crate::model::number::counted;
@@ -91,7 +91,7 @@ impl Trial for Lifetimes {
         }
     }
 
-    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         self.times.sort_unstable();
         for threads in self.threads.values_mut() {
             for &(at, rewrite) in &threads.first_reads {
@@ -111,7 +111,13 @@ impl Trial for Lifetimes {
 }
 
 impl Lifetimes {
-    fn item(&self, id: &'static str, subagents: bool, to: Lifetime, history: &History) -> Item {
+    fn item(
+        &self,
+        id: &'static str,
+        subagents: bool,
+        to: Lifetime,
+        history: &History,
+    ) -> AdviceItem {
         let (mut total, mut signs) = (Switch::default(), Signs::default());
         for (&(_, session), threads) in self.threads.iter().filter(|(of, _)| of.0 == subagents) {
             let (this, opposite) = match to {
@@ -124,7 +130,7 @@ impl Lifetimes {
                 signs.see(session, written == to, [opposite.saved * -1.0; 2]);
             }
         }
-        Item {
+        AdviceItem {
             id,
             saving: (!signs.0.is_empty()).then(|| history.saving([total.saved; 2])),
             setting: Some(setting(subagents, to, history.setup)),
@@ -154,7 +160,7 @@ fn setting(of_subagents: bool, to: Lifetime, setup: &Setup) -> Setting {
         .unless(setup.variable(variable, |set| set == other))
 }
 
-fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> Item {
+fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> AdviceItem {
     let evidence = match (to, pauses) {
         (OneHour, _) => format!(
             "{} came after a pause of 5 to 60 minutes.",
@@ -168,12 +174,12 @@ fn words(of_subagents: bool, to: Lifetime, pauses: i64) -> Item {
     };
     let lifetime = if to == OneHour { "1-hour" } else { "5-minute" };
     let whose = if of_subagents { " for subagents" } else { "" };
-    Item {
+    AdviceItem {
         title: format!("Use a {lifetime} cache{whose}"),
         name: format!("a {lifetime} cache{whose}"),
         evidence,
         assumes: "the same pauses, and that you pay list prices".into(),
         made: format!("A {lifetime} cache{whose}"),
-        ..Item::default()
+        ..AdviceItem::default()
     }
 }

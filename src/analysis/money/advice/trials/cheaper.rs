@@ -8,7 +8,7 @@ use serde_json::json;
 use super::amount::Amount;
 use super::item::{Confidence, Signs};
 use super::setup::wanted;
-use super::{History, Item, ReplyGroup, Tariffs, Trial};
+use super::{AdviceItem, History, ReplyGroup, Tariffs, Trial};
 use crate::ledger::SessionId;
 use crate::model::number::counted;
 use crate::model::reply::STANDARD_SPEED;
@@ -42,20 +42,20 @@ impl Repriced {
     }
 
     /// Nothing says which later replies would have been dearer, so they are taken to be the same share as before.
-    fn item(self, id: &'static str, applies: bool, history: &History) -> Item {
+    fn item(self, id: &'static str, applies: bool, history: &History) -> AdviceItem {
         let old_markup = history.baseline(id).as_f64().unwrap_or(0.0);
         let (mut signs, mut cost) = (Signs::default(), 0.0);
         for (session, (shows, advised)) in self.sessions {
             signs.see(session, shows, [advised * old_markup; 2]);
             cost += advised.usd;
         }
-        Item {
+        AdviceItem {
             id,
             saving: applies.then(|| history.saving([self.saved; 2])),
             is_taken: history.shows(&signs, 0),
             signs,
             baseline: json!(self.saved.usd / cost),
-            ..Item::default()
+            ..AdviceItem::default()
         }
     }
 }
@@ -76,9 +76,9 @@ impl Trial for StandardSpeed {
         self.repriced.add(group, standard, tariffs);
     }
 
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let replies = counted(self.fast_replies, "reply");
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             title: "Switch fast mode off".into(),
             name: "standard speed".into(),
             evidence: format!("{replies} ran in fast mode, at a higher price."),
@@ -128,7 +128,7 @@ impl Trial for SubagentsOnSonnet {
         self.repriced.add(group, sonnet, tariffs);
     }
 
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let mut evidence = format!(
             "Subagents made {} on dearer models",
             counted(self.dearer_replies, "reply")
@@ -145,7 +145,7 @@ impl Trial for SubagentsOnSonnet {
             wanted(&["env", FORCE_VARIABLE], "1"),
         ]);
         let applies = self.dearer_replies > 0;
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             basis: Confidence::PriceOnly,
             title: "Run all subagents on Sonnet".into(),
             name: "subagents on Sonnet".into(),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::amount::{Amount, percent};
 use super::item::{Confidence, Signs, both};
 use super::replay::{self, Cut, REWORK};
-use super::{History, Item, Step, Thread, Trial};
+use super::{AdviceItem, History, Step, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::model::calendar::DAY;
 use crate::model::number::{counted, short};
@@ -47,11 +47,11 @@ impl Trial for FreshStart {
         }
     }
 
-    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(mut self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         self.reloaded.sort_by(f64::total_cmp);
         let ends = self.saved.iter().map(|(_, saved)| *saved).reduce(both);
         let ends = ends.unwrap_or_default();
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             id: "fresh_start",
             basis: Confidence::SameWork,
             title: "Start afresh after a break".into(),
@@ -66,7 +66,7 @@ impl Trial for FreshStart {
             saving: Some(history.saving(ends)),
             is_taken: !self.reloaded.is_empty()
                 && history.shows(&self.signs, TIME_THAT_SHOWS_A_HABIT),
-            ..Item::default()
+            ..AdviceItem::default()
         }])
     }
 }

@@ -4,14 +4,14 @@ use anyhow::Result;
 
 use super::item::Confidence;
 use super::things::{Thing, ThingCost};
-use super::{History, Item, Trial};
+use super::{AdviceItem, History, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::model::number::{counted, short};
 
 pub struct HeavyThings;
 
 impl Trial for HeavyThings {
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let costliest_first = |is_of_kind: fn(&Thing) -> bool| {
             let things = history
                 .things
@@ -29,7 +29,7 @@ impl Trial for HeavyThings {
     }
 }
 
-fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
+fn item(thing: &Thing, cost: &ThingCost, history: &History) -> AdviceItem {
     let name = thing.name(history);
     let (id, title, habit) = match thing {
         Thing::File { .. } => (
@@ -67,7 +67,7 @@ fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
             short(tokens)
         ),
     };
-    Item {
+    AdviceItem {
         id,
         basis: Confidence::Ceiling,
         title,
@@ -77,7 +77,7 @@ fn item(thing: &Thing, cost: &ThingCost, history: &History) -> Item {
         habit: habit.into(),
         saving: Some(history.saving([cost.total.cost; 2])),
         is_taken: id == "heavy_reminder" && is_no_longer_sent(cost, history),
-        ..Item::default()
+        ..AdviceItem::default()
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::history::SESSIONS_THAT_SHOW_NO_USE;
 use super::item::Signs;
 use super::setup::wanted;
-use super::{History, Item, Trial};
+use super::{AdviceItem, History, Trial};
 use crate::analysis::money::BUILT_IN_TOOLS;
 use crate::analysis::query::estimated_tokens;
 use crate::claude::edit::Edit;
@@ -26,7 +26,7 @@ const BUILT_IN: [&str; 5] = ["claude-", "Claude_", "ccd_", "computer-use", "cowo
 pub struct UnusedServers;
 
 impl Trial for UnusedServers {
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let startup = |id: &SessionId| Some((*id, history.entry(*id)?.known.startup.as_ref()?));
         let startups: BTreeMap<_, _> = history.sessions.keys().filter_map(startup).collect();
         let unused = unused(&startups, history)?;
@@ -40,7 +40,7 @@ impl Trial for UnusedServers {
         let sessions = history.sessions.values();
         let saved = sessions.map(|it| it.cost_of(|part| part.mcp_server().is_some_and(is_among)));
         let sizes = startups.values().map(|it| bytes_of(&servers, it));
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             id: ID,
             title: format!(
                 "Switch off {}",
@@ -58,7 +58,7 @@ impl Trial for UnusedServers {
             signs: signs(&startups, history),
             baseline: json!(sizes.sum::<i64>() as f64 / startups.len() as f64),
             setting: Some(setting),
-            ..Item::default()
+            ..AdviceItem::default()
         }])
     }
 }

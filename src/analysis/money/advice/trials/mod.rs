@@ -13,7 +13,7 @@ use anyhow::Result;
 
 use super::amount::Tariffs;
 use super::history::History;
-use super::item::Item;
+use super::item::AdviceItem;
 use super::step::Step;
 use super::{ENOUGH_REPLIES, amount, history, item, replay, setup, step, things};
 use crate::ledger::ReplyGroup;
@@ -27,7 +27,7 @@ pub trait Trial {
     fn see_thread(&mut self, _thread: &Thread, _steps: &[Step]) {}
 
     /// An item whose change has been made must be among them, for its verdict.
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>>;
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>>;
 }
 
 pub fn all(history: &History) -> Vec<Box<dyn Trial>> {

@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use super::amount::Amount;
 use super::history::SESSIONS_THAT_SHOW_NO_USE;
 use super::item::Signs;
-use super::setup::{Wanted, wanted};
-use super::{History, Item, Step, Thread, Trial};
+use super::setup::{WantedValue, wanted};
+use super::{AdviceItem, History, Step, Thread, Trial};
 use crate::analysis::query::estimated_tokens;
 use crate::claude::edit::Edit;
 use crate::claude::skills::SkillFolders;
@@ -68,7 +68,7 @@ impl Trial for UnusedSkills {
         }
     }
 
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let sessions = self.by_size.values().flatten().copied();
         if history.change(ID).is_none() && !history.is_long_enough(sessions) {
             return Ok(Vec::new());
@@ -86,7 +86,7 @@ impl Trial for UnusedSkills {
                 lost.push(bytes);
             }
         }
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             id: ID,
             title: format!(
                 "List {} by name only",
@@ -103,7 +103,7 @@ impl Trial for UnusedSkills {
             setting: Some(setting),
             signs: signs(&listings, history),
             baseline: json!(lost.iter().sum::<i64>() as f64 / lost.len() as f64),
-            ..Item::default()
+            ..AdviceItem::default()
         }])
     }
 }
@@ -140,7 +140,7 @@ impl UnusedSkills {
     }
 
     /// The override for each unused skill that is still listed, or that the user's file has one for.
-    fn unused(&self, listings: &[Listing], history: &History) -> Result<Vec<Wanted>> {
+    fn unused(&self, listings: &[Listing], history: &History) -> Result<Vec<WantedValue>> {
         let (Some(latest), Some(client)) = (listings.first(), &self.newest_client) else {
             return Ok(Vec::new());
         };

@@ -9,7 +9,7 @@ use super::amount::Amount;
 use super::item::{Confidence, Signs, both};
 use super::replay::{self, Cut, REWORK, cost_of_carrying, cost_of_cut, left_by_cut};
 use super::setup::{Setting, Setup, wanted, with_tilde};
-use super::{History, Item, Step, Thread, Trial};
+use super::{AdviceItem, History, Step, Thread, Trial};
 use crate::ledger::SessionId;
 use crate::ledger::threads::ContextItem;
 use crate::model::number::{counted, short};
@@ -134,7 +134,7 @@ impl Trial for SmallerWindow {
         }
     }
 
-    fn items(self: Box<Self>, history: &History) -> Result<Vec<Item>> {
+    fn items(self: Box<Self>, history: &History) -> Result<Vec<AdviceItem>> {
         let setting = self.setting(history.setup);
         let set = setting.edits.iter().filter_map(|edit| edit.before.as_f64());
         let largest = set.reduce(f64::max).unwrap_or(LARGEST_WINDOW) - MARGIN;
@@ -148,7 +148,7 @@ impl Trial for SmallerWindow {
                 signs.see(*session, *shows, *saved);
             }
         }
-        Ok(vec![Item {
+        Ok(vec![AdviceItem {
             id: ID,
             basis: Confidence::SameWork,
             title: "Compact at a window of 200k".into(),
@@ -168,7 +168,7 @@ impl Trial for SmallerWindow {
             is_taken: history.shows(&signs, 0),
             signs,
             baseline: json!(limits),
-            ..Item::default()
+            ..AdviceItem::default()
         }])
     }
 }
