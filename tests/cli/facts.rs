@@ -156,6 +156,21 @@ fn unlogged_usage_is_never_less_than_the_side_calls() {
 }
 
 #[test]
+fn a_miss_after_a_new_system_prompt_comes_with_what_avoids_it() {
+    let writing = |id: &str| reply(id, 5).usage("cache_creation_input_tokens", 50_000);
+    let reason = "message.diagnostics.cache_miss_reason.type";
+    let sandbox = Sandbox::new();
+    sandbox.add(
+        "s1",
+        &[writing("a"), writing("b").with(reason, "system_changed")],
+    );
+    assert_has(
+        &sandbox.text(&["report", "--by", "miss"]),
+        "system_changed: Change settings and output styles between sessions.",
+    );
+}
+
+#[test]
 fn a_miss_is_found_across_runs_with_the_first_cause_that_holds() {
     let cached = |id: &str, write: i64, read: i64, minute: &str| {
         let record = reply(id, 5).at(&format!("2026-11-03T{minute}:00Z"));

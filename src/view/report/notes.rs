@@ -73,7 +73,7 @@ fn what_avoids(cause: Cause) -> &'static str {
     match cause {
         Cause::Expired => "Before a long break, /compact; after one, /clear if you can.",
         Cause::ToolsChanged => "Set up MCP servers and plugins before a session, not in it.",
-        Cause::SystemChanged => "LargestChange settings and output styles between sessions.",
+        Cause::SystemChanged => "Change settings and output styles between sessions.",
         Cause::MessagesChanged => "Earlier messages were rewritten; go on rather than go back.",
         Cause::ModelChanged => "Each model has its own cache; switch at a session's start.",
         Cause::ClientUpdated => "After an update, start afresh rather than resume a long one.",
