@@ -34,42 +34,28 @@ pub fn first_day(ledger: &Reader, counted: &BTreeSet<Date>) -> Result<Option<Dat
     Ok(earliest.map(|day| counted.first().map_or(day, |&first| first.min(day))))
 }
 
-/// Prompts and replies have times, which give local days. `stats-cache.json` has only UTC dates.
-#[derive(Default)]
-struct ClientDays {
-    of_prompts: BTreeSet<Date>,
-    of_stats: BTreeSet<Date>,
-    /// The UTC dates of the prompts and replies.
-    dated_utc: BTreeSet<Date>,
-}
-
-impl ClientDays {
-    /// A UTC date stands in for a local day only where no time says better. Else one evening would be two days.
-    fn into_local(self) -> BTreeSet<Date> {
-        &self.of_prompts | &(&self.of_stats - &self.dated_utc)
-    }
-}
-
 /// Stores what reaches back before the logs, if any of it is new.
 pub fn remember(ledger: &Ledger, calendar: &Calendar) -> Result<()> {
     let (quarters, known_days) =
         ledger.read(|reader| Ok((reader.active_quarters()?, reader.active_days()?)))?;
     let counted: BTreeSet<Date> = quarters.iter().map(|&at| calendar.date(at)).collect();
-    let (mut days, mut events) = (ClientDays::default(), Events::default());
-    days.dated_utc
-        .extend(quarters.iter().map(|&at| utc_date(at)));
+    let (mut prompts, mut of_stats) = (Vec::new(), BTreeSet::new());
     for folder in folders::config_dirs()
         .iter()
         .filter_map(|dir| os::canonicalize(dir).ok())
     {
-        add_prompt_days(&folder, calendar, &mut days);
-        days.of_stats
-            .extend(stats_days(&folder).unwrap_or_default());
+        add_prompt_times(&folder, &mut prompts);
+        of_stats.extend(stats_days(&folder).unwrap_or_default());
     }
-    let mut days = days.into_local();
+    // `stats-cache.json` has only UTC dates. One stands in for a local day only where no prompt's or reply's time says
+    // better. Else one evening would be two days.
+    let with_times = BTreeSet::from_iter(prompts.iter().chain(&quarters).map(|&at| utc_date(at)));
+    let mut days = &of_stats - &with_times;
+    days.extend(prompts.iter().map(|&at| calendar.date(at)));
     days.retain(|day| (EARLIEST..calendar.today).contains(day) && !counted.contains(day));
     let before_logs = EARLIEST..start_of_logs(&counted, &days, calendar.today);
     days.retain(|day| before_logs.contains(day) && known_days.binary_search(day).is_err());
+    let mut events = Events::default();
     events.active_days.extend(days);
     if events.count() > 0 {
         ledger.store(Incoming::Events(&events))?;
@@ -90,7 +76,7 @@ fn start_of_logs(counted: &BTreeSet<Date>, uncounted: &BTreeSet<Date>, today: Da
     start
 }
 
-fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut ClientDays) {
+fn add_prompt_times(folder: &Path, times: &mut Vec<i64>) {
     let Ok((file, _)) = os::open_regular(&folder.join("history.jsonl")) else {
         return;
     };
@@ -100,10 +86,8 @@ fn add_prompt_days(folder: &Path, calendar: &Calendar, days: &mut ClientDays) {
         .read_until(b'\n', &mut line)
     {
         let prompt = Json::parse(text::without_mark(&line).trim_ascii());
-        if let Some(at) = prompt.and_then(|prompt| prompt.field("timestamp").number()) {
-            days.of_prompts.insert(calendar.date(at as i64));
-            days.dated_utc.insert(utc_date(at as i64));
-        }
+        let at = prompt.and_then(|prompt| prompt.field("timestamp").number());
+        times.extend(at.map(|at| at as i64));
         line.clear();
     }
 }

@@ -75,6 +75,7 @@ struct CacheUse {
 }
 
 /// Gathers from one pass over the groups, in order of time.
+#[derive(Default)]
 pub struct Observer {
     now: i64,
     /// By the day's first millisecond.
@@ -92,10 +93,7 @@ impl Observer {
     pub fn new(now: i64) -> Self {
         Self {
             now,
-            days: BTreeMap::new(),
-            firsts: BTreeMap::new(),
-            sessions: HashMap::default(),
-            branches: HashMap::default(),
+            ..Self::default()
         }
     }
 

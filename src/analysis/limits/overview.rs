@@ -204,11 +204,12 @@ fn days(millis: i64) -> f64 {
 
 impl Past {
     fn of(period: &LimitPeriod, account: &Name, usd_per_percent: Option<f64>) -> Self {
+        let used = period.readings.iter().map(|point| point.used);
         Self {
             name: Some(period.history.name.clone()),
             account: Some(account.clone()),
             resets_at: Some(period.history.resets_at),
-            peak: Some(period.peak),
+            peak: Some(used.fold(0.0, f64::max)),
             usd_per_percent,
             hits: period.hits.clone(),
         }

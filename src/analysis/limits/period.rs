@@ -11,7 +11,6 @@ use crate::model::totals::Name;
 
 pub struct LimitPeriod {
     pub history: WindowHistory,
-    pub peak: f64,
     /// When it refused a request, in order.
     pub hits: Vec<i64>,
     /// In order of time.
@@ -35,7 +34,6 @@ pub fn all(mut readings: Vec<Reading>, hits: &[Reading], machine: &str) -> Vec<L
             continue;
         };
         let period = &mut periods[index];
-        period.peak = period.peak.max(reading.used_percent);
         period.read_at.insert(reading.at);
         let (at, used) = (reading.at, reading.used_percent);
         period.readings.push(Point { at, used });
@@ -59,7 +57,6 @@ impl LimitPeriod {
     fn new(history: WindowHistory) -> Self {
         Self {
             history,
-            peak: 0.0,
             hits: Vec::new(),
             readings: Vec::new(),
             read_at: BTreeSet::new(),

@@ -125,7 +125,7 @@ impl Block {
         }
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         match self {
             Self::Fact { items, .. } => items.is_empty(),
             Self::Table(table) => table.rows.is_empty(),

@@ -55,7 +55,7 @@ pub fn document(
         "Compared",
         report.usual.as_ref().map(usual::ratio),
     ));
-    lines.retain(|line| !matches!(line, Block::Fact { items, .. } if items.is_empty()));
+    lines.retain(|line| !line.is_empty());
     lines.truncate(LINES_UNDER_A_TABLE);
     lines.sort_by_key(|line| matches!(line, Block::Fact { .. }));
     document.section(lines);
