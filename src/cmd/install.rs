@@ -91,11 +91,10 @@ fn recent_cost(home: &Home, config: &Config) -> Result<Option<Block>> {
         let query = Query::of(ledger, home, config, &calendar, &filter)?.replies_only();
         query.ask([], &mut query.prices())
     })?;
-    let (cost, prices) = (facts::cost_of(&sum).shown(false), facts::whose_prices(&sum));
-    let sentence = Text::from(format!("Your last 30 days come to {cost} at {prices}. "))
-        + Tone::Command.of("xptally advise")
-        + " says how to lower that.";
-    Ok(sum.cost_usd.map(|_| Block::sentence(sentence)))
+    Ok(facts::cost_at_prices(&sum).map(|cost| {
+        let opening = Text::from(format!("Your last 30 days come to {cost}. "));
+        Block::sentence(opening + Tone::Command.of("xptally advise") + " says how to lower that.")
+    }))
 }
 
 fn tell_about_settings(edit: &SettingsChange, out: &mut Output) -> Result<()> {
