@@ -281,6 +281,10 @@ pub fn at_work() -> (Sandbox, Value) {
             return;
         };
         sandbox.set_clock(ended + SignedDuration::from_mins(1));
+        // On a busy machine the status line would not get through all earlier turns, and so would keep no reading.
+        if lately == 0 {
+            sandbox.backfill();
+        }
         payload["rate_limits"] = json!({"five_hour": limit(8 + 4 * lately, "2026-11-20T17:00:00Z"),
                                         "seven_day": limit(9 + lately / 2, "2026-11-24T08:00:00Z")});
         sandbox.badge_for(&payload);
