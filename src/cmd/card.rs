@@ -1,7 +1,6 @@
 //! `xptally` and `xptally card`: the profile card.
 
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -72,10 +71,8 @@ fn check_picture_file(path: &Path) -> Result<()> {
     if !path.exists() {
         return Ok(());
     }
-    let mut start = Vec::new();
-    os::open_regular(path)
-        .and_then(|(file, _)| file.take(SVG_PREAMBLE).read_to_end(&mut start))
-        .with_context(|| format!("cannot read {name}"))?;
+    let start =
+        os::read_start(path, SVG_PREAMBLE).with_context(|| format!("cannot read {name}"))?;
     ensure!(
         start.is_empty() || String::from_utf8_lossy(&start).contains("<svg"),
         "{name} exists and is not an SVG; choose another name"

@@ -93,9 +93,7 @@ fn add_prompt_times(folder: &Path, times: &mut Vec<i64>) {
 }
 
 fn stats_days(folder: &Path) -> Option<Vec<Date>> {
-    let (file, _) = os::open_regular(&folder.join("stats-cache.json")).ok()?;
-    let mut bytes = Vec::new();
-    file.take(LARGEST_DOCUMENT).read_to_end(&mut bytes).ok()?;
+    let bytes = os::read_start(&folder.join("stats-cache.json"), LARGEST_DOCUMENT).ok()?;
     let stats = Json::parse(text::without_mark(&bytes).trim_ascii())?;
     let [first, activity] = stats.fields(["firstSessionDate", "dailyActivity"]);
     let dates = activity.items().map(|day| day.field("date")).chain([first]);

@@ -1,6 +1,5 @@
 //! The branch that a folder is on, read from `.git` without running git.
 
-use std::io::Read;
 use std::path::Path;
 
 use super::reftable;
@@ -31,8 +30,5 @@ pub fn of(folder: &Path) -> Option<String> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    let (file, _) = os::open_regular(path).ok()?;
-    let mut text = String::new();
-    file.take(LARGEST_FILE).read_to_string(&mut text).ok()?;
-    Some(text)
+    String::from_utf8(os::read_start(path, LARGEST_FILE).ok()?).ok()
 }

@@ -1,6 +1,5 @@
 //! Finds `HEAD` in a repository that keeps its refs in Git's reftable format.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::os;
@@ -12,12 +11,11 @@ const MOST_TABLES: usize = 64;
 
 /// What a `HEAD` file would hold. `tables` is the text of `tables.list`, which has the newest last.
 pub fn head(folder: &Path, tables: &str) -> Option<String> {
-    tables.lines().rev().take(MOST_TABLES).find_map(|name| {
-        let (file, _) = os::open_regular(&folder.join(name)).ok()?;
-        let mut table = Vec::new();
-        file.take(READ_OF_A_TABLE).read_to_end(&mut table).ok()?;
-        head_in(&table)
-    })
+    tables
+        .lines()
+        .rev()
+        .take(MOST_TABLES)
+        .find_map(|name| head_in(&os::read_start(&folder.join(name), READ_OF_A_TABLE).ok()?))
 }
 
 fn head_in(table: &[u8]) -> Option<String> {

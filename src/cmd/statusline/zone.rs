@@ -2,7 +2,6 @@
 //! has, which takes as long as all the rest of a status line.
 
 use std::env;
-use std::io::Read;
 use std::path::{Component, Path};
 
 use jiff::tz::TimeZone;
@@ -33,10 +32,7 @@ fn named(name: &Path) -> Option<TimeZone> {
 }
 
 fn read(path: &Path) -> Option<TimeZone> {
-    let (file, _) = os::open_regular(path).ok()?;
-    let mut rules = Vec::new();
-    file.take(LARGEST_FILE).read_to_end(&mut rules).ok()?;
-    TimeZone::tzif("local", &rules).ok()
+    TimeZone::tzif("local", &os::read_start(path, LARGEST_FILE).ok()?).ok()
 }
 
 #[cfg(all(test, unix))]
