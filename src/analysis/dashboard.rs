@@ -23,8 +23,8 @@ pub struct Dashboard {
     pub sums: Vec<Sum>,
     /// What a cost can go on, such as the results of `Read` for one file.
     pub parts: Vec<KeyColumn>,
-    /// By row and part.
-    pub charges: HashMap<(u32, u32), Charge>,
+    /// For each row, by the part.
+    pub charges: Vec<HashMap<u32, Charge>>,
 }
 
 /// One key's value in each row of a table.
@@ -62,13 +62,14 @@ impl Dashboard {
             }
         })?;
 
-        let mut charges: HashMap<(u32, u32), Charge> = HashMap::default();
+        let mut charges: Vec<HashMap<u32, Charge>> = Vec::new();
         let keys = [row_keys, part_keys].concat();
         money::each_charge(query, &keys, prices, progress, |charged| {
             let row = rows.place(&charged.group.into(), query);
+            charges.resize_with(rows.places.len(), HashMap::default);
             for (part, usd) in charged.parts() {
                 let part = parts.place(&of_part(charged, part), query);
-                charges.entry((row, part)).or_default().usd += usd;
+                charges[row as usize].entry(part).or_default().usd += usd;
             }
         })?;
         if part_keys.contains(&By::Tool) {
@@ -77,12 +78,14 @@ impl Dashboard {
                 if query.takes(group) {
                     group.source = Some(Source::ToolResults.name());
                     group.replies = threads.get(&(calls.session, calls.facts.agent_type.clone()));
-                    let place = (rows.place(&group, query), parts.place(&group, query));
-                    charges.entry(place).or_default().calls += calls.calls;
+                    let (row, part) = (rows.place(&group, query), parts.place(&group, query));
+                    charges.resize_with(rows.places.len(), HashMap::default);
+                    charges[row as usize].entry(part).or_default().calls += calls.calls;
                 }
             })?;
         }
         sums.resize_with(rows.places.len(), Sum::default);
+        charges.resize_with(rows.places.len(), HashMap::default);
 
         let mut dashboard = Self {
             rows: rows.into_columns(),
@@ -130,22 +133,21 @@ impl Dashboard {
                 next
             }));
         }
-        for ((row, part), charge) in mem::take(&mut self.charges) {
-            let sum = self
-                .charges
-                .entry((row, new_places[part as usize]))
-                .or_default();
-            sum.usd += charge.usd;
-            sum.calls += charge.calls;
+        for row in &mut self.charges {
+            for (part, charge) in mem::take(row) {
+                let sum = row.entry(new_places[part as usize]).or_default();
+                sum.usd += charge.usd;
+                sum.calls += charge.calls;
+            }
         }
     }
 }
 
 /// As many names as have few enough charges between them. One in brackets stands for no name, and always stays.
-fn costliest(column: &KeyColumn, charges: &HashMap<(u32, u32), Charge>) -> HashSet<Name> {
+fn costliest(column: &KeyColumn, charges: &[HashMap<u32, Charge>]) -> HashSet<Name> {
     let mut all: Vec<(&Name, f64, usize)> =
         column.names.iter().map(|name| (name, 0.0, 0)).collect();
-    for (&(_, part), charge) in charges {
+    for (&part, charge) in charges.iter().flatten() {
         let (_, usd, count) = &mut all[column.labels[part as usize] as usize];
         (*usd, *count) = (*usd + charge.usd, *count + 1);
     }
@@ -181,8 +183,9 @@ impl KeyColumn {
 struct Combinations {
     labelers: Vec<Labeler>,
     places: HashMap<Vec<Label>, u32>,
-    /// Those of the latest group, kept to save allocating them.
+    /// The labels and the place of the latest group, which the next often shares.
     labels: Vec<Label>,
+    latest: u32,
 }
 
 impl Combinations {
@@ -190,19 +193,25 @@ impl Combinations {
         Self {
             labelers: keys.iter().map(|&by| Labeler::new(by)).collect(),
             places: HashMap::default(),
-            labels: vec![0; keys.len()],
+            labels: vec![Label::MAX; keys.len()],
+            latest: 0,
         }
     }
 
     fn place(&mut self, group: &Group, query: &Query) -> u32 {
+        let mut is_as_before = true;
         for (label, labeler) in self.labels.iter_mut().zip(&mut self.labelers) {
-            *label = labeler.label(group, &query.context);
+            let before = mem::replace(label, labeler.label(group, &query.context));
+            is_as_before &= before == *label;
         }
-        let next = self.places.len() as u32;
-        match self.places.get(&self.labels) {
-            Some(&place) => place,
-            None => *self.places.entry(self.labels.clone()).or_insert(next),
+        if !is_as_before {
+            let next = self.places.len() as u32;
+            self.latest = match self.places.get(&self.labels) {
+                Some(&place) => place,
+                None => *self.places.entry(self.labels.clone()).or_insert(next),
+            };
         }
+        self.latest
     }
 
     fn into_columns(self) -> Vec<KeyColumn> {

@@ -30,10 +30,20 @@ pub type Label = u32;
 struct Interner {
     list: Vec<Name>,
     labels: HashMap<Name, Label>,
+    /// Most groups have the value of the one before, and comparing is quicker than hashing.
+    latest: Label,
 }
 
 impl Interner {
     fn label(&mut self, name: &str) -> Label {
+        let latest = self.list.get(self.latest as usize);
+        if latest.is_none_or(|latest| **latest != *name) {
+            self.latest = self.look_up(name);
+        }
+        self.latest
+    }
+
+    fn look_up(&mut self, name: &str) -> Label {
         if let Some(&label) = self.labels.get(name) {
             return label;
         }

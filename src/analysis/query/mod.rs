@@ -147,6 +147,18 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// It keeps what it has looked up.
+    pub fn without_filter(self) -> Self {
+        Self {
+            window: Window::default(),
+            chosen: None,
+            key_filters: RefCell::default(),
+            matched: Matched::default(),
+            cuts: Vec::new(),
+            ..self
+        }
+    }
+
     fn narrow_to(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
         self.chosen = Some(sessions.into_iter().filter(|&id| self.has(id)).collect());
     }

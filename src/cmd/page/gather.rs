@@ -16,9 +16,9 @@ use crate::cmd::common::output::progress_bar;
 use crate::cmd::{advise, limits};
 use crate::config::Config;
 use crate::config::home::Home;
-use crate::ledger::{Reader, SessionEntry};
+use crate::ledger::{Reader, SessionEntry, SessionId};
 use crate::model::calendar::{Calendar, When, Window, parse_when};
-use crate::model::price;
+use crate::model::price::{self, Prices};
 use crate::view::page::{Page, RangePreset, SessionInfo};
 
 const ROW_KEYS: &[By] = &[
@@ -98,6 +98,13 @@ impl<'a> Gatherer<'a, '_> {
         }
         let (ids, _) = dashboard.column(By::Session);
         let sessions = Vec::from_iter(ids.iter().map(|id| query.session(id)));
+        let to_explain = to_explain(&dashboard, &sessions);
+        let sessions = sessions.iter().map(|&one| info(one, &query));
+        let sessions = sessions.collect::<Result<_>>()?;
+        let mut query = query.without_filter();
+        let explained = to_explain.iter().map(|&id| explain(&mut query, id, prices));
+        let explained = explained.collect::<Result<_>>()?;
+        drop(query);
         let adviser = advise::Adviser {
             home: self.home,
             config,
@@ -110,11 +117,8 @@ impl<'a> Gatherer<'a, '_> {
             filter,
             is_private,
             presets: self.presets(&dashboard)?,
-            explained: self.explained(&dashboard, &sessions)?,
-            sessions: sessions
-                .iter()
-                .map(|&one| info(one, &query))
-                .collect::<Result<_>>()?,
+            explained,
+            sessions,
             dashboard,
             profile,
             limits: limits::overview(ledger, self.home, config, calendar)?,
@@ -177,37 +181,32 @@ impl<'a> Gatherer<'a, '_> {
         let prices = &mut query.prices();
         Report::new(query, &wanted, prices, &mut |_, _| {}).map(Some)
     }
+}
 
-    /// Each is whole, whatever the filter.
-    fn explained(
-        &self,
-        dashboard: &Dashboard,
-        sessions: &[Option<&SessionEntry>],
-    ) -> Result<Vec<SessionReport>> {
-        let mut costs = Vec::from_iter(sessions.iter().map(|&session| (session, 0.0)));
-        let (_, labels) = dashboard.column(By::Session);
-        for (&label, sum) in labels.iter().zip(&dashboard.sums) {
-            costs[label as usize].1 += sum.usd();
-        }
-        costs.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let mut chosen = Vec::from_iter(costs.into_iter().filter_map(|(session, _)| session));
-        if let Some(cheaper) = chosen.get_mut(SESSIONS_EXPLAINED..) {
-            cheaper.sort_by_key(|session| Reverse(session.known.last_at));
-        }
-        chosen.truncate(2 * SESSIONS_EXPLAINED);
-        let mut query = self.query(&Filter::default())?;
-        let prices = &mut query.prices();
-        let explain = |session: &SessionEntry| {
-            let mut report = SessionReport::new(&mut query, session.id, prices)?;
-            let prompts = report.turns.iter_mut().map(|turn| &mut turn.prompt);
-            let tasks = report.subagents.iter_mut().map(|one| &mut one.description);
-            for text in prompts.chain(tasks).flatten() {
-                *text = redact(text);
-            }
-            Ok(report)
-        };
-        chosen.into_iter().map(explain).collect()
+/// The costliest sessions, and the latest.
+fn to_explain(dashboard: &Dashboard, sessions: &[Option<&SessionEntry>]) -> Vec<SessionId> {
+    let mut costs = Vec::from_iter(sessions.iter().map(|&session| (session, 0.0)));
+    let (_, labels) = dashboard.column(By::Session);
+    for (&label, sum) in labels.iter().zip(&dashboard.sums) {
+        costs[label as usize].1 += sum.usd();
     }
+    costs.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut chosen = Vec::from_iter(costs.into_iter().filter_map(|(session, _)| session));
+    if let Some(cheaper) = chosen.get_mut(SESSIONS_EXPLAINED..) {
+        cheaper.sort_by_key(|session| Reverse(session.known.last_at));
+    }
+    chosen.truncate(2 * SESSIONS_EXPLAINED);
+    chosen.iter().map(|session| session.id).collect()
+}
+
+fn explain(query: &mut Query, id: SessionId, prices: &mut Prices) -> Result<SessionReport> {
+    let mut report = SessionReport::new(query, id, prices)?;
+    let prompts = report.turns.iter_mut().map(|turn| &mut turn.prompt);
+    let tasks = report.subagents.iter_mut().map(|one| &mut one.description);
+    for text in prompts.chain(tasks).flatten() {
+        *text = redact(text);
+    }
+    Ok(report)
 }
 
 fn info(session: Option<&SessionEntry>, query: &Query) -> Result<SessionInfo> {

@@ -204,13 +204,14 @@ fn charges(page: &Page) -> Vec<String> {
         true => dashboard.sums.iter().map(Sum::usd).sum(),
         false => 1.0,
     };
-    let mut charges = Vec::from_iter(&dashboard.charges);
-    charges.sort_unstable_by_key(|&(place, _)| place);
-    let mut rows = vec![String::new(); dashboard.sums.len()];
-    for (&(row, part), charge) in charges {
-        rows[row as usize] += &packed([part.into(), units(charge.usd / unit), charge.calls]);
-    }
-    rows
+    let rows = dashboard.charges.iter().map(|row| {
+        let in_order = BTreeMap::from_iter(row).into_iter();
+        packed(
+            in_order
+                .flat_map(|(&part, charge)| [part.into(), units(charge.usd / unit), charge.calls]),
+        )
+    });
+    rows.collect()
 }
 
 fn session(id: &str, session: &SessionInfo, page: &Page) -> PageSession {
