@@ -73,7 +73,7 @@ impl Dashboard {
             }
         })?;
         if part_keys.contains(&By::Tool) {
-            ledger.each_tool_group(&scope, |calls| {
+            ledger.each_tool_call(&scope, |calls| {
                 let mut group = Group::from(&calls);
                 if query.takes(group) {
                     group.source = Some(Source::ToolResults.name());
@@ -104,8 +104,7 @@ impl Dashboard {
     }
 
     fn add_up_the_cheapest(&mut self) {
-        let is_endless = |column: &&mut KeyColumn| matches!(column.by, By::File | By::Command);
-        for column in self.parts.iter_mut().filter(is_endless) {
+        for column in self.parts.iter_mut().filter(|column| column.by.is_target()) {
             let kept = costliest(column, &self.charges);
             column.rename(|name| match kept.contains(name) {
                 true => name.clone(),

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::ids::{AgentId, SessionId, session_in};
+use super::ids::{AgentId, NameId, SessionId, session_in};
 use super::tables::dictionary::Dictionary;
 use super::tables::event::EventRow;
 use super::tables::replies::ReplyRow;
 use super::tables::sessions::SessionRow;
 use super::tables::tags::TagRow;
 use super::tables::tool_calls::ToolCallRow;
-use super::tables::totals::{ReplyKey, ReplySums, TotalKey};
+use super::tables::totals::{ReplyKey, ReplySums, ToolKey, ToolSums, TotalKey};
 use super::transaction::Reader;
 use crate::model::calendar::{QUARTER_HOUR, Window};
 
@@ -31,8 +31,6 @@ pub struct Scope {
     pub window: Window,
     /// Moments that no group may straddle, such as the midnights of an odd time zone.
     pub cuts: Vec<i64>,
-    /// Tool calls come without what they were called on, which saves looking up a name for nearly each.
-    pub skips_targets: bool,
 }
 
 impl From<Window> for Scope {
@@ -124,7 +122,16 @@ pub struct ToolGroup {
     pub images: i64,
 }
 
-/// Each of these visits its groups in order of time.
+columns! {
+    struct SingleCall {
+        at: i64,
+        target: Option<NameId>,
+        key: ToolKey,
+        sums: ToolSums,
+    }
+}
+
+/// Groups are visited in order of time.
 impl Reader<'_> {
     pub fn each_reply_group(&self, scope: &Scope, mut visit: impl FnMut(ReplyGroup)) -> Result<()> {
         self.each_in(
@@ -275,27 +282,60 @@ impl Reader<'_> {
         )
     }
 
+    /// They come without their targets.
     pub fn each_tool_group(&self, scope: &Scope, mut visit: impl FnMut(ToolGroup)) -> Result<()> {
         self.each_in(
             scope,
             ToolCallRow::share,
             |key| key.quarter,
             |at, key, sums| {
-                visit(ToolGroup {
-                    at,
-                    session: key.session,
-                    facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
-                    subagent: key.subagent,
-                    name: self.name(key.name)?,
-                    target: self.optional_name(key.target.0.filter(|_| !scope.skips_targets))?,
-                    calls: sums.calls,
-                    errors: sums.errors,
-                    result_bytes: sums.bytes,
-                    images: sums.images,
-                });
+                visit(self.tool_group(at, key, sums)?);
                 Ok(())
             },
         )
+    }
+
+    /// Each call alone, with its target, in no order. Running totals by target would be nearly as many as the calls.
+    pub fn each_tool_call(&self, scope: &Scope, mut visit: impl FnMut(ToolGroup)) -> Result<()> {
+        let cut = self.cut_quarters::<ToolKey>(scope)?;
+        let mut sql = format!(
+            "SELECT at, target, at / {QUARTER_HOUR}, session, facts, ifnull(agent, 0), subagent, name,
+                1, failed, ifnull(bytes, 0), images FROM tool_calls WHERE name NOT NULL"
+        );
+        if scope.window != Window::default() {
+            let [first, last] = touched_quarters(scope.window);
+            sql += &format!(
+                " AND session IN (SELECT session FROM tool_totals WHERE quarter BETWEEN {first} AND {last})"
+            );
+        }
+        self.each_result(&sql, [], |call: SingleCall| {
+            if scope.window.contains(call.at) {
+                let at = match cut.contains(&call.key.quarter) {
+                    true => call.at,
+                    false => call.key.quarter * QUARTER_HOUR,
+                };
+                visit(ToolGroup {
+                    target: self.optional_name(call.target)?,
+                    ..self.tool_group(at, call.key, call.sums)?
+                });
+            }
+            Ok(())
+        })
+    }
+
+    fn tool_group(&self, at: i64, key: ToolKey, sums: ToolSums) -> Result<ToolGroup> {
+        Ok(ToolGroup {
+            at,
+            session: key.session,
+            facts: self.facts_of(key.facts, key.agent.0)?.facts.clone(),
+            subagent: key.subagent,
+            name: self.name(key.name)?,
+            target: None,
+            calls: sums.calls,
+            errors: sums.errors,
+            result_bytes: sums.bytes,
+            images: sums.images,
+        })
     }
 
     fn each_in<R: EventRow, K: TotalKey>(
@@ -394,4 +434,13 @@ fn quarters(window: Window) -> [i64; 2] {
         window.from.map_or(i64::MIN, from),
         window.to.map_or(i64::MAX, from),
     ]
+}
+
+/// The first and the last quarter-hour that the window touches.
+pub(super) fn touched_quarters(window: Window) -> [i64; 2] {
+    let ends = [
+        window.from.unwrap_or(i64::MIN),
+        window.to.unwrap_or(i64::MAX),
+    ];
+    ends.map(|at| at.div_euclid(QUARTER_HOUR))
 }

@@ -47,7 +47,7 @@ pub fn each_charge(
     mut visit: impl FnMut(&Charged),
 ) -> Result<()> {
     let (ledger, scope) = (query.context.ledger, &query.scope_for(keys)?);
-    let with_targets = keys.contains(&By::File) || keys.contains(&By::Command);
+    let with_targets = keys.iter().any(|by| by.is_target());
     let cut = cut_quarters(scope);
     let mut sessions = BTreeSet::new();
     ledger.each_reply_group(scope, |group| {

@@ -55,6 +55,11 @@ pub enum Subject {
 }
 
 impl By {
+    /// Whether its values are what tools were called on.
+    pub fn is_target(self) -> bool {
+        matches!(self, Self::File | Self::Command)
+    }
+
     pub fn is_time(self) -> bool {
         matches!(
             self,

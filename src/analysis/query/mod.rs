@@ -34,7 +34,7 @@ pub use unlogged::{Meters, Unlogged};
 
 use crate::config::Config;
 use crate::config::home::Home;
-use crate::ledger::{FolderVisit, Reader, ReplyGroup, Scope, SessionEntry, SessionId};
+use crate::ledger::{FolderVisit, Reader, ReplyGroup, Scope, SessionEntry, SessionId, ToolGroup};
 use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
 use crate::model::price::Prices;
@@ -209,7 +209,6 @@ impl<'a> Query<'a> {
         Scope {
             window: self.window,
             cuts: self.cuts.clone(),
-            skips_targets: false,
         }
     }
 
@@ -242,8 +241,7 @@ impl<'a> Query<'a> {
         mut see: impl FnMut(&ReplyGroup),
     ) -> Result<Sum> {
         let keys = Vec::from_iter(tables.iter().flat_map(|rows| &rows.keys).copied());
-        let (ledger, mut scope) = (self.context.ledger, self.scope_for(&keys)?);
-        scope.skips_targets = !keys.contains(&By::File) && !keys.contains(&By::Command);
+        let (ledger, scope) = (self.context.ledger, self.scope_for(&keys)?);
         let has_tools = tables.iter().any(|rows| rows.subject == Subject::Tools);
         let mut whole = Sum::default();
         let mut add = |group: Group, add_to: &dyn Fn(&mut Sum)| {
@@ -273,11 +271,15 @@ impl<'a> Query<'a> {
             })?;
         }
         if self.only.is_none() && has_tools {
-            ledger.each_tool_group(&scope, |group| {
+            let visit = |group: ToolGroup| {
                 if self.takes(&group) {
                     add((&group).into(), &|sum| sum.add_tools(&group));
                 }
-            })?;
+            };
+            match keys.iter().any(|by| by.is_target()) {
+                true => ledger.each_tool_call(&scope, visit)?,
+                false => ledger.each_tool_group(&scope, visit)?,
+            }
         }
         Ok(whole)
     }

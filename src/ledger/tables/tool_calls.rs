@@ -44,7 +44,6 @@ impl ToolCallRow {
             agent: OrNone(self.agent),
             subagent: self.subagent,
             name: self.name?,
-            target: OrNone(self.target),
         };
         let sums = ToolSums {
             calls: 1,
@@ -107,18 +106,17 @@ impl EventRow for ToolCallRow {
 impl Reader<'_> {
     /// Every tool that was ever called.
     pub fn tool_names(&self) -> Result<HashSet<Name>> {
-        self.name_set("SELECT name FROM names WHERE id IN (SELECT name FROM tool_totals)")
+        let sql = "SELECT name FROM names WHERE id IN (SELECT name FROM tool_totals)";
+        Ok(self.results(sql, [])?.into_iter().collect())
     }
 
     /// Every skill that was ever called, or that a reply was attributed to.
     pub fn skills_used(&self) -> Result<HashSet<Name>> {
-        self.name_set(
-            "SELECT skill FROM facts WHERE skill NOT NULL UNION SELECT name FROM names WHERE id IN
-                (SELECT target FROM tool_totals WHERE name = (SELECT id FROM names WHERE name = 'Skill'))",
-        )
-    }
-
-    fn name_set(&self, sql: &str) -> Result<HashSet<Name>> {
-        Ok(self.results(sql, [])?.into_iter().collect())
+        let sql = "SELECT skill FROM facts WHERE skill NOT NULL UNION SELECT name FROM names WHERE id IN
+            (SELECT target FROM tool_calls WHERE name = ?1 AND session IN (SELECT session FROM tool_totals WHERE name = ?1))";
+        Ok(self
+            .results(sql, [NameId::of("Skill")])?
+            .into_iter()
+            .collect())
     }
 }

@@ -134,8 +134,7 @@ totals!(
         facts: FactsId,
         agent: OrNone<AgentId>,
         subagent: bool,
-        name: NameId,
-        target: OrNone<NameId>
+        name: NameId
     },
     ToolSums {
         calls: i64,

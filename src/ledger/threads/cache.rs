@@ -4,12 +4,13 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use crate::ledger::columns;
+use crate::ledger::groups::touched_quarters;
 use crate::ledger::handle::Ledger;
 use crate::ledger::ids::SessionId;
 use crate::ledger::table::Table;
 use crate::ledger::tables::splits::SplitRow;
 use crate::ledger::transaction::Reader;
-use crate::model::calendar::{QUARTER_HOUR, Window};
+use crate::model::calendar::Window;
 
 /// Raise this when the rules of the split or the layout of its value change, so that older values are made again.
 const VERSION: i64 = 1;
@@ -34,11 +35,7 @@ impl Reader<'_> {
 
     /// Those with replies in a quarter-hour that the window touches.
     pub fn sessions_without_split(&self, window: Window) -> Result<Vec<SessionId>> {
-        let ends = [
-            window.from.unwrap_or(i64::MIN),
-            window.to.unwrap_or(i64::MAX),
-        ];
-        let [first, last] = ends.map(|at| at.div_euclid(QUARTER_HOUR));
+        let [first, last] = touched_quarters(window);
         let sql = "SELECT session FROM (SELECT DISTINCT session FROM reply_totals WHERE quarter BETWEEN ? AND ?) \
             WHERE NOT EXISTS (SELECT 1 FROM splits WHERE id = session AND version = ?)";
         let mut sessions = Vec::new();
