@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use super::fault::damaged;
 use super::ids::{FactsId, NameId};
 use super::schema;
-use super::table::Table;
+use super::table::TableRow;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::Running;
@@ -87,7 +87,7 @@ impl Reader<'_> {
         }
     }
 
-    fn check_rows<T: Table, Decoded>(
+    fn check_rows<T: TableRow, Decoded>(
         &self,
         mut decode: impl FnMut(T) -> Result<Decoded>,
     ) -> Result<()> {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::chunks::Sink;
 use super::ids::SessionId;
-use super::table::Table;
+use super::table::TableRow;
 use super::tables::dictionary::Dictionary;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::sessions::SessionRow;
@@ -85,7 +85,7 @@ impl Reader<'_> {
         self.dump_rows(picks, order, |row: R| sink(R::ITEM(row.into_event(self)?)))
     }
 
-    fn dump_rows<T: Table>(
+    fn dump_rows<T: TableRow>(
         &self,
         picks: Picks,
         order: &str,

@@ -7,7 +7,7 @@ use super::fault::damaged;
 use super::handle::Ledger;
 use super::ids::SessionId;
 use super::own_sessions::OwnSessions;
-use super::table::Table;
+use super::table::TableRow;
 use super::tables::changes::ChangeRow;
 use super::tables::cursors::CursorRow;
 use super::tables::machines::MachineRow;

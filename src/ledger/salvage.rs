@@ -16,7 +16,7 @@ use super::chunks::Sink;
 use super::columns::Cell as _;
 use super::formats_2_3::ToldRow;
 use super::ids::{FactsId, NameId, SessionId};
-use super::table::Table;
+use super::table::TableRow;
 use super::tables::changes::ChangeRow;
 use super::tables::dictionary::{Dictionary, FactsRow, NameRow};
 use super::tables::event::EventRow;
@@ -69,7 +69,7 @@ impl Dictionary for Salvage {
 }
 
 /// The row of this table that the record is, if it matches its checksum.
-fn row<T: Table>(rowid: i64, record: &[ValueRef]) -> Option<T> {
+fn row<T: TableRow>(rowid: i64, record: &[ValueRef]) -> Option<T> {
     let (&checksum, values) = record.split_first()?;
     let checksum = i32::from_value(checksum)?;
     let row = if T::HAS_ID {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::store::Loading;
-use super::table::Table;
+use super::table::TableRow;
 use super::tables::event::{EventRow, for_each_event_table};
 use super::tables::totals::{ReplyKey, SessionKey, SessionTagKey, TagKey, ToolKey, TotalKey};
 use super::tables::{

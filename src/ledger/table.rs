@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 
 use super::columns::{Columns, placeholders};
 
-pub trait Table: Columns {
+pub trait TableRow: Columns {
     const NAME: &'static str;
     /// Whether its first field, `id`, is the primary key.
     const HAS_ID: bool;
@@ -69,7 +69,7 @@ pub struct Sql {
 }
 
 impl Sql {
-    pub fn of<T: Table>() -> Self {
+    pub fn of<T: TableRow>() -> Self {
         let (table, values) = (T::NAME, placeholders(T::columns().len() + 1));
         Self {
             select: format!("SELECT rowid,* FROM {table}"),
@@ -81,7 +81,7 @@ impl Sql {
 /// Makes a struct of `columns!` the row of a table.
 macro_rules! table {
     ($row:ty, $name:literal, has_id: $has_id:literal) => {
-        impl $crate::ledger::table::Table for $row {
+        impl $crate::ledger::table::TableRow for $row {
             const NAME: &'static str = $name;
             const HAS_ID: bool = $has_id;
 

@@ -11,7 +11,7 @@ use rusqlite::{Connection, Params, Transaction, TransactionBehavior};
 use super::columns::{self, Columns, placeholders};
 use super::fault::damaged;
 use super::ids::{AgentId, FactsId, NameId};
-use super::table::Table;
+use super::table::TableRow;
 use crate::model::facts::Facts;
 use crate::model::totals::Name;
 
@@ -81,7 +81,7 @@ pub(super) struct RowId(i64);
 
 impl Reader<'_> {
     /// Visits the rows that a `WHERE` or `ORDER BY` clause picks. Each must match its checksum.
-    pub(super) fn each_row<T: Table>(
+    pub(super) fn each_row<T: TableRow>(
         &self,
         clause: &str,
         parameters: impl Params,
@@ -103,7 +103,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    pub(super) fn rows<T: Table>(
+    pub(super) fn rows<T: TableRow>(
         &self,
         clause: &str,
         parameters: impl Params,
@@ -117,7 +117,7 @@ impl Reader<'_> {
     }
 
     /// What `convert` makes of each row that a clause picks.
-    pub(super) fn map_rows<T: Table, U>(
+    pub(super) fn map_rows<T: TableRow, U>(
         &self,
         clause: &str,
         parameters: impl Params,
@@ -128,7 +128,11 @@ impl Reader<'_> {
     }
 
     /// The last row that a clause picks.
-    pub(super) fn row<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<Option<T>> {
+    pub(super) fn row<T: TableRow>(
+        &self,
+        clause: &str,
+        parameters: impl Params,
+    ) -> Result<Option<T>> {
         Ok(self.rows(clause, parameters)?.pop().map(|(row, _)| row))
     }
 
@@ -175,7 +179,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// Adds new rows, many to a statement.
-    pub(super) fn put_many<T: Table>(&self, rows: &[T]) -> Result<()> {
+    pub(super) fn put_many<T: TableRow>(&self, rows: &[T]) -> Result<()> {
         let (full, rest) = rows.as_chunks::<ROWS_AT_ONCE>();
         if !full.is_empty() {
             let values = vec![placeholders(T::columns().len() + 1); ROWS_AT_ONCE].join("),(");
@@ -196,7 +200,7 @@ impl Writer<'_> {
     }
 
     /// Adds a row, in place of any with the same key.
-    pub(super) fn put<T: Table>(&self, row: &T) -> Result<()> {
+    pub(super) fn put<T: TableRow>(&self, row: &T) -> Result<()> {
         let mut insert = self.db.prepare_cached(&T::sql().insert)?;
         insert.raw_bind_parameter(1, row.checksum())?;
         columns::bind(&mut insert, 2, row)?;
@@ -204,14 +208,14 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn delete<T: Table>(&self, clause: &str, parameters: impl Params) -> Result<()> {
+    pub(super) fn delete<T: TableRow>(&self, clause: &str, parameters: impl Params) -> Result<()> {
         self.db
             .prepare_cached(&format!("DELETE FROM {} {clause}", T::NAME))?
             .execute(parameters)?;
         Ok(())
     }
 
-    pub(super) fn delete_row<T: Table>(&self, row: RowId) -> Result<()> {
+    pub(super) fn delete_row<T: TableRow>(&self, row: RowId) -> Result<()> {
         self.delete::<T>("WHERE rowid = ?", [row.0])
     }
 }

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Column, Document, Table, Text, Tone, Value};
 use super::number::{exact, one_decimal};
-use crate::context::audit::compare::{Comparison, Row, Verdict};
+use crate::context::audit::compare::{ComparedRow, Comparison, Verdict};
 
 pub fn document(comparison: &Comparison) -> Document {
     let numbers = ["A", "B", "A − B", "% of B"].map(Column::number);
@@ -31,7 +31,7 @@ pub(super) fn with_verdict(
     document
 }
 
-fn cells(row: &Row) -> Vec<Value> {
+fn cells(row: &ComparedRow) -> Vec<Value> {
     let sign = if row.difference > 0 { "+" } else { "" };
     vec![
         Value::text(&row.measure),

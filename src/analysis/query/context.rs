@@ -10,7 +10,6 @@ use super::pull_requests::PullRequests;
 use crate::ledger::{FolderVisit, Reader, SessionEntry, SessionId};
 use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
-use crate::model::session::Session;
 use crate::model::totals::Name;
 
 pub struct Context<'a> {
@@ -123,11 +122,9 @@ impl<'a> Context<'a> {
         all.of(group.at, group.session, branch, || self.place(group))
     }
 
+    /// None if neither the logs nor the config say.
     pub fn billing(&self, group: &Group) -> Option<Billing> {
-        self.billing_in(group, &self.session(group.session)?.known)
-    }
-
-    pub(super) fn billing_in(&self, group: &Group, session: &Session) -> Option<Billing> {
+        let session = &self.session(group.session)?.known;
         let billing = Billing::of(group.facts, !group.is_main, session).or_else(|| {
             let (usual, this_machine) = self.usual_billing.as_ref()?;
             let machine = group.facts.machine.as_ref();

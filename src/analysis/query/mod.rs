@@ -28,17 +28,15 @@ pub use label::{
     Label, Labeler, NO_BLOCK, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL,
 };
 pub use lookup::NoMatch;
-pub use rows::{Row, Rows};
+pub use rows::{Rows, SumRow};
 pub use sum::{Extras, Sum, ToolSums, estimated_tokens};
 pub use unlogged::{Meters, Unlogged};
 
 use crate::config::Config;
 use crate::config::home::Home;
 use crate::ledger::{FolderVisit, Reader, ReplyGroup, Scope, SessionEntry, SessionId, ToolGroup};
-use crate::model::billing::Billing;
 use crate::model::calendar::{Calendar, Window};
 use crate::model::price::Prices;
-use crate::model::session::Session;
 use about::Transcripts;
 use context::Context;
 use filter::KeyFilter;
@@ -134,11 +132,6 @@ impl<'a> Query<'a> {
 
     pub fn prices(&self) -> Prices<'a> {
         prices(self.config, self.context.ledger)
-    }
-
-    /// Who billed these replies. None if neither the logs nor the config say.
-    pub fn billing(&self, group: &ReplyGroup, session: &Session) -> Option<Billing> {
-        self.context.billing_in(&group.into(), session)
     }
 
     /// Leaves out reminders and tool calls, which saves reading them.

@@ -9,7 +9,7 @@ use super::label::{Label, Labeler};
 use super::sum::Sum;
 use crate::model::totals::Name;
 
-pub struct Row {
+pub struct SumRow {
     /// For each key, a place in [`Rows::names`].
     pub labels: [Label; MOST_KEYS],
     pub sum: Sum,
@@ -19,7 +19,7 @@ pub struct Rows {
     pub keys: Vec<By>,
     pub subject: Subject,
     /// In the order in which they were first met. Nothing may be added once they are reordered.
-    pub list: Vec<Row>,
+    pub list: Vec<SumRow>,
     labelers: Vec<Labeler>,
     places: HashMap<[Label; MOST_KEYS], u32>,
 }
@@ -43,7 +43,7 @@ impl Rows {
         }
         let place = *self.places.entry(labels).or_insert_with(|| {
             let sum = Sum::default();
-            self.list.push(Row { labels, sum });
+            self.list.push(SumRow { labels, sum });
             self.list.len() as u32 - 1
         });
         &mut self.list[place as usize].sum
@@ -65,12 +65,12 @@ impl Rows {
     }
 
     /// A row's value for each key.
-    pub fn values<'a>(&'a self, row: &Row) -> impl Iterator<Item = &'a Name> + use<'a> {
+    pub fn values<'a>(&'a self, row: &SumRow) -> impl Iterator<Item = &'a Name> + use<'a> {
         let labels = self.labelers.iter().zip(row.labels);
         labels.map(|(labeler, label)| &labeler.names()[label as usize])
     }
 
-    pub fn value(&self, row: &Row, by: By) -> Option<&Name> {
+    pub fn value(&self, row: &SumRow, by: By) -> Option<&Name> {
         let place = self.keys.iter().position(|&key| key == by)?;
         self.values(row).nth(place)
     }

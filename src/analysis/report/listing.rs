@@ -4,7 +4,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::order::{self, Sort, Weight};
-use crate::analysis::query::{About, Branches, By, Query, Row, Rows, Sum};
+use crate::analysis::query::{About, Branches, By, Query, Rows, Sum, SumRow};
 use crate::model::totals::Name;
 
 /// Which rows are wanted.
@@ -86,7 +86,7 @@ impl RankedRows {
 
     fn add_up_the_unranked(&mut self, count: usize) {
         let (mut rest, mut ranks) = (Sum::default(), self.ranks.iter());
-        let is_unranked = |_: &mut Row| ranks.next() == Some(&None);
+        let is_unranked = |_: &mut SumRow| ranks.next() == Some(&None);
         for row in self.rows.list.extract_if(.., is_unranked) {
             rest += &row.sum;
         }
@@ -108,7 +108,7 @@ impl RankedRows {
     }
 
     /// The rows that a person is shown, each with its rank.
-    pub fn shown(&self) -> impl Iterator<Item = (&Row, usize)> {
+    pub fn shown(&self) -> impl Iterator<Item = (&SumRow, usize)> {
         let rows = self.rows.list.iter().zip(&self.ranks);
         rows.filter_map(|(row, rank)| Some((row, (*rank)?)))
     }
@@ -128,12 +128,12 @@ impl RankedRows {
     }
 
     /// None unless the rows are by session.
-    pub fn about(&self, row: &Row) -> Option<&About> {
+    pub fn about(&self, row: &SumRow) -> Option<&About> {
         self.sessions.get(self.rows.value(row, By::Session)?)
     }
 }
 
-fn is_on_subject(rows: &Rows, row: &Row) -> bool {
+fn is_on_subject(rows: &Rows, row: &SumRow) -> bool {
     let [nano_usd, _, count] = Weight::Cost.of(&row.sum, rows.subject);
     count > 0 || nano_usd > 0 || rows.places_reminders()
 }

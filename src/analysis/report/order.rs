@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::analysis::query::{By, Label, MOST_KEYS, NO_COMMAND, NO_FILE, Row, Rows, Subject, Sum};
+use crate::analysis::query::{
+    By, Label, MOST_KEYS, NO_COMMAND, NO_FILE, Rows, Subject, Sum, SumRow,
+};
 use crate::model::price::settled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -52,7 +54,7 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
     let by_name: Vec<Vec<u32>> = (0..rows.keys.len())
         .map(|key| ranks_by_name(rows, key))
         .collect();
-    let names = |row: &Row| -> [u32; MOST_KEYS] {
+    let names = |row: &SumRow| -> [u32; MOST_KEYS] {
         std::array::from_fn(|key| {
             by_name
                 .get(key)
@@ -66,19 +68,19 @@ pub fn arrange(rows: &mut Rows, sort: Option<Sort>, weight: Weight) {
         subject,
         ..
     } = rows;
-    let amount = |row: &Row| weight.of(&row.sum, *subject);
+    let amount = |row: &SumRow| weight.of(&row.sum, *subject);
     match sort {
         Some(Sort::Key) => list.sort_by_cached_key(names),
         Some(_) => list.sort_by_cached_key(|row| (Reverse(amount(row)), names(row))),
         // The sort is stable, so it goes from the last key to the first.
         None => {
             for (key, by) in keys.iter().enumerate().rev() {
-                let start = |row: &Row| -> [u32; MOST_KEYS] {
+                let start = |row: &SumRow| -> [u32; MOST_KEYS] {
                     std::array::from_fn(|at| if at <= key { row.labels[at] } else { 0 })
                 };
                 let mut shared: HashMap<_, Magnitude> = HashMap::default();
                 let is_weighed =
-                    |row: &&Row| !by.is_sequence() && unnamed[key] != Some(row.labels[key]);
+                    |row: &&SumRow| !by.is_sequence() && unnamed[key] != Some(row.labels[key]);
                 for row in list.iter().filter(is_weighed) {
                     let sums = shared.entry(start(row)).or_default();
                     *sums = std::array::from_fn(|at| sums[at] + amount(row)[at]);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::analysis::query::{NONE, Row, Rows, ToolSums};
+use crate::analysis::query::{NONE, Rows, SumRow, ToolSums};
 use crate::model::facts::UNKNOWN;
 use crate::model::price::settled;
 use crate::model::totals::Name;
@@ -46,7 +46,7 @@ pub fn results(rows: &Rows, left_out: &[&str]) -> Vec<Results> {
 
 /// The largest first, of rows by reminder and hook.
 pub fn reminders(rows: &Rows) -> Vec<Reminders> {
-    let reminders = |row: &Row| {
+    let reminders = |row: &SumRow| {
         let mut values = rows.values(row);
         let (reminder, hook) = (values.next()?, values.next()?);
         let (sum, name) = (&row.sum, reminder.split_once('/'));

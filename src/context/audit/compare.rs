@@ -25,7 +25,7 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+pub struct ComparedRow {
     pub measure: String,
     pub a: i64,
     pub b: i64,
@@ -38,7 +38,7 @@ pub struct Row {
 pub struct Comparison {
     pub verdict: Verdict,
     pub reasons: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<ComparedRow>,
     pub a_sha256: String,
     pub b_sha256: String,
     pub note: &'static str,
@@ -90,12 +90,12 @@ impl Comparison {
     }
 }
 
-fn rows(a: &Audit, b: &Audit) -> Vec<Row> {
+fn rows(a: &Audit, b: &Audit) -> Vec<ComparedRow> {
     let mut rows = Vec::new();
     let mut add = |measure: &str, of: &dyn Fn(&Audit) -> i64| {
         let (a, b) = (of(a), of(b));
         let percent_of_b = (b != 0).then(|| (a - b) as f64 * 100.0 / b as f64);
-        rows.push(Row {
+        rows.push(ComparedRow {
             measure: measure.into(),
             a,
             b,

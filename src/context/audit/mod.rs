@@ -26,7 +26,7 @@ use search::{Hits, Occurrence};
 use source::AuditedFile;
 use spread::Spread;
 use tools::{Completeness, ToolUse};
-use usage::{CompactionRow, ReminderRow, UsageEvidence};
+use usage::{AuditedCompaction, ReminderRow, UsageEvidence};
 
 pub const RULES: [&str; 5] = [
     "A reply counts once, by message.id, in its version with the largest sum. XP is input + output + cache write.",
@@ -61,7 +61,7 @@ pub struct Audit {
     pub usage: UsageEvidence,
     pub after_reminders: Vec<Spread>,
     pub completeness: Vec<Completeness>,
-    pub compactions: Vec<CompactionRow>,
+    pub compactions: Vec<AuditedCompaction>,
     pub tools: BTreeMap<String, ToolUse>,
     /// The tools of the class `other`, by name.
     pub other_tools: BTreeMap<String, ToolUse>,

@@ -101,7 +101,7 @@ pub struct NextReply {
 }
 
 #[derive(Debug, Serialize)]
-pub struct CompactionRow {
+pub struct AuditedCompaction {
     #[serde(flatten)]
     pub location: Location,
     #[serde(flatten)]
@@ -193,7 +193,7 @@ pub(super) struct UsageSummary {
     pub evidence: UsageEvidence,
     pub replies: Vec<AuditedReply>,
     pub reminders: Vec<ReminderRow>,
-    pub compactions: Vec<CompactionRow>,
+    pub compactions: Vec<AuditedCompaction>,
 }
 
 impl UsageCollector {
@@ -308,7 +308,7 @@ impl UsageCollector {
             }
         }
         for (Event { body, .. }, location) in self.compactions.within(window) {
-            done.compactions.push(CompactionRow {
+            done.compactions.push(AuditedCompaction {
                 location: location.clone(),
                 compaction: body.clone(),
                 ratio: body.ratio(),

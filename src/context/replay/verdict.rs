@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::plan::Side;
 use super::{Pair, SessionRun};
-use crate::context::audit::compare::{self, RETRIEVED, Row, TOKENS};
+use crate::context::audit::compare::{self, ComparedRow, RETRIEVED, TOKENS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ReplayVerdict {
@@ -76,7 +76,7 @@ impl Measurements {
 impl Measure {
     /// A pair without the row, as for a tool that it did not use, counts as 0.
     fn of(name: &str, pairs: &[Pair]) -> Self {
-        let sample = |value: fn(&Row) -> i64| {
+        let sample = |value: fn(&ComparedRow) -> i64| {
             Measurements::of(pairs.iter().map(|pair| {
                 let row = pair.comparison.rows.iter().find(|row| row.measure == name);
                 row.map_or(0, value)

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::events::Store;
 use crate::ledger::ids::{MarkId, SessionId};
-use crate::ledger::table::Table;
+use crate::ledger::table::TableRow;
 use crate::ledger::tables::event::{EventRow, for_each_event_table};
 use crate::ledger::tables::forgotten::MarkRow;
 use crate::ledger::tables::places::MoveRow;

@@ -9,7 +9,7 @@ use super::dictionary::Dictionary;
 use super::key::StoredKey;
 use super::totals::{Running, SessionSums};
 use crate::ledger::ids::{AgentId, FactsId, NameId, SessionId};
-use crate::ledger::table::Table;
+use crate::ledger::table::TableRow;
 use crate::ledger::transaction::{AllFacts, Reader, Writer};
 use crate::model::calendar::QUARTER_HOUR;
 use crate::model::event::{Body, Claim, Event, Time, TimeSource};
@@ -174,7 +174,7 @@ impl UsageColumns {
     }
 }
 
-pub trait EventRow: Table + Clone {
+pub trait EventRow: TableRow + Clone {
     type Body: Body;
     const ITEM: fn(Event<Self::Body>) -> Item;
 

@@ -12,7 +12,7 @@ use super::sessions::SessionRow;
 use super::state::StateKey;
 use crate::ledger::chunks::Sink;
 use crate::ledger::ids;
-use crate::ledger::table::Table;
+use crate::ledger::table::TableRow;
 use crate::ledger::transaction::{Reader, Writer};
 use crate::model::events::Item;
 
@@ -127,7 +127,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// Stores a row that is part of the history, and so is for the other machines too.
-    pub(in crate::ledger) fn put_shared<T: Table>(&self, row: &T) -> Result<()> {
+    pub(in crate::ledger) fn put_shared<T: TableRow>(&self, row: &T) -> Result<()> {
         self.put(row)?;
         let row = self.db.last_insert_rowid();
         let known = self.known.borrow().fills_outbox;

@@ -7,7 +7,7 @@ use crate::ledger::columns;
 use crate::ledger::groups::touched_quarters;
 use crate::ledger::handle::Ledger;
 use crate::ledger::ids::SessionId;
-use crate::ledger::table::Table;
+use crate::ledger::table::TableRow;
 use crate::ledger::tables::splits::SplitRow;
 use crate::ledger::transaction::Reader;
 use crate::model::calendar::Window;

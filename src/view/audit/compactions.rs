@@ -2,7 +2,7 @@
 
 use super::parts::{FEW, at, columns, listing};
 use crate::context::audit::Audit;
-use crate::context::audit::usage::CompactionRow;
+use crate::context::audit::usage::AuditedCompaction;
 use crate::context::guard::Loss;
 use crate::view::document::{Block, Document, Value};
 use crate::view::facts::first;
@@ -12,7 +12,7 @@ const NAMES: usize = 40;
 
 pub fn blocks(audit: &Audit) -> Vec<Block> {
     let size = |tokens: Option<i64>| tokens.map_or(Value::Unknown("?"), Value::Rounded);
-    let row = |row: &CompactionRow| {
+    let row = |row: &AuditedCompaction| {
         vec![
             Value::Text(at(&row.location)),
             Value::text(&row.compaction.trigger),

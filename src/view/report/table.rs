@@ -55,7 +55,7 @@ pub fn table(listing: &RankedRows, calendar: &Calendar) -> Table {
         calendar,
         repositories: distinct_ends(repositories),
     };
-    let row = |(row, rank): (&query::Row, usize)| Row {
+    let row = |(row, rank): (&query::SumRow, usize)| Row {
         cells: cells(labels.of(row), &row.sum),
         rank,
         link: link(&listing.rows, row).unwrap_or_default(),
@@ -76,7 +76,7 @@ pub fn table(listing: &RankedRows, calendar: &Calendar) -> Table {
 }
 
 /// What a row of one key opens in the pane: the same report, narrowed to that row and split more finely.
-fn link(rows: &query::Rows, row: &query::Row) -> Option<Link> {
+fn link(rows: &query::Rows, row: &query::SumRow) -> Option<Link> {
     let [by] = rows.keys[..] else {
         return None;
     };
@@ -128,7 +128,7 @@ struct Labels<'a> {
 }
 
 impl Labels<'_> {
-    fn of(&self, row: &query::Row) -> Vec<Value> {
+    fn of(&self, row: &query::SumRow) -> Vec<Value> {
         let (rows, about) = (&self.listing.rows, self.listing.about(row));
         let values = rows.keys.iter().zip(rows.values(row));
         let mut cells: Vec<Value> = values

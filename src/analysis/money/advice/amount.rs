@@ -101,8 +101,7 @@ pub struct Tariffs<'a> {
 impl Tariffs<'_> {
     /// None if the model has no price.
     pub fn of(&mut self, group: &ReplyGroup) -> Option<Tariff> {
-        let session = self.query.context.session(group.session);
-        let billing = session.and_then(|session| self.query.billing(group, &session.known));
+        let billing = self.query.context.billing(&group.into());
         Some(Tariff {
             rates: self.prices.rates(group)?,
             is_subscription: billing == Some(Billing::Subscription),
