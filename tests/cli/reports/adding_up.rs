@@ -87,3 +87,20 @@ fn rows_add_up_to_their_total_for_any_keys_and_filter() {
     }
     assert!(checked > 60, "only {checked} sets of keys were accepted");
 }
+
+#[test]
+fn a_tool_has_the_same_calls_with_and_without_their_targets() {
+    let (sandbox, _) = demo::at_work();
+    sandbox.backfill();
+    for filter in FILTERS {
+        let calls = |by: &str| {
+            let args = ["report", "--no-sync", "--by", by, "--top", "0"];
+            let report = sandbox.json(&[&args, filter].concat());
+            ["/calls", "/errors", "/result_bytes"].map(|field| sum(&report, field))
+        };
+        let by_tool = calls("tool");
+        assert!(by_tool[0] > 0.0 || filter[0] == "--model", "{filter:?}");
+        assert_eq!(calls("tool,file"), by_tool, "{filter:?}");
+        assert_eq!(calls("day,command"), by_tool, "{filter:?}");
+    }
+}
