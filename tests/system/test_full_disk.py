@@ -47,7 +47,7 @@ def test_the_badge_stays_true_and_counting_resumes(home, disk, free_kib, left_be
 
 
 @pytest.mark.parametrize("free_kib", [0, 64, 160, 240])
-def test_a_ledger_of_format_1_is_read_until_there_is_room_to_migrate_it(home, disk, free_kib):
+def test_a_ledger_of_format_1_stays_whole_until_there_is_room_to_migrate_it(home, disk, free_kib):
     released = ROOT / "tests/formats/v1"
     shutil.copyfile(released / "ledger.db", disk / "ledger.db")
     totals = json.loads((released / "report.json").read_text())["totals"]
@@ -56,7 +56,8 @@ def test_a_ledger_of_format_1_is_read_until_there_is_room_to_migrate_it(home, di
         (disk / "filler").write_bytes(bytes(4 << 20))
     (disk / "spare").unlink()
 
-    assert home.totals() == totals
+    failed = subprocess.run([home.binary, "report"], env=home.env, capture_output=True, text=True)
+    assert failed.returncode == 1 and "disk is full" in failed.stderr and not failed.stdout
     (disk / "filler").unlink()
     assert home.totals() == totals and (disk / "ledger.before-migration.db").exists()
     assert home.json("doctor", "--repair")["repair"]["set_aside"] is None

@@ -14,7 +14,8 @@ def count(home, first, last):
     """Counts these replies, and deletes their transcript."""
     transcript = home.config / "projects/app/s1.jsonl"
     transcript.parent.mkdir(parents=True, exist_ok=True)
-    messages = ({"id": f"m{number}", "usage": {"output_tokens": 1}} for number in range(first, last))
+    reply = {"model": "claude-opus-5", "usage": {"output_tokens": 1}}
+    messages = (reply | {"id": f"m{number}"} for number in range(first, last))
     transcript.write_text("".join(json.dumps({"type": "assistant", "message": each}) + "\n" for each in messages))
     home.run(home.binary, "backfill")
     transcript.unlink()
