@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[1]
 CRATE = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["package"]
 VERSION: str = CRATE["version"]
 DOCUMENTS = ("README.md", "LICENSE")
-PLUGIN_FILES = (".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/register.ts", "plugin")
+PLUGIN_FILES = (".claude-plugin/plugin.json", "hooks", "plugin")
 
 Json = dict[str, Any]
 
