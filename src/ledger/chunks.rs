@@ -7,7 +7,7 @@ use super::store::{Incoming, Stored};
 use crate::model::events::{Events, Item};
 
 const FEWEST_EVENTS: usize = 24_000;
-const MOST_EVENTS: usize = 200_000;
+const MOST_EVENTS: usize = 130_000;
 
 /// How many events the next transaction of a long run should hold. Small ones use less memory and keep hooks waiting
 /// less. But each rewrites nearly all of every index, so at a fixed size a run would take quadratic time.
