@@ -222,6 +222,7 @@ fn a_session_that_moved_is_resumed_where_it_went() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn it_gives_its_share_of_the_week_as_limits_does() {
     let (sandbox, _) = demo::at_work();
