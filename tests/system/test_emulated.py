@@ -212,4 +212,5 @@ def test_on_windows_the_desktop_apps_logs_are_counted_into_a_ledger_outside_app_
     assert xp() == HISTORY_XP
     (package / "Local").mkdir()
     (home.path / ".local/share/xptally").rename(package / "Local/xptally")
-    assert xp("--no-sync") == HISTORY_XP and not (home.path / ".local/share/xptally").exists()
+    assert xp("--no-sync") == HISTORY_XP
+    assert (home.path / ".local/share/xptally/ledger.db").exists() and not (package / "Local/xptally").exists()
