@@ -23,8 +23,8 @@ pub struct Dashboard {
     pub sums: Vec<Sum>,
     /// What a cost can go on, such as the results of `Read` for one file.
     pub parts: Vec<KeyColumn>,
-    /// For each row, by the part.
-    pub charges: Vec<HashMap<u32, Charge>>,
+    /// For each row, in the order of their parts.
+    pub charges: Vec<Vec<Charge>>,
 }
 
 /// One key's value in each row of a table.
@@ -37,9 +37,10 @@ pub struct KeyColumn {
 
 #[derive(Clone, Copy, Default)]
 pub struct Charge {
+    pub part: u32,
     pub usd: f64,
     /// A call has no model, and is in the row of any model of its thread.
-    pub calls: i64,
+    pub calls: u32,
 }
 
 impl Dashboard {
@@ -62,30 +63,30 @@ impl Dashboard {
             }
         })?;
 
-        let mut charges: Vec<HashMap<u32, Charge>> = Vec::new();
+        let mut charges: Vec<Vec<Charge>> = Vec::new();
         let keys = [row_keys, part_keys].concat();
         money::each_charge(query, &keys, prices, progress, |charged| {
             let row = rows.place(&charged.group.into(), query);
-            charges.resize_with(rows.places.len(), HashMap::default);
+            charges.resize_with(rows.places.len(), Vec::new);
             for (part, usd) in charged.parts() {
                 let part = parts.place(&of_part(charged, part), query);
-                charges[row as usize].entry(part).or_default().usd += usd;
+                charge_for(&mut charges[row as usize], part).usd += usd;
             }
         })?;
         if part_keys.contains(&By::Tool) {
-            ledger.each_tool_call(&scope, |calls| {
-                let mut group = Group::from(&calls);
+            ledger.each_tool_call(&scope, |call| {
+                let mut group = Group::from(&call);
                 if query.takes(group) {
                     group.source = Some(Source::ToolResults.name());
-                    group.replies = threads.get(&(calls.session, calls.facts.agent_type.clone()));
+                    group.replies = threads.get(&(call.session, call.facts.agent_type.clone()));
                     let (row, part) = (rows.place(&group, query), parts.place(&group, query));
-                    charges.resize_with(rows.places.len(), HashMap::default);
-                    charges[row as usize].entry(part).or_default().calls += calls.calls;
+                    charges.resize_with(rows.places.len(), Vec::new);
+                    charge_for(&mut charges[row as usize], part).calls += 1;
                 }
             })?;
         }
         sums.resize_with(rows.places.len(), Sum::default);
-        charges.resize_with(rows.places.len(), HashMap::default);
+        charges.resize_with(rows.places.len(), Vec::new);
 
         let mut dashboard = Self {
             rows: rows.into_columns(),
@@ -133,8 +134,8 @@ impl Dashboard {
             }));
         }
         for row in &mut self.charges {
-            for (part, charge) in mem::take(row) {
-                let sum = row.entry(new_places[part as usize]).or_default();
+            for charge in mem::take(row) {
+                let sum = charge_for(row, new_places[charge.part as usize]);
                 sum.usd += charge.usd;
                 sum.calls += charge.calls;
             }
@@ -142,12 +143,27 @@ impl Dashboard {
     }
 }
 
+/// There can be over a million charges, and a map for each row would take nearly twice the room.
+fn charge_for(row: &mut Vec<Charge>, part: u32) -> &mut Charge {
+    let place = row.partition_point(|charge| charge.part < part);
+    if row.get(place).is_none_or(|charge| charge.part != part) {
+        row.insert(
+            place,
+            Charge {
+                part,
+                ..Charge::default()
+            },
+        );
+    }
+    &mut row[place]
+}
+
 /// As many names as have few enough charges between them. One in brackets stands for no name, and always stays.
-fn costliest(column: &KeyColumn, charges: &[HashMap<u32, Charge>]) -> HashSet<Name> {
+fn costliest(column: &KeyColumn, charges: &[Vec<Charge>]) -> HashSet<Name> {
     let mut all: Vec<(&Name, f64, usize)> =
         column.names.iter().map(|name| (name, 0.0, 0)).collect();
-    for (&part, charge) in charges.iter().flatten() {
-        let (_, usd, count) = &mut all[column.labels[part as usize] as usize];
+    for charge in charges.iter().flatten() {
+        let (_, usd, count) = &mut all[column.labels[charge.part as usize] as usize];
         (*usd, *count) = (*usd + charge.usd, *count + 1);
     }
     all.sort_by(|a, b| b.1.total_cmp(&a.1));

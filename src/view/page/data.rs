@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{Page, RangePreset, SessionInfo};
-use crate::analysis::dashboard::{Dashboard, KeyColumn};
+use crate::analysis::dashboard::{Charge, Dashboard, KeyColumn};
 use crate::analysis::money::Source;
 use crate::analysis::query::{By, Sum};
 use crate::model::price;
@@ -204,14 +204,16 @@ fn charges(page: &Page) -> Vec<String> {
         true => dashboard.sums.iter().map(Sum::usd).sum(),
         false => 1.0,
     };
-    let rows = dashboard.charges.iter().map(|row| {
-        let in_order = BTreeMap::from_iter(row).into_iter();
-        packed(
-            in_order
-                .flat_map(|(&part, charge)| [part.into(), units(charge.usd / unit), charge.calls]),
-        )
-    });
-    rows.collect()
+    let numbers = |charge: &Charge| {
+        [
+            charge.part.into(),
+            units(charge.usd / unit),
+            charge.calls.into(),
+        ]
+    };
+    let rows = dashboard.charges.iter();
+    rows.map(|row| packed(row.iter().flat_map(numbers)))
+        .collect()
 }
 
 fn session(id: &str, session: &SessionInfo, page: &Page) -> PageSession {
