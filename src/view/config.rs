@@ -11,7 +11,7 @@ pub const KEYS: [(&str, &str); 17] = [
     ("style", "unicode or ascii"),
     (
         "greeting",
-        "at a session's start: always, level-up or never",
+        "at a session's start: always, news, level-up or never",
     ),
     (
         "summary",

@@ -56,6 +56,10 @@ pub fn config_fault(fault: &str, style: Style) -> String {
     format!("{} {}", style.alarm("xptally ignores"), escape(fault))
 }
 
+pub fn install_again(style: Style) -> String {
+    style.notable("Run `xptally install` and restart Claude Code, to get this version's commands.")
+}
+
 pub fn names_are_kept(style: Style) -> String {
     format!(
         "{} to keep none, /xptally:config keep_titles false",

@@ -227,8 +227,24 @@ fn after_an_upgrade_old_news_stays_told_and_the_greeting_says_once_that_names_ar
     assert_has(&greeting, "3 achievements");
     assert_lacks(&greeting, "Delegator");
     assert_has(&greeting, "xptally now keeps your sessions' names");
+    assert_lacks(&greeting, "xptally install");
     assert_lacks(&sandbox.hook("session-start"), "names");
     assert_lacks(&Sandbox::new().hook("session-start"), "names");
+}
+
+#[test]
+fn after_an_upgrade_of_the_binary_alone_the_greeting_asks_for_an_install() {
+    let sandbox = Sandbox::new();
+    let (ledger, plugin) = (
+        sandbox.own("ledger.db"),
+        sandbox.client("xptally-plugin/.claude-plugin"),
+    );
+    std::fs::create_dir_all(sandbox.own("")).unwrap();
+    std::fs::copy(repository("tests/formats/v3/ledger.db"), ledger).unwrap();
+    std::fs::create_dir_all(&plugin).unwrap();
+    std::fs::write(plugin.join("plugin.json"), r#"{"version": "0.3.0"}"#).unwrap();
+    sandbox.backfill();
+    assert_has(&sandbox.hook("session-start"), "Run `xptally install`");
 }
 
 #[test]

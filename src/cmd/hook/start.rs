@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::running::{Hook, POLL, READING};
 use crate::analysis::news::advice;
 use crate::analysis::news::telling::{Moment, Start, has_news};
-use crate::claude::folders;
 use crate::claude::output::HookOutput;
+use crate::claude::{folders, plugin};
 use crate::cmd::common::background;
 use crate::ingest::first_count;
 use crate::ledger::state::JUST_UPGRADED;
@@ -62,20 +62,28 @@ impl Hook<'_> {
             said.lines
                 .extend(advice.map(|sentence| messages::advice(&sentence, self.style)));
         }
-        if !after_compaction && self.silent.logged(self.begins_keeping_names()) == Some(true) {
-            said.lines.push(messages::names_are_kept(self.style));
+        if !after_compaction {
+            let upgrade = self.silent.logged(self.news_of_an_upgrade());
+            said.lines.extend(upgrade.unwrap_or_default());
         }
         Ok(said)
     }
 
-    /// True once after an upgrade, unless the user has chosen what to keep.
-    fn begins_keeping_names(&self) -> Result<bool> {
+    /// It is told once.
+    fn news_of_an_upgrade(&self) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
         if !self.ledger.read(|reader| reader.state(JUST_UPGRADED, ()))? {
-            return Ok(false);
+            return Ok(lines);
+        }
+        if plugin::other_version(&plugin::folder(&folders::config_dir()?)).is_some() {
+            lines.push(messages::install_again(self.style));
+        }
+        if self.silent.config.keep_titles.is_none() {
+            lines.push(messages::names_are_kept(self.style));
         }
         self.ledger
             .write(|writer| writer.set_state(JUST_UPGRADED, (), &false))?;
-        Ok(self.silent.config.keep_titles.is_none())
+        Ok(lines)
     }
 
     /// Waits a little for the first backfill, so that a user with a history is not greeted at level 1.
