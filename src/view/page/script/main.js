@@ -22,19 +22,28 @@ const panels = [
 ];
 /** @type {Element | null} */
 let lastUsedPanel = null;
-/** @type {string | undefined} */
-let drawnFor;
+/** @type {Map<Function, string>} */
+const drawnFor = new Map();
+
+/**
+ * What a panel depends on. Opening a session changes nothing behind it, and the chart's choices change only the chart.
+ * @param {Function} draw
+ */
+function choiceOf(draw) {
+  const choice = new URLSearchParams(location.hash.slice(1));
+  for (const name of draw === drawTimeline ? ["open"] : ["open", "bars", "split"]) choice.delete(name);
+  return String(choice);
+}
 
 function drawPage() {
   const view = select(chosenRange(), chosenFilters());
-  // Opening a session changes nothing behind it.
-  const choice = location.hash.slice(1).replace(/(^|&)open=[^&]*/, "");
-  if (choice !== drawnFor) {
-    keepingPlace(lastUsedPanel, () => {
-      for (const draw of panels) draw(view);
-    });
-  }
-  drawnFor = choice;
+  keepingPlace(lastUsedPanel, () => {
+    for (const draw of panels) {
+      const choice = choiceOf(draw);
+      if (choice !== drawnFor.get(draw)) draw(view);
+      drawnFor.set(draw, choice);
+    }
+  });
   drawOpenSession(view);
 }
 

@@ -10,6 +10,7 @@ import { inUnit } from "./numbers.js";
  * @property {number[]} rows
  * @property {boolean[] | undefined} parts Which count, under a filter on what the cost went on.
  * @property {number[]} amounts For each chosen row, in the page's unit.
+ * @property {Record<string, Map<number, Sum>>} sums By key, as far as panels have asked for them.
  */
 
 /** The numbers in a row's charges for each part. */
@@ -62,7 +63,7 @@ export function select(days, filters) {
   for (let row = 0; row < dayOfRow.length; row++) {
     if (days.from <= dayOfRow[row] && dayOfRow[row] <= days.to && takesRow(row)) rows.push(row);
   }
-  const view = { days, filters, rows, parts, amounts: dayOfRow.map(() => 0) };
+  const view = { days, filters, rows, parts, amounts: dayOfRow.map(() => 0), sums: {} };
   if (parts) eachCharge(view, (row, _, cost) => (view.amounts[row] += cost));
   else view.amounts = data.measures[data.unit];
   return view;
@@ -124,7 +125,15 @@ export function sumAll(view) {
  * @returns {Map<number, Sum>}
  */
 export function sumBy(view, key) {
-  if (key in data.rows) return sumRows(view, (row) => data.rows[key].labels[row]);
+  view.sums[key] ??= key in data.rows ? sumRows(view, (row) => data.rows[key].labels[row]) : sumParts(view, key);
+  return view.sums[key];
+}
+
+/**
+ * @param {Chosen} view
+ * @param {string} key
+ */
+function sumParts(view, key) {
   const { names, labels } = data.parts[key];
   const sums = names.map(() => new Sum());
   const { estimated } = data.measures;
