@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-use super::chunks::in_chunks;
+use super::chunks::{MOST_EVENTS, in_chunks};
 use super::fault::{Fault, damaged};
 use super::lock::Timeout;
 use super::salvage::{Salvage, Trust};
@@ -74,6 +74,7 @@ fn salvage_log(writer: &Writer, home: &Home) -> Result<()> {
     salvage.learn_from_ledger(writer)?;
     salvage.learn_from_file(&log)?;
     in_chunks(
+        MOST_EVENTS,
         |sink| salvage.items(&[log], Trust::Intact, sink),
         |events| writer.store(Incoming::Events(&events), None).map(drop),
     )
