@@ -1,7 +1,6 @@
 //! Reads and fills the cache of each session's split by source. To the ledger, a split is only bytes.
 
 use anyhow::Result;
-use rusqlite::OptionalExtension;
 
 use crate::ledger::columns;
 use crate::ledger::groups::touched_quarters;
@@ -27,10 +26,7 @@ impl Reader<'_> {
             true => "SELECT with_targets FROM splits WHERE id = ? AND version = ?",
             false => "SELECT value FROM splits WHERE id = ? AND version = ?",
         };
-        let mut select = self.db.prepare_cached(sql)?;
-        Ok(select
-            .query_row((session, VERSION), |row| row.get(0))
-            .optional()?)
+        self.result(sql, (session, VERSION))
     }
 
     /// Those with replies in a quarter-hour that the window touches.
@@ -38,12 +34,7 @@ impl Reader<'_> {
         let [first, last] = touched_quarters(window);
         let sql = "SELECT session FROM (SELECT DISTINCT session FROM reply_totals WHERE quarter BETWEEN ? AND ?) \
             WHERE NOT EXISTS (SELECT 1 FROM splits WHERE id = session AND version = ?)";
-        let mut sessions = Vec::new();
-        self.each_result(sql, [first, last, VERSION], |session| {
-            sessions.push(session);
-            Ok(())
-        })?;
-        Ok(sessions)
+        self.results(sql, [first, last, VERSION])
     }
 }
 
