@@ -8,7 +8,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::money::{self, Source};
-use super::query::{By, Group, Label, Labeler, Query, Sum};
+use super::query::{By, Group, Interner, Label, Labeler, Query, Sum};
 use super::report::charges::of_part;
 use crate::model::price::Prices;
 use crate::model::totals::Name;
@@ -180,14 +180,9 @@ fn costliest(column: &KeyColumn, charges: &[Vec<Charge>]) -> HashSet<Name> {
 impl KeyColumn {
     /// Values that get the same name become one.
     pub fn rename(&mut self, new_name: impl Fn(&Name) -> Name) {
-        let mut labels: HashMap<Name, Label> = HashMap::default();
-        let mut new_labels = Vec::new();
-        for name in mem::take(&mut self.names) {
-            new_labels.push(*labels.entry(new_name(&name)).or_insert_with_key(|name| {
-                self.names.push(name.clone());
-                self.names.len() as Label - 1
-            }));
-        }
+        let mut names = Interner::default();
+        let new_labels = Vec::from_iter(self.names.iter().map(|name| names.label(&new_name(name))));
+        self.names = names.list;
         for label in &mut self.labels {
             *label = new_labels[*label as usize];
         }

@@ -19,6 +19,11 @@ pub fn relative_path<'p>(path: &'p str, place: &FolderVisit) -> Cow<'p, str> {
     relative.unwrap_or(path.into())
 }
 
+/// Whichever system wrote the path.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..2) == Some(":")
+}
+
 /// With `/` between the folders, whichever system wrote the path.
 fn below<'p>(path: &'p str, folder: &str) -> Option<Cow<'p, str>> {
     let (start, rest) = path.split_at_checked(folder.len())?;

@@ -14,7 +14,7 @@ mod walk;
 
 pub use charge::Charged;
 pub use context::ContextParts;
-pub use file::relative_path;
+pub use file::{is_absolute, relative_path};
 pub use source::{BUILT_IN_TOOLS, BySource, Part, Source};
 pub use split::{each_charge, refill};
 pub use walk::walk;

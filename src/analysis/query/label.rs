@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use super::context::Context;
 use super::group::{Group, NONE};
 use super::key::By;
-use crate::analysis::money::relative_path;
+use crate::analysis::money::{is_absolute, relative_path};
 use crate::ledger::SessionId;
 use crate::model::billing::Billing;
 use crate::model::calendar::monday_of;
@@ -26,16 +26,17 @@ pub const NO_REMINDER: &str = "(no reminder)";
 /// A place in [`Labeler::names`].
 pub type Label = u32;
 
+/// Numbers names in the order in which it meets them.
 #[derive(Default)]
-struct Interner {
-    list: Vec<Name>,
+pub struct Interner {
+    pub list: Vec<Name>,
     labels: HashMap<Name, Label>,
     /// Most groups have the value of the one before, and comparing is quicker than hashing.
     latest: Label,
 }
 
 impl Interner {
-    fn label(&mut self, name: &str) -> Label {
+    pub fn label(&mut self, name: &str) -> Label {
         let latest = self.list.get(self.latest as usize);
         if latest.is_none_or(|latest| **latest != *name) {
             self.latest = self.look_up(name);
@@ -165,8 +166,7 @@ impl Labeler {
             return self.names.label(NO_FILE);
         };
         // Most paths are stored relative already.
-        let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-        match is_absolute.then(|| context.place(group)).flatten() {
+        match is_absolute(path).then(|| context.place(group)).flatten() {
             Some(place) => self.names.label(&relative_path(path, &place)),
             None => self.names.label(path),
         }

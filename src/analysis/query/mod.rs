@@ -25,7 +25,8 @@ pub use filter::{Filter, LISTED_KEYS, Matched};
 pub use group::{Group, NONE, Reminder};
 pub use key::{By, MOST_KEYS, Subject, check_keys};
 pub use label::{
-    Label, Labeler, NO_BLOCK, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP, NO_TOOL,
+    Interner, Label, Labeler, NO_BLOCK, NO_COMMAND, NO_FILE, NO_MISS, NO_REMINDER, NO_START_UP,
+    NO_TOOL,
 };
 pub use lookup::NoMatch;
 pub use rows::{Rows, SumRow};

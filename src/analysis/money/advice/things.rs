@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::history::{History, PartCost};
-use crate::analysis::money::{Part, Source, relative_path};
+use crate::analysis::money::{Part, Source, is_absolute, relative_path};
 use crate::ledger::SessionId;
 use crate::model::totals::Name;
 use crate::transcript::excerpt::SKILL_LISTING;
@@ -55,8 +55,9 @@ impl Thing {
             let place = history.entry(session).and_then(|entry| entry.place_at(0));
             let path = place.as_ref().map(|place| relative_path(file, place));
             let path = path.map_or_else(|| file.to_string(), String::from);
-            let is_outside = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-            let repository = place.filter(|_| !is_outside).map(|it| it.repository);
+            let repository = place
+                .filter(|_| !is_absolute(&path))
+                .map(|it| it.repository);
             return Self::File { repository, path };
         }
         match (part.command(), &part.hook, &part.name) {
