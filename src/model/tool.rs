@@ -68,3 +68,9 @@ impl Body for ToolCall {
         self.result = results.max_by_key(|result| (result.bytes, result.images, result.failed));
     }
 }
+
+/// The server in a tool's name such as `mcp__docs__search`.
+pub fn mcp_server_of(tool: &str) -> Option<&str> {
+    let (server, _) = tool.strip_prefix("mcp__")?.split_once("__")?;
+    Some(server)
+}

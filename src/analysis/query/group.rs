@@ -4,7 +4,7 @@ use crate::analysis::money::Source;
 use crate::ledger::{ReplyGroup, SessionId, TagGroup, ToolGroup};
 use crate::model::facts::{Facts, UNKNOWN};
 use crate::model::reply::Cache;
-use crate::model::tool::TargetKind;
+use crate::model::tool::{TargetKind, mcp_server_of};
 use crate::model::totals::Name;
 
 pub const NONE: &str = "(none)";
@@ -117,9 +117,7 @@ impl<'a> Group<'a> {
         let Some(tool) = self.tool else {
             return self.or_absent(self.facts.mcp_server.as_ref());
         };
-        let name = tool.strip_prefix("mcp__");
-        name.and_then(|name| name.split_once("__"))
-            .map_or(NONE, |(server, _)| server)
+        mcp_server_of(tool).unwrap_or(NONE)
     }
 
     pub(super) fn target_of(&self, kind: TargetKind) -> Option<&'a str> {

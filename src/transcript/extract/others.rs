@@ -6,6 +6,7 @@ use crate::model::compaction::Compaction;
 use crate::model::gap::{Gap, GapKind};
 use crate::model::key::{LONGEST_NAME, cut};
 use crate::model::session::{Session, Startup};
+use crate::model::tool::mcp_server_of;
 use crate::model::totals::LARGEST_COUNTER;
 use crate::transcript::message::measure_result;
 use crate::transcript::record::Record;
@@ -117,11 +118,7 @@ impl Extractor {
             let (name, bytes) = (name.text().unwrap_or_default(), tool.raw().len() as i64);
             let servers = &mut startup.mcp_bytes;
             let has_room = servers.len() < Startup::MOST_SERVERS;
-            match name
-                .strip_prefix("mcp__")
-                .and_then(|rest| rest.split_once("__"))
-                .map(|(server, _)| self.names.name(server))
-            {
+            match mcp_server_of(&name).map(|server| self.names.name(server)) {
                 Some(server) if has_room || servers.contains_key(&server) => {
                     *servers.entry(server).or_default() += bytes;
                 }
